@@ -1,0 +1,1 @@
+"""Plumbing with no knowledge of books or agents."""

@@ -1,0 +1,42 @@
+"""Expected failures. Each message is one line that names the cause and, if there is one, the cure."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+_EXTRAS = {
+    "local": ("mistralrs", "huggingface_hub"),
+    "lab": ("scipy", "matplotlib"),
+    "memory": ("langmem", "langgraph.store.sqlite"),
+}
+
+
+class UsageError(ValueError):
+    """A wrong argument, setting or file. Trying again cannot help."""
+
+
+class ReplayMismatch(Exception):
+    """The agent no longer does what the recording did. The message holds the difference."""
+
+
+class Unavailable(Exception):
+    """An outside service could not answer, which is never the same as "not found"."""
+
+
+class ModelFailure(Exception):
+    """The model gave no completion."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
+    choices = list(known)
+    nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return UsageError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def require_extra(extra: str) -> None:
+    if not all(find_spec(module) for module in _EXTRAS[extra]):
+        raise UsageError(
+            f"This needs the '{extra}' extra. In a clone of react-agent, run: "
+            f'pip install ".[{extra}]" (or install "react-agent[{extra}] @ git+URL").'
+        )

@@ -1,0 +1,91 @@
+"""Reading users' files, and writing ours so that a kill cannot leave half of one."""
+
+import os
+import sqlite3
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from react_agent.support.errors import UsageError
+
+MAX_BYTES = 100_000_000
+MAX_TOML_BYTES = 1_000_000
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return read_limited(file, str(path), limit)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_limited(file: IO[bytes], name: str, limit: int = MAX_BYTES) -> bytes:
+    data = file.read(limit + 1)
+    if len(data) > limit:
+        raise UsageError(f"{name} is larger than the limit of {limit // 1_000_000} MB.")
+    return data
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    from charset_normalizer import from_bytes
+
+    likely = ["utf_8", "utf_16", "cp932", "cp1252"]
+    text = from_bytes(data, cp_isolation=[encoding] if encoding else likely, threshold=10).best()
+    if text is None:
+        raise UsageError(f"{name} is not {encoding or 'readable'} text. Save it as UTF-8.")
+    return str(text)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_bytes(path, MAX_TOML_BYTES).decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: TOML must be UTF-8. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: not valid TOML: {error}.") from None
+    except RecursionError:
+        raise UsageError(f"{path}: values are nested too deeply.") from None
+
+
+def check_format(found: object, supported: int, name: object) -> None:
+    if type(found) is not int or not 1 <= found <= supported:
+        raise UsageError(
+            f"{name} has format {found!r}, and this release reads format {supported}. "
+            "Upgrade react-agent."
+        )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a new file beside `path`, and put it in place only when it is whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def open_database(path: Path, version: int, schema: str) -> sqlite3.Connection:
+    """A connection that waits its turn behind other processes. Callers lock it across threads."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+        if found := database.execute("PRAGMA user_version").fetchone()[0]:
+            check_format(found, version, path)
+        else:
+            database.executescript(
+                f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {version}; COMMIT"
+            )
+    except (OSError, sqlite3.Error) as error:
+        raise UsageError(
+            f"Cannot open {path}: {error}. Move it aside, or use another folder."
+        ) from None
+    return database

@@ -1,0 +1,129 @@
+"""One outside service over HTTP: paced, retried within bounds, and left alone while it is down."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from typing import Any, Self, TypeVar
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import BaseHTTPResponse, Retry
+from urllib3.exceptions import NewConnectionError
+from urllib3.exceptions import TimeoutError as SocketTimeout
+
+from react_agent.support.errors import Unavailable
+
+T = TypeVar("T")
+
+RETRIES = 2
+RETRY_PAUSE = 1.0
+LONGEST_RETRY_AFTER = 30.0
+CONNECT_TIMEOUT = 5.0
+REST = 60.0
+# What a reader raises on a reply of the wrong shape.
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError)
+
+
+class Refused(Unavailable):
+    def __init__(self, service: str, status: int) -> None:
+        super().__init__(f"{service} answered HTTP {status}.")
+        self.status = status
+
+
+class Service:
+    def __init__(
+        self,
+        name: str,
+        url: str,
+        *,
+        interval: float = 0.0,
+        timeout: float = 15.0,
+        headers: Mapping[str, str] | None = None,
+        rests: bool = False,
+    ) -> None:
+        """With `rests`, a timeout or two failures in a row make later calls fail at once."""
+        self.name, self._url, self._interval, self._timeout = name, url, interval, timeout
+        self._rests, self._failures, self._resting_until, self._last_failure = rests, 0, 0.0, ""
+        self._session = requests.Session()
+        self._session.headers.update({"User-Agent": "react-agent/0.1", **(headers or {})})
+        retry = _Retry(
+            total=RETRIES,
+            allowed_methods=None,
+            status_forcelist=(429, 500, 502, 503, 504),
+            raise_on_status=False,
+        )
+        self._session.mount(url, HTTPAdapter(max_retries=retry, pool_maxsize=64))
+
+    def call(self, method: str, path: str, read: Callable[[bytes], T], **request: Any) -> T:
+        """What `read` makes of the reply. Any failure, an unreadable reply too, is Unavailable."""
+        self._fail_if_resting()
+        with self._turn() if self._interval else nullcontext():
+            try:
+                reply = self._session.request(
+                    method, self._url + path, timeout=(CONNECT_TIMEOUT, self._timeout), **request
+                )
+            except requests.Timeout:
+                raise self._failed(Unavailable(f"{self.name} timed out."), weight=2) from None
+            except (requests.RequestException, UnicodeError):
+                # The library's text holds the URL and headers, and so may hold a key.
+                raise self._failed(Unavailable(f"{self.name} could not be reached.")) from None
+            if reply.status_code != 200:
+                raise self._failed(Refused(self.name, reply.status_code))
+            try:
+                result = read(reply.content)
+            except UNREADABLE:
+                raise self._failed(Unavailable(f"{self.name} sent an unreadable reply.")) from None
+            self._failures = 0
+            return result
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """One request at a time, an interval apart."""
+        queue = _queue(self.name, self._url)
+        with queue.lock:
+            self._fail_if_resting()  # it may have gone down while we queued
+            time.sleep(max(0.0, queue.next_at - time.monotonic()))
+            try:
+                yield
+            finally:
+                queue.next_at = time.monotonic() + self._interval
+
+    def _failed(self, error: Unavailable, weight: int = 1) -> Unavailable:
+        self._failures += weight
+        if self._rests and self._failures >= 2:
+            self._resting_until, self._last_failure = time.monotonic() + REST, str(error)
+        return error
+
+    def _fail_if_resting(self) -> None:
+        if time.monotonic() < self._resting_until:
+            raise Unavailable(self._last_failure)
+
+
+class _Retry(Retry):
+    def get_backoff_time(self) -> float:
+        # urllib3 makes its first retry at once, which would break a limit of one request a second.
+        return RETRY_PAUSE * len(self.history)
+
+    def increment(self, *args: Any, **kwargs: Any) -> Self:
+        error: Exception | None = kwargs.get("error")
+        response: BaseHTTPResponse | None = kwargs.get("response")
+        timed_out = isinstance(error, SocketTimeout) and not isinstance(error, NewConnectionError)
+        too_late = response and (self.get_retry_after(response) or 0) > LONGEST_RETRY_AFTER
+        retry = self.new(total=0) if timed_out or too_late else self
+        if timed_out:
+            retry.read = False  # so that requests reports it as a timeout
+        return Retry.increment(retry, *args, **kwargs)
+
+
+class _Queue:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.next_at = 0.0
+
+
+@cache
+def _queue(name: str, url: str) -> _Queue:
+    """Shared by every agent in the process, since the service counts them as one client."""
+    return _Queue()
