@@ -1,0 +1,1 @@
+"""ISBNs, bibliographic records, and where they come from."""

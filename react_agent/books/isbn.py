@@ -1,0 +1,96 @@
+"""ISBNs as people and models write them. Inside the package an ISBN is 13 bare digits."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from stdnum import isbn as standard
+
+from react_agent.support.text import narrow
+
+_DASHES = str.maketrans(dict.fromkeys("‐‑‒–—―−⁃﹘﹣ーｰ─━\u00ad", "-"))
+_SAME_LENGTH_ASCII = _DASHES | str.maketrans("０１２３４５６７８９－Ｘｘ", "0123456789-Xx")
+_LABEL = re.compile(r"e?ISBN(?:[- _]?1[03](?=[\s:=)]|97[89]))?", re.IGNORECASE)
+_C_CODE = re.compile(r"C[- ]?\d{4}(?!\d).*", re.IGNORECASE)
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)
+_NUMBER = re.compile(r"\d(?:[-\s.\u200b-\u200f]{0,3}\d)*(?:[-\s]?X(?![A-Z]))?", re.IGNORECASE)
+_IN_TEXT = re.compile(r"(?<!\d)(?:97[89](?:[- ]?\d){10}|(?:\d-?){9}[\dXx])(?!\d)")
+
+_CAUSES = {
+    "no_digits": "There is no ISBN here.",
+    "several": "There is more than one ISBN here; give one at a time.",
+    "length": "An ISBN has 10 or 13 digits.",
+    "check_digit": "The check digit is wrong, so a digit was mistyped.",
+    "rounded": "A spreadsheet rounded this number and its digits are lost. "
+    "Format the column as text and enter the ISBN again.",
+    "price_code": "This barcode is the price code printed under the ISBN. "
+    "Scan the upper one, which begins with 978.",
+    "prefix": "A 13-digit ISBN begins with 978 or 979.",
+}
+
+
+class InvalidIsbn(ValueError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(_CAUSES[cause])
+        self.cause = cause
+
+
+class Sighting(NamedTuple):
+    isbn: str | None  # None when the check digit is wrong
+    start: int
+    end: int
+
+
+def parse(text: str) -> str:
+    """The one ISBN that a cell or an argument holds."""
+    text = _C_CODE.sub("", _LABEL.sub(" ", narrow(text[:500]).translate(_DASHES))).strip()
+    if _ROUNDED.search(text):
+        raise InvalidIsbn("rounded")
+    numbers = _NUMBER.findall(re.sub(r"(?<=\d{7})\.0+$", "", text))
+    if not numbers:
+        raise InvalidIsbn("no_digits")
+    if len(numbers) == 1 and (whole := _valid(_restore_zeros(numbers[0]))):
+        return whole
+    if len(inside := find(text)) > 1:
+        raise InvalidIsbn("several")
+    if inside:
+        return inside[0]
+    digits = _digits(max(numbers, key=len))
+    if len(digits) == 13 and not digits.startswith(("978", "979")):
+        raise InvalidIsbn("price_code" if digits.startswith(("191", "192")) else "prefix")
+    raise InvalidIsbn("check_digit" if len(digits) in (10, 13) else "length")
+
+
+def sightings(text: str) -> Iterator[Sighting]:
+    """Everything in running text that has the shape of an ISBN."""
+    for match in _IN_TEXT.finditer(text.translate(_SAME_LENGTH_ASCII)):
+        yield Sighting(_valid(_digits(match[0])), *match.span())
+
+
+def find(text: str) -> list[str]:
+    return list(dict.fromkeys(seen.isbn for seen in sightings(text) if seen.isbn))
+
+
+def without_isbns(text: str) -> str:
+    for seen in reversed(list(sightings(text))):
+        text = f"{text[: seen.start]} {text[seen.end :]}"
+    return text
+
+
+def is_japanese(isbn: str) -> bool:
+    return isbn.startswith("9784")
+
+
+def _digits(number: str) -> str:
+    return re.sub(r"[^\dX]", "", number.upper())
+
+
+def _restore_zeros(number: str) -> str:
+    # Only a bare number can have passed through a spreadsheet, which drops leading zeros.
+    return number.zfill(10) if number.isdigit() and len(number) in (8, 9) else _digits(number)
+
+
+def _valid(digits: str) -> str | None:
+    if len(digits) in (10, 13) and digits.isascii() and standard.is_valid(digits):
+        return digits if len(digits) == 13 else str(standard.to_isbn13(digits))
+    return None

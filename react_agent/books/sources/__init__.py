@@ -1,0 +1,1 @@
+"""The bibliographic services, one module each."""

@@ -1,0 +1,96 @@
+"""NDL Search: the National Diet Library's catalogue, by ISBN and by words."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, tostring
+
+from defusedxml.ElementTree import fromstring
+
+from react_agent.books import isbn as isbns
+from react_agent.books import tidy
+from react_agent.books.book import Book
+from react_agent.books.sources.source import Record
+from react_agent.support.dates import iso_date
+from react_agent.support.http import Service
+from react_agent.support.settings import Settings
+
+INTERVAL = 1.0
+_PAGE = 100
+_XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
+_DC = "{http://purl.org/dc/elements/1.1/}"
+
+
+class _Page(NamedTuple):
+    items: list[Element]
+    total: int
+
+
+class NDL:
+    batch_size = 1
+
+    def __init__(self, settings: Settings) -> None:
+        url = settings.url("ndl", "https://ndlsearch.ndl.go.jp")
+        self._service = Service("NDL Search", url, interval=INTERVAL, timeout=35, rests=True)
+
+    def fetch(self, wanted: Sequence[str]) -> list[Record]:
+        (isbn,) = wanted
+        # A hit need not carry the ISBN that was asked for.
+        items = (item for item in self._get(isbn=isbn, cnt=10).items if isbn in _isbns(item))
+        return [Record(_book(item, isbn), tostring(item, "unicode")) for item in items][:1]
+
+    def search(self, words: Sequence[str]) -> list[Book]:
+        page = self._get(any=" ".join(words), mediatype="books", cnt=_PAGE)
+        items = page.items
+        if page.total > len(items):
+            # Hits come unranked, so the wanted one may be on a later page. Narrow instead.
+            for title, creator in _as_title_and_creator(words):
+                items += self._get(title=title, creator=creator, mediatype="books", cnt=_PAGE).items
+        return [_book(item, found[0]) for item in items if (found := _isbns(item))]
+
+    def _get(self, **query: object) -> _Page:
+        params = {"dpid": "iss-ndl-opac"} | {name: value for name, value in query.items() if value}
+        return self._service.call("GET", "/api/opensearch", _read_page, params=params)
+
+
+def _as_title_and_creator(words: Sequence[str]) -> list[tuple[str, str]]:
+    *before, last = words
+    first, *after = words
+    return list(dict.fromkeys([(last, " ".join(before)), (first, " ".join(after))]))
+
+
+def _read_page(body: bytes) -> _Page:
+    channel = fromstring(body.strip()).find("channel")
+    if channel is None:
+        raise ValueError("not an RSS feed")
+    return _Page(channel.findall("item"), int(channel.findtext("{*}totalResults") or 0))
+
+
+def _isbns(item: Element) -> list[str]:
+    typed = ("dcndl:ISBN", "dcndl:ISBN13")
+    ids = (tag for tag in item.findall(f"{_DC}identifier") if tag.get(_XSI_TYPE) in typed)
+    return isbns.find(" / ".join(tag.text or "" for tag in ids))
+
+
+def _book(item: Element, isbn: str) -> Book:
+    def first(tag: str) -> str:
+        return tidy.text(item.findtext(tag)) or ""
+
+    def every(tag: str) -> list[str]:
+        return [text for element in item.findall(tag) if (text := tidy.text(element.text))]
+
+    publishers = [name for name in every(f"{_DC}publisher") if not name.endswith("(発売)")]
+    pages = re.search(r"(\d{1,5})(?:, ?\d+)* ?(?:p|ページ)", first("{*}extent"))
+    price = first("{*}price")
+    return Book(
+        isbn=isbn,
+        title=first(f"{_DC}title") or first("title"),
+        authors=tuple(dict.fromkeys(map(tidy.name, every(f"{_DC}creator")))),
+        publisher=publishers[0] if publishers else None,
+        published=iso_date(first("{*}issued")),
+        source="ndl",
+        price=tidy.price(price, "JPY", None) if "円" in price else None,
+        pages=int(pages[1]) if pages else None,
+        series=first("{*}seriesTitle").partition(" ; ")[0] or None,
+        volume=first("{*}volume") or None,
+    )

@@ -1,0 +1,64 @@
+"""Google Custom Search, as in 2023. The only module that imports langchain-community."""
+
+import warnings
+from http.client import HTTPException
+
+import httplib2
+from googleapiclient.discovery import build
+from googleapiclient.errors import HttpError
+from googleapiclient.http import HttpRequest
+
+from react_agent.search.hit import MAX_HITS, Hit
+from react_agent.support.errors import Unavailable
+from react_agent.support.http import RETRIES, UNREADABLE
+from react_agent.support.settings import Settings
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # it announces its own sunset
+    from langchain_community.utilities.google_search import GoogleSearchAPIWrapper
+
+_INSTEAD = "Set TAVILY_API_KEY or REACT_AGENT_SEARXNG_URL instead, or use --search library."
+_CLOSING = "Google Custom Search is closed to new projects and is closing on 2027-01-01."
+_ADVICE = {
+    400: "Check GOOGLE_API_KEY and GOOGLE_CSE_ID.",
+    429: f"The day's quota is spent. {_INSTEAD}",
+}
+
+
+class Google:
+    def __init__(self, settings: Settings) -> None:
+        self._key = settings.require("GOOGLE_API_KEY", "Google search")
+        self._engine_id = settings.require("GOOGLE_CSE_ID", "Google search")
+        self._url = settings.url("google", "https://customsearch.googleapis.com")
+
+    def __call__(self, query: str) -> list[Hit]:
+        # Built for each call, because an Http object is not thread-safe.
+        with build(
+            "customsearch",
+            "v1",
+            developerKey=self._key,
+            static_discovery=True,
+            client_options={"api_endpoint": self._url},
+            http=httplib2.Http(timeout=15),
+            requestBuilder=_RetriedRequest,
+        ) as engine:
+            wrapper = GoogleSearchAPIWrapper.model_construct(
+                search_engine=engine, google_cse_id=self._engine_id
+            )
+            try:
+                results = wrapper.results(query, MAX_HITS)
+            except HttpError as error:  # its text holds the key
+                advice = _ADVICE.get(error.status_code, f"{_CLOSING} {_INSTEAD}")
+                raise Unavailable(f"Google answered HTTP {error.status_code}. {advice}") from None
+            except (OSError, HTTPException, httplib2.HttpLib2Error):
+                raise Unavailable("Google could not be reached.") from None
+            except UNREADABLE:
+                raise Unavailable(f"Google sent an unreadable reply. {_CLOSING}") from None
+        return [Hit(hit["title"], hit.get("snippet", "")) for hit in results if "title" in hit]
+
+
+class _RetriedRequest(HttpRequest):  # type: ignore[misc]
+    """The wrapper calls `execute()` bare, and so would never retry."""
+
+    def execute(self) -> object:
+        return super().execute(num_retries=RETRIES)

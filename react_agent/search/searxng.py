@@ -1,0 +1,30 @@
+"""A SearXNG instance of the user's own."""
+
+import json
+
+from react_agent.search.hit import Hit, read_results
+from react_agent.support.errors import Unavailable
+from react_agent.support.http import Refused, Service
+from react_agent.support.settings import Settings
+
+
+class SearXNG:
+    def __init__(self, settings: Settings) -> None:
+        self._service = Service("SearXNG", settings.url("searxng"))
+
+    def __call__(self, query: str) -> list[Hit]:
+        try:
+            return self._service.call(
+                "GET", "/search", _read, params={"q": query, "format": "json"}
+            )
+        except Refused as error:
+            if error.status == 403:
+                raise Unavailable(f"{error} Add json to search.formats in its settings.") from None
+            raise
+
+
+def _read(body: bytes) -> list[Hit]:
+    hits = read_results(body)
+    if not hits and json.loads(body).get("unresponsive_engines"):
+        raise Unavailable("SearXNG's engines did not respond.")
+    return hits

@@ -1,0 +1,23 @@
+"""Tavily, with a key or in its keyless mode."""
+
+from react_agent.search.hit import MAX_HITS, Hit, read_results
+from react_agent.support.errors import Unavailable
+from react_agent.support.http import Refused, Service
+from react_agent.support.settings import Settings
+
+
+class Tavily:
+    def __init__(self, settings: Settings) -> None:
+        key = settings.get("TAVILY_API_KEY")
+        headers = {"Authorization": f"Bearer {key}"} if key else {"X-Tavily-Access-Mode": "keyless"}
+        url = settings.url("tavily", "https://api.tavily.com")
+        self._service = Service("Tavily", url, headers=headers)
+        spent = "The plan's limit is reached." if key else "Set TAVILY_API_KEY to search more."
+        self._advice = {401: "Check TAVILY_API_KEY.", 429: spent, 432: spent}
+
+    def __call__(self, query: str) -> list[Hit]:
+        request = {"query": query, "max_results": MAX_HITS}
+        try:
+            return self._service.call("POST", "/search", read_results, json=request)
+        except Refused as error:
+            raise Unavailable(f"{error} {self._advice.get(error.status, '')}".strip()) from None
