@@ -1,0 +1,1 @@
+"""Prompt sets: every sentence that a model sees, in versioned files."""
