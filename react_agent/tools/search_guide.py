@@ -1,0 +1,113 @@
+"""Guidance for the search tool: it takes a span of the question, and shows few, short hits."""
+
+import re
+from typing import NamedTuple
+
+from react_agent.books import isbn as isbns
+from react_agent.search.ranking import keywords
+from react_agent.support.text import KANJI, clip, fold, mentions, one_line, overlap, quotations
+from react_agent.tools.tool import Evidence
+
+AFTER_TITLE = " :: "
+
+_SHOWN = 3
+_LABEL_LENGTH = 30
+_MAX_UNITS = 40
+_MAX_SPAN = 100
+_WORD = r"[^\W_ぁ-ヿ" + KANJI + r"](?:[^\Wぁ-ヿ" + KANJI + r"]|['’&+#.:%/-](?=\w)|[+#])*"
+# Japanese has no spaces: a name can end where the script changes, or before a particle.
+_UNIT = re.compile(
+    rf"{_WORD}|[{KANJI}]+|[ァ-ヺー・]+|[ぁ-ゖ](?:(?![のをはがにとでもっ])[ぁ-ゖー])*"
+)
+_PHRASE_END = re.compile(r"\.\.\.|…|[。/|;]|\. ")
+
+
+class Lead(NamedTuple):
+    """An ISBN that a search showed, and how surely the text beside it names the book sought."""
+
+    strength: float  # 1 or more when it does; below that, mere likeness
+    isbn: str
+    label: str
+
+
+def inputs(evidence: Evidence) -> list[str]:
+    if any(isbns.sightings(evidence.question)):
+        return []
+    searches = [step for step in evidence.steps if step.tool_key == "search"]
+    if not searches:
+        return [] if evidence.books else quotations(evidence.question) or _spans(evidence.question)
+    first, *later = searches
+    if later or first.outcome == "unavailable" or isbns.find(first.observation or ""):
+        return []
+    return [f"{first.input} ISBN"]
+
+
+def shorten(query: str, observation: str) -> str:
+    """The likeliest ISBNs first, each beside its title. Reading is most of a small model's time."""
+    found = leads(query, observation)
+    named = [lead for lead in found if lead.strength >= 1]
+    lines = [f"{lead.label}{AFTER_TITLE}ISBN {lead.isbn}" for lead in (named or found)[:_SHOWN]]
+    return "\n".join(
+        lines or [clip(line, 2 * _LABEL_LENGTH) for line in observation.split("\n")[:_SHOWN]]
+    )
+
+
+def leads(query: str, observation: str) -> list[Lead]:
+    sought = subject(query)
+    best: dict[str, Lead] = {}
+    for line in observation.split("\n"):
+        title, _, snippet = line.partition(AFTER_TITLE)
+        previous_end = 0
+        for isbn, start, end in isbns.sightings(line):
+            if isbn:
+                lead = _lead(sought, isbn, title, line[previous_end:start], snippet)
+                best[isbn] = max(lead, best.get(isbn, lead))
+                previous_end = end
+    return sorted(best.values(), key=lambda lead: -lead.strength)
+
+
+def subject(query: str) -> str:
+    """The name in a query."""
+    words = keywords(query)
+    plain = one_line(query).removesuffix(" ISBN")
+    # An English title keeps its small words.
+    return plain if plain.isascii() else " ".join(words)
+
+
+def _lead(sought: str, isbn: str, title: str, before: str, snippet: str) -> Lead:
+    name = " ".join(keywords(sought))
+    says = lambda text: mentions(text, sought) or mentions(text, name)  # noqa: E731
+    beside = next((part for part in reversed(_PHRASE_END.split(before)) if says(part)), None)
+    # Of two pages that name it, the one with less else in its title is likelier to be about it.
+    closeness = len(fold(sought)) / max(len(fold(title)), len(fold(sought)), 1)
+    if says(title):
+        strength = (3 if says(before) else 2) + closeness * 0.9
+        return Lead(strength, isbn, _label(title, sought))
+    if beside or says(snippet):
+        return Lead(2 if beside else 1, isbn, f"{clip(title, _LABEL_LENGTH)} ({sought})")
+    return Lead(0.9 * overlap(sought, f"{title} {before}"), isbn, clip(title, _LABEL_LENGTH))
+
+
+def _label(title: str, sought: str) -> str:
+    short = clip(title, max(_LABEL_LENGTH, len(sought) + 10))
+    return short if short == title or mentions(short, sought) else f"{short} ({sought})"
+
+
+def _spans(question: str) -> list[str]:
+    text = one_line(question)
+    units = list(_UNIT.finditer(text))[:_MAX_UNITS]
+    # Where capitals mark a name, a span takes the whole of it.
+    capital = [unit[0][0].isupper() or unit[0][0].isdigit() for unit in units]
+    starts = ends = range(len(units))
+    if text.isascii() and any(capital[1:]):
+        starts = [at for at in starts if capital[at] and not (at > 1 and capital[at - 1])]
+        ends = [at for at in ends if capital[at] and not any(capital[at + 1 : at + 2])]
+    spans = (
+        text[units[start].start() : units[end].end()]
+        for start in starts
+        for end in ends
+        if start <= end
+    )
+    return [span for span in dict.fromkeys(spans) if 1 < len(span) <= _MAX_SPAN] or [
+        text[:_MAX_SPAN]
+    ]
