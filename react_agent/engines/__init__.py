@@ -1,0 +1,1 @@
+"""The two loops. `session` holds the rules that they share."""

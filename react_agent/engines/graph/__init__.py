@@ -1,0 +1,1 @@
+"""The tool-calling engine, on LangGraph."""

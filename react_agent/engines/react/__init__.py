@@ -1,0 +1,1 @@
+"""The text engine: Thought, Action, Observation."""

@@ -1,0 +1,130 @@
+"""The grammar of the next step, built from what the tools offer. It knows nothing of books."""
+
+from collections.abc import Generator, Mapping
+from typing import Any
+
+from react_agent.engines.session import Session
+from react_agent.models.model import Choice, FreeLine, Grammar
+from react_agent.support.errors import UsageError
+from react_agent.support.text import has_kana, one_line, quotations
+from react_agent.tools.tool import Evidence, ReadyTool
+
+_THOUGHT_TOKENS = 12
+_INPUT_TOKENS = 64
+_ANSWER_TOKENS = 120
+_MAX_FIELDS = 4
+_ANSWER = "\nFinal Answer:"
+
+
+def next_step(session: Session) -> Grammar:
+    wording = session.setup.prompts.content["guide"]
+    evidence, language = session.evidence, _language(session)
+    offers = {tool.key: _offer(tool, "inputs", evidence) for tool in session.setup.tools}
+    values = {
+        name: value
+        for tool in session.setup.tools
+        for name, value in (_offer(tool, "values", evidence) or {}).items()
+    }
+
+    # Each move is a thought, and the lines that follow from it.
+    moves = [] if session.limit_reached else list(_actions(session, offers, wording))
+    if values:
+        moves.append((wording["asks_for"], None))
+    if _has_unlisted_facts(session):
+        moves.append((wording["knows"], _ANSWER))
+    if (
+        session.limit_reached
+        or (session.steps and (values or not any(offers.values())))
+        or not moves
+    ):
+        reason = "unavailable" if session.tool_is_down else "not_found"
+        moves.append((wording["gives_up"], f"{_ANSWER} {wording[language][reason]}"))
+
+    if len(moves) == 1 and moves[0][1]:
+        yield FreeLine(_THOUGHT_TOKENS)
+        written = yield Choice([moves[0][1]])
+    else:
+        written = yield Choice([f" {thought}{lines or ''}" for thought, lines in moves])
+    if values and written == f" {wording['asks_for']}":
+        fields = yield from _choose_fields(values, wording)
+        sentences = (_sentence(field, values[field], wording, language) for field in fields)
+        yield Choice([f"{_ANSWER} {('' if language == 'ja' else ' ').join(sentences)}"])
+    elif written.endswith(_ANSWER):
+        yield FreeLine(_ANSWER_TOKENS)
+    elif written.endswith("\nAction Input:"):
+        yield FreeLine(_INPUT_TOKENS)
+
+
+def _actions(
+    session: Session, offers: Mapping[str, Any], wording: Mapping[str, Any]
+) -> Generator[tuple[str, str | None], None, None]:
+    for key, name, _ in session.setup.listings:
+        lines = f"\nAction: {name}\nAction Input:"
+        thought = wording["thoughts"].get(key, wording["thoughts"]["other"]).replace("{tool}", name)
+        if offers[key] is None:
+            yield thought.replace("{input}", ""), lines
+        for text in map(one_line, offers[key] or ()):
+            if not any((step.tool_key, step.input) == (key, text) for step in session.steps):
+                yield thought.replace("{input}", text), f"{lines} {text}\n"
+
+
+def _choose_fields(
+    values: Mapping[str, str | None], wording: Mapping[str, Any]
+) -> Generator[Choice | FreeLine, str, list[str]]:
+    """The model names what the question asks for, one field after another."""
+    chosen: list[str] = []
+    while True:
+        by_phrase = {
+            f" {phrase}": field
+            for field in values
+            if field not in chosen
+            for phrase in wording["fields"].get(field, {}).get("called", [field])
+        }
+        more = len(chosen) + 1 < min(len(values), _MAX_FIELDS)
+        endings = dict.fromkeys(wording["last_field"], False)
+        endings |= {ending: True for ending in wording["next_field"] if more}
+        options = {
+            phrase + end: (by_phrase[phrase], endings[end])
+            for phrase in by_phrase
+            for end in endings
+        }
+        field, goes_on = options[(yield Choice(list(options)))]
+        chosen.append(field)
+        if not goes_on:
+            return chosen
+
+
+def _sentence(field: str, value: str | None, wording: Mapping[str, Any], language: str) -> str:
+    label = wording["fields"].get(field, {}).get(language, field)
+    template: str = wording[language]["value" if value else "no_value"]
+    return template.replace("{field}", label).replace("{value}", one_line(str(value)))
+
+
+def _has_unlisted_facts(session: Session) -> bool:
+    """A tool that lists no values can be quoted only in free text."""
+    tools = session.setup.tools
+    # Search results are leads, to be answered from only when no tool could confirm them.
+    quotable = {
+        tool.key
+        for tool in tools
+        if not tool.values and not (tool.shorten and any(t.values for t in tools))
+    }
+    return any(step.outcome == "ok" and step.tool_key in quotable for step in session.steps)
+
+
+def _language(session: Session) -> str:
+    """That of the question, leaving aside the names in it."""
+    text = session.question
+    for name in (*quotations(text), *(step.input or "" for step in session.steps)):
+        text = text.replace(name, "") or text
+    return "ja" if has_kana(text) else "en"
+
+
+def _offer(tool: ReadyTool, what: str, evidence: Evidence) -> Any:
+    offer = getattr(tool, what)
+    try:
+        return offer and offer(evidence)
+    except Exception as error:
+        raise UsageError(
+            f"The {what} of the tool {tool.key} raised {type(error).__name__}: {error}"
+        ) from error

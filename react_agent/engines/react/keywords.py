@@ -1,0 +1,77 @@
+"""The lines of the loop, in every spelling that models give them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# Longer keywords first. Every repetition is bounded, which keeps a scan linear.
+_SPELLINGS = {
+    "input": r"(?:action|tool)[ _-]?\d{0,3}[ _-]?input|(?:アクション|行動|ツール)(?:への|の| )?(?:入力|インプット)"
+    r"|(?:行动|动作|操作|工具)输入|(?:행동|액션) ?입력|entrada de (?:la )?(?:acción|ação)|aktionseingabe"
+    r"|entrée de l'action",
+    "action": r"action(?: name)?|アクション|行動|行动|动作|操作|행동|액션|acción|ação|aktion",
+    "final": r"final[ _-]?(?:answer|response)|最終(?:的な|の)?(?:回答|解答|答え|答案)|最终(?:答案|回答)|최종 ?답변"
+    r"|respuesta final|resposta final|réponse finale|endgültige antwort",
+    "observation": r"observation|観[察測](?:結果)?|观察(?:结果)?|관찰|observación|observação|beobachtung",
+    "thought": r"thought|思考|考え|想法|생각|pensamiento|pensamento|pensée|gedanke",
+    "question": r"question|質問|问题|질문",
+    # These are ordinary words too, so the parser trusts them only in the right place.
+    "bare_input": r"input|arguments|入力|输入",
+    "bare_action": r"tool|ツール|工具",
+    "bare_final": r"answer|回答|答え|答案",
+}
+_ANY = "|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items())
+_LINE = re.compile(
+    rf"^(?P<lead>[ \t\u3000>#*_`•・【\[-]{{0,12}}(?:(?:step )?\d{{1,3}}[.):] [*_]{{0,2}})?)(?:{_ANY})"
+    r"[ ]?#?\d{0,3}(?P<close>[*_`】\]]{0,3})[ ]?(?P<colon>[:：]|(?<=】)|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_INLINE_INPUT = re.compile(
+    rf"[*_]{{0,2}}(?:{_SPELLINGS['input']}) ?\d{{0,3}}[*_]{{0,2}} ?[:：][*_]{{0,2}}", re.IGNORECASE
+)
+_AFTER_SENTENCE = re.compile(
+    r"(?<=[.!?。！？]) {0,3}(?=\**(?:Final Answer|Action|最終回答)\**[:：])"
+)
+_OTHER_LINE_BREAKS = re.compile("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_LOOP_KINDS = ("input", "action", "final", "observation", "thought", "question")
+
+
+class Keyword(NamedTuple):
+    kind: str
+    start: int  # of its line
+    end: int  # where its value begins
+
+
+def scan(text: str) -> Iterator[Keyword]:
+    for match in _LINE.finditer(text):
+        lead, end = match["lead"], match.end()
+        if not match["colon"] and not match["close"] and "#" not in lead:
+            continue  # without a colon, only a heading counts
+        emphasis = lead[len(lead.rstrip("*_`")) :]
+        if emphasis and not match["close"] and text.startswith(emphasis, end):
+            end += len(emphasis)
+        yield Keyword(next(kind for kind in _SPELLINGS if match[kind]), match.start(), end)
+
+
+def split_inline_input(line: str) -> tuple[str, int | None]:
+    """For `Search Action Input: x`, the name and where the input begins."""
+    match = _INLINE_INPUT.search(line)
+    return (line[: match.start()], match.end()) if match else (line, None)
+
+
+def break_after_sentences(text: str) -> str:
+    return _AFTER_SENTENCE.sub("\n", text)
+
+
+def plain_line_breaks(text: str) -> str:
+    return _OTHER_LINE_BREAKS.sub("\n", text)
+
+
+def defuse(text: str) -> str:
+    """Outside text, changed so that no line of it can pass for the loop's or end the model's turn."""
+    lines = plain_line_breaks(text).replace("<|", "< |").split("\n")
+    return "\n".join(f"| {line}" if _opens_loop_line(line) else line for line in lines)
+
+
+def _opens_loop_line(line: str) -> bool:
+    return any(keyword.kind in _LOOP_KINDS for keyword in scan(line.strip()))

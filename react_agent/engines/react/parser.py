@@ -1,0 +1,225 @@
+"""Reading a completion, in one pass over its lines. Where the meaning is unclear, it says so."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from react_agent.engines.react import keywords, values
+from react_agent.engines.react.keywords import Keyword
+from react_agent.recording import TRUNCATED
+from react_agent.support.text import clip, to_json
+
+MAX_LENGTH = 100_000
+
+_THINK_TAG = "think|thinking|reasoning|thought"
+_THINK_OPEN = re.compile(rf"<(?:{_THINK_TAG})>", re.IGNORECASE)
+_THINK_CLOSE = re.compile(rf"</(?:{_THINK_TAG})>", re.IGNORECASE)
+_END_OF_TURN = re.compile(r"<[|｜][\w▁ ]{1,30}[|｜]>|</s>|<end_of_turn>|<eos>")
+_BLOB = re.compile(
+    r'^[ ]{0,8}(?:<tool_call>)?(\{)\s{0,20}"(?:action|action_input|thought|tool|name)"',
+    re.MULTILINE,
+)
+_FENCE_LINE = re.compile(r"^ {0,4}```\w{0,12} {0,4}$", re.MULTILINE)
+
+
+class Action(NamedTuple):
+    thought: str
+    tool: str
+    input: str
+
+
+class Answer(NamedTuple):
+    thought: str
+    text: str
+
+
+class Fault(NamedTuple):
+    thought: str
+    kind: str  # the key of the message that tells the model
+    detail: str = ""
+
+
+Reading = Action | Answer | Fault
+
+
+def parse(completion: str, tools: Sequence[str], *, truncated: bool = False) -> Reading:
+    text = _without_thinking(completion)
+    if text is None:
+        return Fault("", TRUNCATED)
+    truncated = truncated or len(text) > MAX_LENGTH
+    text = keywords.plain_line_breaks(text[:MAX_LENGTH]).rstrip()
+    if end := next((m for m in _END_OF_TURN.finditer(text) if m.start()), None):
+        text, truncated = text[: end.start()], False
+    if not text.strip():
+        return Fault("", TRUNCATED if truncated else "empty")
+    reading = _Reader(text, tools, truncated).read()
+    if isinstance(reading, Fault) and reading.kind == "unreadable":
+        reading = _Reader(keywords.break_after_sentences(text), tools, truncated).read()
+    return reading._replace(kind=TRUNCATED) if truncated and isinstance(reading, Fault) else reading
+
+
+def _without_thinking(text: str) -> str | None:
+    """None if the thinking never ends. Tags after the step has begun are ordinary text."""
+    for _ in range(10):
+        opening, closing = _THINK_OPEN.search(text), _THINK_CLOSE.search(text)
+        if opening and (not closing or opening.start() < closing.start()):
+            if any(
+                word.kind in ("action", "final")
+                for word in keywords.scan(text[: min(opening.start(), MAX_LENGTH)])
+            ):
+                return text
+            if not closing:
+                return None
+        elif not closing or text[closing.end() : closing.end() + 1] != "\n":
+            return text  # some servers put the opening tag in the prompt, so a lone one counts
+        text = text[closing.end() :]
+    return None
+
+
+class _Reader:
+    def __init__(self, text: str, tools: Sequence[str], truncated: bool) -> None:
+        self._text, self._tools, self._truncated = text, tools, truncated
+        self._words = list(keywords.scan(text))
+        self._thought = ""
+
+    def read(self) -> Reading:
+        kinds = {word.kind for word in self._words}
+        blob = _BLOB.search(self._text)
+        declined = False
+        for at, word in enumerate(self._words):
+            kind = word.kind
+            if kind in ("bare_action", "bare_final") and not kinds & {"action", "final"}:
+                kind = kind.removeprefix("bare_")
+            if kind not in ("action", "final", "observation"):
+                continue
+            if blob and blob.start() < word.start and not declined:
+                break
+            if not declined:
+                self._thought = self._thought_before(word.start)
+            if kind == "final":
+                return self._answer(at)
+            if kind == "observation" and not (declined and values.is_nothing(self._value(at))):
+                # What follows may rest on a result that no tool gave.
+                return Fault(self._thought, "unreadable")
+            if kind == "action" and (reading := self._action(at)):
+                return reading
+            declined = True
+        if blob and not declined:
+            self._thought = self._thought_before(blob.start())
+            return self._blob(self._text[blob.start(1) :])
+        return Fault(
+            self._thought if declined else self._thought_before(len(self._text)), "unreadable"
+        )
+
+    def _action(self, at: int) -> Reading | None:
+        """None when the model says that it takes no action."""
+        value = self._value(at).strip()
+        if (unfenced := values.unfence(value)).startswith("{"):
+            return self._blob(unfenced)
+        name, inline_at = keywords.split_inline_input(value.partition("\n")[0])
+        has_input_line = self._kind(at + 1) in ("input", "bare_input")
+        last = at + has_input_line
+        given = self._value(last) if has_input_line else value[inline_at:] if inline_at else None
+        if values.is_nothing(name):
+            return None
+        if values.is_final(name) and self._kind(at + 1) == "final":
+            return None
+        if values.is_final(name) and has_input_line:
+            return self._answer(last)
+        tool = values.tool_named(name, self._tools)
+        if not tool and (call := values.split_call(name if given else value, self._tools)):
+            tool, given = call[0], given or call[1]
+        if not tool:
+            return Fault(self._thought, "unknown_tool", clip(name.strip(), 80))
+        argument = values.read_input(given or "")
+        if argument is None or (self._truncated and not self._kind(last + 1)):
+            return Fault(self._thought, TRUNCATED)
+        return (
+            Action(self._thought, tool, argument)
+            if argument
+            else Fault(self._thought, "missing_input", tool)
+        )
+
+    def _answer(self, at: int) -> Reading:
+        start, end, scanned, in_fence = self._words[at].end, None, self._words[at].end, False
+        for later in range(at + 1, len(self._words)):
+            word = self._words[later]
+            in_fence ^= self._text.count("```", scanned, word.start) % 2 == 1
+            scanned = word.start
+            if (
+                not in_fence
+                and word.kind == "final"
+                and self._value(later).strip() != self._text[start : word.start].strip()
+            ):
+                return Fault(self._thought, "unreadable")  # two answers, and no telling which holds
+            if not in_fence and self._resumes_loop(later):
+                end = word.start
+                break
+        if self._truncated and end is None:
+            return Fault(self._thought, TRUNCATED)
+        answer = values.read_answer(self._text[start:end], self._text[:start])
+        return Answer(self._thought, answer) if answer else Fault(self._thought, "empty")
+
+    def _resumes_loop(self, at: int) -> bool:
+        """Inside an answer, `Action: 12` may be a line of a list."""
+        following = self._kind(at + 1)
+        match self._words[at].kind:
+            case "thought" | "final":
+                return True
+            case "question":
+                return following != "bare_final"
+            case "action":
+                name = self._value(at).strip()
+                return (
+                    following == "input"
+                    or values.is_nothing(name)
+                    or bool(values.tool_named(name, self._tools))
+                )
+            case "observation":
+                return following in ("thought", "final", "question") or not self._value(at).strip()
+        return False
+
+    def _blob(self, text: str) -> Reading:
+        try:
+            blob, _ = json.JSONDecoder(strict=False).raw_decode(text)
+        except (ValueError, RecursionError):
+            return Fault(self._thought, "unreadable")
+        name = str(blob.get("action") or blob.get("tool") or blob.get("name") or "")
+        given = next(
+            (
+                blob[key]
+                for key in ("action_input", "tool_input", "input", "arguments")
+                if key in blob
+            ),
+            None,
+        )
+        argument = (
+            "" if given is None else given.strip() if isinstance(given, str) else to_json(given)
+        )
+        if values.is_final(name):
+            return Answer(self._thought, argument) if argument else Fault(self._thought, "empty")
+        if not (tool := values.tool_named(name, self._tools)):
+            return Fault(self._thought, "unknown_tool" if name else "unreadable", clip(name, 80))
+        return (
+            Action(self._thought, tool, argument)
+            if argument
+            else Fault(self._thought, "missing_input", tool)
+        )
+
+    def _kind(self, at: int) -> str | None:
+        return self._words[at].kind if at < len(self._words) else None
+
+    def _value(self, at: int) -> str:
+        following: list[Keyword] = self._words[at + 1 : at + 2]
+        return self._text[self._words[at].end : following[0].start if following else None]
+
+    def _thought_before(self, end: int) -> str:
+        labels = [word for word in self._words if word.kind == "thought" and word.start < end]
+        echoes_question = any(word.kind == "question" and word.start < end for word in self._words)
+        start = (
+            labels[0].end
+            if labels and (echoes_question or not self._text[: labels[0].start].strip(" \n`"))
+            else 0
+        )
+        return _FENCE_LINE.sub("", self._text[start:end]).strip()

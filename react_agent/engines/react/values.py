@@ -1,0 +1,138 @@
+"""What follows a keyword: a tool's name, its input, or the answer."""
+
+import re
+from collections.abc import Sequence
+
+from react_agent.support.text import fold, narrow
+
+_NOTHING = re.compile(
+    r"(none|na|null|nil|nothing|no(further|more)?(action|tool)s?|notapplicable|なし|無し|不要|无)"
+    r"(is)?(needed|required|necessary)?|"
+)
+_POLITE_NAME = re.compile(
+    r"(?:i(?:will|ll|should|needto))?(?:use|using|call|run|invoke)?(?:the|functions|tool)?"
+    r"(.+?)(?:tool|function|action|ツール)?(?:を(?:使う|使います|使用|実行)(?:する|します)?)?"
+)
+_QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "**": "**"}
+_BRACKETS = {"{": "}", "[": "]", "(": ")"}
+_JSON_TOKEN = re.compile(r"""\\.|["'{}\[\]()]""", re.DOTALL)
+_KEYWORD_ARGUMENT = re.compile(r"""\w{1,30} ?= ?("[^"]*"|'[^']*'|[^,=]*)""")
+_PROSE = re.compile(r"[(（\[<].*|.*[.!。…:]|(?:I|Let|Now|Wait|Please|Note)\b.*|[-*_=`]{3,}")
+
+
+def is_nothing(name: str) -> bool:
+    return bool(_NOTHING.fullmatch(fold(re.split(r"[(（,\n]| - ", name.strip()[:200])[0])))
+
+
+def is_final(name: str) -> bool:
+    return fold(name[:100]) in ("finalanswer", "finish", "最終回答")
+
+
+def tool_named(name: str, tools: Sequence[str]) -> str | None:
+    """Blind to case and decoration, but never a guess: "delete book" is not "get book"."""
+    if name.strip() in tools:
+        return name.strip()
+    letters = fold(name[:200])
+    polite = _POLITE_NAME.fullmatch(letters)
+    for spelling in (letters, letters.removesuffix("tool"), polite and polite[1]):
+        if len(matches := [tool for tool in tools if fold(tool) == spelling]) == 1:
+            return matches[0]
+    return None
+
+
+def split_call(text: str, tools: Sequence[str]) -> tuple[str, str] | None:
+    """The tool and the input of `search("x")`, `search[x]` or `book {"isbn": "x"}`."""
+    opening = re.search(r"(?<=.)[(\[{]", text[:200])
+    tool = tool_named(text[: opening.start()], tools) if opening else None
+    if not opening or not tool:
+        return None
+    rest = text[opening.start() :]
+    end = _closing(rest)
+    if end is None or opening[0] == "{":
+        return tool, rest if opening[0] == "{" else ""
+    inside = rest[1 : end - 1].strip()
+    if any(
+        fold(other) in fold(rest[:400])
+        for other in tools
+        if other != tool and re.match(r"(?i)\W*(or|and|then)\b", rest[end:] or inside)
+    ):
+        return None
+    if text[opening.start() - 1] == " " and not inside.startswith(("{", *_QUOTES)):
+        return tool, ""  # "search (to find the ISBN)" is a remark, not an input
+    named = _KEYWORD_ARGUMENT.fullmatch(inside)
+    return tool, named[1] if named else inside
+
+
+def read_input(value: str) -> str | None:
+    """The input without its wrapping or the chatter after it. None if it breaks off."""
+    text = unfence(_without_stop_fragment(value).strip())
+    if text.startswith(("{", "[")):
+        if (end := _closing(text)) is None:
+            return None
+        # A query may begin with a bracket too, as in "[新版] 思考の整理学".
+        if not text[end:].partition("\n")[0].strip() or (text[0] == "{" and ":" in text[:end]):
+            return text[:end]
+    first, *more = text.partition("\n\n")[0].split("\n")
+    kept = [first.strip()]
+    for line in more:
+        if _PROSE.fullmatch(line.strip()) or _unquote(kept[0]) != kept[0]:
+            break
+        kept.append(line.rstrip())
+    text = "\n".join(kept)
+    if text.startswith(('"', "`")) and text.count(text[0]) == 1:
+        return None
+    if text.startswith(('"{', "'{")) and text.endswith(f"}}{text[0]}"):
+        return text[1:-1].replace('\\"', '"')
+    return _unquote(text)
+
+
+def read_answer(value: str, before: str) -> str:
+    text = _without_stop_fragment(value, shortest=5).strip()
+    if before.count("```") % 2 and text.count("```") % 2:  # the whole step was in a fence
+        text = text.rpartition("```")[0].strip()
+    if text.count("```") == 1:
+        text = text.removesuffix("```").strip()
+    if before.rpartition("\n")[2].count("**") == 1:  # the whole line was bold
+        text = text.replace("**", "", 1).strip()
+    return text
+
+
+def unfence(text: str) -> str:
+    if not text.startswith("```"):
+        return text.partition("\n```")[0]
+    return re.sub(r"\A(?:\w{1,12}(?=\n)|json)", "", text[3:].partition("```")[0]).strip()
+
+
+def _without_stop_fragment(text: str, shortest: int = 1) -> str:
+    """A server that stops at `Observation:` may still send its first letters."""
+    body, _, last = text.rstrip().rpartition("\n")
+    letters = narrow(last).strip(" \t*_-#")
+    is_fragment = "Observation:".startswith(letters) and (
+        len(letters) >= shortest or last.strip() == "**"
+    )
+    return body if is_fragment and body.strip() else text
+
+
+def _unquote(text: str) -> str:
+    for opening, closing in _QUOTES.items():
+        inside = text[len(opening) : -len(closing)]
+        wrapped = len(text) > len(opening) and text.startswith(opening) and text.endswith(closing)
+        if wrapped and closing not in inside:
+            return inside.strip()
+    return text
+
+
+def _closing(text: str) -> int | None:
+    """Just past the bracket that closes the first one."""
+    opening, depth, quote = text[0], 0, None
+    for token in _JSON_TOKEN.finditer(text):
+        char = token[0]
+        if quote:
+            quote = None if char == quote else quote
+        elif char == '"' or (char == "'" and not text[token.start() - 1].isalnum()):
+            quote = char
+        elif char in (opening, _BRACKETS[opening]):
+            depth += 1 if char == opening else -1
+            if not depth:
+                return token.end()
+    return None
