@@ -1,0 +1,125 @@
+"""A file of runs that survives a kill: appended to while working, put in order at the end."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from react_agent.agent.runner import fingerprint_of
+from react_agent.run import FORMAT, Run, Status
+from react_agent.support.errors import UsageError
+from react_agent.support.files import check_format, replacing
+
+_OPENING = f'{{"format": {FORMAT}, "question": "'.encode()
+
+
+class Entry(NamedTuple):
+    """All that is held in memory of a run."""
+
+    offset: int
+    fingerprint: str
+    status: Status
+    outage: bool
+    timeout: float
+
+
+class Journal:
+    def __init__(self, path: Path, file: IO[bytes]) -> None:
+        self.path, self._file = path, file
+        self.entries: dict[str, Entry] = {}
+        self._load()
+
+    @property
+    def aside_path(self) -> Path:
+        return self.path.with_name(f"{self.path.stem}.removed.jsonl")
+
+    def add(self, run: Run) -> None:
+        offset = self._file.seek(0, os.SEEK_END)
+        self._file.write(_line(run))
+        self._file.flush()
+        self._index(run, offset)
+
+    def clear(self) -> None:
+        self._file.truncate(0)
+        self.entries.clear()
+
+    def finish(self, wanted: Iterable[tuple[str, dict[str, Any]]]) -> int:
+        """Leave one line for each (key, meta), in order. The rest are moved aside and counted."""
+        unwanted = dict(self.entries)
+        with replacing(self.path) as ordered:
+            for key, meta in wanted:
+                ordered.write(_line(replace(self._read(unwanted.pop(key)), meta=meta)))
+            if unwanted:
+                with self.aside_path.open("ab") as aside:
+                    aside.writelines(_line(self._read(entry)) for entry in unwanted.values())
+            self._file.close()  # Windows cannot replace an open file
+        return len(unwanted)
+
+    def _read(self, entry: Entry) -> Run:
+        self._file.seek(entry.offset)
+        return Run.from_dict(json.loads(self._file.readline()))
+
+    def _index(self, run: Run, offset: int) -> None:
+        fingerprint, timeout = sys.intern(fingerprint_of(run)), run.settings["timeout"]
+        self.entries[str(run.key)] = Entry(offset, fingerprint, run.status, run.outage, timeout)
+
+    def _load(self) -> None:
+        offset = self._file.seek(0)
+        for line in iter(self._file.readline, b""):
+            if run := _own_run(line, self.path):
+                self._index(run, offset)
+                if not line.endswith(b"\n"):
+                    self._file.write(b"\n")
+            elif _is_torn(line, alone=not self.entries):
+                self._file.truncate(offset)
+            elif line.strip():
+                raise UsageError(
+                    f"{self.path} exists and was not written by this command. Choose another --out."
+                )
+            offset += len(line)
+
+
+@contextmanager
+def open_journal(path: Path) -> Iterator[Journal]:
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not a file. Choose another --out.")
+    path = path.resolve() if path.is_symlink() else path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(path.with_name(f".{path.name}.lock"), timeout=0), path.open("a+b") as file:
+            yield Journal(path, file)
+    except Timeout:
+        raise UsageError(f"Another process is writing {path}. Wait for it to finish.") from None
+
+
+def read_runs(path: Path) -> Iterator[Run]:
+    with path.open("rb") as file:
+        yield from filter(None, (_own_run(line, path) for line in file))
+
+
+def _own_run(line: bytes, path: Path) -> Run | None:
+    try:
+        data = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    if not (isinstance(data, dict) and data.get("key") and "steps" in data):
+        return None
+    check_format(data.get("format"), FORMAT, path)
+    return Run.from_dict(data)
+
+
+def _is_torn(line: bytes, *, alone: bool) -> bool:
+    """The last line, cut short by a kill. A whole Run from `ask --json` is someone else's."""
+    if line.endswith(b"\n") or line.endswith(b'"key": null}'):
+        return False
+    return not alone or line.startswith(_OPENING) or _OPENING.startswith(line)
+
+
+def _line(run: Run) -> bytes:
+    return run.to_json().encode() + b"\n"

@@ -1,0 +1,127 @@
+"""Users' files of questions: a question a line, CSV, xlsx or JSON Lines."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from react_agent.support.errors import UsageError
+from react_agent.support.files import decode, read_bytes
+from react_agent.support.tables import (
+    HEADER_ROWS,
+    Row,
+    cell,
+    is_workbook,
+    text_rows,
+    workbook_sheets,
+)
+from react_agent.support.text import fold, to_json
+
+MAX_NESTING = 50
+_HEADINGS = ("question", "questions", "質問", "質問文")
+
+
+class Question(NamedTuple):
+    text: str
+    meta: dict[str, Any]  # the row's other columns
+
+
+def read_questions(path: Path, encoding: str | None = None) -> list[Question]:
+    data, name = read_bytes(path), str(path)
+    if is_workbook(data, name):
+        tables = [
+            found for rows in workbook_sheets(data, name).values() if (found := _from_table(rows))
+        ]
+        if len(tables) > 1:
+            raise UsageError(f"{name} has questions on several sheets. Keep one.")
+        questions = tables[0] if tables else None
+    else:
+        questions = _from_text(decode(data, name, encoding), path)
+    if questions is None:
+        raise UsageError(f"{name} has no column called question. Add a header row that names it.")
+    if not questions:
+        raise UsageError(f"{name} holds no questions.")
+    return questions
+
+
+def _from_text(text: str, path: Path) -> list[Question] | None:
+    suffix = path.suffix.lower()
+    if suffix in (".jsonl", ".json", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return _from_json(text, path)
+    lines = [line.strip() for line in re.split(r"\r\n?|\n", text) if line.strip()]
+    headed = any(
+        fold(part) in _HEADINGS
+        for line in lines[:HEADER_ROWS]
+        for part in re.split("[,;\t|]", line)
+    )
+    if suffix not in (".csv", ".tsv") and not headed:
+        return [Question(line, {}) for line in lines]
+    rows = text_rows(text, str(path))
+    if not headed and all(len(row) == 1 for row in rows):
+        return [Question(row[0], {}) for row in rows]
+    return _from_table(rows, lines)
+
+
+def _from_table(rows: list[Row], lines: list[str] | None = None) -> list[Question] | None:
+    headers = [
+        (at, column)
+        for at, row in enumerate(rows[:HEADER_ROWS])
+        for column, heading in enumerate(row)
+        if fold(heading) in _HEADINGS
+    ]
+    if not headers:
+        return None
+    # A title such as "Questions" may stand above the header, but it has no other columns.
+    at, column = max(headers, key=lambda header: sum(map(bool, rows[header[0]])))
+    header, body = rows[at], rows[at + 1 :]
+    if len(header) == 1 and lines and len(lines) == len(rows):
+        # With one column, a comma is part of the question.
+        texts = (
+            row[0] if len(row) == 1 else line
+            for row, line in zip(body, lines[at + 1 :], strict=True)
+        )
+        return [Question(text, {}) for text in texts]
+    return [Question(cell(row, column), _other_columns(header, row, column)) for row in body]
+
+
+def _other_columns(header: Row, row: Row, question_column: int) -> dict[str, Any]:
+    meta: dict[str, Any] = {}
+    for at in range(max(len(header), len(row))):
+        heading = cell(header, at)
+        if at != question_column and (heading or cell(row, at)):
+            meta[heading if heading and heading not in meta else f"column {at + 1}"] = cell(row, at)
+    return meta
+
+
+def _from_json(text: str, path: Path) -> list[Question]:
+    is_array = text.lstrip().startswith("[")
+    questions = []
+    for number, line in enumerate([text] if is_array else re.split(r"\r\n?|\n", text), 1):
+        try:
+            entries = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []
+            questions += map(_from_entry, entries)
+        except (ValueError, RecursionError) as error:
+            cause = (
+                f"not valid JSON ({error.msg})"
+                if isinstance(error, json.JSONDecodeError)
+                else error
+            )
+            raise UsageError(f"{path}, line {number}: {cause}.") from None
+    return questions
+
+
+def _from_entry(entry: object) -> Question:
+    if isinstance(entry, str):
+        return Question(entry.strip(), {})
+    key = (
+        next((key for key in entry if fold(key) in _HEADINGS), None)
+        if isinstance(entry, dict)
+        else None
+    )
+    if not isinstance(entry, dict) or not key or not isinstance(entry[key], str):
+        raise ValueError('each entry needs a "question" that is text')
+    if f"\n{' ' * MAX_NESTING}" in to_json(entry, indent=1):
+        raise ValueError(f"values are nested more than {MAX_NESTING} deep")
+    return Question(
+        entry[key].strip(), {name: value for name, value in entry.items() if name != key}
+    )

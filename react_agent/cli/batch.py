@@ -1,0 +1,48 @@
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from react_agent.cli import agent_options
+from react_agent.cli.agent_options import Encoding, Given, with_agent_options
+from react_agent.cli.output import progress_bar, say
+
+
+@with_agent_options
+def batch(
+    given: Given,
+    file: Annotated[
+        Path, Argument(help="A question a line; or CSV, xlsx or JSON Lines with `question`.")
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="Gets a Run a line, in input order.")],
+    concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 4,
+    fresh: Annotated[bool, Option("--fresh", help="Run everything again.")] = False,
+    encoding: Encoding = None,
+) -> None:
+    """Answer a file of questions. The same command resumes."""
+    from react_agent.batch import run_batch
+    from react_agent.batch.questions import read_questions
+
+    questions = read_questions(file, encoding)
+    try:
+        with redirect_stdout(sys.stderr), progress_bar("Asking") as progress:
+            runner = agent_options.make_runner(given)
+            agent_options.announce_model(runner)
+            summary = run_batch(
+                runner, questions, out, concurrency=concurrency, fresh=fresh, progress=progress
+            )
+    except KeyboardInterrupt:
+        say(f"Stopped. Finished runs are in {out}; the same command resumes.")
+        raise
+    counts = ", ".join(f"{count} {status}" for status, count in summary.statuses.most_common())
+    say(f"{len(questions)} runs in {out}: {counts}; {summary.reused} reused.")
+    if summary.outages:
+        say(f"{summary.outages} had an outage; the same command tries them again.", "yellow")
+        say(f"The first: {summary.first_outage}", "yellow")
+    if summary.moved_aside:
+        say(
+            f"{summary.moved_aside} runs of rows no longer in {file} were moved to {summary.aside_path}."
+        )
+    raise Exit(0 if summary.statuses["answered"] == len(questions) and not summary.outages else 1)

@@ -1,0 +1,61 @@
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout, suppress
+from typing import Annotated
+
+from typer import Exit, Option
+
+from react_agent.cli import agent_options, trace
+from react_agent.cli.agent_options import Given, with_agent_options
+from react_agent.cli.output import say, show
+from react_agent.support.errors import UsageError
+
+
+@with_agent_options
+def chat(
+    given: Given,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Show the whole loop.")] = False,
+) -> None:
+    """Hold a conversation. Piped, each line is a turn."""
+    from react_agent.run import Run
+
+    runner = agent_options.make_runner(given)
+    agent_options.announce_model(runner)
+    runner.prepare()
+    history: list[Run] = []
+    all_ok, is_live = True, sys.stdin.isatty()
+    for line in _typed_lines() if is_live else sys.stdin:
+        if not line.strip():
+            continue
+        try:
+            with redirect_stdout(sys.stderr):
+                run = runner.ask(
+                    line, history, trace.show_step if verbose else trace.show_tool_call
+                )
+        except KeyboardInterrupt:
+            say("\nCancelled.", "yellow")
+            continue
+        except UsageError as error:
+            say(str(error), "red")
+            all_ok = False
+            continue
+        history.append(run)
+        show(run.answer or "")
+        trace.show_outcome(run)
+        all_ok &= run.ok
+    raise Exit(0 if all_ok or is_live else 1)
+
+
+def _typed_lines() -> Iterator[str]:
+    with suppress(ImportError):  # Windows' console edits lines by itself
+        import readline  # noqa: F401
+
+    say("Ctrl-C cancels a turn; Ctrl-D leaves.", "dim")
+    while True:
+        try:
+            yield input("> " if sys.stdout.isatty() else "")
+        except KeyboardInterrupt:
+            say("")
+        except EOFError:
+            say("")
+            return

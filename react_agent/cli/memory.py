@@ -1,0 +1,53 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from react_agent.cli.agent_options import EnvFile
+from react_agent.cli.output import say, show
+from react_agent.support.text import one_line, to_json
+
+if TYPE_CHECKING:
+    from react_agent.tools.notes import Note, Notes
+
+app = Typer(help="See and remove long-term notes.", no_args_is_help=True)
+
+AsJson = Annotated[bool, Option("--json", help="Print a list of {id, content}.")]
+_RESULTS = 10
+
+
+@app.command("list")
+def list_notes(name: str, as_json: AsJson = False, env_file: EnvFile = None) -> None:
+    """List the notes under a name, newest first."""
+    _show(_open(name, env_file).all(), as_json)
+
+
+@app.command()
+def search(name: str, query: str, as_json: AsJson = False, env_file: EnvFile = None) -> None:
+    """Find notes as the agent does, best first."""
+    _show(_open(name, env_file).search(query, _RESULTS), as_json)
+
+
+@app.command()
+def forget(
+    name: str, note_id: Annotated[str, Argument(metavar="ID")], env_file: EnvFile = None
+) -> None:
+    """Delete one note."""
+    _open(name, env_file).forget(note_id)
+    say("Forgotten.")
+
+
+def _open(name: str, env_file: EnvFile) -> "Notes":
+    from react_agent.support.settings import Settings
+    from react_agent.tools.memory import open_notes
+
+    return open_notes(name, Settings.load(env_file))
+
+
+def _show(notes: Sequence["Note"], as_json: bool) -> None:
+    if as_json:
+        print(to_json([note._asdict() for note in notes]))
+    elif notes:
+        show("\n".join(f"{note.id}  {one_line(note.content)}" for note in notes))
+    else:
+        say("No notes.")

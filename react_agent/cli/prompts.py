@@ -1,0 +1,51 @@
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from react_agent.cli.output import say, show
+from react_agent.support.errors import UsageError
+from react_agent.support.text import difference
+
+app = Typer(help="List, compare and copy prompt sets.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_sets() -> None:
+    """List the built-in sets and their hashes."""
+    from react_agent.prompting.loading import DEFAULT, locked_hashes
+
+    for ref, sha256 in locked_hashes().items():
+        show(f"{ref:<12} {sha256[:12]}{'  (default)' if ref == DEFAULT else ''}")
+
+
+@app.command()
+def diff(a: str, b: str) -> None:
+    """Show how two sets differ, with `extends` resolved."""
+    from react_agent.prompting.loading import load
+    from react_agent.prompting.writing import to_toml
+
+    if text := difference(to_toml(load(a).content), to_toml(load(b).content), a, b):
+        show(text)
+    else:
+        say("The two sets are the same.")
+
+
+@app.command()
+def new(
+    name: Annotated[str, Argument(help="The file is NAME.toml.")],
+    source: Annotated[str, Option("--from", metavar="REF", help="The set to copy.")] = "books@1",
+) -> None:
+    """Write a set to edit, which --prompt then takes. Prints its path."""
+    from react_agent.prompting.loading import load
+    from react_agent.prompting.writing import editable_copy
+
+    if not re.search(r"\w", Path(name).name):
+        raise UsageError("Give the new set a name, as in: prompts new mine")
+    path, text = Path(name.removesuffix(".toml") + ".toml"), editable_copy(load(source))
+    if path.exists():
+        raise UsageError(f"{path} exists already. Choose another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    show(str(path))

@@ -1,0 +1,1 @@
+"""Experiments: whether one description is really better than another."""
