@@ -1,0 +1,1 @@
+"""Stand-ins for the outside world, shared by the tests and the benchmarks."""

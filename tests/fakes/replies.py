@@ -1,0 +1,140 @@
+"""The body of each service's reply. A book is a dict of plain facts."""
+
+import json
+from xml.sax.saxutils import escape
+
+
+def openbd(request, world):
+    isbns = (request.query or request.body)["isbn"].split(",")
+    return [(book := world.books["openbd"].get(isbn)) and openbd_record(book) for isbn in isbns]
+
+
+def openbd_record(book):
+    people = [{"PersonName": {"content": name}, "ContributorRole": []} for name in book["authors"]]
+    onix = {"DescriptiveDetail": {"Contributor": people}}
+    if "price" in book:
+        price = {"PriceType": "03", "CurrencyCode": "JPY", "PriceAmount": str(book["price"])}
+        onix["ProductSupply"] = {"SupplyDetail": {"Price": [price]}}
+    if "blurb" in book:
+        onix["CollateralDetail"] = {"TextContent": [{"TextType": "03", "Text": book["blurb"]}]}
+    summary = {
+        "isbn": book["isbn"],
+        "title": book["title"],
+        "publisher": book["publisher"],
+        "pubdate": book["published"].replace("-", ""),
+        "author": " ".join(name.replace(" ", "") for name in book["authors"]),
+    }
+    return {"onix": onix, "summary": summary | {"volume": "", "series": "", "cover": ""}}
+
+
+def ndl(request, world):
+    query, books = request.query, world.books["ndl"].values()
+    words = " ".join(query.get(name, "") for name in ("any", "title", "creator")).split()
+    hits = [
+        book
+        for book in books
+        if book["isbn"] == query.get("isbn", book["isbn"])
+        and all(word in json.dumps(book, ensure_ascii=False) for word in words)
+        and query.get("title", "") in book["title"]
+        and query.get("creator", "") in " ".join([*book["authors"], book.get("by", "")])
+    ]
+    items = "".join(map(_ndl_item, hits[: int(query["cnt"])]))
+    return f"""
+<?xml version="1.0" encoding="UTF-8"?>
+<rss version="2.0" xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:dcterms="http://purl.org/dc/terms/"
+ xmlns:openSearch="http://a9.com/-/spec/opensearchrss/1.0/" xmlns:dcndl="http://ndl.go.jp/dcndl/terms/"
+ xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
+<channel><openSearch:totalResults>{len(hits)}</openSearch:totalResults>{items}</channel></rss>"""
+
+
+def _ndl_item(book):
+    fields = [
+        ("dc:title", book["title"]),
+        *(("dc:creator", name) for name in book["authors"]),
+        ("dc:publisher", "取次販売 (発売)"),
+        ("dc:publisher", book["publisher"]),
+        ("dcterms:issued", book["published"].replace("-", ".")),
+        ("dcndl:price", "1200円"),
+        ("dc:extent", "218,12p"),
+        ("pubDate", "Tue, 5 Mar 2024 10:00:00 +0900"),
+    ]
+    tags = "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in fields)
+    isbn = f'<dc:identifier xsi:type="dcndl:ISBN">{book["isbn"]}</dc:identifier>'
+    return f"<item>{tags}{isbn}</item>"
+
+
+def openlibrary(request, world):
+    books = world.books["openlibrary"]
+    if request.path.endswith("/search.json"):
+        words = request.query["q"].lower().split()
+        return {
+            "docs": [
+                {"title": book["title"], "author_name": book["authors"], "isbn": [book["isbn"]]}
+                for book in books.values()
+                if all(word in json.dumps(book).lower() for word in words)
+            ]
+        }
+    return {
+        key: {
+            "title": book["title"],
+            "authors": [{"name": name} for name in book["authors"]],
+            "publishers": [{"name": book["publisher"]}],
+            "publish_date": book["published"],
+        }
+        for key in request.query["bibkeys"].split(",")
+        if (book := books.get(key.removeprefix("ISBN:")))
+    }
+
+
+def google(request, world):
+    pages = world.pages(request.query["q"])
+    items = [
+        {"title": title, "link": "https://example.org", "snippet": text} for title, text in pages
+    ]
+    return {"items": items} if items else {}
+
+
+def tavily(request, world):
+    pages = world.pages(request.body.get("query") or request.query["q"])
+    return {
+        "results": [
+            {"title": title, "url": "https://example.org", "content": text} for title, text in pages
+        ]
+    }
+
+
+searxng = tavily
+
+
+def model(request, turn):
+    """`turn` is a text, or a list of (function, arguments) calls."""
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    message = {"role": "assistant", "content": turn}
+    if isinstance(turn, list):
+        calls = [
+            {
+                "id": f"call_{len(request.body['messages'])}_{at}",
+                "type": "function",
+                "function": {
+                    "name": name,
+                    "arguments": given if isinstance(given, str) else json.dumps(given),
+                },
+            }
+            for at, (name, given) in enumerate(turn)
+        ]
+        message |= {"content": None, "tool_calls": calls}
+    written = {"message": message} if "messages" in request.body else {"text": turn}
+    choice = {"index": 0, "finish_reason": "stop"} | written
+    return {"id": "x", "created": 0, "model": "stand-in", "choices": [choice], "usage": usage}
+
+
+def chunk(text):
+    choice = {"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": None}
+    event = {"id": "x", "object": "chat.completion.chunk", "model": "stand-in", "choices": [choice]}
+    return f"data: {json.dumps(event)}\n\n".encode()
+
+
+def api_error(message, param=None, code=None):
+    return {
+        "error": {"message": message, "type": "invalid_request_error", "param": param, "code": code}
+    }
