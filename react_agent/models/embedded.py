@@ -7,7 +7,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +76,7 @@ class _Writer:
                 if isinstance(expected, Choice):
                     self._choose(expected.options)
                 else:
-                    line = self.generate(max_tokens=expected.max_tokens, pattern=r" [^\s][^\n]*\n")
+                    line = self.generate(max_tokens=expected.max_tokens, pattern=r" [^\s][^\n]*")
                     self.text += line.rstrip("\n\ufffd")
                 expected = grammar.send(self.text[start:])
         self.truncated = False
@@ -88,18 +88,20 @@ class _Writer:
             self.text += options[0]
             return
         # Stop short of a part word or a space: a token carries the space before it.
-        shared = re.sub(r" ?[A-Za-z]*\Z", "", commonprefix(options))
+        shared = re.sub(r" ?[A-Za-z]*\Z", "", _shared_start(options))
         self.text += shared
         forks = _forks([option.removeprefix(shared) for option in options])
-        written = self.generate(max_tokens=MAX_TOKENS, pattern="|".join(map(_literal, forks)))
+        pattern = "|".join(map(_literal, forks))
+        written = self.generate(max_tokens=MAX_TOKENS, pattern=pattern, end="\t").rstrip("\t")
         if written not in forks:
             raise ModelFailure("The embedded model left its grammar.")
         self.text += forks[written]
 
-    def generate(self, *, pattern: str | None = None, **options: Any) -> str:
+    def generate(self, *, pattern: str | None = None, end: str = "\n", **options: Any) -> str:
         self._request.deadline.check()
         if pattern:
-            options |= {"grammar": pattern, "grammar_type": "regex"}
+            # With no stop, a finished pattern can be followed by empty tokens up to the limit.
+            options |= {"grammar": f"({pattern}){end}", "grammar_type": "regex", "stop_seqs": [end]}
         prompt = self._request.prompt + self.text
         try:
             reply = self._runner.send_completion_request(
@@ -119,10 +121,15 @@ def _forks(options: Sequence[str]) -> dict[str, str]:
     forks = {}
     for at, option in enumerate(ordered):
         neighbours = ordered[max(at - 1, 0) : at] + ordered[at + 1 : at + 2]
-        shared = max(len(commonprefix([option, other])) for other in neighbours)
+        shared = max(len(_shared_start([option, other])) for other in neighbours)
         ends = (piece.end() for piece in _PIECE.finditer(option) if piece.end() > shared)
         forks[option[: next(ends, len(option))]] = option
     return forks
+
+
+def _shared_start(texts: Sequence[str]) -> str:
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
+    return "".join(column[0] for column in columns)
 
 
 def _literal(text: str) -> str:

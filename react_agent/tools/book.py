@@ -41,6 +41,7 @@ def book_tool(services: Services) -> ReadyTool:
         prepare=lambda: services.library,
         inputs=book_guide.inputs,
         values=book_guide.values,
+        fields=book_guide.fields,
     )
 
 

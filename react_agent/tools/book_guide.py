@@ -27,13 +27,18 @@ def inputs(evidence: Evidence) -> list[str]:
     return [to_json({"isbn": isbn}) for isbn in _worth_trying(evidence)]
 
 
+def fields(evidence: Evidence) -> list[str]:
+    """Nobody asks for what they gave, and a small model that is offered it takes it."""
+    by_isbn = any(isbns.sightings(evidence.question))
+    facts = ["author", "publisher", "date", "price", "pages", "details"]
+    return [*facts, "title"] if by_isbn else [*facts, "full_title", "isbn"]
+
+
 def values(evidence: Evidence) -> dict[str, str | None]:
-    if _worth_trying(evidence):
-        return {}
-    records = [_fields(book) for book in _wanted_books(evidence)]
+    records = [] if _worth_trying(evidence) else list(map(_values, _wanted_books(evidence)))
     return {
         field: " / ".join(value for record in records if (value := record[field])) or None
-        for field in (records[0] if records else ())
+        for field in (fields(evidence) if records else ())
     }
 
 
@@ -117,15 +122,17 @@ def _heads(book: Book, headline: str, sought: str) -> bool:
     )
 
 
-def _fields(book: Book) -> dict[str, str | None]:
+def _values(book: Book) -> dict[str, str | None]:
     authors = ", ".join(book.authors) or None
+    details = (book.title, authors, book.publisher, book.published, f"ISBN {book.isbn}")
     return {
         "author": authors,
         "publisher": book.publisher,
         "date": book.published,
         "title": book.title,
+        "full_title": book.title,
         "price": book.price and f"{book.price.amount} {book.price.currency}",
         "pages": str(book.pages) if book.pages else None,
         "isbn": book.isbn,
-        "details": " / ".join(filter(None, (book.title, authors, book.publisher, book.published))),
+        "details": " / ".join(filter(None, details)),
     }

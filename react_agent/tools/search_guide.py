@@ -19,7 +19,7 @@ _WORD = r"[^\W_ぁ-ヿ" + KANJI + r"](?:[^\Wぁ-ヿ" + KANJI + r"]|['’&+#.:%/-
 _UNIT = re.compile(
     rf"{_WORD}|[{KANJI}]+|[ァ-ヺー・]+|[ぁ-ゖ](?:(?![のをはがにとでもっ])[ぁ-ゖー])*"
 )
-_PHRASE_END = re.compile(r"\.\.\.|…|[。/|;]|\. ")
+_PHRASE_END = re.compile(r"\.\.\.|…|[。/|｜;]|\. | - | :: |[(（]?(?i:isbn)")
 
 
 class Lead(NamedTuple):
@@ -76,21 +76,21 @@ def subject(query: str) -> str:
 
 def _lead(sought: str, isbn: str, title: str, before: str, snippet: str) -> Lead:
     name = " ".join(keywords(sought))
-    says = lambda text: mentions(text, sought) or mentions(text, name)  # noqa: E731
-    beside = next((part for part in reversed(_PHRASE_END.split(before)) if says(part)), None)
-    # Of two pages that name it, the one with less else in its title is likelier to be about it.
-    closeness = len(fold(sought)) / max(len(fold(title)), len(fold(sought)), 1)
-    if says(title):
-        strength = (3 if says(before) else 2) + closeness * 0.9
-        return Lead(strength, isbn, _label(title, sought))
-    if beside or says(snippet):
-        return Lead(2 if beside else 1, isbn, f"{clip(title, _LABEL_LENGTH)} ({sought})")
-    return Lead(0.9 * overlap(sought, f"{title} {before}"), isbn, clip(title, _LABEL_LENGTH))
 
+    def says(text: str) -> bool:
+        return mentions(text, sought) or mentions(text, name)
 
-def _label(title: str, sought: str) -> str:
-    short = clip(title, max(_LABEL_LENGTH, len(sought) + 10))
-    return short if short == title or mentions(short, sought) else f"{short} ({sought})"
+    heading = clip(title, _LABEL_LENGTH)
+    phrases = [*_PHRASE_END.split(f"{title}|{before}"), title, before]
+    # The less else a phrase holds, the likelier it is to be the book's title and no passing mention.
+    if phrase := min(filter(says, phrases), key=lambda text: len(fold(text)), default="").strip():
+        closeness = min(len(fold(sought)) / max(len(fold(phrase)), 1), 1)
+        if len(phrase) > len(sought) + _LABEL_LENGTH:
+            return Lead(2, isbn, f"{heading} ({sought})")
+        return Lead(2 + closeness, isbn, heading if phrase in heading else f"{heading} | {phrase}")
+    if says(snippet):
+        return Lead(1, isbn, f"{heading} ({sought})")
+    return Lead(0.9 * overlap(sought, f"{title} {before}"), isbn, heading)
 
 
 def _spans(question: str) -> list[str]:

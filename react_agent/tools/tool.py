@@ -57,6 +57,7 @@ class ReadyTool:
     stateful: bool = False  # the same input may give another result
     inputs: Inputs | None = None
     values: Values | None = None
+    fields: Inputs | None = None  # the names of its values, known before it has run
     shorten: Callable[[str, str], str] | None = None  # (input, observation), for a small model
 
     def recorded(self) -> dict[str, Any]:

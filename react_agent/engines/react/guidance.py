@@ -1,6 +1,6 @@
 """The grammar of the next step, built from what the tools offer. It knows nothing of books."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Collection, Generator, Iterator, Mapping
 from typing import Any
 
 from react_agent.engines.session import Session
@@ -9,78 +9,81 @@ from react_agent.support.errors import UsageError
 from react_agent.support.text import has_kana, one_line, quotations
 from react_agent.tools.tool import Evidence, ReadyTool
 
-_THOUGHT_TOKENS = 12
 _INPUT_TOKENS = 64
 _ANSWER_TOKENS = 120
 _MAX_FIELDS = 4
+_INPUT = "\nAction Input:"
 _ANSWER = "\nFinal Answer:"
 
 
 def next_step(session: Session) -> Grammar:
+    """A move is a thought with the lines that follow from it, and the model chooses one."""
     wording = session.setup.prompts.content["guide"]
-    evidence, language = session.evidence, _language(session)
-    offers = {tool.key: _offer(tool, "inputs", evidence) for tool in session.setup.tools}
+    tools, evidence, language = session.setup.tools, session.evidence, _language(session)
+    asks_for = f" {wording['asks_for']}"
+    offers = {tool.key: _offer(tool, "inputs", evidence) for tool in tools}
     values = {
         name: value
-        for tool in session.setup.tools
+        for tool in tools
         for name, value in (_offer(tool, "values", evidence) or {}).items()
     }
 
-    # Each move is a thought, and the lines that follow from it.
     moves = [] if session.limit_reached else list(_actions(session, offers, wording))
     if values:
-        moves.append((wording["asks_for"], None))
+        moves.append(asks_for)
     if _has_unlisted_facts(session):
-        moves.append((wording["knows"], _ANSWER))
-    if (
-        session.limit_reached
-        or (session.steps and (values or not any(offers.values())))
-        or not moves
-    ):
+        moves.append(f" {wording['knows']}{_ANSWER}")
+    nothing_left = session.steps and (values or not any(offers.values()))
+    if session.limit_reached or nothing_left or not moves:
         reason = "unavailable" if session.tool_is_down else "not_found"
-        moves.append((wording["gives_up"], f"{_ANSWER} {wording[language][reason]}"))
+        moves.append(f" {wording['gives_up']}{_ANSWER} {wording[language][reason]}")
 
-    if len(moves) == 1 and moves[0][1]:
-        yield FreeLine(_THOUGHT_TOKENS)
-        written = yield Choice([moves[0][1]])
-    else:
-        written = yield Choice([f" {thought}{lines or ''}" for thought, lines in moves])
-    if values and written == f" {wording['asks_for']}":
-        fields = yield from _choose_fields(values, wording)
-        sentences = (_sentence(field, values[field], wording, language) for field in fields)
+    written = ""
+    fields = [name for tool in tools for name in _offer(tool, "fields", evidence) or ()]
+    if fields and not session.steps and not values:
+        # A small model tells best what is asked while the question is the last thing it has read.
+        written = yield Choice([asks_for, *(move for move in moves if move.endswith(_INPUT))])
+        if written == asks_for:
+            yield from _choose_fields(fields, wording)
+            written = ""
+    written = written or (yield Choice(moves))
+
+    if written == asks_for:
+        chosen = yield from _choose_fields(values, wording)
+        sentences = (_sentence(field, values[field], wording, language) for field in chosen)
         yield Choice([f"{_ANSWER} {('' if language == 'ja' else ' ').join(sentences)}"])
     elif written.endswith(_ANSWER):
         yield FreeLine(_ANSWER_TOKENS)
-    elif written.endswith("\nAction Input:"):
+    elif written.endswith(_INPUT):
         yield FreeLine(_INPUT_TOKENS)
 
 
 def _actions(
     session: Session, offers: Mapping[str, Any], wording: Mapping[str, Any]
-) -> Generator[tuple[str, str | None], None, None]:
+) -> Iterator[str]:
     for key, name, _ in session.setup.listings:
-        lines = f"\nAction: {name}\nAction Input:"
+        lines = f"\nAction: {name}{_INPUT}"
         thought = wording["thoughts"].get(key, wording["thoughts"]["other"]).replace("{tool}", name)
         if offers[key] is None:
-            yield thought.replace("{input}", ""), lines
+            yield f" {thought.replace('{input}', '')}{lines}"
         for text in map(one_line, offers[key] or ()):
             if not any((step.tool_key, step.input) == (key, text) for step in session.steps):
-                yield thought.replace("{input}", text), f"{lines} {text}\n"
+                yield f" {thought.replace('{input}', text)}{lines} {text}\n"
 
 
 def _choose_fields(
-    values: Mapping[str, str | None], wording: Mapping[str, Any]
+    fields: Collection[str], wording: Mapping[str, Any]
 ) -> Generator[Choice | FreeLine, str, list[str]]:
     """The model names what the question asks for, one field after another."""
     chosen: list[str] = []
     while True:
         by_phrase = {
             f" {phrase}": field
-            for field in values
+            for field in fields
             if field not in chosen
             for phrase in wording["fields"].get(field, {}).get("called", [field])
         }
-        more = len(chosen) + 1 < min(len(values), _MAX_FIELDS)
+        more = len(chosen) + 1 < min(len(fields), _MAX_FIELDS)
         endings = dict.fromkeys(wording["last_field"], False)
         endings |= {ending: True for ending in wording["next_field"] if more}
         options = {
