@@ -95,7 +95,7 @@ def _other_columns(header: Row, row: Row, question_column: int) -> dict[str, Any
 
 def _from_json(text: str, path: Path) -> list[Question]:
     is_array = text.lstrip().startswith("[")
-    questions = []
+    questions: list[Question] = []
     for number, line in enumerate([text] if is_array else re.split(r"\r\n?|\n", text), 1):
         try:
             entries = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []

@@ -64,7 +64,7 @@ class Catalogue:
     def search(self, words: Sequence[str]) -> list[Book]:
         """Candidates for ranking: the cached books that hold the most words, and the sample."""
         query = """SELECT book FROM (
-            SELECT book, words, (SELECT count(*) FROM json_each(?) WHERE instr(words, value)) AS held
+            SELECT book, words, (SELECT count(*) FROM json_each(?) WHERE instr(words, value)) held
             FROM books
         ) WHERE held ORDER BY held DESC, length(words) LIMIT 200"""
         with self._lock:

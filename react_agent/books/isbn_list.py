@@ -31,10 +31,7 @@ def read_isbns(
     header, body = _split_header(rows, column)
     if not body:
         return []
-    if column:
-        columns = [_named_column(column, header, body)]
-    else:
-        columns = _isbn_columns(header, body, name)
+    columns = [_named_column(column, header, body)] if column else _isbn_columns(header, body, name)
     if not header and not column and len(body) == 1:
         return [body[0][at] for at in columns]  # one line of ISBNs is a list, not a table
     _check_agreement(columns, header, body, name)

@@ -42,7 +42,5 @@ def batch(
         say(f"{summary.outages} had an outage; the same command tries them again.", "yellow")
         say(f"The first: {summary.first_outage}", "yellow")
     if summary.moved_aside:
-        say(
-            f"{summary.moved_aside} runs of rows no longer in {file} were moved to {summary.aside_path}."
-        )
+        say(f"{summary.moved_aside} runs of removed rows were moved to {summary.aside_path}.")
     raise Exit(0 if summary.statuses["answered"] == len(questions) and not summary.outages else 1)

@@ -25,18 +25,23 @@ _EDGE = f"(?<![{KANJI}ァ-ヺー・A-Za-z])"
 _NAMED = [
     re.compile(pattern)
     for pattern in (
-        rf"(?:著者|作者|筆者|訳者|出版社|出版元|版元|発行[元所者]|書いたのは|出版したのは)名?(?:は|が|:|(?<=のは))[、 ]*({_NAMES}|{_HIRAGANA})",
-        rf"(?i:\b(?:authors?|writers?|publishers?)(?: of [^.\n]{{1,80}}?)?(?: is| are| was| were|:)|\bby) ({_NAMES})",
+        rf"(?:著者|作者|筆者|訳者|出版社|出版元|版元|発行[元所者]|書いたのは|出版したのは)名?"
+        rf"(?:は|が|:|(?<=のは))[、 ]*({_NAMES}|{_HIRAGANA})",
+        rf"(?i:\b(?:authors?|writers?|publishers?)(?: of [^.\n]{{1,80}}?)?"
+        rf"(?: is| are| was| were|:)|\bby) ({_NAMES})",
         rf'(?i:"(?:authors?|publisher)": ?\[?")({_NAME})',
         rf"{_EDGE}({_NAME})(?: wrote| published| is the (?:author|publisher))",
-        rf"{_EDGE}({_NAME}?)(?:[ /(]?著(?![者作書名])|さん|氏|先生|が(?:書|著|執筆)|による|の(?:著書|作品|小説)|から(?:出版|刊行|発行|発売|出[てたま]))",
+        rf"{_EDGE}({_NAME}?)(?:[ /(]?著(?![者作書名])|さん|氏|先生|が(?:書|著|執筆)|による"
+        r"|の(?:著書|作品|小説)|から(?:出版|刊行|発行|発売|出[てたま]))",
         rf"{_EDGE}([{KANJI}ァ-ヺーA-Za-z]{{1,15}}(?:書店|書房|書院|文庫|新書|社))(?![{KANJI}])",
         rf"{_EDGE}((?:{_CAPITAL} ){{1,4}}(?:Press|Books|Publishing|Publishers))\b",
     )
 ]
 _NOT_A_NAME = re.compile(
-    r"不明|不詳|未詳|未定|記載.*|記録.*|情報.*|確認.*|見当.*|以下|次|同|誰|[本同他各弊当]社|[日月年]|書誌.*|検索.*|.*図書館.*|複数.*|著者|作者|著|"
-    r"(同|発行|発売|株式)?(会社|出版社)|出版社.*|わかりま.*|ありま.*|(the|it|he|she|they|this|that|who|i)|unknown|isbn.*|"
+    r"不明|不詳|未詳|未定|記載.*|記録.*|情報.*|確認.*|見当.*|以下|次|同|誰|"
+    r"[本同他各弊当]社|[日月年]|書誌.*|検索.*|.*図書館.*|複数.*|著者|作者|著|"
+    r"(同|発行|発売|株式)?(会社|出版社)|出版社.*|わかりま.*|ありま.*|"
+    r"(the|it|he|she|they|this|that|who|i)|unknown|isbn.*|"
     r"openbd|ndl.*|openlibrary|google.*|na?|none|not|.",
 )
 _BETWEEN_NAMES = re.compile(",? and |と(?![ぁ-ゖ])")

@@ -56,8 +56,9 @@ def dry_run(spec: Spec) -> Iterator[str]:
     yield f"== {baseline['name']} (baseline)\n{baseline['first_prompt']}\n"
     for other in others:
         yield f"== {other['name']}\n{changes(baseline, other)}\n"
-    sizes = len(spec.variants), len(spec.questions), spec.repeats
-    yield f"{sizes[0] * sizes[1] * sizes[2]} runs: {sizes[0]} variants × {sizes[1]} questions × {sizes[2]} repeats"
+    variants, questions = len(spec.variants), len(spec.questions)
+    total = variants * questions * spec.repeats
+    yield f"{total} runs: {variants} variants × {questions} questions × {spec.repeats} repeats"
 
 
 def changes(baseline: dict[str, Any], variant: dict[str, Any]) -> str:

@@ -109,11 +109,11 @@ def _in_words(baseline: Mapping[str, Any], others: list[dict[str, Any]]) -> Iter
         if not found:
             yield f"{name}: cannot tell, as outages left no question to compare with {base}."
             continue
-        low, high = (f"{100 * bound:+.0f}" for bound in found["ci"])
-        figures = f"{100 * found['diff']:+.0f} points, 95% interval {low} to {high}, p = {found['p_holm']:.2g}"
-        yield {
-            "better": f"{name} is better than {base} ({figures}).",
-            "worse": f"{name} is worse than {base} ({figures}).",
-            "same": f"{name} is within {100 * NEGLIGIBLE:.0f} points of {base} ({figures}).",
-            "cannot_tell": f"{name} against {base}: cannot tell with this many questions ({figures}).",
+        diff, low, high = (f"{100 * share:+.0f}" for share in (found["diff"], *found["ci"]))
+        verdict = {
+            "better": f"{name} is better than {base}",
+            "worse": f"{name} is worse than {base}",
+            "same": f"{name} is within {100 * NEGLIGIBLE:.0f} points of {base}",
+            "cannot_tell": f"{name} against {base}: cannot tell with this many questions",
         }[found["verdict"]]
+        yield f"{verdict} ({diff} points, 95% interval {low} to {high}, p = {found['p_holm']:.2g})."

@@ -1,6 +1,6 @@
 """Choosing and loading a model. Nothing heavy is imported until one is loaded."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from react_agent.models.model import Model
 from react_agent.support.errors import UsageError, require_extra
@@ -9,7 +9,7 @@ from react_agent.support.settings import Settings
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseLanguageModel
 
-    LangChainModel = BaseLanguageModel[object]
+    LangChainModel = BaseLanguageModel[Any]
 
 SMALL_OPENAI_MODEL = "openai:gpt-6-luna"
 

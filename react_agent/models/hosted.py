@@ -103,11 +103,11 @@ def _complete_text(model: BaseLLM, request: Request) -> Completion:
 
 def _stream_until_stop(model: "LangChainModel", request: Request) -> Completion:
     """Hang up at the stop text, so as not to pay for the observation that the model invents."""
-    reply = AIMessageChunk("")
+    reply = AIMessageChunk(content="")
     with closing(cast(Generator[Any, None, None], model.stream(request.prompt))) as chunks:
         try:
             for chunk in chunks:
-                reply += AIMessageChunk(chunk) if isinstance(chunk, str) else chunk
+                reply += AIMessageChunk(content=chunk) if isinstance(chunk, str) else chunk
                 thinking = "<think>" in reply.text and "</think>" not in reply.text
                 visible = reply.text.rpartition("</think>")[2]
                 if not thinking and any(stop in visible for stop in request.stop):

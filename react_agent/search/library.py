@@ -51,7 +51,7 @@ class LibrarySearch:
 
 
 def _hit(book: Book) -> Hit:
-    title = " ".join(filter(None, (book.title, book.source == "ndl" and book.volume)))
+    title = " ".join(filter(None, (book.title, book.volume if book.source == "ndl" else None)))
     if known_as := nickname(book):
         title = f"{title} ({known_as})"
     facts = (f"ISBN {book.isbn}", *book.authors[:3], book.publisher, book.published)

@@ -1,4 +1,4 @@
-"""Expected failures. Each message is one line that names the cause and, if there is one, the cure."""
+"""Expected failures. Each message is one line that names the cause and, if it can, the cure."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -131,7 +131,7 @@ def _values(book: Book) -> dict[str, str | None]:
         "date": book.published,
         "title": book.title,
         "full_title": book.title,
-        "price": book.price and f"{book.price.amount} {book.price.currency}",
+        "price": f"{book.price.amount} {book.price.currency}" if book.price else None,
         "pages": str(book.pages) if book.pages else None,
         "isbn": book.isbn,
         "details": " / ".join(filter(None, details)),

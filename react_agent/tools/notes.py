@@ -76,7 +76,7 @@ class _SearchingStore(SqliteStore):
         name = str(self._embeddings_name)
         self._settings.export()
         # OpenAI's client would otherwise download a tokeniser, and send tokens instead of text.
-        options = {"check_embedding_ctx_length": False} if "openai:" in name else {}
+        options: Any = {"check_embedding_ctx_length": False} if "openai:" in name else {}
         try:
             model = init_embeddings(name, **options)
             return by_meaning(model.embed_query(query), self._vectors(model, texts))

@@ -82,7 +82,7 @@ def _lead(sought: str, isbn: str, title: str, before: str, snippet: str) -> Lead
 
     heading = clip(title, _LABEL_LENGTH)
     phrases = [*_PHRASE_END.split(f"{title}|{before}"), title, before]
-    # The less else a phrase holds, the likelier it is to be the book's title and no passing mention.
+    # The less else a phrase holds, the likelier it is a title and no passing mention.
     if phrase := min(filter(says, phrases), key=lambda text: len(fold(text)), default="").strip():
         closeness = min(len(fold(sought)) / max(len(fold(phrase)), 1), 1)
         if len(phrase) > len(sought) + _LABEL_LENGTH:
@@ -98,7 +98,7 @@ def _spans(question: str) -> list[str]:
     units = list(_UNIT.finditer(text))[:_MAX_UNITS]
     # Where capitals mark a name, a span takes the whole of it.
     capital = [unit[0][0].isupper() or unit[0][0].isdigit() for unit in units]
-    starts = ends = range(len(units))
+    starts = ends = list(range(len(units)))
     if text.isascii() and any(capital[1:]):
         starts = [at for at in starts if capital[at] and not (at > 1 and capital[at - 1])]
         ends = [at for at in ends if capital[at] and not any(capital[at + 1 : at + 2])]

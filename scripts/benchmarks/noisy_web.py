@@ -61,10 +61,10 @@ def _shop(book, chance, advertised=None):
     ja = _is_japanese(book)
     text = "".join(chance.sample(_PATTER["ja" if ja else "en"], 2))
     if advertised:
-        text += f"{'一緒に購入' if ja else 'Also bought'}: {advertised['title']} {_isbn(advertised, chance)} ... "
-    return f"{book['title']} | {'ほんの通販' if ja else 'Corner Bookshop'}", text + _isbn(
-        book, chance
-    )
+        label = "一緒に購入" if ja else "Also bought"
+        text += f"{label}: {advertised['title']} {_isbn(advertised, chance)} ... "
+    shop = "ほんの通販" if ja else "Corner Bookshop"
+    return f"{book['title']} | {shop}", text + _isbn(book, chance)
 
 
 def _list(books, chance):

@@ -21,7 +21,8 @@ def isbns_seen(evidence: Evidence) -> list[str]:
 
 
 def places_found(evidence: Evidence) -> dict[str, str | None]:
-    return {"shelf": step.observation for step in evidence.steps if step.tool_key == "guided_shelf"}
+    places = [step.observation for step in evidence.steps if step.tool_key == "guided_shelf"]
+    return {"shelf": places[-1]} if places else {}
 
 
 # The same tool for the embedded model, which can then write only these inputs and values.

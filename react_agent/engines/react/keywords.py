@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 # Longer keywords first. Every repetition is bounded, which keeps a scan linear.
 _SPELLINGS = {
-    "input": r"(?:action|tool)[ _-]?\d{0,3}[ _-]?input|(?:アクション|行動|ツール)(?:への|の| )?(?:入力|インプット)"
-    r"|(?:行动|动作|操作|工具)输入|(?:행동|액션) ?입력|entrada de (?:la )?(?:acción|ação)|aktionseingabe"
-    r"|entrée de l'action",
+    "input": r"(?:action|tool)[ _-]?\d{0,3}[ _-]?input"
+    r"|(?:アクション|行動|ツール)(?:への|の| )?(?:入力|インプット)|(?:行动|动作|操作|工具)输入"
+    r"|(?:행동|액션) ?입력|entrada de (?:la )?(?:acción|ação)|aktionseingabe|entrée de l'action",
     "action": r"action(?: name)?|アクション|行動|行动|动作|操作|행동|액션|acción|ação|aktion",
-    "final": r"final[ _-]?(?:answer|response)|最終(?:的な|の)?(?:回答|解答|答え|答案)|最终(?:答案|回答)|최종 ?답변"
-    r"|respuesta final|resposta final|réponse finale|endgültige antwort",
-    "observation": r"observation|観[察測](?:結果)?|观察(?:结果)?|관찰|observación|observação|beobachtung",
+    "final": r"final[ _-]?(?:answer|response)|最終(?:的な|の)?(?:回答|解答|答え|答案)"
+    r"|最终(?:答案|回答)|최종 ?답변|respuesta final|resposta final|réponse finale"
+    r"|endgültige antwort",
+    "observation": r"observation|観[察測](?:結果)?|观察(?:结果)?|관찰"
+    r"|observación|observação|beobachtung",
     "thought": r"thought|思考|考え|想法|생각|pensamiento|pensamento|pensée|gedanke",
     "question": r"question|質問|问题|질문",
     # These are ordinary words too, so the parser trusts them only in the right place.
@@ -22,7 +24,8 @@ _SPELLINGS = {
 }
 _ANY = "|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items())
 _LINE = re.compile(
-    rf"^(?P<lead>[ \t\u3000>#*_`•・【\[-]{{0,12}}(?:(?:step )?\d{{1,3}}[.):] [*_]{{0,2}})?)(?:{_ANY})"
+    rf"^(?P<lead>[ \t\u3000>#*_`•・【\[-]{{0,12}}(?:(?:step )?\d{{1,3}}[.):] [*_]{{0,2}})?)"
+    rf"(?:{_ANY})"
     r"[ ]?#?\d{0,3}(?P<close>[*_`】\]]{0,3})[ ]?(?P<colon>[:：]|(?<=】)|$)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -68,7 +71,7 @@ def plain_line_breaks(text: str) -> str:
 
 
 def defuse(text: str) -> str:
-    """Outside text, changed so that no line of it can pass for the loop's or end the model's turn."""
+    """Outside text, changed so that no line of it can pass for the loop's, or end a turn."""
     lines = plain_line_breaks(text).replace("<|", "< |").split("\n")
     return "\n".join(f"| {line}" if _opens_loop_line(line) else line for line in lines)
 
