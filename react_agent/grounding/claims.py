@@ -13,7 +13,7 @@ _PRICE = re.compile(
     re.IGNORECASE,
 )
 
-_CAPITAL = r"(?:[A-Z]\.|[A-ZÀ-Þ][a-zà-ÿA-Z'’&-]*[a-zà-ÿA-Z]\.?(?<![a-z]{4}\.)|[A-Z]\b)"
+_CAPITAL = r"(?:(?:[A-Z]|Jr|St|Co|Dr|Mrs?)\.|[A-ZÀ-Þ][a-zà-ÿA-Z'’&-]*[a-zà-ÿA-Z]|[A-Z]\b)"
 _LATIN = rf"{_CAPITAL}(?: (?:(?:&|de|van|von) )?{_CAPITAL}){{0,5}}"
 _RUN = f"[{KANJI}ァ-ヺー・]"
 # A name in hiragana has no visible end, so it is taken only after a label, up to a particle.

@@ -16,10 +16,11 @@ _MAX_UNITS = 40
 _MAX_SPAN = 100
 _WORD = r"[^\W_ぁ-ヿ" + KANJI + r"](?:[^\Wぁ-ヿ" + KANJI + r"]|['’&+#.:%/-](?=\w)|[+#])*"
 # Japanese has no spaces: a name can end where the script changes, or before a particle.
-_UNIT = re.compile(
-    rf"{_WORD}|[{KANJI}]+|[ァ-ヺー・]+|[ぁ-ゖ](?:(?![のをはがにとでもっ])[ぁ-ゖー])*"
-)
-_PHRASE_END = re.compile(r"\.\.\.|…|[。/|｜;]|\. | - | :: |[(（]?(?i:isbn)")
+_PARTICLES = "のをはがにとでもっ"
+_UNIT = re.compile(rf"{_WORD}|[{KANJI}]+|[ァ-ヺー・]+|[ぁ-ゖ](?:(?![{_PARTICLES}])[ぁ-ゖー])*")
+_INSIDE_WORD = re.compile(rf"(?<=[ぁ-ゖ])(?<![{_PARTICLES}て])")
+_INSIDE_NAME = re.compile(r" [A-Z][a-z]+ ((of|the|and|a|an|in|on|to|for) )*$")
+_PHRASE_END = re.compile(r"\.\.\.|…|[。/|｜;]|\. | - | ::? |[(（]?(?i:isbn)")
 
 
 class Lead(NamedTuple):
@@ -27,7 +28,7 @@ class Lead(NamedTuple):
 
     strength: float  # 1 or more when it does; below that, mere likeness
     isbn: str
-    label: str
+    line: str  # in short; read again, it gives a lead of the same strength
 
 
 def inputs(evidence: Evidence) -> list[str]:
@@ -45,8 +46,8 @@ def inputs(evidence: Evidence) -> list[str]:
 def shorten(query: str, observation: str) -> str:
     """The likeliest ISBNs first, each beside its title. Reading is most of a small model's time."""
     found = leads(query, observation)
-    named = [lead for lead in found if lead.strength >= 1]
-    lines = [f"{lead.label}{AFTER_TITLE}ISBN {lead.isbn}" for lead in (named or found)[:_SHOWN]]
+    likely = [lead for lead in found if lead.strength >= 0.5]
+    lines = [lead.line for lead in (likely or found)[:_SHOWN]]
     return "\n".join(
         lines or [clip(line, 2 * _LABEL_LENGTH) for line in observation.split("\n")[:_SHOWN]]
     )
@@ -80,17 +81,20 @@ def _lead(sought: str, isbn: str, title: str, before: str, snippet: str) -> Lead
     def says(text: str) -> bool:
         return mentions(text, sought) or mentions(text, name)
 
+    def lead(strength: float, label: str, after: str = "") -> Lead:
+        return Lead(strength, isbn, f"{label}{AFTER_TITLE}ISBN {isbn}{after}")
+
     heading = clip(title, _LABEL_LENGTH)
     phrases = [*_PHRASE_END.split(f"{title}|{before}"), title, before]
     # The less else a phrase holds, the likelier it is a title and no passing mention.
     if phrase := min(filter(says, phrases), key=lambda text: len(fold(text)), default="").strip():
         closeness = min(len(fold(sought)) / max(len(fold(phrase)), 1), 1)
         if len(phrase) > len(sought) + _LABEL_LENGTH:
-            return Lead(2, isbn, f"{heading} ({sought})")
-        return Lead(2 + closeness, isbn, heading if phrase in heading else f"{heading} | {phrase}")
+            return lead(2, f"{heading} ({sought})")
+        return lead(2 + closeness, heading if phrase in heading else f"{heading} | {phrase}")
     if says(snippet):
-        return Lead(1, isbn, f"{heading} ({sought})")
-    return Lead(0.9 * overlap(sought, f"{title} {before}"), isbn, heading)
+        return lead(1, heading, f" ({sought})")
+    return lead(0.9 * overlap(sought, f"{title} {before}"), heading)
 
 
 def _spans(question: str) -> list[str]:
@@ -98,9 +102,11 @@ def _spans(question: str) -> list[str]:
     units = list(_UNIT.finditer(text))[:_MAX_UNITS]
     # Where capitals mark a name, a span takes the whole of it.
     capital = [unit[0][0].isupper() or unit[0][0].isdigit() for unit in units]
-    starts = ends = list(range(len(units)))
+    starts = [at for at, unit in enumerate(units) if not _INSIDE_WORD.match(text, unit.start())]
+    ends = [at for at, unit in enumerate(units) if unit[0] not in _PARTICLES]
     if text.isascii() and any(capital[1:]):
-        starts = [at for at in starts if capital[at] and not (at > 1 and capital[at - 1])]
+        before = [text[units[0].end() : unit.start()] for unit in units]
+        starts = [at for at in starts if capital[at] and not _INSIDE_NAME.search(before[at])]
         ends = [at for at in ends if capital[at] and not any(capital[at + 1 : at + 2])]
     spans = (
         text[units[start].start() : units[end].end()]

@@ -1,6 +1,7 @@
 """The grammar of the next step, built from what the tools offer. It knows nothing of books."""
 
-from collections.abc import Collection, Generator, Iterator, Mapping
+import re
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from typing import Any
 
 from react_agent.engines.session import Session
@@ -28,9 +29,14 @@ def next_step(session: Session) -> Grammar:
         for name, value in (_offer(tool, "values", evidence) or {}).items()
     }
 
+    def answer(fields: Sequence[str]) -> str:
+        sentences = (_sentence(field, values[field], wording, language) for field in fields)
+        return f"{_ANSWER} {('' if language == 'ja' else ' ').join(sentences)}"
+
     moves = [] if session.limit_reached else list(_actions(session, offers, wording))
+    planned = _named_fields(session.steps[0].thought, values, wording) if session.steps else []
     if values:
-        moves.append(asks_for)
+        moves.append(f" {wording['knows']}{answer(planned)}" if planned else asks_for)
     if _has_unlisted_facts(session):
         moves.append(f" {wording['knows']}{_ANSWER}")
     nothing_left = session.steps and (values or not any(offers.values()))
@@ -42,6 +48,7 @@ def next_step(session: Session) -> Grammar:
     fields = [name for tool in tools for name in _offer(tool, "fields", evidence) or ()]
     if fields and not session.steps and not values:
         # A small model tells best what is asked while the question is the last thing it has read.
+        # Asked again after a record, it drifts; so its answer is held to what it says here.
         written = yield Choice([asks_for, *(move for move in moves if move.endswith(_INPUT))])
         if written == asks_for:
             yield from _choose_fields(fields, wording)
@@ -49,9 +56,7 @@ def next_step(session: Session) -> Grammar:
     written = written or (yield Choice(moves))
 
     if written == asks_for:
-        chosen = yield from _choose_fields(values, wording)
-        sentences = (_sentence(field, values[field], wording, language) for field in chosen)
-        yield Choice([f"{_ANSWER} {('' if language == 'ja' else ' ').join(sentences)}"])
+        yield Choice([answer((yield from _choose_fields(values, wording)))])
     elif written.endswith(_ANSWER):
         yield FreeLine(_ANSWER_TOKENS)
     elif written.endswith(_INPUT):
@@ -77,17 +82,12 @@ def _choose_fields(
     """The model names what the question asks for, one field after another."""
     chosen: list[str] = []
     while True:
-        by_phrase = {
-            f" {phrase}": field
-            for field in fields
-            if field not in chosen
-            for phrase in wording["fields"].get(field, {}).get("called", [field])
-        }
+        by_phrase = _by_phrase([field for field in fields if field not in chosen], wording)
         more = len(chosen) + 1 < min(len(fields), _MAX_FIELDS)
         endings = dict.fromkeys(wording["last_field"], False)
         endings |= {ending: True for ending in wording["next_field"] if more}
         options = {
-            phrase + end: (by_phrase[phrase], endings[end])
+            f" {phrase}{end}": (by_phrase[phrase], endings[end])
             for phrase in by_phrase
             for end in endings
         }
@@ -95,6 +95,24 @@ def _choose_fields(
         chosen.append(field)
         if not goes_on:
             return chosen
+
+
+def _named_fields(thought: str, fields: Collection[str], wording: Mapping[str, Any]) -> list[str]:
+    """Reads back what `_choose_fields` wrote."""
+    by_phrase = _by_phrase(fields, wording)
+    if not by_phrase or not thought.startswith(wording["asks_for"]):
+        return []
+    sentence = thought.removeprefix(wording["asks_for"]).partition(". ")[0]
+    phrases = "|".join(map(re.escape, sorted(by_phrase, key=len, reverse=True)))
+    return [by_phrase[phrase] for phrase in re.findall(rf"(?<= )(?:{phrases})", sentence)]
+
+
+def _by_phrase(fields: Collection[str], wording: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        phrase: field
+        for field in fields
+        for phrase in wording["fields"].get(field, {}).get("called", [field])
+    }
 
 
 def _sentence(field: str, value: str | None, wording: Mapping[str, Any], language: str) -> str:
@@ -120,7 +138,7 @@ def _language(session: Session) -> str:
     text = session.question
     for name in (*quotations(text), *(step.input or "" for step in session.steps)):
         text = text.replace(name, "") or text
-    return "ja" if has_kana(text) else "en"
+    return "ja" if has_kana(text if re.search("[a-z]", text) else session.question) else "en"
 
 
 def _offer(tool: ReadyTool, what: str, evidence: Evidence) -> Any:

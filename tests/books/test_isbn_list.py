@@ -1,0 +1,80 @@
+import io
+
+import pytest
+from openpyxl import Workbook
+
+from react_agent import UsageError
+from react_agent.books import isbn
+from react_agent.books.isbn_list import read_isbns
+
+A, B = "9784003101018", "9780441172719"
+TABLE = f"書名,ＩＳＢＮコード\n吾輩は猫である,{A}\n砂の惑星,{B}\n"
+
+
+def read(data, **options):
+    cells = read_isbns(data if isinstance(data, bytes) else data.encode(), "books", **options)
+    return [isbn.parse(cell) for cell in cells]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp932", "utf-16"])
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_encodings_and_separators(encoding, separator, newline):
+    assert read(TABLE.replace(",", separator).replace("\n", newline).encode(encoding)) == [A, B]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}",
+        f"{A}, {B}",
+        f"\n\nisbn\n\n{A}\n  \n{B}\n\n",
+        f"蔵書のISBN一覧 2026年\n\n{TABLE}",
+        f"sep=;\ntitle;ISBN\na;{A}\nb;{B}",
+        f"吾輩は猫である,{A},700\n砂の惑星,{B},900",
+        f"書名,コード\n猫,{A}\n砂,{B}",
+        f'ISBN,title\n{A},"猫,\nである"\n,\n441172717,Dune',
+        f'Title,ISBN,ISBN13\nNeko,"=""""","=""{A}"""\nDune,"=""0441172717""","=""{B}"""',
+        f"ISBN-13: {A} C0193\nISBN-10: 0-441-17271-7",
+    ],
+)
+def test_lists_as_people_save_them(text):
+    assert read(text) == [A, B]
+
+
+def test_a_bad_row_keeps_its_place():
+    text = f"ISBN,title\n9.78487E+12,a\n,b\n{A},c\n{A},d"
+    assert read_isbns(text.encode(), "books") == ["9.78487E+12", "", A, A]
+
+
+def test_two_columns_of_different_books_need_a_choice():
+    text = f"ISBN,原書ISBN\n{A},{B}\n"
+    with pytest.raises(UsageError, match="--column"):
+        read(text)
+    assert read(text, column="原書isbn") == read(text, column="2") == [B]
+    with pytest.raises(UsageError, match="Unknown column"):
+        read(text, column="code")
+
+
+def test_a_workbook_with_numbers_for_cells():
+    workbook, file = Workbook(), io.BytesIO()
+    workbook.active.append(["メモ"])
+    sheet = workbook.create_sheet()
+    for row in (["蔵書"], [], ["書名", "ISBN"], ["猫", int(A)], ["砂", 441172717.0]):
+        sheet.append(row)
+    workbook.save(file)
+    assert read(file.getvalue()) == [A, B]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (f'isbn,title\n{A},"open\n{B},b\n'.encode(), "never closed"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "old or encrypted"),
+        (b"PK\x03\x04broken", "not a readable .xlsx"),
+        (b"name,age\nann,3\n", "no column of ISBNs"),
+    ],
+)
+def test_an_unusable_file_says_why(data, cause):
+    with pytest.raises(UsageError, match=cause):
+        read(data)

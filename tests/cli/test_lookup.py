@@ -1,0 +1,84 @@
+import csv
+import io
+import json
+
+import bibtexparser
+import pytest
+
+from tests.fakes.facts import DUNE, NEKO, made_up_book
+
+HOSTILE = made_up_book(1, title="=SUM(A1) 100% {a & b_\\ [red]\x1b[2J", authors=["Smith and Sons"])
+
+
+@pytest.fixture
+def export(cli, world):
+    world.books["openbd"][HOSTILE["isbn"]] = HOSTILE
+    inputs = (NEKO["isbn"], "@bad{", HOSTILE["isbn"], NEKO["isbn"])
+    return lambda format: cli("lookup", *inputs, "--format", format).out
+
+
+def test_json_lines(cli):
+    status, out, _ = cli("lookup", "--format", "jsonl", stdin=f"{NEKO['isbn']}\n9.78487E+12\n")
+    found, bad = map(json.loads, out.splitlines())
+    assert status == 1
+    assert "夏目漱石" in out
+    assert list(found) == ["input", "status", "book", "message"]
+    assert (bad["status"], bad["book"]) == ("invalid", None)
+    assert "spreadsheet" in bad["message"]
+
+
+def test_a_table_credits_its_sources(cli, write):
+    path = write("本.csv", f"ISBN\n{NEKO['isbn']}\n{DUNE['isbn']}", "cp932")
+    status, out, err = cli("lookup", "--file", path)
+    assert (status, err) == (0, "")
+    assert "吾輩は猫である" in out
+    assert "Data from openBD, Open Library." in out
+
+
+def test_a_table_obeys_no_markup(export):
+    table = export("table")
+    assert "[red]" in table
+    assert "\x1b" not in table
+
+
+def test_csv_suits_excel(export):
+    text = export("csv")
+    rows = list(csv.DictReader(io.StringIO(text[1:])))
+    assert text[0] == "\ufeff"
+    assert [row["status"] for row in rows] == ["found", "invalid", "found", "found"]
+    assert (rows[1]["input"], rows[2]["title"][:5]) == ("'@bad{", "'=SUM")
+
+
+def test_csv_can_be_looked_up_again(cli, write):
+    first = cli("lookup", NEKO["isbn"], DUNE["isbn"], "--format", "csv").out
+    assert cli("lookup", "--file", write("out.csv", first), "--format", "csv").out == first
+
+
+def test_bibtex_parses(export):
+    library = bibtexparser.parse_string(export("bibtex"))
+    assert not library.failed_blocks
+    assert len({entry.key for entry in library.entries}) == 3
+    assert r"100\% \textbraceleft{}a \& b\_" in library.entries[1]["title"]
+
+
+def test_csl_keeps_every_row(export):
+    items = json.loads(export("csl"))
+    assert len({item["id"] for item in items}) == 4
+    assert items[0]["issued"] == {"date-parts": [[1990, 4, 16]]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((), "No ISBNs"),
+        (("--file", "missing.csv"), "Cannot read missing.csv"),
+        (("1", "--format", "bibtext"), "Did you mean 'bibtex'"),
+        (("1", "--sources", "amazon"), "Unknown source"),
+        (("--file", "list.txt", "--encoding", "nonsense"), "nonsense"),
+    ],
+)
+def test_wrong_usage(cli, write, arguments, cause):
+    write("list.txt", NEKO["isbn"])
+    status, out, err = cli("lookup", *arguments)
+    assert (status, out) == (2, "")
+    assert cause in err

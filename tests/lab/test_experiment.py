@@ -1,0 +1,142 @@
+import itertools
+import json
+import shutil
+
+import pytest
+
+from react_agent.lab.spec import load_spec
+from tests.fakes.replies import api_error
+from tests.fakes.server import Raw
+from tests.fakes.turns import React, prompt_of, wait_until
+
+ONE_VARIANT = 'questions = "questions.jsonl"\n[[variant]]\nname = "a"\n'
+
+
+@pytest.fixture
+def runs(tmp_path):
+    path = tmp_path / "out/runs.jsonl"
+    return lambda: [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def test_a_description_s_effect_is_measured(experiment, variants):
+    status, out, _ = experiment()
+    full, bare = variants()
+    assert status == 0 and "bare is worse than full" in out
+    assert (full["n"], full["accuracy"], full["vs_baseline"]) == (8, 1, None)
+    assert (full["grounded"], full["book_tool_used"], full["first_input_valid"]) == (1, 1, 1)
+    assert (bare["vs_baseline"]["diff"], bare["vs_baseline"]["p"]) == (-1, 2 / 2**8)
+    assert experiment("--fail-if-worse").status == 1
+
+
+def test_only_what_changed_runs_again(experiment, world, runs):
+    experiment()
+    experiment()
+    assert not world.seen
+    experiment(after='prompt = "books-ja"')
+    assert (len(world.seen["model"]), len(runs())) == (8, 16)
+
+
+def test_repeats_do_not_inflate_n(experiment, world, variants, runs):
+    experiment()
+    once = variants()[1]
+    experiment(before="repeats = 2")
+    assert (len(world.seen["model"]), len(runs())) == (24, 32)
+    assert [variants()[1][name] for name in ("n", "vs_baseline")] == [8, once["vs_baseline"]]
+
+
+def test_a_killed_experiment_resumes(experiment, world, spawn, cli, runs, tmp_path):
+    experiment("--dry-run", before="concurrency = 1")
+    model = world.model
+    world.model = lambda request: Raw(delay=100) if len(world.seen["model"]) == 7 else model(request)
+    child = spawn("experiment", "run", "spec/spec.toml", "--out", "out")
+    wait_until(lambda: len(world.seen["model"]) == 7)
+    child.kill()
+    child.wait()
+    assert "unfinished" in cli("experiment", "report", "out").err
+    world.model = model
+    assert "16 runs, 3 reused" in experiment().err
+    assert len(runs()) == 16
+
+
+def test_every_variant_sees_the_same_web(experiment, world, runs):
+    counter = itertools.count()
+    world.pages = lambda query: [("page", f"version {next(counter)}")]
+    world.next["searxng"].append(Raw(403))
+    world.model = lambda request: (
+        React.answer("ok") if "Input: 猫" in prompt_of(request) else React.call("search", "猫")
+    )
+    assert experiment(after='[base]\nsearch = "searxng"').status == 0
+    assert len({run["steps"][0]["observation"] for run in runs()}) == 1
+
+
+def test_an_outage_is_not_a_wrong_answer(experiment, world, variants):
+    model = world.model
+    world.model = lambda request: (
+        Raw(400, api_error("No.")) if "？ 3" in prompt_of(request) else model(request)
+    )
+    assert experiment().status == 1
+    assert [variants()[0][name] for name in ("n", "accuracy", "outages")] == [7, 1, 1]
+    world.model = model
+    assert "14 reused" in experiment().err
+    assert variants()[0]["n"] == 8
+
+
+def test_a_tool_s_source_is_part_of_the_key(experiment, world, write):
+    spec = ONE_VARIANT + 'tools = ["mine.py:f"]'
+    for result, calls in (("1", 8), ("1", 0), ("2", 8)):
+        write("spec/mine.py", f'def f(text):\n "Mine."\n return {result}')
+        experiment(spec=spec)
+        assert len(world.seen["model"]) == calls
+
+
+def test_ablation_finds_the_sentence_that_matters(experiment, variants):
+    description = '本を調べます。入力は {"isbn": "<ISBN>"} です。Be kind.'
+    spec = f"ablate = 'book'\n{ONE_VARIANT}descriptions.book = '{description}'"
+    experiment(spec=spec)
+    assert [variant["accuracy"] for variant in variants()] == [1, 1, 0, 1]
+    assert variants()[2]["vs_baseline"]["p_holm"] == 3 * 2 / 2**8
+
+
+def test_a_report_rescores_with_no_model(experiment, world, cli, variants, tmp_path):
+    experiment()
+    world.seen.clear()
+    path = tmp_path / "spec/questions.jsonl"
+    path.write_text(path.read_text().replace(json.dumps("夏目 漱石"), json.dumps("太宰治")))
+    assert "bare is better" in cli("experiment", "report", "out").out
+    shutil.rmtree(tmp_path / "spec")
+    assert "bare is worse" in cli("experiment", "report", "out").out
+    assert not world.seen
+
+
+def test_a_dry_run_shows_differences_and_calls_nothing(experiment, world, tmp_path):
+    out = experiment("--dry-run").out
+    assert "+book: Looks up." in out and "16 runs" in out
+    assert not world.seen and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [
+        (f"repeat = 2\n{ONE_VARIANT}", "Did you mean 'repeats'"),
+        (f"repeats = 0\n{ONE_VARIANT}", "repeats: it must be from 1"),
+        (f"{ONE_VARIANT}description = {{}}", "Did you mean 'descriptions'"),
+        (f"{ONE_VARIANT}descriptions.bok = ''", "Did you mean 'book'"),
+        (f"{ONE_VARIANT}max_steps = '3'", "max_steps: it must be a number"),
+        (f"{ONE_VARIANT}[[variant]]\nname = 'a'", "two variants"),
+        (f"{ONE_VARIANT}[[variant]]\nname = 'b'\nsearch = 'google'", "GOOGLE_API_KEY"),
+        (f"ablate = 'boook'\n{ONE_VARIANT}", "Did you mean 'book'"),
+        (ONE_VARIANT.replace("questions.jsonl", "spec.toml"), 'needs an "expect"'),
+    ],
+)
+def test_a_wrong_spec_fails_before_any_model_call(experiment, world, spec, cause):
+    status, _, err = experiment(spec=spec)
+    assert (status, dict(world.seen)) == (2, {})
+    assert cause in err
+
+
+def test_the_shipped_specs_are_valid(root):
+    specs = {path.stem: load_spec(path) for path in (root / "experiments").rglob("*.toml")}
+    assert len(specs["book-tool"].questions) >= 100
+    full, without = (variant.options for variant in specs["error-format"].variants)
+    assert "A failure is" not in without.descriptions["book"]
+    assert full.descriptions is None

@@ -1,0 +1,48 @@
+"""report.html in a real browser."""
+
+import json
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from tests.fakes.turns import React, prompt_of
+
+MARKUP = "</script><img src=x onerror=\"document.title='owned'\"><!-- $x$ 猫"
+
+
+@pytest.fixture
+def browser():
+    binary, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (binary and driver):
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = binary
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    quiet = ("gpu", "quic", "sync", "background-networking", "component-update")
+    for flag in ("--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet)):
+        options.add_argument(flag)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")  # Chromium refuses root otherwise
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome
+
+
+def test_text_stays_text_and_a_click_shows_the_trace(experiment, world, write, browser, tmp_path):
+    rows = [{"question": "agreed", "expect": "猫"}, {"question": MARKUP, "expect": MARKUP}]
+    write("spec/questions.jsonl", "\n".join(map(json.dumps, rows)))
+    world.model = lambda request: React.answer(MARKUP if "Looks up." in prompt_of(request) else "猫")
+    experiment(after=f"[[variant]]\nname = {json.dumps(MARKUP)}\ndescriptions.book = '<b>'")
+
+    browser.get((tmp_path / "out/report.html").as_uri())
+    assert "cannot tell with this many questions" in browser.find_element(By.ID, "verdicts").text
+    assert "+book: <b>" in browser.find_element(By.TAG_NAME, "body").text
+    assert "bare" in browser.find_element(By.TAG_NAME, "svg").text
+    first = browser.find_element(By.CSS_SELECTOR, "#grid tbody tr")
+    assert first.find_element(By.TAG_NAME, "td").text == MARKUP
+    first.find_element(By.CSS_SELECTOR, "button.right").click()
+    assert f"Answer\n{MARKUP}" in browser.find_element(By.TAG_NAME, "dialog").text
+    assert not browser.find_elements(By.CSS_SELECTOR, "img, b")
+    assert (browser.title, browser.get_log("browser")) == ("Experiment report", [])

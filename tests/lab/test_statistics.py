@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from react_agent.lab.statistics import ALPHA, accuracy_interval, compare, holm
+
+
+def test_one_repeat_gives_mcnemar_s_exact_value():
+    baseline, variant = [1] * 2 + [0] * 9 + [1] * 20, [0] * 2 + [1] * 9 + [1] * 20
+    diff, (low, high), p = compare(baseline, variant)
+    assert p == pytest.approx(2 * (1 + 11 + 55) / 2**11)
+    assert low < diff == pytest.approx(7 / 31) and diff < high
+
+
+def test_agreement_on_few_questions_proves_nothing():
+    diff, (low, high), p = compare([1] * 5, [1] * 5)
+    assert (diff, p) == (0, 1)
+    assert low < -0.3 and high > 0.3
+
+
+def test_the_interval_is_wilson_s():
+    expected = stats.binomtest(17, 20).proportion_ci(method="wilson")
+    assert accuracy_interval([1] * 17 + [0] * 3) == pytest.approx(tuple(expected))
+
+
+def test_holm():
+    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+def called_different(effect, *, repeats, variants, trials):
+    """The share of simulated experiments, on 100 questions of mixed difficulty, with a finding."""
+    random, findings = np.random.default_rng(1), 0
+    for _ in range(trials):
+        ease = random.uniform(0.05, 0.75, 100)
+        baseline = random.binomial(repeats, ease) / repeats
+        others = [random.binomial(repeats, ease + effect) / repeats for _ in range(variants)]
+        findings += min(holm([compare(baseline, other).p for other in others])) < ALPHA
+    return findings / trials
+
+
+@pytest.mark.parametrize(("repeats", "variants", "trials"), [(1, 1, 1000), (1, 5, 300), (3, 1, 200)])
+def test_identical_variants_are_seldom_called_different(repeats, variants, trials):
+    assert called_different(0, repeats=repeats, variants=variants, trials=trials) <= 0.06
+
+
+def test_a_planted_effect_is_found():
+    assert called_different(0.25, repeats=1, variants=1, trials=200) >= 0.9

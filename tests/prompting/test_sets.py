@@ -1,0 +1,59 @@
+import pytest
+
+from react_agent import Agent
+from react_agent.prompting.loading import load, locked_hashes
+
+
+def test_a_landed_version_never_changes(root):
+    files = {f"{path.parent.name}@{path.stem[1:]}" for path in root.glob("prompts/*/v*.toml")}
+    assert {ref: load(ref).sha256 for ref in files} == locked_hashes()
+
+
+def test_a_bare_name_is_its_highest_version():
+    assert load("books-ja").ref == "books-ja@1"
+
+
+def test_legacy_lists_tools_as_in_2023():
+    prompt = Agent(prompt="legacy@1").first_prompt("猫")
+    assert "\nGoogle Search: " in prompt and "\nget book information: " in prompt
+    assert "[Google Search, get book information]" in prompt
+    assert prompt.endswith("Question: 猫\nThought:")
+
+
+@pytest.mark.parametrize("source", list(locked_hashes()))
+def test_a_new_set_is_an_exact_copy(cli, source):
+    assert cli("prompts", "new", "mine", "--from", source).out == "mine.toml\n"
+    assert load("mine.toml").sha256 == load(source).sha256
+    assert cli("prompts", "new", "mine").status == 2
+
+
+def test_list_and_diff(cli, write):
+    assert "books@1" in cli("prompts", "list").out
+    text = "extends = 'books'\n[tools.book]\ndescription = '{{ 本 }} {\"a\": 1}'"
+    path = write("mine.toml", text.replace("\n", "\r\n"), "utf-8-sig")
+    assert '+description = "{{ 本 }}' in cli("prompts", "diff", "books", path).out
+    assert 'book: {{ 本 }} {"a": 1}\n' in cli("dump-prompt", "?", "--prompt", path).out
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("template = ", "not valid TOML"),
+        ("template = '{{ question }}{{ scratchpad }}'", "tools: it is missing"),
+        ("extends = 'bookz'", "extends: Unknown prompt set"),
+        ("extends = 'mine.toml'", "circle"),
+        ("format = 2", "format 2"),
+        ("extends = 'books'\ntemplate = '{{ question }}'", "template: it must hold {{ scratchpad }}"),
+        ("extends = 'books'\ntemplate = '{{ qestion }}'", "Did you mean 'question'"),
+        ("extends = 'books'\ntemplate = '{% if'", "template: line 1"),
+        ("extends = 'books'\ntools.book.descripton = ''", "tools.book.descripton"),
+        ("extends = 'books'\ntools.book.name = 'search'", "two tools are called"),
+        ("extends = 'books'\nmessages.empty = 3", "messages.empty: it must be text"),
+        ("extends = 'books'\ntemplate = '{{ question.__class__ }}{{ scratchpad }}'", "unsafe"),
+    ],
+)
+def test_a_broken_set_gives_the_file_the_key_and_the_cause(cli, write, text, cause):
+    write("mine.toml", text)
+    status, _, err = cli("dump-prompt", "?", "--prompt", "mine.toml")
+    assert status == 2
+    assert "mine.toml" in err and cause in err
