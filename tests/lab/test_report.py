@@ -1,13 +1,11 @@
 """report.html in a real browser."""
 
 import json
-import os
-import shutil
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
+from tests.browser import BINARY, DRIVER, open_browser
 from tests.fakes.turns import React, prompt_of
 
 MARKUP = "</script><img src=x onerror=\"document.title='owned'\"><!-- $x$ 猫"
@@ -15,18 +13,9 @@ MARKUP = "</script><img src=x onerror=\"document.title='owned'\"><!-- $x$ 猫"
 
 @pytest.fixture
 def browser():
-    binary, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (binary and driver):
+    if not (BINARY and DRIVER):
         pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = binary
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    quiet = ("gpu", "quic", "sync", "background-networking", "component-update")
-    for flag in ("--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet)):
-        options.add_argument(flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")  # Chromium refuses root otherwise
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+    with open_browser() as chrome:
         yield chrome
 
 
