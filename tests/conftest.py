@@ -18,7 +18,15 @@ from tests.fakes import facts
 from tests.fakes.server import World
 
 ROOT = Path(__file__).parents[1]
-OUR_SETTINGS = ("REACT_AGENT_", "OPENAI_", "AZURE_", "TAVILY_", "GOOGLE_", "LANGSMITH_", "LANGCHAIN_")
+OUR_SETTINGS = (
+    "REACT_AGENT_",
+    "OPENAI_",
+    "AZURE_",
+    "TAVILY_",
+    "GOOGLE_",
+    "LANGSMITH_",
+    "LANGCHAIN_",
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -65,8 +65,12 @@ def test_one_failure_stops_nothing_and_is_tried_again(batch, world, saved):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_batch_resumes(batch, world, write, spawn, saved, tmp_path, stop):
-    world.model = lambda request: Raw(delay=100) if "Question: c" in prompt_of(request) else echo(request)
-    child = spawn("batch", write("questions.txt", "a\nb\nc"), "--out", "runs.jsonl", "--concurrency", 1)
+    world.model = lambda request: (
+        Raw(delay=100) if "Question: c" in prompt_of(request) else echo(request)
+    )
+    child = spawn(
+        "batch", write("questions.txt", "a\nb\nc"), "--out", "runs.jsonl", "--concurrency", 1
+    )
     wait_until(lambda: len(world.seen["model"]) == 3)
     assert "Another process" in batch("a\nb\nc").err
     child.send_signal(stop)

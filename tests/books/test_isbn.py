@@ -28,7 +28,11 @@ def test_spellings_give_one_isbn(text):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("441172717", "9780441172719"), ("080442957x", "9780804429573"), ("80442957X", "9780804429573")],
+    [
+        ("441172717", "9780441172719"),
+        ("080442957x", "9780804429573"),
+        ("80442957X", "9780804429573"),
+    ],
 )
 def test_isbn_10_even_without_its_leading_zero(text, expected):
     assert isbn.parse(text) == expected

@@ -101,7 +101,9 @@ def test_the_step_limit_asks_for_a_last_answer(ask, engine, world):
     assert (run.status, run.answer, run.usage.model_calls) == ("step_limit", None, 2)
 
 
-@pytest.mark.parametrize("error", [ValueError("壊れた"), SystemExit("壊れた"), TimeoutError("壊れた")])
+@pytest.mark.parametrize(
+    "error", [ValueError("壊れた"), SystemExit("壊れた"), TimeoutError("壊れた")]
+)
 def test_a_tool_that_raises_is_an_observation(ask, engine, error):
     def broken(text):
         """Breaks."""

@@ -47,7 +47,9 @@ def test_repeats_do_not_inflate_n(experiment, world, variants, runs):
 def test_a_killed_experiment_resumes(experiment, world, spawn, cli, runs, tmp_path):
     experiment("--dry-run", before="concurrency = 1")
     model = world.model
-    world.model = lambda request: Raw(delay=100) if len(world.seen["model"]) == 7 else model(request)
+    world.model = lambda request: (
+        Raw(delay=100) if len(world.seen["model"]) == 7 else model(request)
+    )
     child = spawn("experiment", "run", "spec/spec.toml", "--out", "out")
     wait_until(lambda: len(world.seen["model"]) == 7)
     child.kill()

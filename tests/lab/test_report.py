@@ -22,7 +22,9 @@ def browser():
 def test_text_stays_text_and_a_click_shows_the_trace(experiment, world, write, browser, tmp_path):
     rows = [{"question": "agreed", "expect": "猫"}, {"question": MARKUP, "expect": MARKUP}]
     write("spec/questions.jsonl", "\n".join(map(json.dumps, rows)))
-    world.model = lambda request: React.answer(MARKUP if "Looks up." in prompt_of(request) else "猫")
+    world.model = lambda request: React.answer(
+        MARKUP if "Looks up." in prompt_of(request) else "猫"
+    )
     experiment(after=f"[[variant]]\nname = {json.dumps(MARKUP)}\ndescriptions.book = '<b>'")
 
     browser.get((tmp_path / "out/report.html").as_uri())

@@ -38,7 +38,9 @@ def called_different(effect, *, repeats, variants, trials):
     return findings / trials
 
 
-@pytest.mark.parametrize(("repeats", "variants", "trials"), [(1, 1, 1000), (1, 5, 300), (3, 1, 200)])
+@pytest.mark.parametrize(
+    ("repeats", "variants", "trials"), [(1, 1, 1000), (1, 5, 300), (3, 1, 200)]
+)
 def test_identical_variants_are_seldom_called_different(repeats, variants, trials):
     assert called_different(0, repeats=repeats, variants=variants, trials=trials) <= 0.06
 

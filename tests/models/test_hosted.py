@@ -42,7 +42,11 @@ def test_without_stop_it_hangs_up_at_the_observation(world):
 
 
 def test_passing_faults_are_retried_after_the_pause_asked_for(world):
-    world.next["model"] += [Raw(429, headers={"Retry-After": "1"}), Raw(503, headers=AT_ONCE), Raw(0)]
+    world.next["model"] += [
+        Raw(429, headers={"Retry-After": "1"}),
+        Raw(503, headers=AT_ONCE),
+        Raw(0),
+    ]
     world.script(React.answer("ok"))
     assert Agent().ask("?").answer == "ok"
     assert world.seen["model"][1].at - world.seen["model"][0].at >= 1
@@ -79,7 +83,10 @@ def test_a_completion_server_gets_the_bare_prompt(world):
     world.script(React.answer("ok"))
     run = Agent("completion:base").ask("?")
     request = world.seen["model"][0]
-    assert (request.path, request.body["prompt"]) == ("/model/v1/completions", [run.steps[0].prompt])
+    assert (request.path, request.body["prompt"]) == (
+        "/model/v1/completions",
+        [run.steps[0].prompt],
+    )
 
 
 def test_the_default_depends_on_a_key():

@@ -43,7 +43,10 @@ def test_list_and_diff(cli, write):
         ("extends = 'bookz'", "extends: Unknown prompt set"),
         ("extends = 'mine.toml'", "circle"),
         ("format = 2", "format 2"),
-        ("extends = 'books'\ntemplate = '{{ question }}'", "template: it must hold {{ scratchpad }}"),
+        (
+            "extends = 'books'\ntemplate = '{{ question }}'",
+            "template: it must hold {{ scratchpad }}",
+        ),
         ("extends = 'books'\ntemplate = '{{ qestion }}'", "Did you mean 'question'"),
         ("extends = 'books'\ntemplate = '{% if'", "template: line 1"),
         ("extends = 'books'\ntools.book.descripton = ''", "tools.book.descripton"),

@@ -58,9 +58,15 @@ def test_the_2023_run(world, shared, monkeypatch, model):
     world.script(*article["completions"])
     run = agent.ask(article["question"])
     assert run.answer == article["completions"][2].partition("Final Answer: ")[2]
-    assert (run.grounded, run.books[0].authors, run.books[0].source) == (True, ("済東鉄腸",), "openbd")
+    assert (run.grounded, run.books[0].authors, run.books[0].source) == (
+        True,
+        ("済東鉄腸",),
+        "openbd",
+    )
     assert world.seen["google"][0].query["q"] == "千葉ルー ISBN"
 
-    world.script(*article["completions"][:2], React.answer("出版社は岩崎書店、発売日は2008/3/1です。"))
+    world.script(
+        *article["completions"][:2], React.answer("出版社は岩崎書店、発売日は2008/3/1です。")
+    )
     run = agent.ask(article["question"])
     assert (run.grounded, set(run.unsupported)) == (False, {"岩崎書店", "2008/3/1"})

@@ -25,7 +25,9 @@ def test_the_reported_cases(shared):
     lines = (shared / "cases/completions.jsonl").read_text("utf-8").splitlines()
     cases = [json.loads(line) for line in lines]
     assert len(cases) == 75
-    assert [case["id"] for case in cases if meaning(parse(case["text"], TOOLS)) != case["expect"]] == []
+    assert [
+        case["id"] for case in cases if meaning(parse(case["text"], TOOLS)) != case["expect"]
+    ] == []
 
 
 @pytest.mark.parametrize(
