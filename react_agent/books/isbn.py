@@ -14,7 +14,7 @@ _LABEL = re.compile(r"e?ISBN(?:[- _]?1[03](?=[\s:=)]|97[89]))?", re.IGNORECASE)
 _C_CODE = re.compile(r"C[- ]?\d{4}(?!\d).*", re.IGNORECASE)
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)
 _NUMBER = re.compile(r"\d(?:[-\s.\u200b-\u200f]{0,3}\d)*(?:[-\s]?X(?![A-Z]))?", re.IGNORECASE)
-_IN_TEXT = re.compile(r"(?<!\d)(?:97[89](?:[- ]?\d){10}|(?:\d-?){9}[\dXx])(?!\d)")
+_IN_TEXT = re.compile(r"(?<!\d)(?:9-?7-?[89](?:[- ]?\d){10}|(?:\d-?){9}[\dXx])(?!\d)")
 
 _CAUSES = {
     "no_digits": "There is no ISBN here.",
@@ -87,7 +87,7 @@ def _digits(number: str) -> str:
 
 def _restore_zeros(number: str) -> str:
     # Only a bare number can have passed through a spreadsheet, which drops leading zeros.
-    return number.zfill(10) if number.isdigit() and len(number) in (8, 9) else _digits(number)
+    return _digits(number.zfill(10) if re.fullmatch(r"\d{7,8}[\dXx]", number) else number)
 
 
 def _valid(digits: str) -> str | None:

@@ -48,12 +48,8 @@ def _p_value(disagreements: list[float]) -> float:
         return 1.0
     if np.allclose(np.abs(disagreements), abs(disagreements[0])):
         return float(stats.binomtest(sum(d > 0 for d in disagreements), len(disagreements)).pvalue)
-    test = stats.permutation_test(
-        (disagreements,),
-        np.mean,
-        permutation_type="samples",
-        n_resamples=_RESAMPLES,
-        batch=100,
-        rng=0,
-    )
-    return float(test.pvalue)
+    # Flipping signs at random is drawing, for each size of difference, how many are positive.
+    sizes, counts = np.unique(np.abs(disagreements).round(9), return_counts=True)
+    positive = stats.binom.rvs(counts, 0.5, size=(_RESAMPLES, len(sizes)), random_state=0)
+    as_far = np.abs((2 * positive - counts) @ sizes) >= abs(sum(disagreements)) - 1e-6
+    return (int(as_far.sum()) + 1) / (_RESAMPLES + 1)

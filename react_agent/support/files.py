@@ -12,6 +12,8 @@ from react_agent.support.errors import UsageError
 
 MAX_BYTES = 100_000_000
 MAX_TOML_BYTES = 1_000_000
+# Tried in order after any BOM, because a guess by statistics misreads short Japanese files.
+_ENCODINGS = ("utf-8", "cp932", "cp1252")
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -30,13 +32,21 @@ def read_limited(file: IO[bytes], name: str, limit: int = MAX_BYTES) -> bytes:
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    likely = ["utf_8", "utf_16", "cp932", "cp1252"]
-    text = from_bytes(data, cp_isolation=[encoding] if encoding else likely, threshold=10).best()
-    if text is None:
-        raise UsageError(f"{name} is not {encoding or 'readable'} text. Save it as UTF-8.")
-    return str(text)
+    try:
+        text = (
+            data.decode(encoding)
+            if encoding
+            else UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+        )
+    except LookupError:
+        raise UsageError(f"{encoding} is not an encoding. Try utf-8, cp932 or cp1252.") from None
+    except UnicodeError:
+        raise UsageError(f"{name} is not {encoding} text. Save it as UTF-8.") from None
+    if "\0" in text:
+        raise UsageError(f"{name} is not readable text. Save it as UTF-8.")
+    return text.removeprefix("\ufeff")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -15,6 +15,7 @@ MAX_LENGTH = 500
 MAX_DIGITS = 1000
 _MAX_BITS = int(MAX_DIGITS * math.log2(10))
 _ROUNDED_DIGITS = 20
+_MAX_ROOT = 100  # checking a higher one for exactness would take long
 _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"})
 _THOUSANDS = re.compile(r"(?<![\d.])\d{1,3}(?:,\d{3})+(?!\d)")
 
@@ -49,7 +50,9 @@ def _run(text: str) -> Result:
     try:
         if len(expression) > MAX_LENGTH:
             raise OverflowError
-        return Result(_spell(_evaluate(ast.parse(expression, mode="eval").body, expression)))
+        tree = ast.parse(expression, mode="eval").body
+        digits = _spell(_evaluate(tree, expression))
+        return Result(f"≈ {digits.rpartition(' ')[2]}" if _rounds(tree, expression) else digits)
     except ZeroDivisionError:
         return Result("", "invalid", "math_division_by_zero", "division_by_zero")
     except (OverflowError, RecursionError, MemoryError):
@@ -75,6 +78,19 @@ def _evaluate(node: ast.expr, source: str) -> Fraction:
     if _bits(value) > _MAX_BITS:
         raise OverflowError
     return value
+
+
+def _rounds(tree: ast.expr, source: str) -> bool:
+    """Whether the expression holds a root that is not exact."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
+            base, exponent = _evaluate(node.left, source), _evaluate(node.right, source)
+            if exponent.denominator > 1 and (
+                max(abs(exponent.numerator), exponent.denominator) > _MAX_ROOT
+                or _power(base, exponent) ** exponent.denominator != base**exponent.numerator
+            ):
+                return True
+    return False
 
 
 def _bits(value: Fraction) -> int:

@@ -46,6 +46,7 @@ def _calculate(text: str, today: date) -> dict[str, object]:
     ordered = sorted(fields.items(), key=lambda field: field[0].startswith(("to", "end")))
     words = narrow(" ; ".join(str(value) for key, value in ordered if value and key not in _UNITS))
     dates, rest = _dates(_TODAY.sub(f" {today} ", words))
+    # A tool-calling model fills unused fields with 0, so a zero counts as left out.
     shift: dict[str, Any] = {unit: _whole(fields[unit]) for unit in _UNITS if fields.get(unit)}
     shift = shift or _shift_in_words(rest)
     if _BACKWARDS.search(rest):

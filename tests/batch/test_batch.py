@@ -45,6 +45,21 @@ def test_questions_run_together_and_end_in_order(batch, world, saved):
     assert saved("meta") == [{"注文": "7"}, {"注文": "8"}, {"注文": "9"}]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
+@pytest.mark.parametrize("question", ["猫", "ﾈｺ?", "髙橋①の著者は？"])
+def test_the_shortest_japanese_file_is_read_right(batch, saved, question, encoding):
+    batch(question.encode(encoding))
+    assert saved("question") == [question]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"), [("utf-8", "is not utf-8 text"), ("nonsense", "not an encoding")]
+)
+def test_a_wrong_encoding_is_named(batch, encoding, cause):
+    status, _, err = batch("猫".encode("cp932"), "--encoding", encoding)
+    assert status == 2 and cause in err
+
+
 def test_rows_are_matched_by_content(batch, world, saved, tmp_path):
     batch("a\nb\nc")
     assert "2 reused" in batch("new\nc\na").err

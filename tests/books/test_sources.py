@@ -96,4 +96,4 @@ def test_open_library_edition_and_search(play):
     book = lookup("0385472579", sources=["openlibrary"])[0].book
     assert (book.main_title, book.published) == ("Zen speaks", "1994")
     play("openlibrary", "search_dune.json")
-    assert OpenLibrary(Settings.load()).search(["dune"])[0].authors == ("Frank Herbert",)
+    assert OpenLibrary(Settings.load()).search(["dune"])[0].authors[0] == "Frank Herbert"

@@ -23,6 +23,12 @@ def test_the_interval_is_wilson_s():
     assert accuracy_interval([1] * 17 + [0] * 3) == pytest.approx(tuple(expected))
 
 
+def test_repeats_give_the_sign_flip_value():
+    differences = [1, 2 / 3, 2 / 3, 1 / 3, 1 / 3, 1 / 3, -1 / 3, 1, -2 / 3]
+    exact = stats.permutation_test((differences,), np.mean, permutation_type="samples").pvalue
+    assert compare([0] * 9, differences).p == pytest.approx(exact, abs=0.01)
+
+
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
@@ -39,7 +45,7 @@ def called_different(effect, *, repeats, variants, trials):
 
 
 @pytest.mark.parametrize(
-    ("repeats", "variants", "trials"), [(1, 1, 1000), (1, 5, 300), (3, 1, 200)]
+    ("repeats", "variants", "trials"), [(1, 1, 1000), (1, 5, 300), (3, 1, 1000)]
 )
 def test_identical_variants_are_seldom_called_different(repeats, variants, trials):
     assert called_different(0, repeats=repeats, variants=variants, trials=trials) <= 0.06

@@ -100,7 +100,7 @@ def test_the_default_depends_on_a_key():
         ("openai:x", "OPENAI_API_KEY"),
         ("azure_openai:x", "AZURE_OPENAI_ENDPOINT"),
         ("nonsense:x", "nonsense"),
-        ("anthropic:x", "langchain-anthropic"),
+        ("groq:x", "langchain-groq"),
     ],
 )
 def test_what_is_missing_is_named(monkeypatch, model, cause):

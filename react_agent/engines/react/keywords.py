@@ -43,6 +43,7 @@ class Keyword(NamedTuple):
     kind: str
     start: int  # of its line
     end: int  # where its value begins
+    is_bold_line: bool  # as in **Action: search**
 
 
 def scan(text: str) -> Iterator[Keyword]:
@@ -53,7 +54,8 @@ def scan(text: str) -> Iterator[Keyword]:
         emphasis = lead[len(lead.rstrip("*_`")) :]
         if emphasis and not match["close"] and text.startswith(emphasis, end):
             end += len(emphasis)
-        yield Keyword(next(kind for kind in _SPELLINGS if match[kind]), match.start(), end)
+        kind = next(kind for kind in _SPELLINGS if match[kind])
+        yield Keyword(kind, match.start(), end, text.count("**", match.start(), end) == 1)
 
 
 def split_inline_input(line: str) -> tuple[str, int | None]:

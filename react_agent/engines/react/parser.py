@@ -212,7 +212,9 @@ class _Reader:
 
     def _value(self, at: int) -> str:
         following: list[Keyword] = self._words[at + 1 : at + 2]
-        return self._text[self._words[at].end : following[0].start if following else None]
+        word = self._words[at]
+        value = self._text[word.end : following[0].start if following else None]
+        return value.replace("**", "", 1) if word.is_bold_line else value
 
     def _thought_before(self, end: int) -> str:
         labels = [word for word in self._words if word.kind == "thought" and word.start < end]

@@ -54,12 +54,19 @@ def test_the_reported_cases(shared):
         "Action: Google Search\nAction Input: 猫 ISBN\n(waiting for the result)",
         "Action: Google Search\nAction Input: 猫 ISBN<|eot_id|>more",
         "Action: Google Search\nAction Input: 猫 ISBN\nFinal Answer: invented",
-        "Action: Google Search\nAction Input: 猫 ISBN Observation: invented",
-        "Action Input: 猫 ISBN\nAction: Google Search",
     ],
 )
 def test_spellings_of_one_action(text):
     assert meaning(parse(text, TOOLS)) == {"action": SEARCH, "input": "猫 ISBN"}
+
+
+def test_a_keyword_inside_a_title_is_part_of_the_input():
+    title = "Participant Observation: A Guide"
+    assert parse(f"Action: {SEARCH}\nAction Input: {title}", TOOLS).input == title
+
+
+def test_an_input_before_its_action_is_asked_again():
+    assert meaning(parse(f"Action Input: 猫\nAction: {SEARCH}", TOOLS)) == {"retry": True}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,63 @@
+"""Each page's examples, run in order in one folder.
+
+A block whose first line is `# NAME.EXT` is saved under that name. Other `sh` and `python` blocks
+are run. `console` blocks install something or need a real model, and are not.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.fakes.facts import SAMPLE_ISBN
+from tests.fakes.turns import Graph, React
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(?:# ([\w-]+\.\w+)\n)?(.*?)^```", re.MULTILINE | re.DOTALL)
+INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+
+
+def blocks(page):
+    found = BLOCK.findall(page.read_text("utf-8"))
+    return [(kind, name, code) for kind, name, code in found if name or kind in INTERPRETERS]
+
+
+def reader_of_the_sample(request):
+    engine, said = Graph if "tools" in request else React, str(request["messages"])
+    if "左右社" in said and "source" in said:
+        return engine.answer("著者は済東鉄腸、出版社は左右社です。")
+    if SAMPLE_ISBN in said:
+        return engine.call("book", f'{{"isbn": "{SAMPLE_ISBN}"}}')
+    return engine.call("search", "千葉ルー")
+
+
+@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+def test_examples_run(page, world, write):
+    world.model = reader_of_the_sample
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for kind, name, code in blocks(page):
+        if name:
+            write(name, code)
+            continue
+        done = subprocess.run(
+            [*INTERPRETERS[kind], code],
+            env=os.environ | {"PATH": path},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
