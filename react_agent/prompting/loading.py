@@ -1,9 +1,7 @@
 """From `NAME@N`, `NAME` or a path to a prompt set."""
 
 import re
-import tomllib
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,10 @@ from react_agent.support.files import check_format, read_toml
 DEFAULT = "books@1"
 MAX_EXTENDS = 20
 
+# Installed, the sets are inside the package. In a checkout they are beside it.
+_INSTALLED = Path(__file__).parents[1] / "prompts"
+_BUILT_IN = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "prompts"
+
 
 def load(ref: str | Path, folder: Path = Path()) -> PromptSet:
     return _load(str(ref), folder, depth=0)
@@ -24,7 +26,7 @@ def load(ref: str | Path, folder: Path = Path()) -> PromptSet:
 @cache
 def locked_hashes() -> dict[str, str]:
     """Every built-in set, with the hash that it had when it landed."""
-    return tomllib.loads(files("react_agent.prompts").joinpath("lock.toml").read_text("utf-8"))
+    return read_toml(_BUILT_IN / "lock.toml")
 
 
 def built_in_ref(ref: str) -> str | None:
@@ -35,8 +37,8 @@ def built_in_ref(ref: str) -> str | None:
 def _load(ref: str, folder: Path, depth: int) -> PromptSet:
     if known := built_in_ref(ref):
         name, _, version = known.partition("@")
-        text = files("react_agent.prompts").joinpath(name).joinpath(f"v{version}.toml")
-        return PromptSet(known, _resolve(tomllib.loads(text.read_text("utf-8")), folder, depth))
+        own = read_toml(_BUILT_IN / name / f"v{version}.toml")
+        return PromptSet(known, _resolve(own, folder, depth))
     path = folder / Path(ref).expanduser()
     if not path.exists() and re.fullmatch(r"[\w-]*(@\w*)?", ref):
         raise unknown("prompt set", ref, locked_hashes())
