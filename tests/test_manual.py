@@ -28,7 +28,7 @@ def blocks(page):
 
 def reader_of_the_sample(request):
     engine, said = Graph if "tools" in request else React, str(request["messages"])
-    if "左右社" in said and "source" in said:
+    if '"publisher":"左右社"' in said:
         return engine.answer("著者は済東鉄腸、出版社は左右社です。")
     if SAMPLE_ISBN in said:
         return engine.call("book", f'{{"isbn": "{SAMPLE_ISBN}"}}')

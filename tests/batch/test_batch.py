@@ -46,7 +46,7 @@ def test_questions_run_together_and_end_in_order(batch, world, saved):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
-@pytest.mark.parametrize("question", ["猫", "ﾈｺ?", "髙橋①の著者は？"])
+@pytest.mark.parametrize("question", ["猫", "ﾀｲﾄﾙは?", "髙橋①の著者は？"])
 def test_the_shortest_japanese_file_is_read_right(batch, saved, question, encoding):
     batch(question.encode(encoding))
     assert saved("question") == [question]
