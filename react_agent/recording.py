@@ -47,11 +47,12 @@ class Tape:
         self._calls = deque(
             step
             for at, step in enumerate(run.steps)
-            if not step.call or not at or run.steps[at - 1].call != step.call
+            if not step.kept and (not step.call or not at or run.steps[at - 1].call != step.call)
         )
         self._results: dict[tuple[str | None, str | None], deque[Step]] = defaultdict(deque)
         for step in run.steps:
-            self._results[step.tool_key or step.tool, step.input].append(step)
+            if not step.kept:
+                self._results[step.tool_key or step.tool, step.input].append(step)
 
     def complete(self, request: Request) -> Completion:
         if not self._calls:

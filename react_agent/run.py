@@ -41,6 +41,7 @@ class Step:
     isbns: list[str] = field(default_factory=list)  # of the records that this step returned
     call: int = 0  # the model call it came from; one reply of the graph engine can make several
     call_id: str | None = None
+    kept: bool = False  # taken over by --from-step, so its prompt may be an older one
 
 
 @dataclass

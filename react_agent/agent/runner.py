@@ -110,6 +110,7 @@ class Runner:
     def replay(self, saved: Run, question: str | None = None, on_step: OnStep | None = None) -> Run:
         setup = replace(self.setup, guide=False, context=None)
         session = Session(setup, checked_question(question or saved.question), (), on_step)
+        session.keep(saved, sum(step.kept for step in saved.steps))
         session.tape = Tape(saved)
         run = self._finish(session, session.tape)
         kept = {name: getattr(saved, name) for name in ("model", "usage", "settings", "meta")}

@@ -80,7 +80,8 @@ class Session:
         """Begin with a recording's first steps, under today's names for its tools."""
         names = {listing.key: listing.name for listing in self.setup.listings}
         self.steps = [
-            replace(s, tool=names.get(s.tool_key or "", s.tool)) for s in run.steps[:count]
+            replace(step, tool=names.get(step.tool_key or "", step.tool), kept=True)
+            for step in run.steps[:count]
         ]
         kept = {isbn for step in self.steps for isbn in step.isbns}
         self.books = {book.isbn: book for book in run.books if book.isbn in kept}

@@ -61,7 +61,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def check_format(found: object, supported: int, name: object) -> None:
-    if type(found) is not int or not 1 <= found <= supported:
+    if type(found) is not int or found < 1:
+        raise UsageError(f"{name}: format must be a number such as {supported}, not {found!r}.")
+    if found > supported:
         raise UsageError(
             f"{name} has format {found!r}, and this release reads format {supported}. "
             "Upgrade react-agent."

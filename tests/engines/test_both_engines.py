@@ -192,6 +192,9 @@ def test_from_step_keeps_the_earlier_steps(ask, engine, world):
     retried = Agent(engine=engine.name, descriptions={"book": "Changed."}).replay(run, from_step=2)
     assert (retried.answer, retried.grounded, list(world.seen)) == (ANSWER, True, ["model"])
     assert "Changed." in sent(world) and "夏目漱石" in sent(world)
+    assert Agent(engine=engine.name, descriptions={"book": "Changed."}).replay(retried) == retried
+    with pytest.raises(ReplayMismatch, match="step 2"):
+        Agent(engine=engine.name).replay(retried)
 
 
 def test_memory_outlives_the_agent(ask, engine):
