@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from stdnum import ean
 from stdnum import isbn as standard
 
 from react_agent.support.text import narrow
@@ -91,6 +92,8 @@ def _restore_zeros(number: str) -> str:
 
 
 def _valid(digits: str) -> str | None:
-    if len(digits) in (10, 13) and digits.isascii() and standard.is_valid(digits):
-        return digits if len(digits) == 13 else str(standard.to_isbn13(digits))
+    if re.fullmatch("97[89][0-9]{10}", digits):  # several times faster than the general check
+        return digits if ean.calc_check_digit(digits[:12]) == digits[12] else None
+    if len(digits) == 10 and digits.isascii() and standard.is_valid(digits):
+        return str(standard.to_isbn13(digits))
     return None

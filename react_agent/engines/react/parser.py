@@ -11,6 +11,7 @@ from react_agent.recording import TRUNCATED
 from react_agent.support.text import clip, to_json
 
 MAX_LENGTH = 100_000
+MAX_LINES = 1000
 
 _THINK_TAG = "think|thinking|reasoning|thought"
 _THINK_OPEN = re.compile(rf"<(?:{_THINK_TAG})>", re.IGNORECASE)
@@ -79,8 +80,10 @@ def _without_thinking(text: str) -> str | None:
 
 class _Reader:
     def __init__(self, text: str, tools: Sequence[str], truncated: bool) -> None:
-        self._text, self._tools, self._truncated = text, tools, truncated
-        self._words = list(keywords.scan(text))
+        lines = text.split("\n", MAX_LINES)
+        self._text, self._tools = "\n".join(lines[:MAX_LINES]), tools
+        self._truncated = truncated or len(lines) > MAX_LINES
+        self._words = list(keywords.scan(self._text))
         self._thought = ""
 
     def read(self) -> Reading:

@@ -60,6 +60,11 @@ def test_spellings_of_one_action(text):
     assert meaning(parse(text, TOOLS)) == {"action": SEARCH, "input": "猫 ISBN"}
 
 
+def test_an_answer_past_the_line_limit_is_not_passed_off_as_whole():
+    assert parse("Final Answer: " + "line\n" * 1000, TOOLS).text.count("line") == 1000
+    assert parse("Final Answer: " + "line\n" * 1001, TOOLS).kind == "truncated"
+
+
 def test_a_keyword_inside_a_title_is_part_of_the_input():
     title = "Participant Observation: A Guide"
     assert parse(f"Action: {SEARCH}\nAction Input: {title}", TOOLS).input == title
