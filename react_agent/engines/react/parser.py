@@ -63,8 +63,8 @@ def parse(completion: str, tools: Sequence[str], *, truncated: bool = False) -> 
 def _without_thinking(text: str) -> str | None:
     """None if the thinking never ends. Tags after the step has begun are ordinary text."""
     for _ in range(10):
-        opening, closing = _THINK_OPEN.search(text), _THINK_CLOSE.search(text)
-        if opening and (not closing or opening.start() < closing.start()):
+        closing = _THINK_CLOSE.search(text)
+        if opening := _THINK_OPEN.search(text, 0, closing.start() if closing else len(text)):
             if any(
                 word.kind in ("action", "final")
                 for word in keywords.scan(text[: min(opening.start(), MAX_LENGTH)])
