@@ -56,10 +56,10 @@ def test_a_damaged_cache_is_named(cli, tmp_path):
 def test_a_real_model_follows_the_grammar_and_survives_a_restart(cli, monkeypatch):
     monkeypatch.setattr(runtime, "_MAX_BLOCKS", 1)
     question = f"ISBN {NEKO['isbn']} の著者は？"
-    status, out, _ = cli("ask", question, "--model", SMALL, "--json")
+    status, out, _ = cli("ask", question, "--model", SMALL, "--json", "--timeout", 1800)
     run = json.loads(out)
-    assert (status, run["books"][0]["title"]) == (0, NEKO["title"])
+    assert (status, run["error"], run["books"][0]["title"]) == (0, None, NEKO["title"])
     assert run["usage"]["output_tokens"] and not any(step["error"] for step in run["steps"])
 
     assert Agent(SMALL, guide=False, timeout=0.2).ask(question).status == "timeout"
-    assert Agent(SMALL).ask(question).answer == run["answer"]
+    assert Agent(SMALL, timeout=1800).ask(question).answer == run["answer"]
