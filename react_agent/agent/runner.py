@@ -17,6 +17,7 @@ from react_agent.run import Run, Status
 from react_agent.support.errors import ModelFailure, UsageError, unknown
 from react_agent.support.settings import Settings
 from react_agent.support.text import digest
+from react_agent.support.threads import start
 from react_agent.tools.services import Services
 from react_agent.tools.tool import ReadyTool
 
@@ -77,6 +78,8 @@ class Runner:
         with self._loading:
             if not self._model:
                 self.check()
+                if self.is_embedded:
+                    start(self._engine, "loop")  # LangChain imports while the child process loads
                 self._model = self.load_model()
                 self._engine("loop")
             return self._model

@@ -59,7 +59,7 @@ class Runtime:
             reply: dict[str, Any] = json.loads(self._child.stdout.readline())
         except (OSError, ValueError):
             self.stop()
-            raise ModelFailure("The embedded model stopped. Is 6 GB of memory free?") from None
+            raise ModelFailure("The embedded model stopped. Is 8 GB of memory free?") from None
         if "error" in reply:
             raise ModelFailure(f"The embedded model failed: {reply['error']}")
         return reply
