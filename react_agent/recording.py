@@ -44,15 +44,15 @@ class Tape:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.context: int | None = run.settings.get("context")
+        steps = [step for step in run.steps if not step.kept]
         self._calls = deque(
             step
-            for at, step in enumerate(run.steps)
-            if not step.kept and (not step.call or not at or run.steps[at - 1].call != step.call)
+            for at, step in enumerate(steps)
+            if not step.call or not at or steps[at - 1].call != step.call
         )
         self._results: dict[tuple[str | None, str | None], deque[Step]] = defaultdict(deque)
-        for step in run.steps:
-            if not step.kept:
-                self._results[step.tool_key or step.tool, step.input].append(step)
+        for step in steps:
+            self._results[step.tool_key or step.tool, step.input].append(step)
 
     def complete(self, request: Request) -> Completion:
         if not self._calls:

@@ -161,7 +161,9 @@ class _Reader:
                 break
         if self._truncated and end is None:
             return Fault(self._thought, TRUNCATED)
-        answer = values.read_answer(self._text[start:end], self._text[:start])
+        answer = values.read_answer(
+            self._text[start:end], self._text[:start], self._words[at].is_bold_line
+        )
         return Answer(self._thought, answer) if answer else Fault(self._thought, "empty")
 
     def _resumes_loop(self, at: int) -> bool:

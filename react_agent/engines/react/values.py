@@ -86,13 +86,13 @@ def read_input(value: str) -> str | None:
     return _unquote(text)
 
 
-def read_answer(value: str, before: str) -> str:
+def read_answer(value: str, before: str, is_bold_line: bool) -> str:
     text = _without_stop_fragment(value, shortest=5).strip()
     if before.count("```") % 2 and text.count("```") % 2:  # the whole step was in a fence
         text = text.rpartition("```")[0].strip()
     if text.count("```") == 1:
         text = text.removesuffix("```").strip()
-    if before.rpartition("\n")[2].count("**") == 1:  # the whole line was bold
+    if is_bold_line:
         text = text.replace("**", "", 1).strip()
     return text
 
