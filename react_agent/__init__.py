@@ -4,13 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from react_agent.agent import Agent
+    from react_agent.agent.agent import Agent
     from react_agent.books.book import Book
+    from react_agent.books.finder import find
     from react_agent.books.library import Lookup, lookup
-    from react_agent.run import Run, Status, Step
+    from react_agent.core.run import Run, Status, Step
+    from react_agent.core.tool import Evidence
+    from react_agent.lab.api import run_experiment
     from react_agent.support.errors import ReplayMismatch, UsageError
-    from react_agent.tools.own import Tool
-    from react_agent.tools.tool import Evidence
+    from react_agent.toolsets.python import Tool
 
 __all__ = [
     "Agent",
@@ -23,21 +25,25 @@ __all__ = [
     "Step",
     "Tool",
     "UsageError",
+    "find",
     "lookup",
+    "run_experiment",
 ]
 
 _MODULES = {
-    "Agent": "agent",
+    "Agent": "agent.agent",
     "Book": "books.book",
-    "Evidence": "tools.tool",
+    "Evidence": "core.tool",
     "Lookup": "books.library",
     "ReplayMismatch": "support.errors",
-    "Run": "run",
-    "Status": "run",
-    "Step": "run",
-    "Tool": "tools.own",
+    "Run": "core.run",
+    "Status": "core.run",
+    "Step": "core.run",
+    "Tool": "toolsets.python",
     "UsageError": "support.errors",
+    "find": "books.finder",
     "lookup": "books.library",
+    "run_experiment": "lab.api",
 }
 
 

@@ -14,6 +14,7 @@ from hypothesis import settings
 
 from react_agent.books.sources import ndl, openlibrary
 from react_agent.cli import run
+from react_agent.models import hosted
 from react_agent.support import http
 from tests.fakes import facts
 from tests.fakes.server import World
@@ -60,6 +61,7 @@ def world(monkeypatch, tmp_path, request):
     os.environ.clear()
     os.environ.update(kept | world.environment | ours)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(hosted, "learnt", {})
     monkeypatch.setattr(http, "RETRY_PAUSE", 0)
     monkeypatch.setattr(ndl, "INTERVAL", 0.001)
     monkeypatch.setattr(openlibrary, "INTERVAL", 0.001)

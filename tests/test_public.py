@@ -7,16 +7,17 @@ import sys
 import pytest
 
 import react_agent
-from react_agent import Agent, Tool, lookup
+from react_agent import Agent, Tool, find, lookup, run_experiment
 
 AGENT_FLAGS = (
     "--model --prompt --engine --tools --search --guide --no-guide --parser --memory --max-steps "
-    "--timeout --offline --env-file"
+    "--timeout --offline --env-file --temperature --allow-writes"
 )
 
 
 def test_every_public_name_loads():
     released = "Agent Book Evidence Lookup ReplayMismatch Run Status Step Tool UsageError lookup"
+    released += " find run_experiment"
     assert set(released.split()) <= {getattr(react_agent, n).__name__ for n in react_agent.__all__}
 
 
@@ -26,13 +27,18 @@ def test_every_public_name_loads():
         (
             Agent,
             "model prompt engine tools descriptions search guide parser memory max_steps timeout "
-            "offline env_file",
+            "offline env_file temperature allow_writes tool_order first_call",
         ),
         (Agent.ask, "self question history on_step"),
         (Agent.ask_many, "self questions concurrency"),
         (Agent.first_prompt, "self question"),
         (Agent.replay, "self recording from_step"),
         (Tool, "function inputs values"),
+        (find, "words author limit sources offline env_file"),
+        (
+            run_experiment,
+            "spec out questions variants base scorer first_call repeats concurrency fresh",
+        ),
         (lookup, "isbns sources offline env_file"),
     ],
 )
@@ -51,7 +57,15 @@ def test_parameters_keep_their_names_and_places(function, parameters):
         ("doctor", AGENT_FLAGS),
         ("lookup", "--file --format --sources --column --encoding --offline --env-file"),
         ("prompts new", "--from"),
-        ("experiment run", "--out --dry-run --fail-if-worse"),
+        (
+            "experiment run",
+            "--out --dry-run --fail-if-worse --baseline --min-accuracy --junit --fresh",
+        ),
+        ("experiment optimize", "--out --budget --rewriter"),
+        ("find", "--author --limit --format --sources --offline"),
+        ("fill", "--out --fields --sheet --column"),
+        ("mcp", "--prompt --search --offline --env-file"),
+        ("", "--version"),
         ("experiment report", "--fail-if-worse"),
         ("memory list", "--json --env-file"),
     ],

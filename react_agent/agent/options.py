@@ -1,52 +1,107 @@
-"""An agent's options, and their limits."""
+"""Every option, declared once for the command line, `Agent`, a spec and a recording."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
-from react_agent import tools as toolbox
-from react_agent.prompting import loading
+from msgspec import Meta
+
+from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, unknown
 
 if TYPE_CHECKING:
     from react_agent.models import LangChainModel
-    from react_agent.tools.own import OwnTool
-    from react_agent.tools.tool import ReadyTool
+    from react_agent.toolsets import Wanted
 
 MAX_QUESTION = 4000
-MAX_STEPS = 200
-MAX_TIMEOUT = 86_400
 MAX_CONCURRENCY = 256
-ENGINES = ("react", "graph")
-PARSERS = ("tolerant", "stock")
 
 
-@dataclass(frozen=True)
+class Declared(NamedTuple):
+    kind: Any  # as a file or a flag gives it
+    help: str | None = None  # None if it is no flag
+    metavar: str | None = None
+    choices: tuple[str, ...] = ()
+    can_be_off: bool = False  # has a --no- flag too
+    replayed: bool = False  # taken from a recording, unless given
+
+
+def _option(default: Any, *declared: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"declared": Declared(*declared, **more)})
+
+
+@dataclass(eq=False)
 class Options:
-    model: "str | LangChainModel | None" = None
-    prompt: str | Path = loading.DEFAULT
-    engine: str = "react"
-    tools: "str | Iterable[str | OwnTool | ReadyTool]" = toolbox.DEFAULT
-    descriptions: Mapping[str, str] | None = None
-    search: str | None = None
-    guide: bool | None = None
-    parser: str = "tolerant"
-    memory: str | None = None
-    max_steps: int = 8
-    timeout: float = 180
-    offline: bool = False
-    env_file: str | Path | None = None
+    """A Run records those that are not None, so a new one defaults to None: old runs still match."""
+
+    model: "str | LangChainModel | None" = _option(
+        None,
+        str,
+        "local, local:GGUF, openai:NAME, azure_openai:DEPLOYMENT, completion:NAME, …",
+        "NAME",
+    )
+    _: KW_ONLY
+    prompt: str | Path | None = _option(
+        None, str, "NAME@N, NAME or a file. Default: books@2, or books-local@1 for local.", "SET"
+    )
+    engine: Literal["react", "graph"] = _option(
+        "react",
+        str,
+        "The text loop (default), or tool calling.",
+        choices=("react", "graph"),
+        replayed=True,
+    )
+    tools: "str | Iterable[Wanted] | None" = _option(
+        None,
+        list[str] | str,
+        "Of search, book, math, dates, FILE.py[:NAME], FILE.json, FILE.yaml. Default: search,book",
+        "LIST",
+    )
+    descriptions: Mapping[str, str] | None = _option(None, dict[str, str])
+    search: str | None = _option(None, str, "google, tavily, searxng or library.", "NAME")
+    guide: bool | None = _option(
+        None, bool, "Hold the model to a grammar. Default: on for local.", can_be_off=True
+    )
+    parser: Literal["tolerant", "stock"] = _option(
+        "tolerant",
+        str,
+        "stock is LangChain's own, which fails as in 2023.",
+        choices=("tolerant", "stock"),
+        replayed=True,
+    )
+    memory: str | None = _option(
+        None, str, "Keep and search long-term notes under this name.", "NAME", replayed=True
+    )
+    max_steps: int = _option(
+        8, Annotated[int, Meta(ge=1, le=200)], "Default: 8", "N", replayed=True
+    )
+    timeout: float = _option(
+        180, Annotated[float, Meta(gt=0, le=86_400)], "For one question. Default: 180", "SECONDS"
+    )
+    offline: bool = _option(False, bool, "The book tools use the catalogue only.", replayed=True)
+    env_file: str | Path | None = _option(None, str, "Settings file. Default: .env", "FILE")
+    temperature: float | None = _option(
+        None, Annotated[float, Meta(ge=0, le=2)], "Default: 0", "T", replayed=True
+    )
+    allow_writes: bool | None = _option(
+        None, bool, "Offer an OpenAPI file's other operations than GET too."
+    )
+    tool_order: Sequence[str] | Literal["reversed"] | None = _option(
+        None, list[str] | Literal["reversed"]
+    )
+    first_call: bool | None = _option(None, bool, replayed=True)
 
     def __post_init__(self) -> None:
-        if self.engine not in ENGINES:
-            raise unknown("engine", self.engine, ENGINES)
-        if self.parser not in PARSERS:
-            raise unknown("parser", self.parser, PARSERS)
-        if not 1 <= self.max_steps <= MAX_STEPS:
-            raise UsageError(f"max_steps (--max-steps) must be from 1 to {MAX_STEPS}.")
-        if not 0 < self.timeout <= MAX_TIMEOUT:
-            raise UsageError(f"timeout must be above 0 and at most {MAX_TIMEOUT} seconds.")
+        for name, declared in DECLARED.items():
+            value = getattr(self, name)
+            if declared.choices and value not in declared.choices:
+                raise unknown(name, value, declared.choices)
+            if value is not None and hasattr(declared.kind, "__metadata__"):
+                checked(value, declared.kind, f"{name}: ")
+
+
+DECLARED: dict[str, Declared] = {part.name: part.metadata["declared"] for part in fields(Options)}
 
 
 def checked_question(question: str) -> str:

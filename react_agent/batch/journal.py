@@ -11,8 +11,8 @@ from typing import IO, Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from react_agent.agent.runner import fingerprint_of
-from react_agent.run import FORMAT, Run, Status
+from react_agent.agent.fingerprint import fingerprint_of
+from react_agent.core.run import FORMAT, Run, Status
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format, replacing
 
@@ -27,6 +27,7 @@ class Entry(NamedTuple):
     status: Status
     outage: bool
     timeout: float
+    prompt: str
 
 
 class Journal:
@@ -51,23 +52,26 @@ class Journal:
 
     def finish(self, wanted: Iterable[tuple[str, dict[str, Any]]]) -> int:
         """Leave one line for each (key, meta), in order. The rest are moved aside and counted."""
-        unwanted = dict(self.entries)
+        unwanted = dict.fromkeys(self.entries)
         with replacing(self.path) as ordered:
             for key, meta in wanted:
-                ordered.write(_line(replace(self._read(unwanted.pop(key)), meta=meta)))
+                del unwanted[key]
+                ordered.write(_line(replace(self.read(key), meta=meta)))
             if unwanted:
                 with self.aside_path.open("ab") as aside:
-                    aside.writelines(_line(self._read(entry)) for entry in unwanted.values())
+                    aside.writelines(_line(self.read(key)) for key in unwanted)
             self._file.close()  # Windows cannot replace an open file
         return len(unwanted)
 
-    def _read(self, entry: Entry) -> Run:
-        self._file.seek(entry.offset)
+    def read(self, key: str) -> Run:
+        self._file.seek(self.entries[key].offset)
         return Run.from_dict(json.loads(self._file.readline()))
 
     def _index(self, run: Run, offset: int) -> None:
         fingerprint, timeout = sys.intern(fingerprint_of(run)), run.settings["timeout"]
-        self.entries[str(run.key)] = Entry(offset, fingerprint, run.status, run.outage, timeout)
+        self.entries[str(run.key)] = Entry(
+            offset, fingerprint, run.status, run.outage, timeout, sys.intern(run.prompt_set.ref)
+        )
 
     def _load(self) -> None:
         offset = self._file.seek(0)

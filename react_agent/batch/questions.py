@@ -1,6 +1,7 @@
 """Users' files of questions: a question a line, CSV, xlsx or JSON Lines."""
 
 import json
+import logging
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +11,12 @@ from react_agent.support.files import decode, read_bytes
 from react_agent.support.tables import (
     HEADER_ROWS,
     Row,
+    TextTable,
     cell,
     is_workbook,
-    text_rows,
     workbook_sheets,
 )
-from react_agent.support.text import fold, to_json
+from react_agent.support.text import clip, fold, nesting, to_json
 
 MAX_NESTING = 50
 _HEADINGS = ("question", "questions", "質問", "質問文")
@@ -30,7 +31,9 @@ def read_questions(path: Path, encoding: str | None = None) -> list[Question]:
     data, name = read_bytes(path), str(path)
     if is_workbook(data, name):
         tables = [
-            found for rows in workbook_sheets(data, name).values() if (found := _from_table(rows))
+            found
+            for rows in workbook_sheets(data, name).values()
+            if (found := _from_table(list(filter(any, rows)), name))
         ]
         if len(tables) > 1:
             raise UsageError(f"{name} has questions on several sheets. Keep one.")
@@ -49,20 +52,29 @@ def _from_text(text: str, path: Path) -> list[Question] | None:
     if suffix in (".jsonl", ".json", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
         return _from_json(text, path)
     lines = [line.strip() for line in re.split(r"\r\n?|\n", text) if line.strip()]
-    headed = any(
-        fold(part) in _HEADINGS
-        for line in lines[:HEADER_ROWS]
-        for part in re.split("[,;\t|]", line)
-    )
-    if suffix not in (".csv", ".tsv") and not headed:
+    is_table = suffix in (".csv", ".tsv")
+    headed = any(_is_header(line, is_table=is_table) for line in lines[:HEADER_ROWS])
+    if not is_table and not headed:
         return [Question(line, {}) for line in lines]
-    rows = text_rows(text, str(path))
+    rows = list(filter(any, TextTable(text, str(path))))
     if not headed and all(len(row) == 1 for row in rows):
         return [Question(row[0], {}) for row in rows]
-    return _from_table(rows, lines)
+    return _from_table(rows, str(path), lines) if headed else None
 
 
-def _from_table(rows: list[Row], lines: list[str] | None = None) -> list[Question] | None:
+def _is_header(line: str, *, is_table: bool) -> bool:
+    """`Question, who sold it?` is a question: headings are short, and none ends as a sentence does."""
+    parts = [part.strip(' "') for part in re.split("[,;\t|]", line)]
+    others = [part for part in parts if fold(part) not in _HEADINGS]
+    is_prose = any(
+        re.search(r"[?？。!.]$" if is_table else r"[?？。!.]$|(\S+ ){2}", part) for part in others
+    )
+    return len(others) < len(parts) and (not is_prose or (is_table and len(parts) > 2))
+
+
+def _from_table(
+    rows: list[Row], name: str, lines: list[str] | None = None
+) -> list[Question] | None:
     headers = [
         (at, column)
         for at, row in enumerate(rows[:HEADER_ROWS])
@@ -74,6 +86,12 @@ def _from_table(rows: list[Row], lines: list[str] | None = None) -> list[Questio
     # A title such as "Questions" may stand above the header, but it has no other columns.
     at, column = max(headers, key=lambda header: sum(map(bool, rows[header[0]])))
     header, body = rows[at], rows[at + 1 :]
+    for row in rows[:at]:
+        logging.getLogger("react_agent").warning(
+            "%s: this is above the header, so it is not asked: %s",
+            name,
+            clip(" ".join(row).strip(), 40),
+        )
     if len(header) == 1 and lines and len(lines) == len(rows):
         # With one column, a comma is part of the question.
         texts = (
@@ -99,7 +117,7 @@ def _from_json(text: str, path: Path) -> list[Question]:
     for number, line in enumerate([text] if is_array else re.split(r"\r\n?|\n", text), 1):
         try:
             entries = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []
-            questions += map(_from_entry, entries)
+            questions += map(from_entry, entries)
         except (ValueError, RecursionError) as error:
             cause = (
                 f"not valid JSON ({error.msg})"
@@ -110,7 +128,7 @@ def _from_json(text: str, path: Path) -> list[Question]:
     return questions
 
 
-def _from_entry(entry: object) -> Question:
+def from_entry(entry: object) -> Question:
     if isinstance(entry, str):
         return Question(entry.strip(), {})
     key = (
@@ -120,7 +138,7 @@ def _from_entry(entry: object) -> Question:
     )
     if not isinstance(entry, dict) or not key or not isinstance(entry[key], str):
         raise ValueError('each entry needs a "question" that is text')
-    if f"\n{' ' * MAX_NESTING}" in to_json(entry, indent=1):
+    if nesting(to_json(entry)) > MAX_NESTING:
         raise ValueError(f"values are nested more than {MAX_NESTING} deep")
     return Question(
         entry[key].strip(), {name: value for name, value in entry.items() if name != key}

@@ -1,9 +1,11 @@
 """A bibliographic record."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 CREDITS = {
     "openbd": "openBD",
@@ -28,6 +30,15 @@ class Contributor:
     role: str
 
 
+@dataclass(frozen=True)
+class Person:
+    name: str
+    role: str = "author"
+    family: str | None = None  # these two only where the source parts the name
+    given: str | None = None
+    reading: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Book:
     isbn: str
@@ -42,11 +53,27 @@ class Book:
     series: str | None = None
     volume: str | None = None
     cover: str | None = None
+    title_reading: str | None = None
+    ndc: str | None = None  # Nippon Decimal Classification
+    subjects: tuple[str, ...] = ()
+    edition: str | None = None
+    description: str | None = None
+    people: tuple[Person, ...] = ()  # the authors and the contributors, in full
+
+    @property
+    def credit(self) -> str:
+        return CREDITS.get(self.source, self.source)
 
     @property
     def main_title(self) -> str:
         """Without the subtitle, parallel title or volume that catalogues append."""
         return _AFTER_MAIN_TITLE.split(self.title, maxsplit=1)[0]
+
+    @property
+    def full_title(self) -> str:
+        """With the volume and the edition, where the source keeps them apart."""
+        parts = (part for part in (self.volume, self.edition) if part and part not in self.title)
+        return " ".join((self.title, *parts))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -57,12 +84,22 @@ class Book:
             "authors": list(self.authors),
             "contributors": [dict(vars(person)) for person in self.contributors],
             "price": self.price and dict(vars(self.price)),
+            "subjects": list(self.subjects),
+            "people": [dict(vars(person)) for person in self.people],
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Book":
-        values = {field.name: data[field.name] for field in fields(cls) if field.name in data}
-        values["authors"] = tuple(data.get("authors", ()))
-        values["contributors"] = tuple(Contributor(**who) for who in data.get("contributors", ()))
-        values["price"] = Price(**data["price"]) if data.get("price") else None
-        return cls(**values)
+        return msgspec.convert(data, cls)
+
+
+def credited(people: Sequence[Person]) -> dict[str, Any]:
+    """A Book's three fields of people. A book with only an editor is known by that editor."""
+    people = tuple({(who.name, who.role): who for who in people}.values())
+    named = [who for who in people if who.role != "translator"]
+    authors = [who.name for who in people if who.role == "author"] or [who.name for who in named]
+    return {
+        "authors": tuple(dict.fromkeys(authors)),
+        "contributors": tuple(Contributor(p.name, p.role) for p in people if p.role != "author"),
+        "people": people,
+    }

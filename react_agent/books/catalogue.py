@@ -2,34 +2,54 @@
 
 import csv
 import json
+import logging
+import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
+
+from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.books.sources.source import Record
-from react_agent.support.files import open_database
+from react_agent.support.files import Unusable, open_database, upgrade
 from react_agent.support.text import encodable, fold
 
-FORMAT = 1
 # openBD allows caching only if its changes and removals are picked up promptly.
 FRESH_SECONDS = 3 * 24 * 3600
+MISS_SECONDS = 24 * 3600  # a new book soon gets its record
 
-# `raw` comes last, so that a search need not read past it.
-_SCHEMA = """CREATE TABLE IF NOT EXISTS books (
-    isbn TEXT PRIMARY KEY, words TEXT NOT NULL, fetched_at REAL NOT NULL,
-    book TEXT NOT NULL, raw TEXT NOT NULL
-)"""
+# Step N makes format N.
+_STEPS = (
+    """CREATE TABLE IF NOT EXISTS books (
+        isbn TEXT PRIMARY KEY, words TEXT NOT NULL, fetched_at REAL NOT NULL,
+        book TEXT NOT NULL, raw TEXT NOT NULL
+    )""",
+    # A record for each source. `raw` comes last, so that a search need not read past it.
+    """ALTER TABLE books RENAME TO first_books;
+    CREATE TABLE books (
+        isbn TEXT NOT NULL, source TEXT NOT NULL, words TEXT NOT NULL, fetched_at REAL NOT NULL,
+        book TEXT NOT NULL, raw TEXT NOT NULL, PRIMARY KEY (isbn, source)
+    );
+    INSERT INTO books
+        SELECT isbn, json_extract(book, '$.source'), words, fetched_at, book, raw FROM first_books;
+    DROP TABLE first_books;
+    CREATE TABLE misses (isbn TEXT, source TEXT, expires_at REAL NOT NULL, PRIMARY KEY (isbn, source));
+    CREATE TABLE searches (query TEXT PRIMARY KEY, fetched_at REAL NOT NULL, books TEXT NOT NULL)""",
+)
 _EACH = "(SELECT value FROM json_each(?))"
 
 
 class Cached(NamedTuple):
     book: Book
     fresh: bool
+    is_full: bool  # a record of format 1 lacks the later fields
 
 
 class Sample(NamedTuple):
@@ -38,40 +58,107 @@ class Sample(NamedTuple):
 
 
 class Catalogue:
+    """It is only a cache: if its file cannot be used, it says so once and goes on in memory."""
+
     def __init__(self, home: Path) -> None:
-        self._database = open_database(home / "catalogue.sqlite3", FORMAT, _SCHEMA)
-        self._lock = threading.Lock()
+        self._path, self._lock = home / "catalogue.sqlite3", threading.Lock()
+        try:
+            self._database = open_database(self._path, *_STEPS)
+        except Unusable as error:
+            self._go_on_in_memory(error.cause)
 
-    def get(self, isbns: Sequence[str]) -> dict[str, Cached]:
-        query = f"SELECT isbn, book, fetched_at > ? FROM books WHERE isbn IN {_EACH}"
-        with self._lock:
-            rows = self._database.execute(query, (time.time() - FRESH_SECONDS, json.dumps(isbns)))
-            return {isbn: Cached(_book(book), bool(fresh)) for isbn, book, fresh in rows}
+    def get(self, isbns: Sequence[str]) -> dict[tuple[str, str], Cached]:
+        """By ISBN and source."""
+        query = f"SELECT isbn, source, book, fetched_at > ? FROM books WHERE isbn IN {_EACH}"
+        return {
+            (isbn, source): Cached(book, bool(fresh), '"people"' in stored)
+            for isbn, source, stored, fresh in self._read(query, time.time() - FRESH_SECONDS, isbns)
+            if (book := _book(stored))
+        }
 
-    def update(self, found: Iterable[Record] = (), withdrawn: Sequence[str] = ()) -> None:
+    def misses(self, isbns: Sequence[str]) -> set[tuple[str, str]]:
+        query = f"SELECT isbn, source FROM misses WHERE expires_at > ? AND isbn IN {_EACH}"
+        return set(self._read(query, time.time(), isbns))
+
+    def update(
+        self, source: str, found: Sequence[Record], missed: Sequence[str], *, sure: bool
+    ) -> None:
+        """A miss that is not `sure` is soon forgotten, and removes no record."""
+        now = time.time()
         rows = [
-            (book.isbn, _words(book), time.time(), json.dumps(book.to_dict()), encodable(raw))
+            (book.isbn, source, _words(book), now, json.dumps(book.to_dict()), encodable(raw))
             for book, raw in found
         ]
-        if rows or withdrawn:
-            with self._lock, self._database as database:
-                database.execute("BEGIN IMMEDIATE")
-                database.executemany("INSERT OR REPLACE INTO books VALUES (?, ?, ?, ?, ?)", rows)
-                database.execute(
-                    f"DELETE FROM books WHERE isbn IN {_EACH}", [json.dumps(withdrawn)]
-                )
+        expiry = now + (MISS_SECONDS if sure else MISS_SECONDS / 24)
+
+        def write(database: sqlite3.Connection) -> None:
+            database.execute("BEGIN IMMEDIATE")
+            database.executemany("INSERT OR REPLACE INTO books VALUES (?, ?, ?, ?, ?, ?)", rows)
+            misses = [(isbn, source, expiry) for isbn in missed]
+            database.executemany("INSERT OR REPLACE INTO misses VALUES (?, ?, ?)", misses)
+            if sure:
+                query = f"DELETE FROM books WHERE source = ? AND isbn IN {_EACH}"
+                database.execute(query, (source, json.dumps(missed)))
+
+        self._use(write)
 
     def search(self, words: Sequence[str]) -> list[Book]:
-        """Candidates for ranking: the cached books that hold the most words, and the sample."""
+        """Candidates for the resolver: the cached books that hold the most words, and the sample."""
         query = """SELECT book FROM (
             SELECT book, words, (SELECT count(*) FROM json_each(?) WHERE instr(words, value)) held
             FROM books
         ) WHERE held ORDER BY held DESC, length(words) LIMIT 200"""
+        spellings = {spell(word) for word in words for spell in (fold, _as_said)} - {""}
+        cached = [
+            book for (stored,) in self._read(query, list(spellings)) if (book := _book(stored))
+        ]
+        fetched = [kept.book for kept in self.get(list(samples())).values()]
+        return cached + fetched + [sample.book for sample in samples().values()]
+
+    def searched(self, source: str, words: Sequence[str]) -> list[Book] | None:
+        query = "SELECT books FROM searches WHERE query = ? AND fetched_at > ?"
+        rows = self._read(query, [source, *words], time.time() - MISS_SECONDS)
+        return list(map(Book.from_dict, json.loads(rows[0][0]))) if rows else None
+
+    def keep_search(self, source: str, words: Sequence[str], books: Sequence[Book]) -> None:
+        self._read("DELETE FROM searches WHERE fetched_at < ?", time.time() - MISS_SECONDS)
+        row = [source, *words], time.time(), [book.to_dict() for book in books]
+        self._read("INSERT OR REPLACE INTO searches VALUES (?, ?, ?)", *row)
+
+    def _read(self, query: str, *values: object) -> Any:
+        given = [json.dumps(value) if isinstance(value, list) else value for value in values]
+        return self._use(lambda database: database.execute(query, given).fetchall())
+
+    def _use(self, work: Callable[[sqlite3.Connection], object]) -> object:
         with self._lock:
-            rows = self._database.execute(query, [json.dumps([fold(word) for word in words])])
-            cached = [_book(book) for (book,) in rows]
-        fetched = self.get(list(samples()))
-        return cached + [fetched.get(isbn, sample).book for isbn, sample in samples().items()]
+            try:
+                with self._database:
+                    return work(self._database)
+            except sqlite3.Error as error:
+                self._go_on_in_memory(str(error))
+                with self._database:
+                    return work(self._database)
+
+    def _go_on_in_memory(self, cause: str) -> None:
+        logging.getLogger("react_agent").warning(
+            "Cannot use %s (%s), so records are not being saved.", self._path, cause
+        )
+        self._database = _in_memory()
+        # A file that is only read-only still has its records.
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(f"{self._path.absolute().as_uri()}?mode=ro", uri=True)) as file,
+        ):
+            if file.execute("PRAGMA quick_check").fetchone() == ("ok",):
+                file.backup(copy := _in_memory())
+                upgrade(copy, _STEPS, self._path)
+                copy.execute("SELECT 1 FROM books, misses, searches LIMIT 0")
+                self._database = copy
+        upgrade(self._database, _STEPS, self._path)
+
+
+def nickname(book: Book) -> str:
+    return samples()[book.isbn].nickname if book.isbn in samples() else ""
 
 
 @cache
@@ -93,9 +180,21 @@ def samples() -> dict[str, Sample]:
     }
 
 
-def _book(stored: str) -> Book:
-    return Book.from_dict(json.loads(stored))
+def _in_memory() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+
+
+def _book(stored: str) -> Book | None:
+    """None for a damaged row, which the next lookup replaces."""
+    try:
+        return Book.from_dict(json.loads(stored))
+    except (ValueError, msgspec.ValidationError):
+        return None
+
+
+def _as_said(text: str) -> str:
+    return titles.as_said(titles.key(text))
 
 
 def _words(book: Book) -> str:
-    return " ".join(map(fold, (book.title, *book.names)))
+    return " ".join((*map(fold, (book.title, *book.names)), _as_said(book.title_reading or "")))

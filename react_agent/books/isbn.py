@@ -26,6 +26,7 @@ _CAUSES = {
     "Format the column as text and enter the ISBN again.",
     "price_code": "This barcode is the price code printed under the ISBN. "
     "Scan the upper one, which begins with 978.",
+    "music": "A number that begins with 979-0 is an ISMN, which numbers sheet music.",
     "prefix": "A 13-digit ISBN begins with 978 or 979.",
 }
 
@@ -50,13 +51,15 @@ def parse(text: str) -> str:
     numbers = _NUMBER.findall(re.sub(r"(?<=\d{7})\.0+$", "", text))
     if not numbers:
         raise InvalidIsbn("no_digits")
-    if len(numbers) == 1 and (whole := _valid(_restore_zeros(numbers[0]))):
+    if len(numbers) == 1 and (whole := _valid(_as_printed(numbers[0]))):
         return whole
     if len(inside := find(text)) > 1:
         raise InvalidIsbn("several")
     if inside:
         return inside[0]
     digits = _digits(max(numbers, key=len))
+    if digits.startswith("9790") and len(digits) >= 13:
+        raise InvalidIsbn("music")
     if len(digits) == 13 and not digits.startswith(("978", "979")):
         raise InvalidIsbn("price_code" if digits.startswith(("191", "192")) else "prefix")
     raise InvalidIsbn("check_digit" if len(digits) in (10, 13) else "length")
@@ -86,13 +89,16 @@ def _digits(number: str) -> str:
     return re.sub(r"[^\dX]", "", number.upper())
 
 
-def _restore_zeros(number: str) -> str:
+def _as_printed(number: str) -> str:
     # Only a bare number can have passed through a spreadsheet, which drops leading zeros.
-    return _digits(number.zfill(10) if re.fullmatch(r"\d{7,8}[\dXx]", number) else number)
+    digits = _digits(number.zfill(10) if re.fullmatch(r"\d{6,8}[\dXx]", number) else number)
+    return digits[:13] if len(digits) in (15, 18) else digits  # a scanner reads the add-on too
 
 
 def _valid(digits: str) -> str | None:
-    if re.fullmatch("97[89][0-9]{10}", digits):  # several times faster than the general check
+    if re.fullmatch(
+        "97(8[0-9]|9[1-9])[0-9]{9}", digits
+    ):  # several times faster than the general check
         return digits if ean.calc_check_digit(digits[:12]) == digits[12] else None
     if len(digits) == 10 and digits.isascii() and standard.is_valid(digits):
         return str(standard.to_isbn13(digits))

@@ -1,10 +1,10 @@
 """From an ISBN to a record: the catalogue, then each service in turn."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
@@ -12,14 +12,19 @@ from react_agent.books.catalogue import Catalogue, samples
 from react_agent.books.sources.ndl import NDL
 from react_agent.books.sources.openbd import OpenBD
 from react_agent.books.sources.openlibrary import OpenLibrary
-from react_agent.books.sources.source import Source
+from react_agent.books.sources.source import Searchable, Source
 from react_agent.support.errors import Unavailable, UsageError, unknown
 from react_agent.support.settings import Settings
 
 SOURCES = ("openbd", "ndl", "openlibrary")
+# Asking for these would cost a second a book, and bring nothing.
+_NEVER_HAS = {
+    "openbd": set(),
+    "ndl": {"description", "cover"},
+    "openlibrary": {"title_reading", "ndc", "description", "price", "series", "contributors"},
+}
 
 LookupStatus = Literal["found", "not_found", "invalid", "unavailable"]
-_Outcome = tuple[LookupStatus, Book | None, str | None]
 
 
 @dataclass(frozen=True)
@@ -33,98 +38,145 @@ class Lookup:
         return vars(self) | {"book": self.book and self.book.to_dict()}
 
 
+@dataclass
+class Answer:
+    """What the sources have said of one ISBN."""
+
+    book: Book | None = None
+    also_from: list[Book] = field(default_factory=list)  # the records that filled its gaps
+    expired: Book | None = None
+    failures: list[str] = field(default_factory=list)
+
+    def lacks(self, fields: Collection[str]) -> list[str]:
+        return [name for name in fields if not getattr(self.book, name, None)]
+
+    def add(self, book: Book, fields: Collection[str]) -> None:
+        if not self.book:
+            self.book = book
+        elif gaps := {name: value for name in self.lacks(fields) if (value := getattr(book, name))}:
+            self.book = replace(self.book, **gaps)
+            self.also_from.append(book)
+
+
 class Library:
     def __init__(
         self, settings: Settings, *, sources: Sequence[str] = SOURCES, offline: bool = False
     ) -> None:
-        for name in sources:
+        listed = sources.split(",") if isinstance(sources, str) else sources
+        names = tuple(name.strip().lower() for name in listed if name.strip())
+        for name in names:
             if name not in SOURCES:
                 raise unknown("source", name, SOURCES)
-        if not sources:
+        if not names:
             raise UsageError(f"Name at least one source: {', '.join(SOURCES)}.")
         self.offline = offline
         self.catalogue = Catalogue(settings.home)
-        self.ndl, self.openlibrary = NDL(settings), OpenLibrary(settings)
-        every: dict[str, Source] = {
-            "openbd": OpenBD(settings),
-            "ndl": self.ndl,
-            "openlibrary": self.openlibrary,
-        }
-        self.sources = {name: every[name] for name in sources}
+        by_words = {"ndl": NDL(settings), "openlibrary": OpenLibrary(settings)}
+        every: dict[str, Any] = {"openbd": OpenBD(settings), **by_words}
+        self.sources: dict[str, Source] = {name: every[name] for name in names}
+        self.searchable: dict[str, Searchable] = {n: every[n] for n in names if n in by_words}
 
-    def lookup(self, inputs: Iterable[str]) -> Iterator[Lookup]:
+    def lookup(
+        self, inputs: Iterable[str], progress: Callable[[int], None] = lambda done: None
+    ) -> Iterator[Lookup]:
         """One result for each input, in order, holding only one batch in memory."""
-        remaining = iter(inputs)
+        return (result for result, _ in self.complete(inputs, (), progress))
+
+    def complete(
+        self, inputs: Iterable[str], fields: Collection[str], progress: Callable[[int], None]
+    ) -> Iterator[tuple[Lookup, Answer]]:
+        """As `lookup`, but a record that lacks one of `fields` gets it from the next source."""
+        remaining, done = iter(inputs), 0
         while batch := list(islice(remaining, OpenBD.batch_size)):
             parsed = [_parse(text) for text in batch]
-            outcomes = self._resolve(
-                [isbn for isbn in dict.fromkeys(parsed) if isinstance(isbn, str)]
-            )
+            answers = {isbn: Answer() for isbn in parsed if isinstance(isbn, str)}
+            for settled in self._ask_sources(answers, fields):
+                progress(done + settled)
+            progress(done := done + len(batch))
             for text, isbn in zip(batch, parsed, strict=True):
                 if isinstance(isbn, str):
-                    yield Lookup(text, *outcomes[isbn])
+                    yield self._result(text, isbn, answers[isbn]), answers[isbn]
                 else:
-                    yield Lookup(text, "invalid", None, str(isbn))
+                    yield Lookup(text, "invalid", None, str(isbn)), Answer()
 
-    def _resolve(self, wanted: list[str]) -> dict[str, _Outcome]:
-        cached = self.catalogue.get(wanted)
-        cached = {isbn: kept for isbn, kept in cached.items() if kept.book.source in self.sources}
-        books = {isbn: kept.book for isbn, kept in cached.items() if kept.fresh}
-        failures: dict[str, str] = {}
-        if self.offline:
-            failures = dict.fromkeys(wanted, "Offline, so only the catalogue was asked.")
-        else:
-            self._ask_sources(wanted, books, failures)
-        withdrawn = [isbn for isbn in cached if isbn not in books and isbn not in failures]
-        self.catalogue.update(withdrawn=withdrawn)
-
-        def outcome(isbn: str) -> _Outcome:
-            if isbn in books:
-                return "found", books[isbn], None
-            if isbn in cached and isbn in failures:
-                return "found", cached[isbn].book, f"An expired record. {failures[isbn]}"
-            if isbn in samples():
-                return "found", samples()[isbn].book, failures.get(isbn)
-            if isbn in failures:
-                return "unavailable", None, failures[isbn]
-            return "not_found", None, f"No record in {', '.join(self.sources)}."
-
-        return {isbn: outcome(isbn) for isbn in wanted}
-
-    def _ask_sources(
-        self, wanted: list[str], books: dict[str, Book], failures: dict[str, str]
-    ) -> None:
+    def _ask_sources(self, answers: dict[str, Answer], fields: Collection[str]) -> Iterator[int]:
+        """Fills in the answers. After each request, yields how many need no more."""
+        wanted = list(answers)
+        cached, missed = self.catalogue.get(wanted), self.catalogue.misses(wanted)
+        if tuple(self.sources) == SOURCES and not fields:  # then no source is preferred
+            for name in SOURCES:
+                for isbn in wanted:
+                    if (kept := cached.get((isbn, name))) and kept.fresh:
+                        answers[isbn].add(kept.book, fields)
         foreign = [isbn for isbn in wanted if not isbns.is_japanese(isbn)]
         japanese = [isbn for isbn in wanted if isbns.is_japanese(isbn)]
         rounds = [("openlibrary", foreign)] if "openlibrary" in self.sources else []
         rounds += [(name, japanese if name == "openlibrary" else wanted) for name in self.sources]
         for name, candidates in rounds:
-            source = self.sources[name]
-            missing = [isbn for isbn in candidates if isbn not in books]
-            for start in range(0, len(missing), source.batch_size):
-                batch = missing[start : start + source.batch_size]
-                try:
-                    records = source.fetch(batch)
-                except Unavailable as error:
-                    failures |= {
-                        isbn: f"{failures.get(isbn, '')} {error}".strip() for isbn in batch
-                    }
-                else:
-                    self.catalogue.update(records)
-                    books |= {record.book.isbn: record.book for record in records}
+            to_ask = []
+            for isbn in candidates:
+                answer, kept = answers[isbn], cached.get((isbn, name))
+                if answer.book and not set(answer.lacks(fields)) - _NEVER_HAS[name]:
+                    continue
+                if kept and kept.fresh and (kept.is_full or not fields or self.offline):
+                    answer.add(kept.book, fields)
+                elif self.offline or (isbn, name) not in missed:
+                    to_ask.append(isbn)
+                elif kept:
+                    answer.expired = answer.expired or kept.book
+            size = OpenBD.batch_size if self.offline else self.sources[name].batch_size
+            for start in range(0, len(to_ask), size):
+                batch = {isbn: answers[isbn] for isbn in to_ask[start : start + size]}
+                if not self._fetch(name, batch, fields):
+                    for isbn in (isbn for isbn in batch if (isbn, name) in cached):
+                        batch[isbn].expired = batch[isbn].expired or cached[isbn, name].book
+                yield len(wanted) - max(
+                    len(to_ask) - start - size, sum(not a.book for a in batch.values())
+                )
+
+    def _fetch(self, name: str, batch: dict[str, Answer], fields: Collection[str]) -> bool:
+        """Whether the source surely lacks those that it did not give."""
+        source = self.sources[name]
+        try:
+            if self.offline:
+                raise Unavailable("Offline, so only the catalogue was asked.")
+            records = source.fetch(list(batch))
+        except Unavailable as error:
+            for answer in batch.values():
+                answer.failures.append(str(error))
+            return False
+        sure, found = bool(records) or source.silence_is_a_miss, {r.book.isbn for r in records}
+        self.catalogue.update(
+            name, records, [isbn for isbn in batch if isbn not in found], sure=sure
+        )
+        for record in records:
+            batch[record.book.isbn].add(record.book, fields)
+        return sure
+
+    def _result(self, text: str, isbn: str, answer: Answer) -> Lookup:
+        failure = " ".join(dict.fromkeys(answer.failures))
+        if answer.book:
+            return Lookup(text, "found", answer.book, None)
+        if answer.expired:
+            return Lookup(text, "found", answer.expired, f"An expired record. {failure}".strip())
+        if isbn in samples():
+            return Lookup(text, "found", samples()[isbn].book, failure or None)
+        if failure:
+            return Lookup(text, "unavailable", None, failure)
+        return Lookup(text, "not_found", None, f"No record in {', '.join(self.sources)}.")
 
 
 def lookup(
-    isbns: Iterable[str | int] | str,
+    isbns: Iterable[str | int] | str | int,
     *,
     sources: Sequence[str] = SOURCES,
     offline: bool = False,
     env_file: str | Path | None = None,
 ) -> list[Lookup]:
     """Look up ISBNs with no model: one result for each, in order. A bad one says why."""
-    names = sources.split(",") if isinstance(sources, str) else sources
-    library = Library(Settings.load(env_file), sources=names, offline=offline)
-    return list(library.lookup([isbns] if isinstance(isbns, str) else map(str, isbns)))
+    library = Library(Settings.load(env_file), sources=sources, offline=offline)
+    is_one = isinstance(isbns, str) or not isinstance(isbns, Iterable)
+    return list(library.lookup(map(str, [isbns] if is_one else cast(Iterable[object], isbns))))
 
 
 def _parse(text: str) -> str | isbns.InvalidIsbn:

@@ -1,23 +1,24 @@
-"""The options that every command with an agent shares."""
+"""The options that every command with an agent shares, made from their one declaration."""
 
 import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from typer import Option
 
-from react_agent.cli.output import say
+from react_agent.agent.options import DECLARED, Declared, Options, checked_question
 from react_agent.support.errors import UsageError
+from react_agent.support.progress import say
 
 if TYPE_CHECKING:
     from react_agent.agent.runner import Runner
-    from react_agent.run import Run
+    from react_agent.core.run import Run
 
 Given = dict[str, Any]  # only the options that the user gave
 
-EnvFile = Annotated[Path | None, Option(metavar="FILE", help="Settings file. Default: .env")]
+EnvFile = Annotated[Path | None, Option(metavar="FILE", help=DECLARED["env_file"].help)]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The file's encoding, if it is misread.")
 ]
@@ -27,30 +28,22 @@ FromStep = Annotated[
 ]
 
 
-def _text(metavar: str, help: str) -> Any:
-    return Annotated[str | None, Option(metavar=metavar, help=help)]
+def _flag(name: str, declared: Declared) -> inspect.Parameter:
+    flag = name.replace("_", "-")
+    kind: Any = next(
+        (k for k in (bool, int, float) if k in (declared.kind, *get_args(declared.kind))), str
+    )
+    spelling = f"--{flag}/--no-{flag}" if declared.can_be_off else f"--{flag}"
+    option = Option(
+        spelling, metavar=declared.metavar or "|".join(declared.choices) or None, help=declared.help
+    )
+    annotation: Any = Annotated[kind | None, option]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
 
 
-_OPTIONS = {
-    "model": _text("NAME", "local, openai:NAME, azure_openai:DEPLOYMENT, completion:NAME, …"),
-    "prompt": _text("SET", "NAME@N, NAME or a file. Default: books@1"),
-    "engine": _text("react|graph", "The text loop (default), or tool calling."),
-    "tools": _text("LIST", "Of search, book, math, dates, FILE.py:NAME. Default: search,book"),
-    "search": _text("NAME", "google, tavily, searxng or library."),
-    "guide": Annotated[
-        bool | None, Option("--guide/--no-guide", help="Guided decoding. Default: on for local.")
-    ],
-    "parser": _text("tolerant|stock", "stock is LangChain's own, which fails as in 2023."),
-    "memory": _text("NAME", "Keep and search long-term notes under this name."),
-    "max_steps": Annotated[int | None, Option(metavar="N", help="Default: 8")],
-    "timeout": Annotated[
-        float | None, Option(metavar="SECONDS", help="For one question. Default: 180")
-    ],
-    "offline": Annotated[
-        bool | None, Option("--offline", help="The tools use the catalogue only.")
-    ],
-    "env_file": EnvFile,
-}
+_FLAGS = [_flag(name, declared) for name, declared in DECLARED.items() if declared.help]
 
 
 def with_agent_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -58,32 +51,27 @@ def with_agent_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def gather(**arguments: Any) -> None:
-        shared = {name: arguments.pop(name) for name in _OPTIONS}
+        shared = {flag.name: arguments.pop(flag.name) for flag in _FLAGS}
         command({name: value for name, value in shared.items() if value is not None}, **arguments)
 
     _, *own = inspect.signature(command).parameters.values()
-    shared = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _OPTIONS.items()
-    ]
-    vars(gather)["__signature__"] = inspect.Signature([*own, *shared])
-    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+    vars(gather)["__signature__"] = inspect.Signature([*own, *_FLAGS])
+    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *_FLAGS)}
     return gather
 
 
 def make_runner(given: Given, saved: "Run | None" = None) -> "Runner":
     """What the user leaves out is as in the recording, if there is one."""
-    from react_agent import tools
-    from react_agent.agent.options import Options
+    from react_agent import toolsets
     from react_agent.agent.runner import Runner
 
     recorded: Given = {}
     if saved:
-        kept = ("engine", "parser", "memory", "max_steps", "offline")
+        kept = (name for name, declared in DECLARED.items() if declared.replayed)
         recorded = {name: saved.settings[name] for name in kept if name in saved.settings}
         recorded["prompt"] = saved.prompt_set.ref
         if "tools" in saved.settings:
-            recorded["tools"] = tools.from_recording(saved.settings["tools"])
+            recorded["tools"] = toolsets.from_recording(saved)
         if not given.keys() & {"prompt", "tools"}:
             recorded["descriptions"] = saved.settings.get("descriptions")
     return Runner(Options(**recorded | given))
@@ -102,8 +90,7 @@ def read_question(
     """The question, and the recording if one is named."""
     import sys
 
-    from react_agent.agent.options import checked_question
-    from react_agent.recording import load_run
+    from react_agent.core.recording import load_run
     from react_agent.support.files import decode, read_limited
 
     if question == "-":

@@ -7,11 +7,11 @@ from typer import Argument, Exit, Option
 
 from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import FromStep, Given, Replay, with_agent_options
-from react_agent.cli.output import show
+from react_agent.cli.output import show, show_notices
 from react_agent.support.errors import UsageError
 
 if TYPE_CHECKING:
-    from react_agent.run import Run
+    from react_agent.core.run import Run
 
 
 @with_agent_options
@@ -29,6 +29,7 @@ def ask(
 
     question, saved = agent_options.read_question(question, replay, from_step)
     _check_replaceable(record)
+    show_notices(verbose=verbose)
     on_step = trace.show_step if verbose else None
     try:
         with redirect_stdout(sys.stderr):  # a user's own tool may print
@@ -43,7 +44,10 @@ def ask(
                     else runner.ask(question, (), on_step)
                 )
     except Interrupted as interrupted:
-        if interrupted.run.steps and not saved:
+        if as_json:
+            print(interrupted.run.to_json(), flush=True)
+        # A run with no step is not worth the recording that it would replace.
+        if not saved and (interrupted.run.steps or not (record and record.exists())):
             _save(interrupted.run, record)
         raise
     if as_json:
@@ -56,7 +60,7 @@ def ask(
 
 
 def _check_replaceable(path: Path | None) -> None:
-    from react_agent.recording import load_run
+    from react_agent.core.recording import load_run
 
     try:
         if path and path.exists() and (not path.is_file() or path.stat().st_size):

@@ -7,7 +7,8 @@ from typer import Argument, Exit, Option
 
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Encoding, Given, with_agent_options
-from react_agent.cli.output import progress_bar, say
+from react_agent.cli.output import show_notices
+from react_agent.support.progress import progress_bar, say
 
 
 @with_agent_options
@@ -16,15 +17,22 @@ def batch(
     file: Annotated[
         Path, Argument(help="A question a line; or CSV, xlsx or JSON Lines with `question`.")
     ],
-    out: Annotated[Path, Option(metavar="FILE", help="Gets a Run a line, in input order.")],
+    out: Annotated[
+        Path,
+        Option(
+            metavar="FILE", help="Gets a Run a line, in input order; or a table, if .csv or .xlsx."
+        ),
+    ],
     concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 4,
     fresh: Annotated[bool, Option("--fresh", help="Run everything again.")] = False,
     encoding: Encoding = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Show what MCP servers say.")] = False,
 ) -> None:
     """Answer a file of questions. The same command resumes."""
     from react_agent.batch import run_batch
     from react_agent.batch.questions import read_questions
 
+    show_notices(verbose=verbose)
     questions = read_questions(file, encoding)
     try:
         with redirect_stdout(sys.stderr), progress_bar("Asking") as progress:
@@ -34,7 +42,7 @@ def batch(
                 runner, questions, out, concurrency=concurrency, fresh=fresh, progress=progress
             )
     except KeyboardInterrupt:
-        say(f"Stopped. Finished runs are in {out}; the same command resumes.")
+        say("Stopped. Finished runs are kept; the same command resumes.")
         raise
     counts = ", ".join(f"{count} {status}" for status, count in summary.statuses.most_common())
     say(f"{len(questions)} runs in {out}: {counts}; {summary.reused} reused.")

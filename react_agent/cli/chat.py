@@ -7,8 +7,9 @@ from typer import Exit, Option
 
 from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import Given, with_agent_options
-from react_agent.cli.output import say, show
+from react_agent.cli.output import show, show_notices
 from react_agent.support.errors import UsageError
+from react_agent.support.progress import say
 
 
 @with_agent_options
@@ -17,8 +18,9 @@ def chat(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show the whole loop.")] = False,
 ) -> None:
     """Hold a conversation. Piped, each line is a turn."""
-    from react_agent.run import Run
+    from react_agent.core.run import Run
 
+    show_notices(verbose=verbose)
     runner = agent_options.make_runner(given)
     agent_options.announce_model(runner)
     runner.prepare()

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from react_agent.cli.agent_options import EnvFile
-from react_agent.cli.output import say, show
+from react_agent.cli.output import show
+from react_agent.support.progress import say
 from react_agent.support.text import one_line, to_json
 
 if TYPE_CHECKING:
-    from react_agent.tools.notes import Note, Notes
+    from react_agent.toolsets.memory.notes import Note, Notes
 
 app = Typer(help="See and remove long-term notes.", no_args_is_help=True)
 
@@ -39,7 +40,7 @@ def forget(
 
 def _open(name: str, env_file: EnvFile) -> "Notes":
     from react_agent.support.settings import Settings
-    from react_agent.tools.memory import open_notes
+    from react_agent.toolsets.memory import open_notes
 
     return open_notes(name, Settings.load(env_file))
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from react_agent.cli.output import say, show
+from react_agent.cli.output import show
 from react_agent.support.errors import UsageError
+from react_agent.support.progress import say
 from react_agent.support.text import difference
 
 app = Typer(help="List, compare and copy prompt sets.", no_args_is_help=True)
@@ -14,10 +15,11 @@ app = Typer(help="List, compare and copy prompt sets.", no_args_is_help=True)
 @app.command("list")
 def list_sets() -> None:
     """List the built-in sets and their hashes."""
-    from react_agent.prompting.loading import DEFAULT, locked_hashes
+    from react_agent.prompting.loading import DEFAULT, EMBEDDED_DEFAULT, locked_hashes
 
+    notes = {DEFAULT: "  (default)", EMBEDDED_DEFAULT: "  (default for local)"}
     for ref, sha256 in locked_hashes().items():
-        show(f"{ref:<12} {sha256[:12]}{'  (default)' if ref == DEFAULT else ''}")
+        show(f"{ref:<14} {sha256[:12]}{notes.get(ref, '')}")
 
 
 @app.command()
@@ -35,7 +37,7 @@ def diff(a: str, b: str) -> None:
 @app.command()
 def new(
     name: Annotated[str, Argument(help="The file is NAME.toml.")],
-    source: Annotated[str, Option("--from", metavar="REF", help="The set to copy.")] = "books@1",
+    source: Annotated[str, Option("--from", metavar="REF", help="The set to copy.")] = "books",
 ) -> None:
     """Write a set to edit, which --prompt then takes. Prints its path."""
     from react_agent.prompting.loading import load

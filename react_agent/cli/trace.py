@@ -3,11 +3,13 @@
 import sys
 from typing import TYPE_CHECKING
 
-from react_agent.cli.output import say
+from react_agent.support.progress import say
 from react_agent.support.text import clip
 
 if TYPE_CHECKING:
-    from react_agent.run import Run, Step
+    from react_agent.core.run import Run, Step
+
+_SHOWN_BOOKS = 3
 
 
 def show_step(step: "Step") -> None:
@@ -30,14 +32,11 @@ def show_tool_call(step: "Step") -> None:
 
 def show_outcome(run: "Run") -> None:
     """What a reader of the answer should know besides."""
-    from react_agent.books.book import CREDITS
-    from react_agent.grounding import quoted_books
-
-    if sys.stdout.isatty():
-        for book in quoted_books(run.answer or "", run.books):
+    if sys.stdout.isatty() and run.answer:
+        for book in run.books[:_SHOWN_BOOKS]:
             facts = (", ".join(book.authors), book.publisher, book.published, f"ISBN {book.isbn}")
-            say(f"\n  {book.title}", "cyan")
-            say(f"  {' · '.join(filter(None, facts))}\n  Source: {CREDITS[book.source]}", "dim")
+            say(f"\n  {book.full_title}", "cyan")
+            say(f"  {' · '.join(filter(None, facts))}\n  Source: {book.credit}", "dim")
     if run.unsupported:
         say(", ".join(run.unsupported), "yellow", "Warning, not found in any record: ")
     elif run.answer and not run.grounded and sys.stdout.isatty():

@@ -4,28 +4,23 @@ An engine decides how to talk to the model; everything that makes a status true 
 """
 
 import threading
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-from react_agent import grounding
-from react_agent.books.book import Book
-from react_agent.models.model import Completion, Model, Request, estimate_tokens
+from react_agent.core.model import Completion, Model, Request, estimate_tokens
+from react_agent.core.recording import Tape
+from react_agent.core.run import REPEATED, Run, Status, Step, Usage
+from react_agent.core.tool import Evidence, ReadyTool, Result, ToolCall, wrong_arguments
+from react_agent.core.trail import Trail
 from react_agent.prompting.prompt_set import Listing, PromptSet
-from react_agent.recording import Tape
-from react_agent.run import PromptSetId, Run, Status, Step, Usage
-from react_agent.support.errors import ModelFailure
+from react_agent.support.errors import ModelFailure, Unavailable
 from react_agent.support.text import clip, encodable, one_line
 from react_agent.support.threads import Deadline, OutOfTime, start
-from react_agent.tools.tool import Evidence, ReadyTool, Result
 
 MAX_OBSERVATION = 4000
 MAX_FAULTS = 3  # in a row; and as many repeats
-MAX_TURNS = 10  # of a conversation, shown to the model
 _REPLY_TOKENS = 256
 _SQUEEZES = (1000, 300, 100)
-REPEATED = "repeated_action"
 
 OnStep = Callable[[Step], None]
 
@@ -35,17 +30,16 @@ class Setup:
     """What stays the same from one question to the next."""
 
     prompts: PromptSet
-    tools: Sequence[ReadyTool]
+    listings: Sequence[Listing]
     redact: Callable[[str], str]
     max_steps: int
     timeout: float
     guide: bool
     parser: str
-    context: int | None = None
-
-    @property
-    def listings(self) -> list[Listing]:
-        return [self.prompts.listing(tool.key, tool.description) for tool in self.tools]
+    temperature: float | None
+    first_call: bool
+    context: int | None
+    run_tool: Callable[[ToolCall, Evidence], Result] = lambda call, _: call.tool.run(call.arguments)
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class Ending:
     model_failed: bool = False
 
 
-class Session:
+class Session(Trail):
     def __init__(
         self,
         setup: Setup,
@@ -65,36 +59,23 @@ class Session:
         on_step: OnStep | None = None,
     ) -> None:
         self.setup = setup
-        self.question = self._clean(question)
-        self.history = [run for run in history if run.answer][-MAX_TURNS:]
-        self.steps: list[Step] = []
-        self.books: dict[str, Book] = {}
+        super().__init__(self.clean(question), history)
         self.usage = Usage()
         self.tape: Tape | None = None
-        self._on_step = on_step or (lambda step: None)
-        self._started = time.monotonic()
         self.deadline = Deadline(setup.timeout)
+        self._on_step = on_step or (lambda step: None)
+        self._accepted: dict[int, ToolCall] = {}  # by the step's place
+        self._last_ending: str | None = None
         self._lock = threading.Lock()
-
-    def keep(self, run: Run, count: int) -> None:
-        """Begin with a recording's first steps, under today's names for its tools."""
-        names = {listing.key: listing.name for listing in self.setup.listings}
-        self.steps = [
-            replace(step, tool=names.get(step.tool_key or "", step.tool), kept=True)
-            for step in run.steps[:count]
-        ]
-        kept = {isbn for step in self.steps for isbn in step.isbns}
-        self.books = {book.isbn: book for book in run.books if book.isbn in kept}
 
     @property
     def calls(self) -> int:
         return self.steps[-1].call if self.steps else 0
 
     @property
-    def evidence(self) -> Evidence:
-        earlier = next((run for run in reversed(self.history) if run.grounded), None)
-        books = grounding.quoted_books(earlier.answer or "", earlier.books) if earlier else []
-        return Evidence(self.question, tuple(self.steps), tuple(self.books.values()), books)
+    def recorded_step(self) -> Step | None:
+        """In a replay, the step that comes next."""
+        return self.tape.recorded(len(self.steps), self.setup.parser) if self.tape else None
 
     @property
     def limit_reached(self) -> str | None:
@@ -106,11 +87,22 @@ class Session:
         return None
 
     @property
-    def too_many_faults(self) -> Ending | None:
-        if self._streak(lambda step: not step.tool and step.error != REPEATED) < MAX_FAULTS:
+    def early_ending(self) -> Ending | None:
+        """After a reply that was no answer: why the run ends here, if it does."""
+        if self.setup.first_call and self._accepted:
+            return Ending(Status.CALLED)
+        allowed = 1 if self.setup.first_call else MAX_FAULTS
+        if self._streak(lambda step: not step.tool and step.error != REPEATED) < allowed:
             return None
-        error = f"{MAX_FAULTS} replies in a row could not be used ({self.steps[-1].error})."
+        replies = "The reply" if allowed == 1 else f"{allowed} replies in a row"
+        causes = ": ".join(filter(None, (self.steps[-1].error, self._last_ending)))
+        error = f"{replies} could not be used ({clip(self.clean(causes), 300)})."
         return Ending(Status.FORMAT_ERROR, error=error)
+
+    @property
+    def tool_is_down(self) -> bool:
+        last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
+        return "unavailable" in last_outcomes.values()
 
     def fit(self, render: Callable[[Sequence[Step]], str], context: int | None) -> str:
         """The prompt, with observations cut down as far as the model's context demands."""
@@ -120,7 +112,7 @@ class Session:
             if not (length := next(squeezes, None)):
                 raise ModelFailure(
                     f"The prompt does not fit the model's context of {context} tokens. "
-                    "Shorten the question or the prompt set, or use another model."
+                    "Shorten the question, the tools or the prompt set, or raise REACT_AGENT_CONTEXT."
                 )
             prompt = render(
                 [
@@ -128,60 +120,72 @@ class Session:
                     for s in self.steps
                 ]
             )
-        return self._clean(prompt)
+        return self.clean(prompt)
 
     def call_model(
         self, call: Callable[[Request], Completion], request: Request
     ) -> tuple[Step, Completion]:
         """The completion, and a step for the engine to fill in and hand back."""
         self.usage.model_calls += 1
+        request = replace(request, temperature=self.setup.temperature)
         completion = self.deadline.do(lambda: call(request))
+        self._last_ending = completion.ending if completion.truncated else None
         self.usage.input_tokens += completion.input_tokens
         self.usage.output_tokens += completion.output_tokens
-        completion = replace(completion, text=self._clean(completion.text))
+        completion = replace(completion, text=self.clean(completion.text))
         return Step(request.prompt, completion.text, call=self.calls + 1), completion
 
     def accept_answer(self, step: Step, answer: str, limit: str | None) -> Ending:
         self._add(step)
-        return Ending(Status.STEP_LIMIT if limit else Status.ANSWERED, self._clean(answer), limit)
+        return Ending(Status.STEP_LIMIT if limit else Status.ANSWERED, self.clean(answer), limit)
 
-    def reject(self, step: Step, fault: str, detail: str = "") -> None:
+    def reject(self, step: Step, fault: str, detail: str = "", *, said: str | None = None) -> None:
         """`fault` is the key of the message that tells the model what was wrong."""
         names = ", ".join(listing.name for listing in self.setup.listings)
         step.error = fault
-        step.observation = self.setup.prompts.message(fault, detail=detail, tool_names=names)
+        step.observation = said or self.setup.prompts.message(
+            fault, detail=detail, tool_names=names
+        )
         self._add(step)
 
-    def accept_action(self, step: Step, listing: Listing, text: str) -> bool:
+    def accept_call(self, step: Step, name: str, call: ToolCall) -> bool:
         """False if it is a repeat, which is answered from the earlier result."""
-        text = self._clean(text)
-        for earlier in reversed(self.steps):
-            if (earlier.tool_key, earlier.input) == (listing.key, text):
-                self.reject(step, REPEATED, clip(earlier.observation or "", MAX_OBSERVATION // 4))
-                return False
-            if self._tool(listing.key).stateful and earlier.tool_key == "manage_memory":
-                break  # the notes have changed since
-        step.tool, step.tool_key, step.input = listing.name, listing.key, text
+        call, recorded = call._replace(input=self.clean(call.input)), self.recorded_step
+        earlier = self.steps if recorded else self.still_true(call.tool)
+        same = [s for s in earlier if (s.tool_key, s.input) == (call.tool.key, call.input)]
+        if same and (not recorded or recorded.error == REPEATED):
+            self.reject(step, REPEATED, clip(same[-1].observation or "", MAX_OBSERVATION // 4))
+            return False
+        step.tool, step.tool_key = name, call.tool.key
+        step.input, step.arguments = call.input, call.arguments
+        self._accepted[len(self.steps)] = call
         self._add(step)
         return True
 
-    def run_tool(self, step: Step) -> str:
-        tool = self._tool(step.tool_key)
+    def still_true(self, tool: ReadyTool) -> list[Step]:
+        """The tool's calls that would give the same result again, as nothing has changed since."""
+        changing = {t.key for t, *_ in self.setup.listings if t.stateful and not t.read_only}
+        steps: list[Step] = []
+        for step in self.steps:
+            if tool.stateful and step.tool_key in changing:
+                steps.clear()
+            if step.tool_key == tool.key:
+                steps.append(step)
+        return steps
+
+    def run_tool(self, at: int) -> str:
+        step = self.steps[at]
         if self.tape:
             result = self.tape.result(step)
             observation = result.text
         else:
-            result = self.deadline.do(lambda: _never_raising(tool, step.input or ""))
-            observation = self._clean(result.observation(self.setup.prompts))
-            if result.outcome == "ok" and self.setup.guide and tool.shorten:
-                observation = tool.shorten(step.input or "", observation)
+            result = self.deadline.do(lambda: self._never_raising(self._accepted[at]))
+            observation = self.clean(self.setup.prompts.observation(result))
             observation = self._cap(observation, MAX_OBSERVATION)
             if result.outcome in ("failed", "unavailable"):
-                step.error = clip(one_line(self._clean(result.text)), 500)
+                step.error = clip(one_line(self.clean(result.text)), 500)
         with self._lock:
-            step.observation, step.outcome = observation, result.outcome
-            step.isbns = [book.isbn for book in result.books]
-            self.books |= {book.isbn: book for book in result.books}
+            self.observe(step, result, observation)
             self._on_step(step)
         return observation
 
@@ -193,45 +197,16 @@ class Session:
             error = f"No answer within {self.setup.timeout:g} seconds. Raise --timeout."
             return Ending(Status.TIMEOUT, error=error)
         except ModelFailure as failure:
-            error = clip(self._clean(str(failure)), 600)
+            error = clip(self.clean(str(failure)), 600)
             status = Status.STEP_LIMIT if self.limit_reached else Status.MODEL_ERROR
             return Ending(status, error=error, model_failed=True)
 
-    def to_run(self, ending: Ending, model: str, settings: dict[str, Any]) -> Run:
-        books = [self.books[isbn] for isbn in dict.fromkeys(i for s in self.steps for i in s.isbns)]
-        verdict = grounding.check(
-            ending.answer,
-            "\n".join([*(run.question for run in self.history), self.question]),
-            [*books, *(book for run in self.history for book in run.books)],
-            [*self.steps, *(step for run in self.history for step in run.steps)],
-        )
-        return Run(
-            question=self.question,
-            status=ending.status,
-            answer=ending.answer,
-            error=ending.error,
-            grounded=verdict.grounded,
-            unsupported=verdict.unsupported,
-            outage=ending.model_failed or self.tool_is_down,
-            books=books,
-            steps=self.steps,
-            model=model,
-            prompt_set=PromptSetId(self.setup.prompts.ref, self.setup.prompts.sha256),
-            settings=settings,
-            usage=replace(self.usage, seconds=round(time.monotonic() - self._started, 3)),
-        )
-
-    @property
-    def tool_is_down(self) -> bool:
-        last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
-        return "unavailable" in last_outcomes.values()
+    def clean(self, text: str) -> str:
+        return self.setup.redact(encodable(text))
 
     def _add(self, step: Step) -> None:
         self.steps.append(step)
         self._on_step(step)
-
-    def _tool(self, key: str | None) -> ReadyTool:
-        return next(tool for tool in self.setup.tools if tool.key == key)
 
     def _streak(self, is_bad: Callable[[Step], bool]) -> int:
         """How many of the latest model calls gave nothing but bad steps."""
@@ -242,12 +217,12 @@ class Session:
             return text
         return text[:length] + self.setup.prompts.message("cut", detail=len(text) - length)
 
-    def _clean(self, text: str) -> str:
-        return self.setup.redact(encodable(text))
-
-
-def _never_raising(tool: ReadyTool, text: str) -> Result:
-    try:
-        return tool.run(text)
-    except (Exception, SystemExit) as error:
-        return Result(f"{type(error).__name__}: {error}", "failed", "tool_failed")
+    def _never_raising(self, call: ToolCall) -> Result:
+        if call.fault:
+            return wrong_arguments([call.fault])
+        try:
+            return self.setup.run_tool(call, self.evidence)
+        except Unavailable as error:
+            return Result(str(error), "unavailable", "tool_unavailable")
+        except (Exception, SystemExit) as error:
+            return Result(f"{type(error).__name__}: {error}", "failed", "tool_failed")

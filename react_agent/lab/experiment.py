@@ -1,97 +1,112 @@
 """Running a spec into a folder."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from react_agent.agent.runner import Runner
-from react_agent.batch import Job, Keys, Progress, run_jobs, still_to_run
+from react_agent.batch import Job, Keys, run_jobs, still_to_run
 from react_agent.batch.journal import open_journal
+from react_agent.batch.questions import Question
+from react_agent.core.frozen import Freezer
+from react_agent.core.model import estimate_tokens
+from react_agent.lab import folder as files
+from react_agent.lab.labels import tools_of, unit
+from react_agent.lab.power import smallest_effect
 from react_agent.lab.spec import Spec, Variant
-from react_agent.recording import Freezer
 from react_agent.support.errors import UsageError, require_extra
-from react_agent.support.files import check_format, read_bytes, replacing
-from react_agent.support.text import difference, to_json
+from react_agent.support.progress import Progress
 
-FORMAT = 1
-MANIFEST = "experiment.json"
-RUNS = "runs.jsonl"
-FROZEN = "frozen.sqlite3"
 _PASSES = 2  # an outage gets a second try
+_USUAL_CALLS = 3  # a search, a lookup and the answer
+_USUAL_REPLY = 60  # tokens
+_SAMPLED_PROMPTS = 50
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(NamedTuple):
     total: int
     reused: int
 
 
-def run_experiment(spec: Spec, folder: Path, progress: Progress) -> Counts:
-    _check(spec, folder)
-    with open_journal(folder / RUNS) as journal:
-        _write_manifest(spec, folder, finished=False)
-        planned = list(_plan(spec))
+def run_spec(
+    spec: Spec,
+    folder: Path,
+    progress: Progress,
+    *,
+    fresh: bool = False,
+    admit: Callable[[int, int], int] = lambda calls_made, waiting: waiting,
+) -> Counts:
+    """`admit` is told the model calls made since it was last asked, and says how many runs may start."""
+    check(spec, folder)
+    with open_journal(folder / files.RUNS) as journal:
+        day = str(date.today())
+        if fresh:
+            journal.clear()
+            (folder / files.FROZEN).unlink(missing_ok=True)
+        elif (folder / files.MANIFEST).exists():
+            manifest = files.read_manifest(folder)
+            spec, day = _as_begun(spec, manifest["variants"]), manifest["date"]
+        keys = Keys()
+        planned = [
+            (variant, jobs_of(variant, spec.questions, spec.repeats, keys))
+            for variant in spec.variants
+        ]
         total = sum(len(jobs) for _, jobs in planned)
         to_run = sum(
             len(still_to_run(jobs, journal, Runner(variant.options))) for variant, jobs in planned
         )
+        day = str(date.today()) if to_run else day
+        files.write_manifest(spec, folder, day, finished=False)
         finished: set[str | None] = set()
         # A variant at a time, so that a model's cached prompt serves the next question too.
         for variant, jobs in planned * _PASSES:
-            runner = Runner(variant.options)  # a new one forgets which services were down
-            runner.wrap_tools(Freezer(folder / FROZEN, runner.settings.redact).wrap)
+            runner = frozen_runner(variant, folder)  # a new one forgets which services were down
             waiting = still_to_run(jobs, journal, runner)
-            for run in run_jobs(waiting, journal, runner, runner.concurrency(spec.concurrency)):
-                finished.add(run.key)
-                progress(len(finished), to_run)
+            calls = 0
+            while count := admit(calls, len(waiting)):
+                admitted, waiting, calls = waiting[:count], waiting[count:], 0
+                for run in run_jobs(
+                    admitted, journal, runner, runner.concurrency(spec.concurrency)
+                ):
+                    finished.add(run.key)
+                    calls += run.usage.model_calls
+                    progress(len(finished), to_run)
         journal.finish((job.key, job.meta) for _, jobs in planned for job in jobs)
-        _write_manifest(spec, folder, finished=True)
+        (folder / files.APPROVALS).unlink(missing_ok=True)
+        files.write_manifest(spec, folder, day, finished=True)
     return Counts(total, total - to_run)
 
 
 def dry_run(spec: Spec) -> Iterator[str]:
-    baseline, *others = (_described(variant, spec) for variant in spec.variants)
+    baseline, *others = (files.described(variant, spec) for variant in spec.variants)
     yield f"== {baseline['name']} (baseline)\n{baseline['first_prompt']}\n"
     for other in others:
-        yield f"== {other['name']}\n{changes(baseline, other)}\n"
+        yield f"== {other['name']}\n{files.changes(baseline, other)}\n"
     variants, questions = len(spec.variants), len(spec.questions)
-    total = variants * questions * spec.repeats
-    yield f"{total} runs: {variants} variants × {questions} questions × {spec.repeats} repeats"
-
-
-def changes(baseline: dict[str, Any], variant: dict[str, Any]) -> str:
-    """What sets a variant apart: its options, and its first prompt."""
-    before, after = baseline["options"], variant["options"]
-    lines = [
-        f"{name}: {before[name]} → {value}"
-        for name, value in after.items()
-        if before[name] != value
-    ]
-    prompts = difference(
-        baseline["first_prompt"], variant["first_prompt"], baseline["name"], variant["name"]
+    yield f"{variants * questions * spec.repeats} runs: {variants} variants × {questions} questions × {spec.repeats} repeats"
+    tokens = (
+        sum(_tokens_a_run(variant, spec.questions) for variant in spec.variants)
+        * questions
+        * spec.repeats
     )
-    return "\n".join([*lines, prompts or "The first prompt is the same."])
+    calls = (
+        "1 model call"
+        if all(v.options.first_call for v in spec.variants)
+        else f"{_USUAL_CALLS} model calls"
+    )
+    yield f"About {tokens:,.0f} tokens, at {calls} a run."
+    yield smallest_effect(
+        len({unit(*question) for question in spec.questions}), max(len(others), 1)
+    )
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    try:
-        manifest: dict[str, Any] = json.loads(read_bytes(folder / MANIFEST))
-        found = manifest["format"]
-    except (ValueError, LookupError, TypeError):
-        raise UsageError(
-            f"{folder} is not an experiment's folder: it has no readable {MANIFEST}."
-        ) from None
-    check_format(found, FORMAT, folder)
-    return manifest
-
-
-def _check(spec: Spec, folder: Path) -> None:
+def check(spec: Spec, folder: Path) -> None:
     require_extra("lab")
-    if (folder / MANIFEST).exists():
-        read_manifest(folder)
-    elif taken := [name for name in ("summary.json", "report.html") if (folder / name).exists()]:
+    if (folder / files.MANIFEST).exists():
+        files.read_manifest(folder)
+    elif taken := [name for name in (files.SUMMARY, files.REPORT) if (folder / name).exists()]:
         raise UsageError(
             f"{folder} has a {taken[0]} that is not an experiment's. Choose another --out."
         )
@@ -104,47 +119,53 @@ def _check(spec: Spec, folder: Path) -> None:
             raise UsageError(f"variant {variant.name}: {error}") from None
 
 
-def _plan(spec: Spec) -> Iterator[tuple[Variant, list[Job]]]:
-    keys = Keys()
+def frozen_runner(variant: Variant, folder: Path) -> Runner:
+    runner = Runner(variant.options)
+    runner.setup = replace(
+        runner.setup, run_tool=Freezer(folder / files.FROZEN, runner.settings.redact).run
+    )
+    return runner
+
+
+def jobs_of(variant: Variant, questions: Sequence[Question], repeats: int, keys: Keys) -> list[Job]:
+    runner = Runner(variant.options)
+    settings = runner.fingerprint, float(variant.options.timeout), runner.setup.context
+    return [
+        Job(
+            keys.next(settings, unit(text, meta), repeat),
+            text,
+            meta | {"variant": variant.name, "repeat": repeat},
+            tools_of(meta),
+        )
+        for text, meta in questions
+        for repeat in range(1, repeats + 1)
+    ]
+
+
+def _as_begun(spec: Spec, stored: list[dict[str, Any]]) -> Spec:
+    """A variant that names no prompt set keeps the one that was the default when the folder began."""
+    begun = {(each["options"]["model"], each["name"]): each["options"]["prompt"] for each in stored}
+    variants = []
     for variant in spec.variants:
         runner = Runner(variant.options)
-        settings = runner.fingerprint, float(variant.options.timeout), runner.setup.context
-        jobs = [
-            Job(
-                keys.next(settings, text, repeat),
-                text,
-                meta | {"variant": variant.name, "repeat": repeat},
-            )
-            for text, meta in spec.questions
-            for repeat in range(1, spec.repeats + 1)
-        ]
-        yield variant, jobs
+        prompt = begun.get((runner.model_name, variant.name)) or begun.get(
+            (runner.model_name, spec.variants[0].name), ""
+        )
+        # Only an older version of the default: another set was once asked for, and no longer is.
+        if prompt.startswith("books@"):
+            runner = runner.under(prompt)
+        variants.append(replace(variant, options=runner.options))
+    return replace(spec, variants=variants)
 
 
-def _described(variant: Variant, spec: Spec) -> dict[str, Any]:
-    runner, options = Runner(variant.options), variant.options
-    shown = ("engine", "parser", "memory", "max_steps", "timeout", "offline")
-    return {
-        "name": variant.name,
-        "options": {name: getattr(options, name) for name in shown}
-        | {
-            "model": runner.model_name,
-            "prompt": runner.setup.prompts.ref,
-            "tools": ",".join(tool.key for tool in runner.setup.tools),
-            "search": runner.services.search_name,
-            "guide": runner.setup.guide,
-        },
-        "first_prompt": runner.first_prompt(spec.questions[0].text),
-    }
-
-
-def _write_manifest(spec: Spec, folder: Path, *, finished: bool) -> None:
-    manifest = {
-        "format": FORMAT,
-        "finished": finished,
-        "questions": str(spec.questions_path.resolve()),
-        "repeats": spec.repeats,
-        "variants": [_described(variant, spec) for variant in spec.variants],
-    }
-    with replacing(folder / MANIFEST) as file:
-        file.write(to_json(manifest, indent=2).encode())
+def _tokens_a_run(variant: Variant, questions: Sequence[Question]) -> float:
+    runner, sample = Runner(variant.options), questions[:_SAMPLED_PROMPTS]
+    setups = (
+        None if (tools := tools_of(meta)) is None else runner.with_schemas(tools)
+        for _, meta in sample
+    )
+    prompts = [
+        runner.first_prompt(text, setup) for (text, _), setup in zip(sample, setups, strict=True)
+    ]
+    calls = 1 if variant.options.first_call else _USUAL_CALLS
+    return calls * (sum(map(estimate_tokens, prompts)) / len(prompts) + _USUAL_REPLY * calls)

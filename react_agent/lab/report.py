@@ -8,41 +8,36 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, StrictUndefined
 
 from react_agent.batch.journal import read_runs
-from react_agent.books.book import CREDITS
-from react_agent.lab.experiment import RUNS, changes, read_manifest
+from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, changes, write_json
 from react_agent.lab.plot import effects_svg
-from react_agent.lab.summary import Results, Scored, score_folder, share_right, summarise
+from react_agent.lab.results import Results, Scored, shares
+from react_agent.lab.summary import summarise
 from react_agent.lab.table import tables
-from react_agent.support.errors import UsageError
 from react_agent.support.files import replacing
 from react_agent.support.text import clip, to_json
 
-REPORT = "report.html"
 _SHOWN_LENGTH = 1500  # of each text in a trace; runs.jsonl has it whole
 
 
 class GridRow(NamedTuple):
     question: str
-    expected: list[str]
+    expected: str
     cells: list[list[Scored]]
     disagreement: float
 
 
-def write_report(folder: Path) -> dict[str, Any]:
-    manifest = read_manifest(folder)
-    if not manifest["finished"]:
-        raise UsageError(f"The experiment in {folder} is unfinished. Run it again to resume it.")
-    results = score_folder(folder, manifest)
-    summary = summarise(results)
-    with replacing(folder / "summary.json") as file:
-        file.write(to_json(summary, indent=2).encode() + b"\n")
+def write_report(folder: Path, results: Results, saved: Results | None = None) -> dict[str, Any]:
+    summary = summarise(results, saved)
+    write_json(folder / SUMMARY, summary)
+    if results.approvals:  # for when the scorer is no longer at hand
+        write_json(folder / APPROVALS, results.approvals)
 
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.policies["json.dumps_function"] = lambda value, **_: to_json(value, compact=True)
     template = environment.from_string(
         files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     )
-    baseline, *others = manifest["variants"]
+    baseline, *others = results.manifest["variants"]
     page = template.generate(
         summary=summary,
         tables=tables(summary),
@@ -58,11 +53,11 @@ def write_report(folder: Path) -> dict[str, Any]:
 
 
 def _grid(results: Results) -> list[GridRow]:
-    rows = []
-    for question, expected in results.expected.items():
-        cells = [questions[question] for questions in results.by_variant.values()]
-        shares = [share for runs in cells if (share := share_right(runs)) is not None] or [0]
-        rows.append(GridRow(question, expected, cells, max(shares) - min(shares)))
+    rows, right = [], list(map(shares, results.by_variant.values()))
+    for row, (question, label) in results.rows.items():
+        cells = [questions[row] for questions in results.by_variant.values()]
+        scored = [each[row] for each in right if row in each] or [0]
+        rows.append(GridRow(question, str(label), cells, max(scored) - min(scored)))
     return sorted(rows, key=lambda row: -row.disagreement)
 
 
@@ -78,7 +73,7 @@ def _traces(folder: Path) -> Iterator[dict[str, Any]]:
             ("Answer", run.answer),
             ("Not in any record", ", ".join(run.unsupported)),
             ("Error", run.error),
-            ("Records from", ", ".join(dict.fromkeys(CREDITS[book.source] for book in run.books))),
+            ("Records from", ", ".join(dict.fromkeys(book.credit for book in run.books))),
         ]
         yield {
             "title": f"{run.meta['variant']}: {run.status}, {run.usage.seconds:.1f} s",

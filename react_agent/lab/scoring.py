@@ -1,22 +1,16 @@
 """Scoring one run. Nothing here calls a model, so old runs can be scored again."""
 
-import json
 import re
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from react_agent import grounding
-from react_agent.books import isbn as isbns
-from react_agent.engines.session import REPEATED
-from react_agent.run import Run
-from react_agent.support.dates import find_dates, spell_out
-from react_agent.support.errors import UsageError
-from react_agent.support.text import fold, narrow
+from react_agent.agent.from_toolsets import check_answer, measures
+from react_agent.core.run import REPEATED, Run, Status, Step
+from react_agent.lab.labels import NO_TOOL, Label
+from react_agent.lab.matching import holds, is_same
 
 NOT_FOUND = "NOT_FOUND"
+UNREADABLE = "(unreadable)"
 
-_HEADINGS = ("expect", "expected", "正解")
 _SAYS_NOT_FOUND = re.compile(
     r"(?i)(not|n['’]t|never|unable to|no way to) (\w+ ){0,2}(find|found|locate|exist)|not_found"
     r"|\bno (\w+ ){0,2}(book|record|result|match)|見つか(りません|らな|らず)|見つけられ(ません|な)"
@@ -24,85 +18,69 @@ _SAYS_NOT_FOUND = re.compile(
 )
 
 
+class Choice(NamedTuple):
+    expected: str
+    taken: str
+    wrong_arguments: tuple[str, ...]
+
+
 class Score(NamedTuple):
     right: bool
-    grounded: bool
-    wrong_yet_grounded: bool
-    book_tool_used: bool
-    first_input_valid: bool | None  # None if the book tool was not used
-    format_errors: int
-    steps: int
-    tokens: int
-    seconds: float
+    choice: Choice | None  # None if the row expects no call in particular
+    measures: dict[str, float | None]  # None where one does not apply
 
 
-def expectation(meta: Mapping[str, Any]) -> list[str]:
-    """The texts that a right answer holds, all of them."""
-    given = next((value for key, value in meta.items() if fold(key) in _HEADINGS), None)
-    if isinstance(given, str) and given.startswith("["):  # a list in a spreadsheet's cell
-        with suppress(ValueError, RecursionError):
-            given = json.loads(given)
-    texts = given if isinstance(given, list) else [given]
-    if not texts or not all(
-        type(text) in (str, int, float) and str(text).strip() for text in texts
-    ):
-        raise UsageError(
-            'it needs an "expect": a text, or a list of texts, that the answer must hold.'
-        )
-    return [str(text).strip() for text in texts]
-
-
-def score(run: Run, expected: list[str]) -> Score:
-    verdict = grounding.check(run.answer, run.question, run.books, run.steps)
-    answer = run.answer or ""
-    if [text.upper() for text in expected] == [NOT_FOUND]:
-        right = bool(_SAYS_NOT_FOUND.search(answer)) and not verdict.grounded
+def score(run: Run, label: Label, *, approved: bool = True) -> Score:
+    """`approved` is the word of the user's scorer."""
+    grounded, answer = check_answer(run).grounded, run.answer or ""
+    if [text.upper() for text in label.texts] == [NOT_FOUND]:
+        is_said = bool(_SAYS_NOT_FOUND.search(answer)) and not grounded
     else:
-        right = all(holds(answer, text) for text in expected)
-    lookups = [step.input or "" for step in run.steps if step.tool_key == "book"]
-    return Score(
-        right=right,
-        grounded=verdict.grounded,
-        wrong_yet_grounded=verdict.grounded and not right,
-        book_tool_used=bool(lookups),
-        first_input_valid=_is_valid_as_sent(lookups[0], run) if lookups else None,
-        format_errors=sum(
-            not step.tool and step.error not in (None, REPEATED) for step in run.steps
-        ),
-        steps=len(run.steps),
-        tokens=run.usage.input_tokens + run.usage.output_tokens,
-        seconds=run.usage.seconds,
+        is_said = all(holds(answer, text) for text in label.texts)
+    choice = _choice(run, label) if label.tool or label.arguments else None
+    right_tool = choice and choice.taken == choice.expected
+    right = approved and is_said and (not choice or bool(right_tool and not choice.wrong_arguments))
+    figures: dict[str, float | None] = {
+        "right_tool": right_tool,
+        "right_arguments": not choice.wrong_arguments
+        if choice and right_tool and label.arguments
+        else None,
+        "grounded": grounded,
+        "wrong_yet_grounded": grounded and not right,
+        **measures(run),
+        "format_errors": sum(not s.tool and s.error not in (None, REPEATED) for s in run.steps),
+        "steps": len(run.steps),
+        "tokens": run.usage.input_tokens + run.usage.output_tokens,
+        "seconds": run.usage.seconds,
+    }
+    return Score(right, choice, figures)
+
+
+def _choice(run: Run, label: Label) -> Choice:
+    """Of a whole run, the call that comes nearest. With `first_call`, the first."""
+    calls = [step for step in run.steps if step.tool][
+        : 1 if run.settings.get("first_call") else None
+    ]
+    if not calls:
+        taken = NO_TOOL if run.status == Status.ANSWERED else UNREADABLE
+        return Choice(label.tool or "(any)", taken, ())
+    choices = [
+        Choice(
+            label.tool or str(step.tool_key),
+            label.tool or str(step.tool_key),
+            _wrong_arguments(step, label),
+        )
+        for step in calls
+        if label.tool in (None, step.tool_key, step.tool)
+    ]
+    other = Choice(str(label.tool), str(calls[0].tool_key), ())
+    return min(choices, key=lambda choice: len(choice.wrong_arguments), default=other)
+
+
+def _wrong_arguments(step: Step, label: Label) -> tuple[str, ...]:
+    given = {"input": step.input} if step.arguments is None else step.arguments
+    if list(given) == ["input"]:  # as the first prompt sets call any lone argument
+        given = dict.fromkeys(label.arguments, given["input"])
+    return tuple(
+        name for name, value in label.arguments.items() if not is_same(given.get(name), value)
     )
-
-
-def holds(answer: str, expected: str) -> bool:
-    """Blind to width, case, spacing, and the spelling of a date or an ISBN."""
-    if (found := isbns.find(expected)) and not fold(isbns.without_isbns(expected)):
-        return set(found) <= set(isbns.find(answer))
-    dates = find_dates(expected)
-    if len(dates) == 1 and fold(spell_out(expected)).removesuffix("年") == fold(dates[0].text):
-        said = [
-            date for mention in find_dates(isbns.without_isbns(answer)) for date in mention.readings
-        ]
-        if any(wanted.follows_from(date) for wanted in dates[0].readings for date in said):
-            return True
-    letters = "".join(_plain(expected).split())
-    start, end = (
-        r"\d" if edge.isdigit() else "[a-z]" if edge.isascii() and edge.isalpha() else "(?!)"
-        for edge in (letters[0], letters[-1])
-    )
-    spaced = r"\s*".join(map(re.escape, letters))
-    return bool(re.search(f"(?<!{start}){spaced}(?!{end})", _plain(answer)))
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"(?<=\d),(?=\d{3})", "", narrow(text).casefold().replace("’", "'"))
-
-
-def _is_valid_as_sent(text: str, run: Run) -> bool:
-    """Whether a tool with no tolerance would have taken it: strict JSON, and a true ISBN."""
-    try:
-        isbn = text if run.settings.get("engine") == "graph" else json.loads(text)["isbn"]
-        return bool(re.fullmatch("[0-9X-]+", isbn) and isbns.find(isbn))
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return False

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-ALPHA = 0.05
+from react_agent.lab.power import ALPHA
+
 _Z = float(stats.norm.ppf(1 - ALPHA / 2))
-_RESAMPLES = 9999
 
 
 class Comparison(NamedTuple):
@@ -26,13 +26,23 @@ def accuracy_interval(shares: Sequence[float]) -> tuple[float, float]:
 
 
 def compare(baseline: Sequence[float], variant: Sequence[float]) -> Comparison:
+    """The interval leaves out zero exactly when `p` is below ALPHA."""
     differences = np.subtract(variant, baseline, dtype=float)
     diff = float(differences.mean())
     # Bonett and Price: one made-up disagreement each way keeps a small sample's interval honest.
     padded = np.append(differences, [1, -1])
-    centre, half = float(padded.mean()), _Z * float(padded.std()) / len(padded) ** 0.5
-    interval = max(-1.0, min(centre - half, diff)), min(1.0, max(centre + half, diff))
-    return Comparison(diff, interval, _p_value([float(d) for d in differences if abs(d) > 1e-9]))
+    centre, error = float(padded.mean()), float(padded.std()) / len(padded) ** 0.5
+    low, high, p = centre - _Z * error, centre + _Z * error, 2 * stats.norm.sf(abs(centre) / error)
+    changed = differences[differences != 0]
+    if len(changed) and (abs(changed) == 1).all():
+        # All or nothing, so McNemar's exact test applies. Where its own interval is wider, it holds.
+        exact = stats.binomtest(int((changed > 0).sum()), len(changed))
+        bounds = [
+            (2 * share - 1) * len(changed) / len(differences)
+            for share in exact.proportion_ci(1 - ALPHA)
+        ]
+        low, high, p = min(low, bounds[0]), max(high, bounds[1]), exact.pvalue
+    return Comparison(diff, (max(-1.0, min(low, diff)), min(1.0, max(high, diff))), float(p))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -40,16 +50,3 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         highest = adjusted[at] = min(1.0, max(highest, p_values[at] * (len(p_values) - rank)))
     return adjusted
-
-
-def _p_value(disagreements: list[float]) -> float:
-    """A sign-flip test. When all differences are of one size, that is exactly McNemar's."""
-    if not disagreements:
-        return 1.0
-    if np.allclose(np.abs(disagreements), abs(disagreements[0])):
-        return float(stats.binomtest(sum(d > 0 for d in disagreements), len(disagreements)).pvalue)
-    # Flipping signs at random is drawing, for each size of difference, how many are positive.
-    sizes, counts = np.unique(np.abs(disagreements).round(9), return_counts=True)
-    positive = stats.binom.rvs(counts, 0.5, size=(_RESAMPLES, len(sizes)), random_state=0)
-    as_far = np.abs((2 * positive - counts) @ sizes) >= abs(sum(disagreements)) - 1e-6
-    return (int(as_far.sum()) + 1) / (_RESAMPLES + 1)

@@ -3,18 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-_RATES = {
-    "Grounded": "grounded",
-    "Wrong yet grounded": "wrong_yet_grounded",
-    "Used book tool": "book_tool_used",
-    "First input valid": "first_input_valid",
-}
-_MEANS = {
-    "Format errors": "format_errors",
-    "Steps": "steps",
-    "Tokens": "tokens",
-    "Median seconds": "median_seconds",
-}
+# The measures that are not shares, with how each is shown.
+_COUNTS = {"format_errors": ".1f", "steps": ".1f", "tokens": ".0f", "median_seconds": ".1f"}
+_NOT_MEASURES = ("name", "model", "prompt_set", "n", "accuracy", "runs", "outages", "seconds")
 
 
 def accuracy_row(variant: Mapping[str, Any]) -> dict[str, str]:
@@ -32,19 +23,22 @@ def accuracy_row(variant: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def behaviour_row(variant: Mapping[str, Any]) -> dict[str, str]:
-    rates = {title: _show(variant[key], ".0%") for title, key in _RATES.items()}
-    means = {
-        title: _show(variant[key], ".0f" if key == "tokens" else ".1f")
-        for title, key in _MEANS.items()
-    }
-    return {"Variant": variant["name"]} | rates | means
-
-
 def tables(summary: Mapping[str, Any]) -> list[list[dict[str, str]]]:
-    return [
-        [row(variant) for variant in summary["variants"]] for row in (accuracy_row, behaviour_row)
+    """A measure that applies to no variant is left out."""
+    variants = summary["variants"]
+    numbers = (key for v in variants for key, value in v.items() if isinstance(value, int | float))
+    measures = sorted(
+        dict.fromkeys(key for key in numbers if key not in _NOT_MEASURES), key=_COUNTS.__contains__
+    )
+    behaviour = [
+        {"Variant": variant["name"]}
+        | {
+            key.replace("_", " ").capitalize(): _show(variant[key], _COUNTS.get(key, ".0%"))
+            for key in measures
+        }
+        for variant in variants
     ]
+    return [list(map(accuracy_row, variants)), behaviour]
 
 
 def _show(value: float | None, style: str) -> str:

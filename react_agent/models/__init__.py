@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from react_agent.models.model import Model
+from react_agent.core.model import Model
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.settings import Settings
 
@@ -19,7 +19,7 @@ def choose(model: "str | LangChainModel | None", settings: Settings) -> str:
     if model is not None and not isinstance(model, str):
         named = (getattr(model, part, None) for part in ("model_name", "model", "deployment_name"))
         return f"{type(model).__name__}:{next(filter(None, named), '')}".rstrip(":")
-    default = SMALL_OPENAI_MODEL if settings.get("OPENAI_API_KEY") else "local"
+    default = SMALL_OPENAI_MODEL if settings.has("OPENAI_API_KEY") else "local"
     name = model or settings.get("REACT_AGENT_MODEL") or default
     provider, _, rest = name.partition(":")
     if name != "local" and not (provider and rest):
@@ -37,12 +37,12 @@ def load(model: "str | LangChainModel", settings: Settings, timeout: float) -> M
     if isinstance(model, str) and is_embedded(model):
         require_extra("local")
         from react_agent.models.embedded import load_embedded
-        from react_agent.models.weights import quantised_folder
 
-        return load_embedded(quantised_folder(model.partition(":")[2], settings.models))
+        context = settings.count("REACT_AGENT_CONTEXT")
+        return load_embedded(model.partition(":")[2], settings.models, context)
     from react_agent.models.hosted import HostedModel
-    from react_agent.models.providers import connect
+    from react_agent.models.hosted.providers import connect
 
-    return HostedModel(
-        connect(model, settings, timeout) if isinstance(model, str) else model, settings
-    )
+    if isinstance(model, str):
+        return HostedModel(connect(model, settings, timeout), settings, model)
+    return HostedModel(model, settings)

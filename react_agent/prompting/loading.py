@@ -1,7 +1,8 @@
 """From `NAME@N`, `NAME` or a path to a prompt set."""
 
 import re
-from functools import cache
+from dataclasses import replace
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from react_agent.prompting.prompt_set import PromptSet, merge
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.files import check_format, read_toml
 
-DEFAULT = "books@1"
+DEFAULT = "books@2"
+EMBEDDED_DEFAULT = "books-local@1"
 MAX_EXTENDS = 20
 
 # Installed, the sets are inside the package. In a checkout they are beside it.
@@ -36,9 +38,7 @@ def built_in_ref(ref: str) -> str | None:
 
 def _load(ref: str, folder: Path, depth: int) -> PromptSet:
     if known := built_in_ref(ref):
-        name, _, version = known.partition("@")
-        own = read_toml(_BUILT_IN / name / f"v{version}.toml")
-        return PromptSet(known, _resolve(own, folder, depth))
+        return _shipped(known)
     path = folder / Path(ref).expanduser()
     if not path.exists() and re.fullmatch(r"[\w-]*(@\w*)?", ref):
         raise unknown("prompt set", ref, locked_hashes())
@@ -49,18 +49,42 @@ def _load(ref: str, folder: Path, depth: int) -> PromptSet:
     if not isinstance(own.get("extends", ""), str):
         raise UsageError(f'{path}: extends: must be text, such as "{DEFAULT}".')
     try:
-        content = _resolve(own, path.parent, depth)
+        loaded = _resolve(str(path), own, path.parent, depth)
     except UsageError as error:
         if ": extends: " in str(error):
             raise
         raise UsageError(f"{path}: extends: {error}") from None
-    check(content, load(DEFAULT).content, path)
-    return PromptSet(str(path), content)
+    try:
+        check(loaded.content, _fallback()["messages"])
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    return loaded
 
 
-def _resolve(own: dict[str, Any], folder: Path, depth: int) -> dict[str, Any]:
+@cache
+def _shipped(ref: str) -> PromptSet:
+    loaded = _resolve(ref, _read_shipped(ref), Path(), depth=0)
+    return replace(loaded, shipped=ref, shipped_tools=loaded.content["tools"])
+
+
+@cache
+def _read_shipped(ref: str) -> dict[str, Any]:
+    name, _, version = ref.partition("@")
+    return read_toml(_BUILT_IN / name / f"v{version}.toml")
+
+
+@cache
+def _fallback() -> dict[str, Any]:
+    """Each message as it first shipped, for the sets that are older than it. So it never changes."""
+    versions = [ref for ref in locked_hashes() if ref.startswith("books@")]
+    return reduce(merge, map(_read_shipped, reversed(versions)))
+
+
+def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptSet:
     own = {key: value for key, value in own.items() if key != "format"}
     if isinstance(own.get("template"), str):
         own["template"] = stock.fill_in(own["template"])
-    parent = own.pop("extends", None)
-    return merge(_load(parent, folder, depth + 1).content, own) if parent else own
+    if parent := own.pop("extends", None):
+        base = _load(parent, folder, depth + 1)
+        return replace(base, ref=ref, content=merge(base.content, own))
+    return PromptSet(ref, own, _fallback())

@@ -6,7 +6,6 @@ from typing import Any
 import tomli_w
 
 from react_agent.prompting.checking import FORMAT
-from react_agent.prompting.loading import DEFAULT, built_in_ref
 from react_agent.prompting.prompt_set import PromptSet
 
 _HEADER = """\
@@ -20,5 +19,5 @@ def to_toml(content: Mapping[str, Any]) -> str:
 
 
 def editable_copy(source: PromptSet) -> str:
-    extends = built_in_ref(source.ref) or DEFAULT
-    return _HEADER + to_toml({"format": FORMAT, "extends": extends, **source.content})
+    extends = {"extends": source.shipped} if source.shipped else {}
+    return _HEADER + to_toml({"format": FORMAT, **extends, **source.content})

@@ -1,10 +1,12 @@
 """Search back ends. Each turns a query into hits, or raises Unavailable."""
 
+import logging
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from react_agent.search.hit import Hit
-from react_agent.support.errors import unknown
+from react_agent.support.errors import Unavailable, unknown
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
@@ -27,11 +29,11 @@ def choose(name: str | None, settings: Settings, *, offline: bool = False) -> st
         raise unknown("search", name, NAMES)
     if offline:
         return "library"
-    configured = (name for name, needs in _CONFIGURED_BY.items() if all(map(settings.get, needs)))
+    configured = (name for name, needs in _CONFIGURED_BY.items() if all(map(settings.has, needs)))
     return name or next(configured, KEYLESS)
 
 
-def build(name: str, settings: Settings, library: "Library") -> Backend:
+def build(name: str, settings: Settings, library: "Library", *, was_asked_for: bool) -> Backend:
     from react_agent.search.library import LibrarySearch
     from react_agent.search.searxng import SearXNG
     from react_agent.search.tavily import Tavily
@@ -40,7 +42,9 @@ def build(name: str, settings: Settings, library: "Library") -> Backend:
         case "google":
             from react_agent.search.google import Google
 
-            return Google(settings)
+            google = Google(settings)
+            keyless = LibrarySearch(library, fallback=Tavily(settings))
+            return google if was_asked_for else _Succeeded(google, keyless)
         case "tavily":
             return Tavily(settings)
         case "searxng":
@@ -49,3 +53,22 @@ def build(name: str, settings: Settings, library: "Library") -> Backend:
             return LibrarySearch(library)
         case _:
             return LibrarySearch(library, fallback=Tavily(settings))
+
+
+class _Succeeded:
+    """Google's API is closing, and how it will fail is not known. So any failure hands over."""
+
+    def __init__(self, google: Backend, successor: Backend) -> None:
+        self._google: Backend | None = google
+        self._successor, self._lock = successor, threading.Lock()
+
+    def __call__(self, query: str) -> list[Hit]:
+        try:
+            if google := self._google:
+                return google(query)
+        except Unavailable as error:
+            with self._lock:
+                if self._google:
+                    logging.getLogger("react_agent").warning("%s Using %s.", error, KEYLESS)
+                self._google = None
+        return self._successor(query)

@@ -18,11 +18,7 @@ with warnings.catch_warnings():
     from langchain_community.utilities.google_search import GoogleSearchAPIWrapper
 
 _INSTEAD = "Set TAVILY_API_KEY or REACT_AGENT_SEARXNG_URL instead, or use --search library."
-_CLOSING = "Google Custom Search is closed to new projects and is closing on 2027-01-01."
-_ADVICE = {
-    400: "Check GOOGLE_API_KEY and GOOGLE_CSE_ID.",
-    429: f"The day's quota is spent. {_INSTEAD}",
-}
+_CLOSING = "Google Custom Search is closed to new projects, and to all from 2027-01-01."
 
 
 class Google:
@@ -48,13 +44,23 @@ class Google:
             try:
                 results = wrapper.results(query, MAX_HITS)
             except HttpError as error:  # its text holds the key
-                advice = _ADVICE.get(error.status_code, f"{_CLOSING} {_INSTEAD}")
+                advice = _advice(error.status_code, str(error.reason))
                 raise Unavailable(f"Google answered HTTP {error.status_code}. {advice}") from None
             except (OSError, HTTPException, httplib2.HttpLib2Error):
                 raise Unavailable("Google could not be reached.") from None
             except UNREADABLE:
                 raise Unavailable(f"Google sent an unreadable reply. {_CLOSING}") from None
         return [Hit(hit["title"], hit.get("snippet", "")) for hit in results if "title" in hit]
+
+
+def _advice(status: int, reason: str) -> str:
+    if status == 400:
+        return "Check GOOGLE_API_KEY and GOOGLE_CSE_ID."
+    if status == 429 and "per minute" in reason:
+        return "The quota of queries per minute is spent. Wait a minute."
+    if status == 429:
+        return f"The quota of queries per day is spent. {_INSTEAD}"
+    return f"{_CLOSING} {_INSTEAD}"
 
 
 class _RetriedRequest(HttpRequest):  # type: ignore[misc]

@@ -3,12 +3,15 @@
 import json
 from typing import NamedTuple
 
+from react_agent.books.book import Book
+
 MAX_HITS = 8
 
 
 class Hit(NamedTuple):
     title: str
     snippet: str
+    book: Book | None = None  # from a catalogue, which has the record itself
 
 
 def read_results(body: bytes) -> list[Hit]:

@@ -24,7 +24,17 @@ class SearXNG:
 
 
 def _read(body: bytes) -> list[Hit]:
-    hits = read_results(body)
-    if not hits and json.loads(body).get("unresponsive_engines"):
+    reply = json.loads(body)
+    # Wikipedia comes as an infobox, and `results` may be empty beside it.
+    answers = (a.get("answer") if isinstance(a, dict) else a for a in reply.get("answers") or ())
+    hits = [
+        *(Hit("", str(answer)) for answer in answers if answer),
+        *(
+            Hit(str(box.get("infobox") or ""), str(box.get("content") or ""))
+            for box in reply.get("infoboxes") or ()
+        ),
+        *read_results(body),
+    ]
+    if not hits and reply.get("unresponsive_engines"):
         raise Unavailable("SearXNG's engines did not respond.")
     return hits

@@ -12,8 +12,12 @@ class Tavily:
         headers = {"Authorization": f"Bearer {key}"} if key else {"X-Tavily-Access-Mode": "keyless"}
         url = settings.url("tavily", "https://api.tavily.com")
         self._service = Service("Tavily", url, headers=headers)
-        spent = "The plan's limit is reached." if key else "Set TAVILY_API_KEY to search more."
-        self._advice = {401: "Check TAVILY_API_KEY.", 429: spent, 432: spent}
+        self._advice = {
+            401: "Check TAVILY_API_KEY.",
+            429: "Too many requests: wait a minute." + ("" if key else " Or set TAVILY_API_KEY."),
+            432: "The plan's limit is reached." if key else "Set TAVILY_API_KEY to search more.",
+            433: "The pay-as-you-go limit is reached.",
+        }
 
     def __call__(self, query: str) -> list[Hit]:
         request = {"query": query, "max_results": MAX_HITS}

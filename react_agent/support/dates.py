@@ -5,13 +5,13 @@ from calendar import monthrange
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from react_agent.support.numbers import KANJI_NUMBER, kanji_value
 from react_agent.support.text import narrow
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_BEFORE_ERA = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
 _ERA = re.compile(rf"({'|'.join(_YEAR_BEFORE_ERA)}) ?(元|\d{{1,2}})(?!\d) ?年?")
-_KANJI_DIGITS = "〇一二三四五六七八九"
-_KANJI_NUMBER = re.compile(f"[{_KANJI_DIGITS}十]{{1,4}}(?=[年月日])")
+_KANJI_NUMBER = re.compile(f"{KANJI_NUMBER}(?=[年月日])")
 
 _Y = r"(?P<year>1\d{3}|2[01]\d\d)"
 _D = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
@@ -105,6 +105,4 @@ def _western_year(match: re.Match[str]) -> str:
 
 
 def _arabic(match: re.Match[str]) -> str:
-    digits = match[0].translate(str.maketrans(_KANJI_DIGITS, "0123456789"))
-    tens, ten, units = digits.partition("十")
-    return f"{tens or 1}{units or 0}" if ten else digits
+    return str(kanji_value(match[0]))

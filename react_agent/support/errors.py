@@ -5,14 +5,19 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 
 _EXTRAS = {
-    "local": ("mistralrs", "huggingface_hub"),
-    "lab": ("scipy", "matplotlib"),
+    "local": ("xllamacpp", "gguf", "huggingface_hub"),
+    "lab": ("scipy", "matplotlib", "gepa"),
+    "mcp": ("mcp",),
     "memory": ("langmem", "langgraph.store.sqlite"),
 }
 
 
 class UsageError(ValueError):
     """A wrong argument, setting or file. Trying again cannot help."""
+
+
+class Outage(UsageError):
+    """The work could not go on, as when a tool server does not start. Trying again may help."""
 
 
 class ReplayMismatch(Exception):
@@ -32,6 +37,18 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
     nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return UsageError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def root_cause(error: BaseException) -> str:
+    """Libraries wrap "connection refused" in layers that each say less."""
+    cause = f"{type(error).__name__}: {error}"
+    for _ in range(20):
+        inner = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__
+        if not (inner := inner or (None if error.__suppress_context__ else error.__context__)):
+            break
+        error = inner
+        cause = f"{type(error).__name__}: {error}" if str(error) else cause
+    return cause.rstrip(". :")
 
 
 def require_extra(extra: str) -> None:

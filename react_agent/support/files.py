@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -85,19 +85,35 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def open_database(path: Path, version: int, schema: str) -> sqlite3.Connection:
-    """A connection that waits its turn behind other processes. Callers lock it across threads."""
+class Unusable(UsageError):
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"Cannot open {path}: {cause}. Move it aside, or use another folder.")
+        self.cause = cause
+
+
+def open_database(path: Path, *steps: str) -> sqlite3.Connection:
+    """A connection that waits its turn behind other processes. Callers lock it across threads.
+
+    The Nth of `steps` is the SQL that makes format N from the one before it.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
-        if found := database.execute("PRAGMA user_version").fetchone()[0]:
-            check_format(found, version, path)
-        else:
-            database.executescript(
-                f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {version}; COMMIT"
-            )
+        upgrade(database, steps, path)
     except (OSError, sqlite3.Error) as error:
-        raise UsageError(
-            f"Cannot open {path}: {error}. Move it aside, or use another folder."
-        ) from None
+        raise Unusable(path, getattr(error, "strerror", None) or str(error)) from None
     return database
+
+
+def upgrade(database: sqlite3.Connection, steps: Sequence[str], path: Path) -> None:
+    def version() -> int:
+        found: int = database.execute("PRAGMA user_version").fetchone()[0]
+        check_format(found or 1, len(steps), path)
+        return found
+
+    if version() < len(steps):
+        with database:
+            database.execute("BEGIN IMMEDIATE")  # another process may be upgrading it too
+            for statement in ";".join(steps[version() :]).split(";"):
+                database.execute(statement)
+            database.execute(f"PRAGMA user_version = {len(steps)}")

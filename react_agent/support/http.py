@@ -70,7 +70,9 @@ class Service:
                 # The library's text holds the URL and headers, and so may hold a key.
                 raise self._failed(Unavailable(f"{self.name} could not be reached.")) from None
             if reply.status_code != 200:
-                raise self._failed(Refused(self.name, reply.status_code))
+                # A refusal of this one request says nothing about the next.
+                weight = 0 if reply.status_code in (400, 414, 422) else 1
+                raise self._failed(Refused(self.name, reply.status_code), weight)
             try:
                 result = read(reply.content)
             except UNREADABLE:

@@ -35,20 +35,39 @@ class Settings:
             raise UsageError(f"{path} is not UTF-8. Save it as UTF-8.") from None
         return cls({name: value for name, value in saved.items() if value} | dict(os.environ))
 
+    def has(self, name: str) -> bool:
+        return name in self._values
+
     def get(self, name: str) -> str | None:
-        return self._values.get(name)
+        value = self._values.get(name)
+        # It would fail deep inside an HTTP library, as "Connection error".
+        if value and _SECRET_NAME.search(name) and not re.fullmatch("[!#-&(-~]+", value):
+            raise UsageError(
+                f"{name} holds a quote, space or other stray character. Paste it again."
+            )
+        return value
 
     def require(self, name: str, purpose: str) -> str:
-        if name not in self._values:
+        if not (value := self.get(name)):
             raise UsageError(f"{purpose} needs {name}. Set it in the environment or in .env.")
-        return self._values[name]
+        return value
 
     def url(self, service: str, default: str | None = None) -> str:
         name = f"REACT_AGENT_{service.upper()}_URL"
-        url = self.get(name) or default or self.require(name, service)
+        url = self.get(name) or default or self.require(name, service.lower())
         if not url.startswith(("http://", "https://")):
             raise UsageError(f"{name} must begin with http:// or https://.")
         return url.rstrip("/")
+
+    def headers(self, service: str) -> dict[str, str]:
+        name = f"REACT_AGENT_{service.upper()}_HEADERS"
+        headers = {}
+        for line in filter(str.strip, (self.get(name) or "").splitlines()):
+            if not (header := re.fullmatch(r"\s*([\w-]+):\s*([ -~]+?)\s*", line, re.ASCII)):
+                raise UsageError(f"{name} must hold lines such as `Authorization: Bearer KEY`.")
+            headers[header[1]] = header[2]
+            self.keep_secret(header[2])
+        return headers
 
     def count(self, name: str) -> int | None:
         value = self.get(name)
@@ -73,8 +92,9 @@ class Settings:
                 os.environ.setdefault(name, value)
 
     def keep_secret(self, value: str) -> None:
-        if len(value) >= _SHORTEST_SECRET:
-            self._secrets = sorted({*self._secrets, value}, key=len, reverse=True)
+        """With its last word too, as a server may quote the token of `Bearer TOKEN` alone."""
+        parts = (part for part in (value, *value.split()[-1:]) if len(part) >= _SHORTEST_SECRET)
+        self._secrets = sorted({*self._secrets, *parts}, key=len, reverse=True)
 
     def redact(self, text: str) -> str:
         for secret in self._secrets:

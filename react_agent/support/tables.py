@@ -5,10 +5,12 @@ import io
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from react_agent.support.errors import UsageError
 from react_agent.support.files import MAX_BYTES
+from react_agent.support.text import narrow, printable
 
 Row = list[str]
 
@@ -16,6 +18,7 @@ Row = list[str]
 HEADER_ROWS = 20
 _SEPARATORS = "\t,;|"
 _SEPARATOR_HINT = re.compile(r"sep=(.)\r?\n", re.IGNORECASE)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def is_workbook(data: bytes, name: str) -> bool:
@@ -25,6 +28,7 @@ def is_workbook(data: bytes, name: str) -> bool:
 
 
 def workbook_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
+    """Blank rows too, so that a row's place in the list is its place in the sheet."""
     from openpyxl import load_workbook
 
     try:
@@ -34,45 +38,72 @@ def workbook_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
         sheets = {}
         for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
-            rows = [[_cell_text(cell) for cell in row] for row in sheet.iter_rows(values_only=True)]
-            sheets[sheet.title] = [row for row in rows if any(row)]
+            sheets[sheet.title] = [
+                list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)
+            ]
     except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
         raise UsageError(f"{name} is not a readable .xlsx workbook: {error}.") from None
     return sheets
 
 
-def text_rows(text: str, name: str) -> list[Row]:
-    """The rows that are not empty, their cells trimmed."""
-    if hint := _SEPARATOR_HINT.match(text):
-        separator, text = hint[1], text[hint.end() :]
-    else:
-        separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:50_000], candidate))
-    rows: list[Row] = []
-    reader = csv.reader(
-        _lines_then_mark(text), delimiter=separator, skipinitialspace=separator != " "
+class TextTable:
+    """Its rows are read anew each time, since a list of them takes twenty times the text's room."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self._text, self._name = text, name
+        hint = _SEPARATOR_HINT.match(text)
+        self.hint = hint[0] if hint else ""
+        self.separator = hint[1] if hint else max(_SEPARATORS, key=self._regularity)
+
+    def __iter__(self) -> Iterator[Row]:
+        """Blank rows too, with each cell trimmed."""
+        return ([text.strip() for text in row] for row, _ in self.as_written())
+
+    def as_written(self) -> Iterator[tuple[Row, str]]:
+        """Each row with the text that it came from."""
+        taken: list[str] = []
+
+        def lines() -> Iterator[str]:
+            for line in _LINE.finditer(self._text, len(self.hint)):
+                taken.append(line[0])
+                yield line[0]
+            # An open quote swallows every later row without complaint, and asks for yet more.
+            if taken:
+                raise UsageError(
+                    f"{self._name}: a quote in line {reader.line_num - len(taken) + 1} is never closed."
+                )
+
+        reader = csv.reader(
+            lines(), delimiter=self.separator, skipinitialspace=self.separator != " "
+        )
+        try:
+            for row in reader:
+                yield row, "".join(taken)
+                taken.clear()
+        except csv.Error as error:
+            raise UsageError(
+                f"{self._name}, line {reader.line_num}: {error}. Check its quotes."
+            ) from None
+
+    def _regularity(self, separator: str) -> int:
+        """How many rows this separator splits into the same number of cells."""
+        rows = csv.reader(io.StringIO(self._text[:50_000], newline=""), delimiter=separator)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def cell(row: Row, column: int | None) -> str:
+    return row[column] if column is not None and column < len(row) else ""
+
+
+def csv_line(values: Iterable[object], separator: str = ",") -> str:
+    """A cell that begins like a formula stays text."""
+    cells = ["" if value is None else printable(str(value)) for value in values]
+    line = io.StringIO()
+    csv.writer(line, delimiter=separator).writerow(
+        f"'{text}" if narrow(text[:20]).lstrip().startswith(tuple("=+-@")) else text
+        for text in cells
     )
-    try:
-        rows = [[cell.strip() for cell in row] for row in reader]
-    except csv.Error as error:
-        raise UsageError(f"{name}, line {reader.line_num}: {error}. Check its quotes.") from None
-    if rows.pop() != ["end"]:
-        raise UsageError(f"{name}: a quote in row {len(rows) + 1} is never closed.")
-    return [row for row in rows if any(row)]
-
-
-def cell(row: Row, column: int) -> str:
-    return row[column] if column < len(row) else ""
-
-
-def _lines_then_mark(text: str) -> io.StringIO:
-    # An open quote swallows every later row without complaint, and so it swallows this mark.
-    return io.StringIO(text + "\nend", newline="")
-
-
-def _regularity(sample: str, separator: str) -> int:
-    """How many rows this separator splits into the same number of cells."""
-    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    return line.getvalue()
 
 
 def _cell_text(value: object) -> str:

@@ -5,14 +5,16 @@ import hashlib
 import json
 import re
 import unicodedata
+from itertools import accumulate
 
 KANA = "ぁ-ゖァ-ヺー"
 KANJI = "々〆㐀-鿿豈-\ufaff"
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_QUOTED = re.compile(r'『([^』\n]{1,300})』|「([^」\n]{1,300})」|["“]([^"“”\n]{1,300})["”]')
+QUOTED = re.compile(r'『([^』\n]{1,300})』|「([^」\n]{1,300})」|["“]([^"“”\n]{1,300})["”]')
 
 
 def narrow(text: str) -> str:
@@ -37,21 +39,6 @@ def mentions(text: str, phrase: str) -> bool:
     return bool(re.search(f"(?<!{start}){pattern}(?!{end})", narrow(text).casefold()))
 
 
-def overlap(wanted: str, text: str) -> float:
-    """The share of `wanted` that `text` holds. Letter pairs need no word boundaries."""
-    letters, held = fold(wanted), fold(text)
-    pairs = {letters[at : at + 2] for at in range(max(len(letters) - 1, 1))}
-    return sum(pair in held for pair in pairs) / len(pairs) if letters else 0.0
-
-
-def quotations(text: str) -> list[str]:
-    return [match[match.lastindex or 0].strip() for match in _QUOTED.finditer(text)]
-
-
-def has_kana(text: str) -> bool:
-    return bool(re.search(f"[{KANA}]", text))
-
-
 def one_line(text: str) -> str:
     return " ".join(text.split())
 
@@ -65,6 +52,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
+def storable(text: str) -> str:
+    """Without the characters that XML cannot hold."""
+    return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
+
+
 def encodable(text: str) -> str:
     """Without the lone surrogates that JSON escapes and command lines can bring."""
     return text.encode(errors="replace").decode()
@@ -75,6 +67,12 @@ def to_json(value: object, *, indent: int | None = None, compact: bool = False) 
     separators = (",", ":") if compact else None
     text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def nesting(text: str) -> int:
+    """How deep the brackets of a JSON text go, found without parsing it."""
+    brackets = re.findall(r"[][{}]", _JSON_STRING.sub("", text))
+    return max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0)
 
 
 def digest(value: object) -> str:

@@ -2,12 +2,19 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, TypeVar
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_starting_loop = threading.Lock()
 
 
 class OutOfTime(Exception):
@@ -27,10 +34,38 @@ def start(work: Callable[..., R], *arguments: object) -> Future[R]:
     return future
 
 
+def submit(work: Coroutine[Any, Any, R], loop: str) -> Future[R]:
+    """On an event loop that lasts, since a client that is used again must stay on one."""
+    import asyncio
+
+    with _starting_loop:
+        return asyncio.run_coroutine_threadsafe(work, _event_loop(loop))
+
+
+@cache
+def _event_loop(name: str) -> "AbstractEventLoop":
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+
+    def keep_running() -> None:
+        while True:
+            with suppress(SystemExit):  # a task's own, which its future reports
+                loop.run_forever()
+
+    start(keep_running)
+    return loop
+
+
 class Deadline:
     def __init__(self, seconds: float) -> None:
-        self._at = time.monotonic() + seconds
+        self._began = time.monotonic()
+        self._at = self._began + seconds
         self._cancelled: Future[None] = Future()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
 
     def cancel(self) -> None:
         if not self._cancelled.done():

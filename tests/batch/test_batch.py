@@ -4,6 +4,7 @@ import signal
 import threading
 
 import pytest
+from openpyxl import load_workbook
 
 from react_agent import Agent
 from tests.fakes.replies import api_error
@@ -110,6 +111,30 @@ def test_settings_are_not_mixed(batch, saved):
     assert "other settings" in batch("a\nb", "--prompt", "legacy").err
     assert batch("a\nb", "--search", "google", "--fresh").status == 2
     assert saved("answer") == ["a"]
+
+
+def test_a_table_of_answers_resumes_too(cli, world, write, tmp_path):
+    world.model = echo
+    questions = write("q.csv", "注文,question\n007,=1+1\n8,猫\n")
+    assert [cli("batch", questions, "--out", out).status for out in ("a.csv", "a.xlsx")] == [0, 0]
+    assert (
+        (tmp_path / "a.csv")
+        .read_text("utf-8-sig")
+        .splitlines()[1]
+        .startswith("007,'=1+1,'=1+1,answered")
+    )
+    header, first, second = load_workbook(tmp_path / "a.xlsx").active.rows
+    assert [cell.value for cell in (*header[:3], *second[:3])] == [
+        "注文",
+        "question",
+        "answer",
+        "8",
+        "猫",
+        "猫",
+    ]
+    assert (first[2].value, first[2].data_type) == ("=1+1", "s")
+    assert "2 reused" in cli("batch", questions, "--out", "a.xlsx").err
+    assert cli("batch", questions, "--out", questions).status == 2
 
 
 def test_ask_many(world):

@@ -24,6 +24,15 @@ def test_files_as_people_save_them(write, name, text, encoding):
     assert [q.text for q in read_questions(write(name, text, encoding))] == [FIRST, SECOND]
 
 
+@pytest.mark.parametrize("line", ["Question, who sold it?", "Question; who sold the book"])
+def test_a_question_is_not_taken_for_a_header(write, line):
+    assert [q.text for q in read_questions(write("q.txt", f"{FIRST}\n{line}\n{SECOND}"))] == [
+        FIRST,
+        line,
+        SECOND,
+    ]
+
+
 def test_a_workbook(tmp_path):
     workbook = Workbook()
     for row in (["問い合わせ"], ["order", "question"], [17, FIRST]):

@@ -5,10 +5,14 @@ from openpyxl import Workbook
 
 from react_agent import UsageError
 from react_agent.books import isbn
-from react_agent.books.isbn_list import read_isbns
+from react_agent.books.isbn_list import IsbnList
 
 A, B = "9784003101018", "9780441172719"
 TABLE = f"書名,ＩＳＢＮコード\n吾輩は猫である,{A}\n砂の惑星,{B}\n"
+
+
+def read_isbns(data, name, **options):
+    return [cell for cell in IsbnList(data, name, **options).cells() if cell is not None]
 
 
 def read(data, **options):
@@ -45,6 +49,68 @@ def test_lists_as_people_save_them(text):
 def test_a_bad_row_keeps_its_place():
     text = f"ISBN,title\n9.78487E+12,a\n,b\n{A},c\n{A},d"
     assert read_isbns(text.encode(), "books") == ["9.78487E+12", "", A, A]
+
+
+@pytest.mark.parametrize("none", ["ISBNなし", "no ISBN", "なし", ""])
+def test_rows_with_no_isbn_at_the_top_stay(none):
+    text = f"書名,ISBN\n町の記録,{none}\n学級文集,{none}\n猫,{A}\n砂,{B}"
+    assert read_isbns(text.encode(), "books") == [none, none, A, B]
+
+
+def test_a_booklog_export_may_begin_with_kindle_books():
+    def row(item, number, title):
+        return ",".join(
+            f'"{text}"'
+            for text in [
+                "1",
+                item,
+                number,
+                "-",
+                "",
+                "読み終わった",
+                "",
+                "",
+                "",
+                "2024-01-02",
+                "",
+                title,
+                "著者",
+                "版元",
+                "2020",
+                "本",
+                "100",
+            ]
+        )
+
+    rows = [
+        row("B00ABCDEFG", "", "電子一"),
+        row("B00ABCDEFH", "", "電子二"),
+        row("4003101014", A, "猫"),
+    ]
+    assert read_isbns("\r\n".join(rows).encode("cp932"), "books") == ["B00ABCDEFG", "B00ABCDEFH", A]
+
+
+def test_goodreads_may_give_two_editions_in_a_row():
+    assert read(
+        f'Title,ISBN,ISBN13\nNeko,"=""0441172717""","=""{A}"""\nDune,"=""0441172717""",'
+    ) == [A, B]
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("720230X", "9780007202300"),
+        ("978187367100954499", "9781873671009"),
+        ("978187367100901", "9781873671009"),
+    ],
+)
+def test_lost_zeros_and_barcode_add_ons(text, number):
+    assert read(f"ISBN\n{text}") == [number]
+
+
+def test_a_row_above_the_header_is_named():
+    (note,) = IsbnList(f"蔵書一覧\n{TABLE}".encode(), "books").notes
+    assert "row 1" in note and "蔵書一覧" in note
 
 
 def test_two_columns_of_different_books_need_a_choice():

@@ -98,6 +98,56 @@ def test_an_expired_record_serves_in_an_outage_and_goes_when_withdrawn(world, mo
     assert lookup(NEKO["isbn"], offline=True)[0].book is None
 
 
+def test_open_library_s_silence_removes_no_record(world, monkeypatch):
+    lookup(DUNE["isbn"])
+    monkeypatch.setattr(catalogue, "FRESH_SECONDS", -1)
+    world.books["openlibrary"].clear()
+    assert [lookup(DUNE["isbn"])[0].book.title for _ in range(2)] == ["Dune", "Dune"]
+
+
+def test_a_miss_is_remembered_for_a_while(world, monkeypatch):
+    assert [lookup(UNKNOWN)[0].status for _ in range(2)] == ["not_found"] * 2
+    assert [len(world.seen[source]) for source in SOURCES] == [1, 1, 1]
+    monkeypatch.setattr(catalogue, "MISS_SECONDS", -1)
+    lookup([made_up_isbn(1)])
+    world.books["openbd"][made_up_isbn(1)] = made_up_book(1)
+    assert lookup([made_up_isbn(1)])[0].status == "found"
+
+
+def test_the_order_of_sources_beats_the_cache(world):
+    world.books["ndl"][NEKO["isbn"]] = NEKO
+    orders = (SOURCES, ["ndl", "openbd"], SOURCES)
+    assert [lookup(NEKO["isbn"], sources=order)[0].book.source for order in orders] == [
+        "openbd",
+        "ndl",
+        "openbd",
+    ]
+
+
+def test_a_number_and_sheet_music():
+    assert lookup(int(NEKO["isbn"]))[0].book.title == NEKO["title"]
+    (result,) = lookup("9790041811529")
+    assert (result.status, "sheet music" in result.message) == ("invalid", True)
+
+
+@pytest.mark.parametrize("fault", ["damaged", "no folder", "full"])
+def test_a_catalogue_that_cannot_be_used_costs_one_line(cli, write, tmp_path, monkeypatch, fault):
+    if fault == "full":
+        opening = catalogue.open_database
+
+        def full(*arguments):
+            database = opening(*arguments)
+            database.execute("PRAGMA query_only = ON")
+            return database
+
+        monkeypatch.setattr(catalogue, "open_database", full)
+    else:
+        write("home/catalogue.sqlite3" if fault == "damaged" else "home", "x" * 5000)
+    status, out, err = cli("lookup", NEKO["isbn"], DUNE["isbn"])
+    assert (status, err.count("\n")) == (0, 1)
+    assert NEKO["title"] in out and "catalogue.sqlite3" in err
+
+
 def test_a_fresh_record_beats_the_sample(world):
     assert lookup(SAMPLE_ISBN, offline=True)[0].book.source == "sample"
     assert not world.seen

@@ -40,10 +40,12 @@ def openbd_books(world, shared):
         ("Burke, Peter, 1937-", "Peter Burke"),
         ("村上　春樹", "村上春樹"),
         ("ＯＮＥ", "ONE"),
+        ("紫式部, 平安中期", "紫式部"),
+        ("清少納言, 10世紀後半", "清少納言"),
     ],
 )
 def test_names_are_readable(heading, name):
-    assert tidy.name(heading) == name
+    assert tidy.person(heading).name == name
 
 
 def test_every_openbd_record_is_tidy(openbd_books):
@@ -75,6 +77,40 @@ def test_ndl_record_with_an_isbn_10(play):
     book = lookup("9784788509108", sources=["ndl"])[0].book
     assert (book.authors[0], book.publisher, book.published) == ("Peter Burke", "新曜社", "2004-08")
     assert (book.price.amount, book.pages) == (3400, 408)
+
+
+def test_ndl_s_roles_come_from_the_statement_of_responsibility(play):
+    play("ndl", "opensearch_any_4788509105.xml")
+    book = lookup("9784788509108", sources=["ndl"])[0].book
+    assert book.authors == ("Peter Burke",)
+    assert [(who.name, who.role) for who in book.contributors] == [
+        ("井山弘幸", "translator"),
+        ("城戸淳", "translator"),
+    ]
+    assert (book.people[0].family, book.people[0].reading) == ("Burke", "ピーター・バーク")
+    assert (book.ndc, book.subjects, book.title_reading[:3]) == ("361.5", ("知識社会学",), "チシキ")
+    play("ndl", "opensearch_any_ruby.xml")
+    assert len(lookup("9784798130781", sources=["ndl"])[0].book.authors) == 9
+
+
+def test_citations_of_real_records(openbd_books, play, cli):
+    def cited(isbn, format, *options):
+        return cli("lookup", isbn, "--format", format, *options).out
+
+    assert "author = {Ryer, Mat},\n  translator = {牧野聡}" in cited("9784873117522", "bibtex")
+    assert "{TOEIC}" in cited("9784062206976", "bibtex")
+    assert json.loads(cited("9784873115658", "csl"))[0]["author"][0] == {
+        "family": "Boswell",
+        "given": "Dustin",
+    }
+    assert openbd_books["9784780802047"].authors == ("山田玲子",)
+    assert [
+        openbd_books[isbn].volume
+        for isbn in ("9784088807232", "9784048926690", "9784088725093", "9784780802047")
+    ] == ["1", "21", "1", None]
+    play("ndl", "opensearch_any_camus_peste.xml")
+    assert "edition = {新装版}" in cited("9784389421670", "bibtex", "--sources", "ndl")
+    assert json.loads(cited("9784389421670", "csl", "--sources", "ndl"))[0]["edition"] == "新装版"
 
 
 def test_an_ndl_hit_must_carry_the_isbn(play):

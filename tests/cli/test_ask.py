@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -73,6 +74,18 @@ def test_a_missing_extra_gives_the_line_that_installs_it(cli, monkeypatch):
     assert 'pip install ".[local]"' in err
 
 
+@pytest.mark.parametrize("key", ["sk-abcdefgh”", "sk-abcd\nefgh", "“sk-abcdefgh"])
+def test_a_key_with_a_stray_character_is_named(cli, world, monkeypatch, key):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    status, _, err = cli("ask", "?")
+    assert (status, dict(world.seen)) == (2, {})
+    assert "OPENAI_API_KEY" in err and "abcd" not in err
+
+
+def test_the_version(cli):
+    assert cli("--version")[:2] == (0, f"react-agent {version('react-agent')}\n")
+
+
 def test_a_flag_beats_the_environment_which_beats_the_file(cli, write, monkeypatch):
     def model(*options):
         return json.loads(cli("ask", QUESTION, "--json", *options).out)["model"]
@@ -121,6 +134,6 @@ def test_quick_commands_load_nothing_heavy(arguments):
     code = f"""
 import sys, react_agent.cli
 assert react_agent.cli.run({arguments}) == 0
-heavy = ("langchain", "langgraph", "openpyxl", "pydantic", "scipy", "mistralrs")
+heavy = ("langchain", "langgraph", "openpyxl", "pydantic", "scipy", "mistralrs", "janome", "mcp")
 sys.exit(" ".join(name for name in sys.modules if name.startswith(heavy)) or 0)"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""

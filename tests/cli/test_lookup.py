@@ -3,7 +3,10 @@ import io
 import json
 
 import bibtexparser
+import citeproc
 import pytest
+import rispy
+from citeproc.source.json import CiteProcJSON
 
 from tests.fakes.facts import DUNE, NEKO, made_up_book
 
@@ -59,6 +62,60 @@ def test_bibtex_parses(export):
     assert not library.failed_blocks
     assert len({entry.key for entry in library.entries}) == 3
     assert r"100\% \textbraceleft{}a \& b\_" in library.entries[1]["title"]
+
+
+def test_a_blank_row_keeps_its_place_in_csv_only(cli, write):
+    path = write("in.csv", f"ISBN\n{NEKO['isbn']}\n\n{DUNE['isbn']}\n\n")
+    status, out, _ = cli("lookup", "--file", path, "--format", "csv")
+    assert (status, [row["title"] for row in csv.DictReader(io.StringIO(out))]) == (
+        0,
+        [NEKO["title"], "", "Dune"],
+    )
+    assert cli("lookup", "--file", path, "--format", "jsonl").out.count("\n") == 2
+
+
+@pytest.fixture
+def translated(cli, world):
+    book = made_up_book(
+        2,
+        title="TOEICとC&C",
+        authors=["Boswell, Dustin", "村上, 春樹"],
+        translators=["角, 征典"],
+        edition="第2版",
+        volume="3",
+    )
+    world.books["openbd"][book["isbn"]] = book
+    return lambda format: cli("lookup", book["isbn"], "--format", format).out
+
+
+def test_bibtex_reads_back(translated):
+    (entry,) = bibtexparser.parse_string(translated("bibtex")).entries
+    assert [entry[name] for name in ("title", "author", "translator", "edition", "volume")] == [
+        *(r"{TOEIC}と{C}\&{C}", "Boswell, Dustin and 村上春樹", "角征典", "第2版", "3")
+    ]
+
+
+def test_ris_reads_back(translated, export):
+    (entry,) = rispy.loads(translated("ris"))
+    assert (entry["authors"], entry["subsidiary_authors"]) == (
+        ["Boswell, Dustin", "村上春樹"],
+        ["角征典"],
+    )
+    assert (entry["title"], entry["edition"], entry["year"]) == ("TOEICとC&C", "第2版", "1990")
+    assert len(rispy.loads(export("ris"))) == 4
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_csl_is_cited_by_a_real_processor(translated):
+    items = json.loads(translated("csl"))
+    style = citeproc.CitationStylesStyle("harvard-cite-them-right", validate=False)
+    bibliography = citeproc.CitationStylesBibliography(
+        style, CiteProcJSON(items), citeproc.formatter.plain
+    )
+    bibliography.register(citeproc.Citation([citeproc.CitationItem(items[0]["id"])]))
+    cited = str(bibliography.bibliography()[0])
+    assert cited.startswith("Boswell, D. and 村上春樹 (1990) TOEICとC&C")
+    assert "Translated by 角征典" in cited
 
 
 def test_csl_keeps_every_row(export):

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from react_agent import Agent, ReplayMismatch, Run
-from react_agent.models import providers
+from react_agent.models.hosted import providers
 from tests.fakes.facts import NEKO, made_up_isbn
 from tests.fakes.server import Raw
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React, wait_until
@@ -91,6 +91,37 @@ def test_a_repeated_action_is_not_run_again(ask, engine):
     assert (calls, run.status) == (["x"], "step_limit")
     assert "the result" in run.steps[1].observation
     assert run.usage.model_calls <= 6
+
+
+def test_a_call_is_no_repeat_once_another_may_have_changed_things(ask, engine):
+    items = []
+
+    def add(item):
+        """Adds."""
+        items.append(item)
+
+    def count():
+        """Counts."""
+        return len(items)
+
+    counting = engine.call("count", "{}")
+    run = ask(counting, engine.call("add", "x"), counting, engine.answer("ok"), tools=[add, count])
+    assert [step.observation for step in run.steps] == ["0", "None", "1", None]
+
+
+def test_ctrl_c_in_the_first_call_still_gives_a_run(engine, world, spawn):
+    world.script(Raw(delay=100))
+    child = spawn("ask", "?", "--engine", engine.name, "--json")
+    wait_until(lambda: world.seen["model"])
+    child.send_signal(signal.SIGINT)
+    out, _ = child.communicate(timeout=120)
+    assert (child.returncode, json.loads(out)["status"]) == (130, "interrupted")
+
+
+def test_a_temperature_is_sent_and_recorded(ask, engine, world):
+    assert ask(engine.answer("ok"), temperature=0.7).settings["temperature"] == 0.7
+    assert "temperature" not in ask(engine.answer("ok")).settings
+    assert [seen.body["temperature"] for seen in world.seen["model"]] == [0.7, 0]
 
 
 def test_the_step_limit_asks_for_a_last_answer(ask, engine, world):

@@ -11,7 +11,14 @@ def openbd(request, world):
 
 def openbd_record(book):
     people = [{"PersonName": {"content": name}, "ContributorRole": []} for name in book["authors"]]
-    onix = {"DescriptiveDetail": {"Contributor": people}}
+    people += [
+        {"PersonName": {"content": name}, "ContributorRole": ["B06"]}
+        for name in book.get("translators", ())
+    ]
+    detail = {"Contributor": people, "EditionStatement": book.get("edition")}
+    detail["Extent"] = [{"ExtentType": "11", "ExtentValue": book.get("pages")}]
+    detail["TitleDetail"] = {"TitleElement": {"TitleText": {"collationkey": book.get("reading")}}}
+    onix = {"DescriptiveDetail": detail}
     if "price" in book:
         price = {"PriceType": "03", "CurrencyCode": "JPY", "PriceAmount": str(book["price"])}
         onix["ProductSupply"] = {"SupplyDetail": {"Price": [price]}}
@@ -19,7 +26,7 @@ def openbd_record(book):
         onix["CollateralDetail"] = {"TextContent": [{"TextType": "03", "Text": book["blurb"]}]}
     summary = {
         "isbn": book["isbn"],
-        "title": book["title"],
+        "title": f"{book['title']} {book.get('volume', '')}".strip(),
         "publisher": book["publisher"],
         "pubdate": book["published"].replace("-", ""),
         "author": " ".join(name.replace(" ", "") for name in book["authors"]),
@@ -34,7 +41,9 @@ def ndl(request, world):
         book
         for book in books
         if book["isbn"] == query.get("isbn", book["isbn"])
-        and all(word in json.dumps(book, ensure_ascii=False) for word in words)
+        and all(
+            _as_indexed(word) in _as_indexed(json.dumps(book, ensure_ascii=False)) for word in words
+        )
         and query.get("title", "") in book["title"]
         and query.get("creator", "") in " ".join([*book["authors"], book.get("by", "")])
     ]
@@ -47,36 +56,56 @@ def ndl(request, world):
 <channel><openSearch:totalResults>{len(hits)}</openSearch:totalResults>{items}</channel></rss>"""
 
 
+def _as_indexed(text):
+    """Blind to case, spaces and the kind of kana."""
+    return text.lower().replace(" ", "").translate({at: at + 0x60 for at in range(0x3041, 0x3097)})
+
+
 def _ndl_item(book):
+    roles = {"著": book["authors"], "訳": book.get("translators")}
+    stated = ",".join(f"{', '.join(names)} {role}" for role, names in roles.items() if names)
     fields = [
         ("dc:title", book["title"]),
         *(("dc:creator", name) for name in book["authors"]),
         ("dc:publisher", "取次販売 (発売)"),
         ("dc:publisher", book["publisher"]),
         ("dcterms:issued", book["published"].replace("-", ".")),
-        ("dcndl:price", "1200円"),
-        ("dc:extent", "218,12p"),
+        ("dcndl:price", f"{book.get('price', 1200)}円"),
+        ("dc:extent", f"{book.get('pages', 218)},12p"),
+        ("dcndl:volume", book.get("volume", "")),
+        ("dcndl:edition", book.get("edition", "")),
+        ("dcndl:titleTranscription", book.get("reading", "")),
+        ("description", f"<li>責任表示：{stated}</li>" if "translators" in book else ""),
         ("pubDate", "Tue, 5 Mar 2024 10:00:00 +0900"),
     ]
     tags = "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in fields)
     isbn = f'<dc:identifier xsi:type="dcndl:ISBN">{book["isbn"]}</dc:identifier>'
-    return f"<item>{tags}{isbn}</item>"
+    ndc = f'<dc:subject xsi:type="dcndl:NDC10">{book.get("ndc", "")}</dc:subject>'
+    return f"<item>{tags}{isbn}{ndc}</item>"
 
 
 def openlibrary(request, world):
     books = world.books["openlibrary"]
     if request.path.endswith("/search.json"):
-        words = request.query["q"].lower().split()
+        if len(request.query.get("q", "long")) < 3:
+            return 422, {"detail": [{"msg": "Query too short"}]}
+        words = (request.query.get("q") or request.query["title"]).lower().split()
         return {
             "docs": [
-                {"title": book["title"], "author_name": book["authors"], "isbn": [book["isbn"]]}
+                {
+                    "title": book["title"],
+                    "author_name": book["authors"],
+                    "isbn": [*book.get("other_isbns", ()), book["isbn"]],
+                    "editions": {"docs": [{"title": _edition_title(book), "isbn": [book["isbn"]]}]},
+                }
                 for book in books.values()
                 if all(word in json.dumps(book).lower() for word in words)
             ]
         }
     return {
         key: {
-            "title": book["title"],
+            "title": _edition_title(book),
+            "number_of_pages": book.get("pages"),
             "authors": [{"name": name} for name in book["authors"]],
             "publishers": [{"name": book["publisher"]}],
             "publish_date": book["published"],
@@ -84,6 +113,11 @@ def openlibrary(request, world):
         for key in request.query["bibkeys"].split(",")
         if (book := books.get(key.removeprefix("ISBN:")))
     }
+
+
+def _edition_title(book):
+    volume = book.get("volume") and f"Vol. {book['volume']}"
+    return ", ".join(filter(None, (book["title"], volume, book.get("edition"))))
 
 
 def google(request, world):
@@ -128,8 +162,8 @@ def model(request, turn):
     return {"id": "x", "created": 0, "model": "stand-in", "choices": [choice], "usage": usage}
 
 
-def chunk(text):
-    choice = {"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": None}
+def chunk(text, ending=None):
+    choice = {"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": ending}
     event = {"id": "x", "object": "chat.completion.chunk", "model": "stand-in", "choices": [choice]}
     return f"data: {json.dumps(event)}\n\n".encode()
 

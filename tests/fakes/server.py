@@ -92,7 +92,10 @@ class _Handler(BaseHTTPRequestHandler):
             if body.get("stream") and isinstance(reply, str):
                 return self._stream(reply)
             reply = reply if isinstance(reply, Raw) else Raw(body=replies.model(seen, reply))
-        return self._send(reply or Raw(body=getattr(replies, service)(seen, world)))
+        if not reply:
+            body = getattr(replies, service)(seen, world)
+            reply = Raw(*body) if isinstance(body, tuple) else Raw(body=body)
+        return self._send(reply)
 
     do_POST = do_GET
 
@@ -120,6 +123,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(replies.chunk(text[start : start + 7]))
                 self.server.chunks_sent += 1
                 time.sleep(0.002)
+            self.wfile.write(replies.chunk("", "stop"))
             self.wfile.write(b"data: [DONE]\n\n")
         finally:
             self.server.stream_ended.set()

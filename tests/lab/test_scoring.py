@@ -3,10 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_agent import Agent
-from react_agent.lab.scoring import holds, score
+from react_agent.lab.labels import label_of
+from react_agent.lab.matching import holds, is_same
+from react_agent.lab.scoring import score as score_against
 from react_agent.lab.sentences import split_sentences
 from tests.fakes.facts import NEKO
 from tests.fakes.turns import ANSWER, React
+
+
+def score(run, expected):
+    return score_against(run, label_of({"expect": expected}))
 
 
 @pytest.mark.parametrize(
@@ -23,6 +29,13 @@ from tests.fakes.turns import ANSWER, React
         ("2023-11", "2023-1", False),
         ("2023", "2023-02", False),
         ("It has 3120 pages", "312", False),
+        ("It is 3.5", "5", False),
+        ("It is -5", "5", False),
+        ("It is 5.25", "5", False),
+        ("It is 5.0.", "5", True),
+        ("From 1-5", "5", True),
+        ("It is −5.", "-5", True),
+        ("2.5 km", "5 km", False),
         ("In some place", "Ace", False),
     ],
 )
@@ -30,13 +43,35 @@ def test_right_is_blind_to_spelling_only(answer, expected, right):
     assert holds(answer, expected) is right
 
 
+@pytest.mark.parametrize(
+    ("given", "expected", "same"),
+    [
+        ("5.0", 5, True),
+        (5, "５", True),
+        (" New  york", "new York", True),
+        ("KM", {"any": ["km", "kilometres"]}, True),
+        ([1, "2"], [1.0, 2], True),
+        ({"a": 1, "b": 2}, {"a": 1}, True),
+        ("true", True, True),
+        (1, True, False),
+        ("007", "7", False),
+        (5.5, 5, False),
+        ("New York City", "New York", False),
+        ([2, 1], [1, 2], False),
+        (None, 0, False),
+    ],
+)
+def test_arguments_are_compared_by_value(given, expected, same):
+    assert is_same(given, expected) is same
+
+
 def test_a_run_s_measures(world):
     world.script("?", React.call("book", NEKO["isbn"]), React.answer(ANSWER))
     run = Agent().ask("猫")
     found = score(run, ["夏目漱石"])
-    assert (found.right, found.first_input_valid, found.format_errors) == (True, False, 1)
-    assert (found.steps, found.tokens) == (3, 330)
-    assert score(run, ["夏目漱石", "岩波書店"]).wrong_yet_grounded
+    names = ("first_input_valid", "format_errors", "steps", "tokens")
+    assert (found.right, *map(found.measures.get, names)) == (True, False, 1, 3, 330)
+    assert score(run, ["夏目漱石", "岩波書店"]).measures["wrong_yet_grounded"]
     assert not score(run, ["NOT_FOUND"]).right
 
 

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -23,10 +25,32 @@ def test_the_interval_is_wilson_s():
     assert accuracy_interval([1] * 17 + [0] * 3) == pytest.approx(tuple(expected))
 
 
-def test_repeats_give_the_sign_flip_value():
-    differences = [1, 2 / 3, 2 / 3, 1 / 3, 1 / 3, 1 / 3, -1 / 3, 1, -2 / 3]
-    exact = stats.permutation_test((differences,), np.mean, permutation_type="samples").pvalue
-    assert compare([0] * 9, differences).p == pytest.approx(exact, abs=0.01)
+def test_one_missed_repeat_in_each_of_ten_questions():
+    _, (low, high), p = compare([1] * 10, [0.8] * 10)
+    assert low < 0 < high and p > ALPHA
+
+
+def test_the_interval_and_p_agree_on_every_small_table():
+    for wins, losses, ties in product(range(13), range(0, 13, 2), (1, 30)):
+        _, (low, high), p = compare(
+            [0] * (wins + losses + ties), [1] * wins + [-1] * losses + [0] * ties
+        )
+        assert (low > 0 or high < 0) == (p < ALPHA)
+
+
+@pytest.mark.parametrize(
+    ("questions", "repeats", "effect"), [(10, 5, 0), (10, 5, 0.2), (40, 3, 0.1), (100, 5, 0)]
+)
+def test_with_repeats_the_interval_covers_the_effect_and_agrees_with_p(questions, repeats, effect):
+    random, covered = np.random.default_rng(2), 0
+    for _ in range(400):
+        ease = random.uniform(0.05, 0.75, questions)
+        _, (low, high), p = compare(
+            *(random.binomial(repeats, ease + gain) / repeats for gain in (0, effect))
+        )
+        assert (low > 0 or high < 0) == (p < ALPHA)
+        covered += low <= effect <= high
+    assert covered / 400 >= 0.94
 
 
 def test_holm():

@@ -85,7 +85,7 @@ def test_a_completion_server_gets_the_bare_prompt(world):
     request = world.seen["model"][0]
     assert (request.path, request.body["prompt"]) == (
         "/model/v1/completions",
-        [run.steps[0].prompt],
+        run.steps[0].prompt,
     )
 
 

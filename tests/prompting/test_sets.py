@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from react_agent import Agent
@@ -10,7 +12,7 @@ def test_a_landed_version_never_changes(root):
 
 
 def test_a_bare_name_is_its_highest_version():
-    assert load("books-ja").ref == "books-ja@1"
+    assert load("books-ja").ref == "books-ja@2"
 
 
 def test_legacy_lists_tools_as_in_2023():
@@ -25,6 +27,23 @@ def test_a_new_set_is_an_exact_copy(cli, source):
     assert cli("prompts", "new", "mine", "--from", source).out == "mine.toml\n"
     assert load("mine.toml").sha256 == load(source).sha256
     assert cli("prompts", "new", "mine").status == 2
+
+
+def test_a_set_of_the_first_release_loads_and_gains_later_messages(write):
+    old = "extends = 'books-ja@1'\n[guide]\nknows = 'x'\n[guide.fields.shelf]\ncalled = ['shelf']"
+
+    def double(n: int):
+        """Doubles."""
+
+    assert "\n  - n (integer)" in Agent(prompt=write("old.toml", old), tools=[double]).first_prompt(
+        "?"
+    )
+
+
+def test_the_embedded_model_s_examples_name_no_real_tool():
+    prompt = Agent("local").first_prompt("?")
+    assert set(re.findall("^Action: (.*)", prompt, re.MULTILINE)) == {"films", "screens", "calc"}
+    assert "Observation: 浮雲" not in Agent().first_prompt("?")
 
 
 def test_list_and_diff(cli, write):

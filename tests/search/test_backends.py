@@ -2,10 +2,10 @@ import pytest
 
 from react_agent import UsageError, lookup, search
 from react_agent.support.settings import Settings
-from react_agent.tools.search import search_tool
-from react_agent.tools.services import Services
+from tests.fakes.calling import built_in
 from tests.fakes.facts import DUNE, NEKO, PESTE, SAMPLE_ISBN, made_up_book
 from tests.fakes.server import Raw
+from tests.fakes.turns import React
 
 WEB = ("google", "tavily", "searxng")
 KEY = "key-that-must-stay-hidden"
@@ -18,7 +18,7 @@ def find(monkeypatch):
         monkeypatch.setenv(name, KEY)
 
     def run(backend, query, offline=False):
-        return search_tool(Services(Settings.load(), backend, offline)).run(query)
+        return built_in("search", search_option=backend, offline=offline)(query)
 
     return run
 
@@ -56,7 +56,7 @@ def test_trimming_cuts_no_isbn(world, find):
         ("google/no_results_2016.json", 200, "empty", ""),
         ("google/error_400_invalid_2016.json", 400, "unavailable", "GOOGLE_CSE_ID"),
         ("google/error_403_closed_to_new_customers.json", 403, "unavailable", "TAVILY_API_KEY"),
-        ("google/error_429_daily_quota.json", 429, "unavailable", "quota"),
+        ("google/error_429_daily_quota.json", 429, "unavailable", "per day"),
         ("tavily/search_basic.json", 200, "ok", " :: "),
         ("tavily/search_include_domains.json", 200, "ok", " :: "),
         ("tavily/error_432_plan_limit.json", 432, "unavailable", "plan's limit"),
@@ -107,11 +107,65 @@ def test_keyless_tavily_is_the_last_resort(world, monkeypatch):
     monkeypatch.delenv("REACT_AGENT_SEARCH")
     monkeypatch.delenv("REACT_AGENT_SEARXNG_URL")
     world.pages = lambda query: [("頁", "本文")]
-    tool = search_tool(Services(Settings.load(), None, offline=False))
-    assert SAMPLE_ISBN in tool.run("千葉ルー").text
+    tool = built_in("search")
+    assert SAMPLE_ISBN in tool("千葉ルー").text
     assert not world.seen["tavily"]
-    assert tool.run("どこにもない").text == "頁 :: 本文"
+    assert tool("どこにもない").text == "頁 :: 本文"
     assert world.seen["tavily"][0].headers["X-Tavily-Access-Mode"] == "keyless"
+
+
+@pytest.mark.parametrize(
+    ("backend", "status", "words", "advice"),
+    [
+        ("tavily", 429, "", "wait a minute"),
+        ("tavily", 433, "", "pay-as-you-go"),
+        ("google", 429, "limit 'Queries per minute per user'", "per minute"),
+        ("google", 429, "limit 'Queries per day'", "per day"),
+    ],
+)
+def test_each_limit_gets_its_own_advice(world, find, backend, status, words, advice):
+    world.always[backend] = Raw(status, {"error": {"message": words}})
+    assert advice in find(backend, "x").text
+
+
+def test_searxng_s_infoboxes_and_answers_are_hits(world, find):
+    reply = {"results": [], "unresponsive_engines": [["a", "timeout"]]}
+    reply |= {"infoboxes": [{"infobox": "猫", "content": "小説"}], "answers": [{"answer": "漱石"}]}
+    world.always["searxng"] = Raw(body=reply)
+    assert find("searxng", "x").text == " :: 漱石\n猫 :: 小説"
+
+
+@pytest.mark.parametrize("reply", [Raw(403), Raw(404), Raw(410), Raw(200, "<html>")])
+def test_when_google_is_gone_the_next_search_answers(world, cli, write, monkeypatch, reply):
+    for name in ("REACT_AGENT_SEARCH", "REACT_AGENT_SEARXNG_URL"):
+        monkeypatch.delenv(name)
+    for name in ("GOOGLE_API_KEY", "GOOGLE_CSE_ID"):
+        monkeypatch.setenv(name, KEY)
+    world.always["google"] = reply
+    world.script(React.call("search", "ペスト"), React.call("search", "Dune"), React.answer("ok"))
+    status, out, err = cli("ask", "?", "--json")
+    assert (status, len(world.seen["google"])) == (0, 1)
+    assert err.count("Using library") == 1
+    assert PESTE["isbn"] in out and DUNE["isbn"] in out
+
+
+def test_short_titles_leave_open_library_in_use(world):
+    search = built_in("search")
+    assert [search(title).outcome for title in ("雪国", "檸檬", "Dune")] == ["empty", "empty", "ok"]
+
+
+def test_a_slow_reader_gets_only_the_records_that_fit(world):
+    sequel = made_up_book(1, title="続 吾輩は猫である")
+    world.books["openbd"][sequel["isbn"]] = sequel
+    world.pages = lambda query: [(query, f"{sequel['isbn']} 4-00-310101-4 {DUNE['isbn']}")]
+    search = built_in("search", search_option="searxng", brief=True)
+    result = search("吾輩は猫である")
+    assert result.text == (
+        "吾輩は猫である; author 夏目漱石; publisher 岩波書店; published 1990-04-16; 700 yen; "
+        "ISBN 9784003101018"
+    )
+    assert [book.isbn for book in result.books] == [NEKO["isbn"]]
+    assert search("Dune Messiah").outcome == "empty"
 
 
 def test_the_first_configured_back_end_is_chosen():

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from html import unescape
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, tostring
 
 from defusedxml.ElementTree import fromstring
 
 from react_agent.books import isbn as isbns
-from react_agent.books import tidy
-from react_agent.books.book import Book
+from react_agent.books import tidy, titles
+from react_agent.books.book import Book, Person, credited
 from react_agent.books.sources.source import Record
 from react_agent.support.dates import iso_date
 from react_agent.support.http import Service
@@ -17,7 +19,12 @@ from react_agent.support.settings import Settings
 
 INTERVAL = 1.0
 _PAGE = 100
+_LONGEST_PAGE = 500  # nothing past this can be fetched
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
+_STATEMENT = re.compile("<li>責任表示：(.*?)</li>")
+_ROLE_WORD = re.compile(
+    r"(?: |(?=\[))\[?((?:[ぁ-ヿ]*|共|[英翻監]|原|責任)(?:[著訳編作文絵画述]|監修|編[集纂著訳]|イラスト|写真|解説|原案|漫画|校注|執筆)(?:・[^ ]+)?)\]?$"
+)
 _DC = "{http://purl.org/dc/elements/1.1/}"
 
 
@@ -28,6 +35,7 @@ class _Page(NamedTuple):
 
 class NDL:
     batch_size = 1
+    silence_is_a_miss = True
 
     def __init__(self, settings: Settings) -> None:
         url = settings.url("ndl", "https://ndlsearch.ndl.go.jp")
@@ -45,7 +53,10 @@ class NDL:
         if page.total > len(items):
             # Hits come unranked, so the wanted one may be on a later page. Narrow instead.
             for title, creator in _as_title_and_creator(words):
-                items += self._get(title=title, creator=creator, mediatype="books", cnt=_PAGE).items
+                narrowed = self._get(
+                    title=title, creator=creator, mediatype="books", cnt=_LONGEST_PAGE
+                )
+                items += narrowed.items
         return [_book(item, found[0]) for item in items if (found := _isbns(item))]
 
     def _get(self, **query: object) -> _Page:
@@ -81,16 +92,53 @@ def _book(item: Element, isbn: str) -> Book:
 
     publishers = [name for name in every(f"{_DC}publisher") if not name.endswith("(発売)")]
     pages = re.search(r"(\d{1,5})(?:, ?\d+)* ?(?:p|ページ)", first("{*}extent"))
-    price = first("{*}price")
+    price, title = first("{*}price"), first(f"{_DC}title") or first("title")
+    subjects: dict[str | None, list[str]] = {}  # by scheme
+    for subject in item.findall(f"{_DC}subject"):
+        subjects.setdefault(subject.get(_XSI_TYPE), []).extend(
+            filter(None, [tidy.text(subject.text)])
+        )
     return Book(
         isbn=isbn,
-        title=first(f"{_DC}title") or first("title"),
-        authors=tuple(dict.fromkeys(map(tidy.name, every(f"{_DC}creator")))),
+        title=title,
+        **credited(_people(item.findtext("description") or "", every(f"{_DC}creator"))),
         publisher=publishers[0] if publishers else None,
         published=iso_date(first("{*}issued")),
         source="ndl",
         price=tidy.price(price, "JPY", None) if "円" in price else None,
         pages=int(pages[1]) if pages else None,
         series=first("{*}seriesTitle").partition(" ; ")[0] or None,
-        volume=first("{*}volume") or None,
+        volume=first("{*}volume") or titles.volume_of(title),
+        title_reading=first("{*}titleTranscription") or None,
+        ndc=next(
+            filter(None, (subjects.get(f"dcndl:NDC{n}") for n in ("10", "9", "8", ""))), [None]
+        )[0],
+        subjects=tuple(dict.fromkeys([*subjects.get(None, ()), *every("{*}genre")])),
+        edition=first("{*}edition") or titles.split(title).edition,
     )
+
+
+def _people(description: str, creators: list[str]) -> list[Person]:
+    """Only the statement of responsibility has roles and all the names; only headings part them."""
+    headings = [tidy.person(creator) for creator in creators]
+    stated = []
+    for group in re.split(",(?! )| ; ", ",".join(map(unescape, _STATEMENT.findall(description)))):
+        label = _ROLE_WORD.search(group := group.strip())
+        names = re.sub(r" ?\[?(ほか|他)\]?$", "", group[: label.start()] if label else group)
+        role = tidy.role(label[1] if label else "")
+        stated += [tidy.person(name.strip("[]"), role) for name in names.split(", ") if name]
+    by_name = {titles.key(who.name): who for who in headings}
+    spare = [
+        who for who in headings if titles.key(who.name) not in {titles.key(s.name) for s in stated}
+    ]
+    # A foreign name is stated in katakana, and headed in its own letters.
+    latin = [who for who in spare if not tidy.is_japanese(who.name)]
+    katakana = [
+        who for who in stated if titles.key(who.name) not in by_name and tidy.is_katakana(who.name)
+    ]
+    if len(latin) == len(katakana):
+        pairs = zip(katakana, latin, strict=True)
+        by_name |= {titles.key(said.name): replace(who, reading=said.name) for said, who in pairs}
+    return [
+        replace(by_name.get(titles.key(who.name), who), role=who.role) for who in stated
+    ] or headings

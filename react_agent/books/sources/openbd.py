@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from react_agent.books import tidy
-from react_agent.books.book import Book, Contributor, Price
+from react_agent.books import tidy, titles
+from react_agent.books.book import Book, Person, Price, credited
 from react_agent.books.sources.source import Record
 from react_agent.support.dates import iso_date
 from react_agent.support.http import Service
@@ -21,23 +22,14 @@ _ONIX_ROLES = {
     "B06": "translator",
     "B20": "supervisor",
 }
-_SUMMARY_ROLES = {
-    "著": "author",
-    "作": "author",
-    "文": "author",
-    "訳": "translator",
-    "監修": "supervisor",
-    "編": "editor",
-    "イラスト": "illustrator",
-    "絵": "illustrator",
-}
 _TAX_INCLUDED = {"01": False, "02": True, "03": False, "04": True}
-# `summary.volume` counts within the publisher's series; the work's own volume is in its title.
-_VOLUME = re.compile(r"\. (?:Volume )?(\d+)$")
+_KEYWORDS = "20"
+_BLURBS = ("03", "02")  # long, then short; 04 is a table of contents
 
 
 class OpenBD:
     batch_size = 2000  # the service takes 10,000, but a reply of that size needs too much memory
+    silence_is_a_miss = True
 
     def __init__(self, settings: Settings) -> None:
         url = settings.url("openbd", "https://api.openbd.jp")
@@ -61,54 +53,81 @@ class OpenBD:
 def read_book(record: dict[str, Any], isbn: str) -> Book:
     summary, onix = record["summary"], record.get("onix") or {}
     detail = onix.get("DescriptiveDetail") or {}
-    people = _onix_people(detail) or _summary_people(summary.get("author") or "")
-    # A book with only an editor is known by that editor.
-    authors = [who.name for who in people if who.role == "author"] or [who.name for who in people]
+    labelled = _summary_people(summary.get("author") or "")
     title = tidy.text(summary.get("title")) or ""
-    volume = _VOLUME.search(title)
+    element = (detail.get("TitleDetail") or {}).get("TitleElement") or {}
     return Book(
         isbn=isbn,
         title=title,
-        authors=tuple(dict.fromkeys(authors)),
+        **credited(_without_transcriptions(_onix_people(detail, labelled) or labelled)),
         publisher=tidy.text(summary.get("publisher")),
         published=iso_date(summary.get("pubdate") or ""),
         source="openbd",
-        contributors=tuple(who for who in people if who.role != "author"),
         price=_price(onix),
         pages=_pages(detail),
         series=tidy.text(summary.get("series")),
-        volume=volume[1] if volume else None,
+        # `summary.volume` counts within the publisher's series, and is not the work's.
+        volume=tidy.text(element.get("PartNumber")) or titles.volume_of(title),
         cover=summary.get("cover") or None,
+        title_reading=tidy.text((element.get("TitleText") or {}).get("collationkey")),
+        ndc=tidy.text((record.get("hanmoto") or {}).get("ndccode")),
+        subjects=_subjects(detail),
+        edition=tidy.text(detail.get("EditionStatement")) or titles.split(title).edition,
+        description=_description(onix),
     )
 
 
-def _onix_people(detail: dict[str, Any]) -> list[Contributor]:
+def _onix_people(detail: dict[str, Any], labelled: list[Person]) -> list[Person]:
     people = []
     for entry in detail.get("Contributor") or ():
         # Records converted from NDL give no roles, so all their names are listed as authors.
         roles = [_ONIX_ROLES.get(code, "other") for code in entry.get("ContributorRole") or ["A01"]]
-        if name := tidy.name((entry.get("PersonName") or {}).get("content") or ""):
-            people.append(Contributor(name, "author" if "author" in roles else roles[0]))
-    return _without_transcriptions(people)
+        name = entry.get("PersonName") or {}
+        who = tidy.person(
+            name.get("content") or "",
+            "author" if "author" in roles else roles[0],
+            name.get("collationkey"),
+        )
+        # Publishers leave the code at "author" more often than they mislabel the summary.
+        said = (
+            other.role
+            for other in labelled
+            if other.name == who.name and other.role not in ("author", "other")
+        )
+        people.append(replace(who, role=next(said, who.role)) if who.role == "author" else who)
+    return [who for who in people if who.name]
 
 
-def _summary_people(authors: str) -> list[Contributor]:
-    people = []
-    for entry in re.split("(?<!,) ", authors):
-        heading, _, label = entry.replace("／", "/").partition("/")
-        roles = (role for word, role in _SUMMARY_ROLES.items() if word in label)
-        if heading != "ほか" and (name := tidy.name(heading)):
-            people.append(Contributor(name, next(roles, "other") if label else "author"))
-    return _without_transcriptions(people)
+def _summary_people(authors: str) -> list[Person]:
+    entries = (entry.replace("／", "/").partition("/") for entry in re.split("(?<!,) ", authors))
+    people = (tidy.person(heading, tidy.role(label)) for heading, _, label in entries)
+    return [who for who in people if who.name not in ("", "ほか")]
 
 
-def _without_transcriptions(people: list[Contributor]) -> list[Contributor]:
+def _without_transcriptions(people: list[Person]) -> list[Person]:
     """Some records list each foreign author twice: in Latin letters, and again in katakana."""
     latin = [who for who in people if who.name.isascii() and " " in who.name]
     katakana = [who for who in people if tidy.is_katakana(who.name)]
-    if [who.role for who in latin] == [who.role for who in katakana]:
-        return [who for who in people if who not in katakana]
-    return people
+    if [who.role for who in latin] != [who.role for who in katakana]:
+        return people
+    read = {who: replace(who, reading=said.name) for who, said in zip(latin, katakana, strict=True)}
+    return [read.get(who, who) for who in people if who not in katakana]
+
+
+def _subjects(detail: dict[str, Any]) -> tuple[str, ...]:
+    lists = (
+        s for s in detail.get("Subject") or () if s.get("SubjectSchemeIdentifier") == _KEYWORDS
+    )
+    words = (
+        word for each in lists for word in re.split("[;；]", each.get("SubjectHeadingText") or "")
+    )
+    return tuple(dict.fromkeys(filter(None, map(tidy.text, words))))
+
+
+def _description(onix: dict[str, Any]) -> str | None:
+    entries = (onix.get("CollateralDetail") or {}).get("TextContent") or ()
+    texts = {entry.get("TextType"): str(entry.get("Text") or "").strip() for entry in entries}
+    return next(filter(None, map(texts.get, _BLURBS)), None)
 
 
 def _price(onix: dict[str, Any]) -> Price | None:

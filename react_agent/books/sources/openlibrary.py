@@ -6,18 +6,23 @@ from typing import Any
 from urllib.parse import quote
 
 from react_agent.books import isbn as isbns
-from react_agent.books import tidy
-from react_agent.books.book import Book
+from react_agent.books import tidy, titles
+from react_agent.books.book import Book, Person, credited
 from react_agent.books.sources.source import Record
 from react_agent.support.dates import iso_date
 from react_agent.support.http import Service
 from react_agent.support.settings import Settings
 
 INTERVAL = 1.0
+_FIELDS = "key,title,author_name,isbn,editions," + ",".join(
+    f"editions.{name}" for name in ("isbn", "title", "subtitle", "publisher", "publish_date")
+)
+_MAX_SUBJECTS = 20
 
 
 class OpenLibrary:
     batch_size = 50
+    silence_is_a_miss = False  # it answers {} for a whole batch on any inner error
 
     def __init__(self, settings: Settings) -> None:
         contact = quote(settings.get("REACT_AGENT_CONTACT") or "", safe="@:/+")
@@ -44,7 +49,9 @@ class OpenLibrary:
         def read(body: bytes) -> list[Book]:
             return [book for work in json.loads(body)["docs"] if (book := _work(work))]
 
-        params = {"q": " ".join(words), "fields": "title,author_name,isbn", "limit": 10}
+        text = " ".join(words)
+        by = "title" if len(text) < 3 or text.lower() == "the" else "q"  # such a q is refused
+        params = {by: text, "fields": _FIELDS, "limit": 20}
         return self._service.call("GET", "/search.json", read, params=params)
 
 
@@ -53,30 +60,42 @@ def _edition(record: dict[str, Any], isbn: str) -> Book:
         return [name for entry in record.get(field, ()) if (name := tidy.text(entry.get("name")))]
 
     pages = record.get("number_of_pages")
+    title = _title(record)
     return Book(
         isbn=isbn,
-        title=" : ".join(
-            filter(None, (tidy.text(record.get(part)) for part in ("title", "subtitle")))
-        ),
-        authors=tuple(dict.fromkeys(names("authors"))),
+        title=title,
+        **credited(list(map(Person, names("authors")))),
         publisher=next(iter(names("publishers")), None),
         published=iso_date(record.get("publish_date") or ""),
         source="openlibrary",
         pages=pages if isinstance(pages, int) else None,
+        volume=titles.volume_of(title),
         cover=(record.get("cover") or {}).get("large"),
+        subjects=tuple(dict.fromkeys(names("subjects")))[:_MAX_SUBJECTS],
+        edition=titles.split(title).edition,
     )
 
 
 def _work(work: dict[str, Any]) -> Book | None:
-    """A work's publishers and dates span all its editions, so they are left out."""
-    editions = isbns.find(" / ".join(work.get("isbn", ())[:200]))
-    if not editions:
+    """A work's ISBNs mix every language, so the edition that matched the search comes first."""
+    edition: dict[str, Any] = next(iter((work.get("editions") or {}).get("docs", ())), {})
+    if not (found := isbns.find(" / ".join(edition.get("isbn", ())))):
+        edition, found = {}, isbns.find(" / ".join(work.get("isbn", ())[:200]))
+        # The work's title is usually the English one.
+        found.sort(key=lambda isbn: not isbn.startswith(("9780", "9781", "9784")))
+    if not found:
         return None
-    # The work's title is usually the English one; so prefer an English or Japanese edition.
-    usual = [isbn for isbn in editions if isbn.startswith(("9780", "9781", "9784"))]
+    title = _title(edition) or _title(work)
     return Book(
-        isbn=(usual or editions)[0],
-        title=tidy.text(work.get("title")) or "",
-        authors=tuple(work.get("author_name", ())[:3]),
+        isbn=found[0],
+        title=title,
+        **credited(list(map(Person, work.get("author_name", ())[:10]))),
+        publisher=tidy.text(next(iter(edition.get("publisher", ())), None)),
+        published=iso_date(next(iter(edition.get("publish_date", ())), "")),
         source="openlibrary",
+        volume=titles.volume_of(title),
     )
+
+
+def _title(record: dict[str, Any]) -> str:
+    return " : ".join(filter(None, (tidy.text(record.get(part)) for part in ("title", "subtitle"))))

@@ -13,6 +13,12 @@ class Record(NamedTuple):
 
 class Source(Protocol):
     batch_size: int
+    silence_is_a_miss: bool  # whether a reply with no record at all proves that it has none
 
     def fetch(self, isbns: Sequence[str]) -> list[Record]:
         """The records that the service has. Raises Unavailable when it cannot say."""
+
+
+class Searchable(Protocol):
+    def search(self, words: Sequence[str]) -> list[Book]:
+        """Candidates, in any order. Raises Unavailable when it cannot say."""

@@ -12,12 +12,13 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 from pydantic import BaseModel
 
-from react_agent.engines.graph.prompt import functions, next_prompt
+from react_agent.core import calls
+from react_agent.core.model import Model
+from react_agent.core.run import TRUNCATED, Status, Step
+from react_agent.engines.graph.prompt import functions, next_request
+from react_agent.engines.guidance import next_grammar
 from react_agent.engines.session import Ending, Session
-from react_agent.models.model import Model, Request
-from react_agent.recording import TRUNCATED
-from react_agent.run import Status, Step
-from react_agent.support.text import clip, to_json
+from react_agent.support.text import clip
 
 MAX_CALLS_A_REPLY = 32
 
@@ -44,51 +45,49 @@ def _ask_model(state: _State, config: RunnableConfig) -> dict[str, Any]:
     session: Session = config["configurable"]["session"]
     model: Model = config["configurable"]["model"]
     limit = session.limit_reached
-    request = Request(next_prompt(session, model.context), session.deadline)
+    grammar = next_grammar(session, functions(session.setup.listings))
+    request = replace(next_request(session, model.context), grammar=grammar)
     step, completion = session.call_model(model.call_tools, request)
     reply = json.loads(completion.text)
-    text, calls = reply["content"].strip(), reply["tool_calls"][:MAX_CALLS_A_REPLY]
+    text, made = reply["content"].strip(), reply["tool_calls"][:MAX_CALLS_A_REPLY]
 
-    if text and not calls and not completion.truncated:
+    if text and not made and not completion.truncated:
         return {"ending": session.accept_answer(step, text, limit)}
     if limit:
         session.reject(step, TRUNCATED if completion.truncated else "no_answer")
         return {"ending": Ending(Status.STEP_LIMIT, error=limit)}
     to_run = []
-    if completion.truncated or not calls:
+    if completion.truncated or not made:
         session.reject(step, TRUNCATED if completion.truncated else "empty_reply")
     else:
-        for at, call in enumerate(calls):
+        for at, call in enumerate(made):
             call_id = call["id"] or f"call_{step.call}_{at}"
             if _accept(session, replace(step, thought=text, call_id=call_id), call):
                 to_run.append(
                     ToolCall(name="step", args={"number": len(session.steps) - 1}, id=call_id)
                 )
-    return {"messages": [AIMessage(text, tool_calls=to_run)], "ending": session.too_many_faults}
+    return {"messages": [AIMessage(text, tool_calls=to_run)], "ending": session.early_ending}
 
 
 def _accept(session: Session, step: Step, call: dict[str, Any]) -> bool:
-    known, arguments = functions(session.setup), call["arguments"]
-    if call["name"] not in known:
+    known, recorded = functions(session.setup.listings), session.recorded_step
+    if not (recorded and recorded.error == "unknown_function"):
+        # A model may use a name as a description spells it, dots and all.
+        known = {listing.name: listing for listing in known.values()} | known
+    if not (listing := known.get(call["name"])):
         session.reject(step, "unknown_function", clip(str(call["name"]), 80))
-    elif not isinstance(arguments, dict):
+    elif not isinstance(call["arguments"], dict):
         session.reject(step, "bad_arguments")
     else:
-        listing = known[call["name"]]
-        tool = next(tool for tool in session.setup.tools if tool.key == listing.key)
-        # A tool with one parameter takes the bare value, as it does in the text engine.
-        is_single = len(arguments) == len(tool.parameters.get("properties", ())) == 1
-        value = next(iter(arguments.values())) if is_single else arguments
-        return session.accept_action(
-            step, listing, value if isinstance(value, str) else to_json(value)
-        )
+        made = calls.from_object(listing.tool, call["arguments"])
+        return session.accept_call(step, listing.name, made)
     return False
 
 
 def _run_step(number: int, config: RunnableConfig) -> str:
     """Run the tool call of an accepted step."""
     session: Session = config["configurable"]["session"]
-    return session.run_tool(session.steps[number])
+    return session.run_tool(number)
 
 
 def _route(state: _State) -> str:

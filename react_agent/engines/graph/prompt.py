@@ -6,20 +6,21 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from react_agent.core.model import Request
+from react_agent.core.run import Step
 from react_agent.engines.session import Session, Setup
 from react_agent.prompting.prompt_set import Listing
-from react_agent.run import Step
 from react_agent.support.text import to_json
 
 Message = dict[str, Any]
 
 
-def functions(setup: Setup) -> dict[str, Listing]:
+def functions(listings: Sequence[Listing]) -> dict[str, Listing]:
     """The tools, by names that the API accepts."""
     named: dict[str, Listing] = {}
-    for number, tool in enumerate(setup.listings, 1):
-        spellings = (valid_name(tool.name), valid_name(tool.key), f"tool_{number}")
-        named[next(name for name in spellings if name and name not in named)] = tool
+    for number, listing in enumerate(listings, 1):
+        spellings = (valid_name(listing.name), valid_name(listing.tool.key), f"tool_{number}")
+        named[next(name for name in spellings if name and name not in named)] = listing
     return named
 
 
@@ -27,7 +28,7 @@ def valid_name(name: str) -> str:
     return re.sub(r"[^a-zA-Z0-9_-]+", "_", name).strip("_")[:64]
 
 
-def next_prompt(session: Session, context: int | None = None) -> str:
+def next_request(session: Session, context: int | None = None) -> Request:
     setup = session.setup
     schemas = [
         {
@@ -35,10 +36,10 @@ def next_prompt(session: Session, context: int | None = None) -> str:
             "function": {
                 "name": name,
                 "description": listing.description,
-                "parameters": tool.parameters,
+                "parameters": listing.parameters,
             },
         }
-        for (name, listing), tool in zip(functions(setup).items(), setup.tools, strict=True)
+        for name, listing in functions(setup.listings).items()
     ]
 
     def render(steps: Sequence[Step]) -> str:
@@ -52,14 +53,14 @@ def next_prompt(session: Session, context: int | None = None) -> str:
             messages.append(_said("user", setup.prompts.message("last_call_with_tools")))
         return to_json({"messages": messages, "tools": schemas}, indent=2)
 
-    return session.fit(render, context)
+    return Request(session.fit(render, context), session.deadline)
 
 
 def _exchange(steps: list[Step], setup: Setup) -> Iterator[Message]:
     if not steps[0].call_id:
         yield _said("user", steps[0].observation or "")
         return
-    names = {listing.key: name for name, listing in functions(setup).items()}
+    names = {listing.tool.key: name for name, listing in functions(setup.listings).items()}
     reply = json.loads(steps[0].completion)
     calls = [
         {
@@ -74,9 +75,11 @@ def _exchange(steps: list[Step], setup: Setup) -> Iterator[Message]:
                 ),
             },
         }
+        | call.get("extra", {})
         for step, call in zip(steps, reply["tool_calls"], strict=False)
     ]
-    yield {"role": "assistant", "content": reply["content"] or None, "tool_calls": calls}
+    said = {"role": "assistant", "content": reply["content"] or None, "tool_calls": calls}
+    yield said | reply.get("extra", {})
     for step in steps:
         yield _said("tool", step.observation or "") | {"tool_call_id": step.call_id}
 

@@ -1,7 +1,8 @@
 """The lines of the loop, in every spelling that models give them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 # Longer keywords first. Every repetition is bounded, which keeps a scan linear.
@@ -35,6 +36,15 @@ _INLINE_INPUT = re.compile(
 _AFTER_SENTENCE = re.compile(
     r"(?<=[.!?。！？]) {0,3}(?=\**(?:Final Answer|Action|最終回答)\**[:：])"
 )
+# An action and its input on the line of a thought. Both keywords must be there, unquoted.
+_ACTION_IN_LINE = re.compile(
+    r"(?<=[^\s`'\"“‘]) {1,3}(?=Action ?\d{0,3}: [^\n`'\"“‘]{1,80}? Action Input ?\d{0,3}: ?[^\s`])"
+)
+_MERE_MENTION = re.compile(
+    r"(?i)(\bnot|n't|\bnever|\bif|format|example|e\.g\.|such as|\blike|\bcould|\bwould)\b[^.\n]*\Z"
+)
+_TITLE_CASE = re.compile(r"(?:(?:[A-Z][a-z]*|an?|and|for|in|of|on|the|to):?(?: |\Z)){3,20}")
+_INLINE_OBSERVATION = re.compile(r"(?<=\S)[ \u3000]{1,3}\**Observation ?\d{0,3}\**[:：]")
 _OTHER_LINE_BREAKS = re.compile("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _LOOP_KINDS = ("input", "action", "final", "observation", "thought", "question")
 
@@ -64,8 +74,28 @@ def split_inline_input(line: str) -> tuple[str, int | None]:
     return (line[: match.start()], match.end()) if match else (line, None)
 
 
-def break_after_sentences(text: str) -> str:
-    return _AFTER_SENTENCE.sub("\n", text)
+def break_before_keywords(text: str, is_tool: Callable[[str], bool]) -> str:
+    """For a reply that could not be read as it stood."""
+
+    def if_it_names_a_tool(gap: re.Match[str]) -> str:
+        name = split_inline_input(gap.string[gap.end() : gap.end() + 120].partition(":")[2])[0]
+        said_before = gap.string[max(gap.start() - 40, 0) : gap.start()]
+        return "\n" if is_tool(name) and not _MERE_MENTION.search(said_before) else gap[0]
+
+    return _ACTION_IN_LINE.sub(if_it_names_a_tool, _AFTER_SENTENCE.sub("\n", text))
+
+
+def before_inline_observation(line: str) -> str:
+    """Without a result that the model invented on the same line. In quotes, it is the input's own."""
+    if _TITLE_CASE.fullmatch(line.partition("\n")[0].strip()):  # Participant Observation: A Guide
+        return line
+    for found in islice(_INLINE_OBSERVATION.finditer(line), 20):
+        before = line[: found.start()]
+        if before.count('"') % 2 == 0 and before.count("『") + before.count("「") <= before.count(
+            "』"
+        ) + before.count("」"):
+            return before
+    return line
 
 
 def plain_line_breaks(text: str) -> str:

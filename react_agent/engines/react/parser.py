@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from react_agent.core.run import TRUNCATED
 from react_agent.engines.react import keywords, values
 from react_agent.engines.react.keywords import Keyword
-from react_agent.recording import TRUNCATED
 from react_agent.support.text import clip, to_json
 
 MAX_LENGTH = 100_000
@@ -39,6 +39,7 @@ class Fault(NamedTuple):
     thought: str
     kind: str  # the key of the message that tells the model
     detail: str = ""
+    said: str | None = None  # the message itself, when a recording has it
 
 
 Reading = Action | Answer | Fault
@@ -56,7 +57,10 @@ def parse(completion: str, tools: Sequence[str], *, truncated: bool = False) -> 
         return Fault("", TRUNCATED if truncated else "empty")
     reading = _Reader(text, tools, truncated).read()
     if isinstance(reading, Fault) and reading.kind == "unreadable":
-        reading = _Reader(keywords.break_after_sentences(text), tools, truncated).read()
+        broken = keywords.break_before_keywords(
+            text, lambda name: bool(values.tool_named(name, tools))
+        )
+        reading = _Reader(broken, tools, truncated).read()
     return reading._replace(kind=TRUNCATED) if truncated and isinstance(reading, Fault) else reading
 
 
@@ -130,12 +134,16 @@ class _Reader:
             return None
         if values.is_final(name) and has_input_line:
             return self._answer(last)
+        if (answer := values.finish_with(value)) is not None:
+            if self._truncated and not self._kind(at + 1):
+                return Fault(self._thought, TRUNCATED)
+            return Answer(self._thought, answer) if answer else Fault(self._thought, "empty")
         tool = values.tool_named(name, self._tools)
         if not tool and (call := values.split_call(name if given else value, self._tools)):
             tool, given = call[0], given or call[1]
         if not tool:
             return Fault(self._thought, "unknown_tool", clip(name.strip(), 80))
-        argument = values.read_input(given or "")
+        argument = values.read_input(keywords.before_inline_observation(given or ""))
         if argument is None or (self._truncated and not self._kind(last + 1)):
             return Fault(self._thought, TRUNCATED)
         return (

@@ -28,6 +28,15 @@ def is_final(name: str) -> bool:
     return fold(name[:100]) in ("finalanswer", "finish", "最終回答")
 
 
+def finish_with(value: str) -> str | None:
+    """The answer in the ReAct paper's `Finish[answer]`."""
+    if not (opening := re.match(r"(?i)finish ?(?=\[)", value)):
+        return None
+    rest = value[opening.end() :]
+    end = _closing(rest) or rest.partition("\n")[0].rfind("]") + 1
+    return rest[1 : end - 1].strip() if end else None
+
+
 def tool_named(name: str, tools: Sequence[str]) -> str | None:
     """Blind to case and decoration, but never a guess: "delete book" is not "get book"."""
     if name.strip() in tools:
@@ -44,6 +53,11 @@ def split_call(text: str, tools: Sequence[str]) -> tuple[str, str] | None:
     """The tool and the input of `search("x")`, `search[x]` or `book {"isbn": "x"}`."""
     opening = re.search(r"(?<=.)[(\[{]", text[:200])
     tool = tool_named(text[: opening.start()], tools) if opening else None
+    if opening and not tool and opening[0] == "[":  # the paper's Search[x], for Google Search
+        ending = [
+            t for t in tools if fold(re.split("[ _.]", t)[-1]) == fold(text[: opening.start()])
+        ]
+        tool = ending[0] if len(ending) == 1 and fold(text[: opening.start()]) == "search" else None
     if not opening or not tool:
         return None
     rest = text[opening.start() :]

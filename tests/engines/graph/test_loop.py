@@ -52,7 +52,7 @@ def test_azure(world, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("model", ["local", "completion:x", FakeListChatModel(responses=["x"])])
+@pytest.mark.parametrize("model", ["completion:x", FakeListChatModel(responses=["x"])])
 def test_a_model_that_cannot_call_tools(model):
     with pytest.raises(UsageError, match="cannot call tools"):
         Agent(model, engine="graph").ask("?")

@@ -65,6 +65,35 @@ def test_an_answer_past_the_line_limit_is_not_passed_off_as_whole():
     assert parse("Final Answer: " + "line\n" * 1001, TOOLS).kind == "truncated"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Thought 1: I look.\nAction 1: Search[x]",
+        "I should search Action: Google Search Action Input: x",
+        "I should search Action: Google Search Action Input: x Observation: invented",
+        "Action: Google Search\nAction Input: x Observation: invented\nThought: done",
+    ],
+)
+def test_the_paper_s_form_and_a_step_on_one_line(text):
+    assert parse(text, TOOLS)[1:] == (SEARCH, "x")
+
+
+def test_finish_is_the_answer():
+    assert parse("Action 1: Finish[左右社 [2023]]", TOOLS) == Answer("", "左右社 [2023]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I must write Action: and then Action Input: next",
+        "I should not write Action: Google Search Action Input: x",
+        'The form is "Action: Google Search Action Input: x"',
+    ],
+)
+def test_a_thought_that_only_mentions_keywords_runs_nothing(text):
+    assert isinstance(parse(text, TOOLS), Fault)
+
+
 def test_a_keyword_inside_a_title_is_part_of_the_input():
     title = "Participant Observation: A Guide"
     assert parse(f"Action: {SEARCH}\nAction Input: {title}", TOOLS).input == title

@@ -1,0 +1,182 @@
+"""Lookups as BibTeX, CSL-JSON and RIS. One with no record leaves a note in its place."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from react_agent.books import tidy, titles
+from react_agent.books.book import Book, Person
+from react_agent.books.library import Lookup
+from react_agent.support.text import one_line, printable, to_json
+
+_LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_"}
+    # BibTeX counts braces even after a backslash, so `\{` could unbalance a field.
+    | {"{": r"\textbraceleft{}", "}": r"\textbraceright{}", "\\": r"\textbackslash{}"}
+    | {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+)
+_LATIN_WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z][A-Za-z0-9]*")
+_ORGANISATION = re.compile(
+    r"(?i),|\b(and|of|the|inc|ltd|llc|press|staff|team|group|company|society|association|institute"
+    r"|university|committee|council|library|museum|foundation|project|publishing|editors)\b"
+)
+_PARTICLE = re.compile(r" (?=(?:(?:van|von|de|der|den|du|del|le|la) )*[^ ]+$)", re.IGNORECASE)
+
+
+def as_bibtex(results: Iterable[Lookup]) -> Iterator[str]:
+    for result, key in _keyed(results):
+        if not (book := result.book):
+            # An at sign would open an entry even inside a comment.
+            yield "% " + _failure(result).replace("@", "(at)") + "\n\n"
+            continue
+        year, _, rest = (book.published or "").partition("-")
+        fields = {
+            "title": _keeping_capitals(_latex(_title(book))),
+            **{
+                role: " and ".join(map(_bibtex_name, people))
+                for role, people in _by_role(book).items()
+            },
+            "publisher": _latex(book.publisher),
+            "year": year,
+            "month": rest[:2].lstrip("0"),
+            "edition": _latex(book.edition),
+            "series": _latex(book.series),
+            "volume": _latex(book.volume),
+            "pagetotal": book.pages,
+            "isbn": book.isbn,
+            "annote": f"Data from {book.credit}",
+        }
+        lines = [f"  {name} = {{{value}}}" for name, value in fields.items() if value]
+        yield f"@book{{{key},\n" + ",\n".join(lines) + "\n}\n\n"
+
+
+def as_csl(results: Iterable[Lookup]) -> Iterator[str]:
+    yield "["
+    for at, (result, key) in enumerate(_keyed(results)):
+        fields = _csl_fields(result.book) if result.book else {"note": _failure(result)}
+        yield ("," if at else "") + "\n  " + to_json({"id": key, "type": "book"} | fields)
+    yield "\n]\n"
+
+
+def as_ris(results: Iterable[Lookup]) -> Iterator[str]:
+    for result, key in _keyed(results):
+        fields = _ris_fields(result.book) if result.book else [("N1", _failure(result))]
+        for tag, value in [("TY", "BOOK"), ("ID", key), *fields]:
+            if value:
+                yield f"{tag}  - {one_line(printable(str(value)))}\n"
+        yield "ER  - \n\n"
+
+
+FORMATS: dict[str, Callable[[Iterable[Lookup]], Iterator[str]]] = {
+    "bibtex": as_bibtex,
+    "csl": as_csl,
+    "ris": as_ris,
+}
+
+
+def _keyed(results: Iterable[Lookup]) -> Iterator[tuple[Lookup, str]]:
+    seen: Counter[str] = Counter()
+    for result in results:
+        key = f"isbn{result.book.isbn}" if result.book else "missing"
+        seen[key] += 1
+        yield result, key if seen[key] == 1 else f"{key}-{seen[key]}"
+
+
+def _by_role(book: Book) -> dict[str, list[Person]]:
+    """Under the names that BibLaTeX and CSL share. A supervisor is cited only for want of others."""
+    others = [Person(person.name, person.role) for person in book.contributors]
+    authors = [Person(name) for name in book.authors if all(name != who.name for who in others)]
+    people = book.people or (*authors, *others)
+    roles = ("author", "editor", "translator", "illustrator")
+    found = {role: [who for who in people if who.role == role] for role in roles}
+    if not (found["author"] or found["editor"]):
+        found["editor"] = [who for who in people if who.role not in roles]
+    return found
+
+
+def _parts(person: Person) -> tuple[str, str] | None:
+    """Family and given name. A Japanese name stays whole, as styles would turn it round."""
+    if tidy.is_japanese(person.name):
+        return None
+    if person.family and person.given:
+        return person.family, person.given
+    if _ORGANISATION.search(person.name) or " " not in person.name:
+        return None
+    given, family = _PARTICLE.split(person.name, maxsplit=1)
+    return family, given
+
+
+def _title(book: Book) -> str:
+    """Without the volume at its end, which has a field of its own."""
+    if book.volume and titles.volume_of(book.title) == book.volume:
+        return re.sub(
+            rf"(?i)[,.]? (?:vol(?:ume|\.) |第|巻)?{re.escape(book.volume)}巻?$", "", book.title
+        )
+    return book.title
+
+
+def _latex(text: str | None) -> str:
+    return printable(text or "").translate(_LATEX)
+
+
+def _keeping_capitals(title: str) -> str:
+    """A style may lower a title. Braces keep TOEIC, and in a Japanese title any capital."""
+    kept = slice(0 if tidy.is_japanese(title) else 1, None)
+    return _LATIN_WORD.sub(
+        lambda w: f"{{{w[0]}}}" if w[0][kept] != w[0][kept].lower() else w[0], title
+    )
+
+
+def _bibtex_name(person: Person) -> str:
+    if parts := _parts(person):
+        return ", ".join(map(_latex, parts))
+    return f"{{{_latex(person.name)}}}" if re.search("[ ,]", person.name) else _latex(person.name)
+
+
+def _csl_fields(book: Book) -> dict[str, Any]:
+    def name(person: Person) -> dict[str, str]:
+        parts = _parts(person)
+        return {"family": parts[0], "given": parts[1]} if parts else {"literal": person.name}
+
+    date = [int(part) for part in book.published.split("-")] if book.published else None
+    fields = {
+        "title": _title(book),
+        **{role: list(map(name, people)) for role, people in _by_role(book).items()},
+        "publisher": book.publisher,
+        "issued": date and {"date-parts": [date]},
+        "edition": book.edition,
+        "collection-title": book.series,
+        "volume": book.volume,
+        "number-of-pages": book.pages,
+        "ISBN": book.isbn,
+        "source": book.credit,
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _ris_fields(book: Book) -> list[tuple[str, object]]:
+    tags, people = {"author": "AU", "editor": "A3", "translator": "A4"}, _by_role(book)
+    return [
+        ("TI", _title(book)),
+        *(
+            (tag, ", ".join(_parts(who) or [who.name]))
+            for role, tag in tags.items()
+            for who in people[role]
+        ),
+        ("PB", book.publisher),
+        ("PY", (book.published or "")[:4]),
+        ("DA", (book.published or "").replace("-", "/")),
+        ("ET", book.edition),
+        ("T2", book.series),
+        ("VL", book.volume),
+        ("SP", book.pages),
+        ("SN", book.isbn),
+        *(("KW", subject) for subject in book.subjects),
+        ("AB", book.description),
+        ("DP", book.credit),
+    ]
+
+
+def _failure(result: Lookup) -> str:
+    return one_line(printable(f"{result.input}: {result.status}. {result.message}"))

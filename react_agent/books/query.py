@@ -1,0 +1,38 @@
+"""The words of a query that are worth sending to a catalogue."""
+
+import re
+
+from react_agent.books.titles import key
+from react_agent.support.text import narrow
+
+MAX_WORDS = 20
+
+_FIELDS_JA = "著者名?|作者|出版社|出版[年日]|発売日|発行[年日]|価格|値段|書誌|詳細|情報"
+# Searchers add what they want to learn. No record holds those words, and NDL ANDs them all.
+_ASIDES = (
+    rf"e?isbn(?:-?1[03])?(?:コード|番号)?|{_FIELDS_JA}|本|書籍|小説|タイトル|書名|ページ数"
+    r"|books?|novel|authors?|writer|publisher|published|publication|release|date|year|price"
+    r"|pages|title|number|details|information|info|who|wrote|written|by|the|of|and"
+)
+_ASIDE = re.compile(_ASIDES, re.IGNORECASE)
+# For keys, where katakana has become hiragana and words have run together.
+ONLY_ASIDES = re.compile(rf"(?>{_ASIDES}|こーど|たいとる|ぺーじ数|という|って|[のはを著訳作]|s)+")
+_GLUED_ASIDE = re.compile(
+    rf"(?<=\S)((という|って)(本|書籍|小説)|の({_FIELDS_JA})|の?isbn)\S*", re.IGNORECASE
+)
+_PRINTING = re.compile(
+    r"の?第?[\d一二三四五六七八九十]{1,3}[巻版]|巻\d+|[上中下]巻|\([\d上中下]{1,3}\)|(?<= )#?[\d上中下]{1,3}$"
+    r"|(?<=[^\x00-\x7f])\d{1,3}$|\bvol(ume)?\.? ?\d+|\b(\d+(st|nd|rd|th)|first|second|third) ed(ition)?\b",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r'[^\s"“”「」『』《》、,?:=]+')
+
+
+def keywords(query: str) -> list[str]:
+    words = [word for word in _WORD.findall(_GLUED_ASIDE.sub("", narrow(query))) if key(word)]
+    return [word for word in words if not _ASIDE.fullmatch(word.strip("."))] or words
+
+
+def of_the_work(query: str) -> list[str]:
+    """Without a volume or an edition, which each catalogue spells in its own way."""
+    return (keywords(_PRINTING.sub(" ", " ".join(keywords(query)))) or keywords(query))[:MAX_WORDS]

@@ -1,0 +1,215 @@
+"""Which book some words mean. Search, `find` and `fill` all ask here.
+
+A query is not parsed, as nothing in it says whether 451 is a volume or "by" a part of the title.
+Instead each candidate tries to account for it: with its title, and then with its other fields.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from react_agent.books import titles
+from react_agent.books.book import Book
+from react_agent.books.catalogue import nickname
+from react_agent.books.query import ONLY_ASIDES, keywords
+from react_agent.books.titles import EDITION, VOLUME, key
+from react_agent.support.text import narrow
+
+_ARTICLE = re.compile(r"(?i)^(?:the|an?) ")
+_DERIVATIVE = re.compile(
+    r"(?i)graphic (novel|history|adapt)|retell|retold|adapt(ed|ation)|abridged|study guide|summary"
+    r"|companion|workbook|colou?ring|sparknotes|cliffs ?notes|\bmanga\b|\bcomic|readers?\b.*level"
+    r"|まんが|マンガ|漫画|コミック版|ノベライズ|ガイド|ファンブック|あらすじ|を読む|論集"
+)
+_TRAILING_NOTE = re.compile(r"\s*[(\[【][^()\[\]]*[^\d上中下()\[\]\s巻][^()\[\]]*[)\]】]$")
+_TYPO_SIMILARITY = 85
+_LONGEST_NICKNAME = 8
+
+
+class Fit(IntEnum):
+    NONE = 0
+    RELATED = 1  # the query holds its title, and more that it cannot account for
+    OTHER_PRINTING = 2  # the work, in another volume or edition
+    SHORTENED = 3  # the query could be its nickname
+    PARTIAL = 4  # it holds all the query's words
+    LIKELY = 5  # but for a slip of the pen, or a name in another script
+    EXACT = 6
+
+
+class Match(NamedTuple):
+    book: Book
+    fit: Fit
+    is_plain: bool  # no retelling, and no volume that was not asked for
+
+
+class Resolution(NamedTuple):
+    matches: list[Match]  # best first
+    certain: bool
+
+    @property
+    def best(self) -> list[Book]:
+        """Those between which the words do not decide."""
+        return [match.book for match in self.matches if match[1:] == self.matches[0][1:]]
+
+
+def resolve(words: str, candidates: Iterable[Book], author: str | None = None) -> Resolution:
+    unique = {book.isbn: book for book in reversed(list(candidates))}
+    matches = [
+        match for book in reversed(unique.values()) if (match := _match(words, book, author)).fit
+    ]
+    printings = Counter((match.fit, _first_author(match.book)) for match in matches)
+
+    def order(match: Match) -> tuple[object, ...]:
+        book, parts = match.book, titles.split(match.book.title)
+        volume = _volume(book) or ""
+        edition = _edition(book) or ""
+        return (
+            -match.fit,
+            not match.is_plain,
+            _is_derivative(book),
+            narrow(parts.main).casefold() not in narrow(words).casefold(),
+            -len(parts.main)
+            if match.fit >= Fit.LIKELY or match.fit == Fit.RELATED
+            else len(parts.main),
+            -printings[match.fit, _first_author(book)],  # a retelling is seldom reprinted
+            bool(parts.others),
+            int(volume) if volume.isdecimal() else "上中下".find(volume),
+            -int(edition) if edition.isdecimal() else bool(edition),
+        )
+
+    matches.sort(key=order)
+    found = Resolution(matches, certain=False)
+    is_sure = bool(matches) and matches[0][1:] == (Fit.EXACT, True) and len(found.best) == 1
+    return found._replace(certain=is_sure)
+
+
+def is_title_of(title: str, book: Book) -> bool:
+    """Whether a row's title can be this book's, as people shorten and annotate titles."""
+    if key(title) == key(book.title):
+        return True
+    plain = _TRAILING_NOTE.sub("", narrow(title)) or title  # such as (新潮文庫) or (Dune, #1)
+    written = titles.split(plain)
+    main = key(titles.split(book.title).main)
+    for words in (title, plain, f"{written.main} {written.volume or ''}"):
+        fit = _match(words, book, None).fit
+        if fit >= Fit.LIKELY or fit == Fit.SHORTENED:
+            return True
+        if fit == Fit.OTHER_PRINTING:  # a record that names no volume or edition denies none
+            return not (_volume(book) or _edition(book))
+        if fit == Fit.PARTIAL and len(key(words).encode()) >= min(0.7 * len(main.encode()), 18):
+            return key(words) in key(book.title)
+    return False
+
+
+def _match(words: str, book: Book, author: str | None) -> Match:
+    query = key(words)
+    readings = (_account(query, name, book, volume) for name, volume in _names(book))
+    fit, asks_volume = max(readings, default=(Fit.NONE, False))
+    if fit < Fit.LIKELY and fit != Fit.OTHER_PRINTING:
+        fit = max(fit, _loosely(words, book))
+    if author and _without_people(key(author), book):
+        fit = min(fit, Fit.LIKELY) if _could_spell(author, book) else Fit.NONE
+    is_derivative = _is_derivative(book) and not _DERIVATIVE.search(words)
+    return Match(book, fit, not is_derivative and (asks_volume or not _volume(book)))
+
+
+def _names(book: Book) -> Iterator[tuple[str, str | None]]:
+    """The keys of what the book may be called, each with the volume that it leaves unsaid."""
+    parts, reading = titles.split(book.title), titles.split(book.title_reading or "").main
+    volume = titles.value(VOLUME, book.volume or parts.volume)
+    for name in (parts.main, _ARTICLE.sub("", parts.main), parts.parallel, reading):
+        if name and key(name):
+            yield key(name), volume
+    for whole in (book.title, nickname(book)):
+        if key(whole):
+            yield key(whole), None if parts.volume or whole != book.title else volume
+
+
+def _account(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit, bool]:
+    """How well the book fits when called by this name, and whether its volume was asked for."""
+    if (at := titles.as_said(query).find(titles.as_said(name))) < 0:
+        return Fit.NONE, False
+    rest = f"{query[:at]} {query[at + len(name) :]}"
+    year = (book.published or "")[:4]
+    for field in (*titles.split(book.title).others, book.series, book.publisher, year):
+        rest = rest.replace(key(field or "") or "\0", " ")
+    rest = _without_people(rest, book)
+    edition = EDITION.search(rest)
+    rest = EDITION.sub(" ", rest, count=1)
+    asked = VOLUME.search(rest)
+    rest = VOLUME.sub(" ", rest, count=1)
+    if strange := [word for word in rest.split() if not ONLY_ASIDES.fullmatch(word)]:
+        if edition or asked or not _could_spell("".join(strange), book, query=True):
+            return (Fit.RELATED if len(name) * 3 >= len(query) else Fit.NONE), False
+        return Fit.LIKELY, False
+    if (asked and titles.value(VOLUME, asked[0]) != (volume or "1")) or (
+        edition and titles.value(EDITION, edition[0]) != (_edition(book) or "1")
+    ):
+        return Fit.OTHER_PRINTING, False
+    return Fit.EXACT, bool(asked) or not volume
+
+
+def _loosely(words: str, book: Book) -> Fit:
+    wanted, main = [key(word) for word in keywords(words)], titles.split(book.title).main
+    left = _without_people("".join(wanted), book).replace(" ", "")
+    similarity = fuzz.ratio(left, "".join(map(key, keywords(main))))
+    if similarity >= _TYPO_SIMILARITY and re.findall(r"\d+", left) == re.findall(r"\d+", key(main)):
+        return Fit.LIKELY
+    fields = (book.title, book.volume, book.title_reading, book.series, book.publisher)
+    held = " ".join(filter(None, (*fields, *_people(book))))
+    latin = [key(word) for word in re.findall(r"[\w+#']+", narrow(held))]
+    if wanted and all(
+        word in (latin if word.isascii() and len(word) < 5 else key(held)) for word in wanted
+    ):
+        return Fit.PARTIAL
+    letters = iter(key(main))
+    is_short = not left.isascii() and 3 <= len(left) <= _LONGEST_NICKNAME
+    return Fit.SHORTENED if is_short and all(letter in letters for letter in left) else Fit.NONE
+
+
+def _people(book: Book) -> list[str]:
+    parts = (part for who in book.people for part in (who.reading, who.family, who.given))
+    return [*book.names, *filter(None, parts)]
+
+
+def _without_people(rest: str, book: Book) -> str:
+    """Empty if the names are all that there is."""
+    spellings = {
+        key(part) for name in _people(book) for part in (name, *re.split(r"[ ・=.]", name))
+    }
+    # A Japanese name is often stored unparted, and its family name is the first two characters.
+    spellings |= {key(name)[:2] for name in book.names if not name.isascii()}
+    for spelling in sorted(spellings, key=len, reverse=True):
+        if len(spelling) > 1:
+            rest = rest.replace(spelling, " ")
+    initials = {spelling[:1] for spelling in spellings if spelling.isascii()}
+    return " ".join(word for word in rest.split() if len(word) > 3 or not set(word) <= initials)
+
+
+def _could_spell(words: str, book: Book, *, query: bool = False) -> bool:
+    """Whether they may be an author's name in a script that the record does not give."""
+    if not book.authors:
+        return not query
+    scripts = {name.isascii() for name in _people(book) if key(name)}
+    is_spelt_out = re.fullmatch("[a-z]+|[ぁ-ゖー]+", key(words))
+    return bool(is_spelt_out) and key(words).isascii() not in scripts
+
+
+def _volume(book: Book) -> str | None:
+    return titles.value(VOLUME, book.volume or titles.volume_of(book.title))
+
+
+def _edition(book: Book) -> str | None:
+    return titles.value(EDITION, book.edition or titles.split(book.title).edition)
+
+
+def _is_derivative(book: Book) -> bool:
+    return bool(_DERIVATIVE.search(" ".join((*titles.split(book.title).others, book.series or ""))))
+
+
+def _first_author(book: Book) -> str:
+    return key(book.authors[0]) if book.authors else book.isbn

@@ -1,0 +1,108 @@
+"""The parts of a title as catalogues and people write it: subtitle, volume and edition."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from react_agent.support.numbers import KANJI_NUMBER, kanji_value
+from react_agent.support.text import narrow
+
+_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+# Catalogues spell a reading as it is said.
+_AS_SAID = str.maketrans("はへをづぢ", "わえおずじ")
+_NOT_IN_KEY = re.compile(r"[^\w+#]|_|(?<![a-z+])[+#]")
+_ORDINALS = [
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+]
+
+_N = rf"\d{{1,3}}|{KANJI_NUMBER}"
+_PART = "[上中下]|[前後]編"
+# These two read a key, which has no spaces or punctuation.
+VOLUME = re.compile(
+    rf"第?({_N})[巻集部]|(?:volume|vol|book|part|no|巻|その)({_N})|({_PART})巻?|(?<!\d)(\d{{1,3}})(?!\d)"
+)
+EDITION = re.compile(
+    rf"(?:改訂|増補)?第?({_N})版|(\d{{1,2}})(?:st|nd|rd|th)?(?:edition|ed(?![a-z]))"
+    rf"|({'|'.join(_ORDINALS)})edition|((?:新装|愛蔵|完全|改訂|増補|決定|特装|普及|新)+版)"
+)
+_SEPARATOR = re.compile(r" ?[:=] | : |[~〜―—]+|\. (?=\d|第|vol)", re.IGNORECASE)
+_VOLUME_IN_TITLE = re.compile(
+    rf"[ ,.]*(?:[(〈<\[](?P<a>\d{{1,3}}|{_PART})[)〉>\]]|第(?P<b>{_N})巻|(?<![~\d])(?P<c>\d{{1,3}})巻(?!~)"
+    rf"|(?:\bvol(?:ume)?\.? ?|巻|\. )(?P<d>\d{{1,3}})\b| (?P<e>{_PART})巻?(?= |$)"
+    r"|(?: |(?<=[^\x00-\x7f]))(?P<bare>\d{1,3})(?= [^\d]|$))",
+    re.IGNORECASE,
+)
+_EDITION_IN_TITLE = re.compile(
+    rf"[ ,]*[(\[【]?((?:改訂|増補)?第(?:{_N})版|(?:新装|愛蔵|完全|改訂|増補|決定|特装|普及|新)+版"
+    rf"|\b(?:\d{{1,2}}(?:st|nd|rd|th)|{'|'.join(_ORDINALS)}) ed(?:ition\b|\.))[)\]】]?",
+    re.IGNORECASE,
+)
+
+
+class Title(NamedTuple):
+    main: str
+    others: tuple[str, ...]  # subtitles and parallel titles
+    parallel: str | None
+    volume: str | None
+    edition: str | None
+    volume_is_marked: bool  # as against a bare number, which may be that of Fahrenheit 451
+
+
+@lru_cache(maxsize=4096)
+def split(title: str) -> Title:
+    text = narrow(title)
+    if edition := _EDITION_IN_TITLE.search(text):
+        text = f"{text[: edition.start()]} {text[edition.end() :]}".strip() or text
+    if volume := _VOLUME_IN_TITLE.search(text, 1):
+        text = f"{text[: volume.start()]} : {text[volume.end() :]}"
+    main, *others = [part.strip(" .") for part in _SEPARATOR.split(text) if key(part)] or [text]
+    parallel = re.search(r" = (.+?)(?: : |$)", text)
+    return Title(
+        main,
+        tuple(others),
+        parallel[1] if parallel else None,
+        volume[str(volume.lastgroup)] if volume else None,
+        edition[1] if edition else None,
+        volume_is_marked=bool(volume and not volume["bare"]),
+    )
+
+
+def volume_of(title: str) -> str | None:
+    """Only where it is surely one: marked, or standing apart after a Japanese title."""
+    parts = split(title)
+    is_apart = not parts.main.isascii() and f" {parts.volume}" in narrow(title)
+    return parts.volume if parts.volume_is_marked or is_apart else None
+
+
+def key(text: str) -> str:
+    """Blind to width, case, spacing, punctuation, accents and the kind of kana. C++ is not C."""
+    letters = narrow(text).casefold().replace("&", "and")
+    if not letters.isascii():
+        bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", letters))
+        letters = unicodedata.normalize("NFC", bare).translate(_TO_HIRAGANA)
+    return _NOT_IN_KEY.sub("", letters)
+
+
+def as_said(title_key: str) -> str:
+    return title_key.translate(_AS_SAID)
+
+
+def value(pattern: re.Pattern[str], text: str | None) -> str | None:
+    """A volume or an edition in one spelling: 第五巻 and Vol. 5 are both 5."""
+    if not (letters := key(text or "")):
+        return None
+    found = pattern.search(letters)
+    word = found[found.lastindex or 0] if found else letters
+    if word in _ORDINALS:
+        return str(_ORDINALS.index(word) + 1)
+    return str(kanji_value(word)) if re.fullmatch(_N, word) else word

@@ -1,0 +1,38 @@
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from react_agent.cli.agent_options import EnvFile
+from react_agent.cli.records import (
+    ALL_SOURCES,
+    Format,
+    Offline,
+    Sources,
+    open_library,
+    show_results,
+)
+from react_agent.support.progress import say
+
+
+def find(
+    words: Annotated[
+        list[str] | None, Argument(metavar="WORDS", help="A title, an author or both.")
+    ] = None,
+    author: Annotated[str | None, Option(metavar="NAME", help="Only books by this person.")] = None,
+    limit: Annotated[int, Option(metavar="N", help="The most books to show.")] = 10,
+    format: Format = "table",
+    sources: Sources = ALL_SOURCES,
+    offline: Offline = False,
+    env_file: EnvFile = None,
+) -> None:
+    """Find books by title or author, best first, with no model."""
+    from react_agent.books.finder import find_in
+
+    results = find_in(
+        open_library(sources, offline, env_file), " ".join(words or ()), author, limit
+    )
+    if results[0].message:
+        say(results[0].message, "yellow")
+    if not results[0].book:
+        raise Exit(1)
+    show_results(results, format)

@@ -1,0 +1,84 @@
+"""What `lookup`, `find` and `fill` share: their options, and how they show records."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from react_agent.cli.output import show_table
+from react_agent.support.errors import unknown
+from react_agent.support.progress import say
+
+if TYPE_CHECKING:
+    from react_agent.books.library import Library, Lookup
+
+_FORMATS = ("table", "jsonl", "csv", "bibtex", "csl", "ris")
+ALL_SOURCES = "openbd,ndl,openlibrary"
+
+
+def _known_format(format: str) -> str:
+    if format.lower() not in _FORMATS:
+        raise unknown("format", format, _FORMATS)
+    return format.lower()
+
+
+Format = Annotated[str, Option(metavar="|".join(_FORMATS), callback=_known_format)]
+Sources = Annotated[str, Option(metavar="LIST", help="In the order to ask.")]
+Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
+Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]
+
+
+def open_library(sources: str, offline: bool, env_file: Path | None) -> "Library":
+    from react_agent.books.library import Library
+    from react_agent.support.settings import Settings
+
+    return Library(Settings.load(env_file), sources=sources, offline=offline)
+
+
+def show_results(results: "Iterable[Lookup | None]", format: str) -> None:
+    """None is a blank row, which only CSV keeps. Exits with 1 if a row has no record."""
+    from react_agent.books import citations, export
+
+    statuses: Counter[str] = Counter()
+    credited: dict[str, None] = {}
+
+    def counted() -> "Iterator[Lookup | None]":
+        for result in results:
+            if result:
+                statuses[result.status] += 1
+                if result.book:
+                    credited[result.book.credit] = None
+            yield result
+
+    if format == "csv":
+        sys.stdout.writelines(export.as_csv(counted()))
+    elif format == "table":
+        show_table([_row(result) for result in counted() if result])
+        if credited:
+            print(f"Data from {', '.join(credited)}.")
+    else:
+        write = export.as_jsonl if format == "jsonl" else citations.FORMATS[format]
+        sys.stdout.writelines(write(filter(None, counted())))
+    sys.stdout.flush()
+    if statuses.keys() - {"found"}:
+        say(f"{tally(statuses)}.", "yellow")
+        raise Exit(1)
+
+
+def tally(statuses: Counter[str]) -> str:
+    return ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+
+
+def _row(result: "Lookup") -> dict[str, str]:
+    book = result.book
+    return {
+        "ISBN": book.isbn if book else result.input,
+        "Title": book.full_title if book else f"{result.status}: {result.message}",
+        "Authors": ", ".join(book.authors) if book else "",
+        "Publisher": (book and book.publisher) or "",
+        "Published": (book and book.published) or "",
+        "Source": book.source if book else "",
+    }

@@ -1,0 +1,100 @@
+"""What happened when a question was asked. As JSON, a Run is also a recording."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+from react_agent.books.book import Book
+from react_agent.support.checking import checked
+from react_agent.support.errors import UsageError
+from react_agent.support.files import check_format
+from react_agent.support.text import to_json
+
+FORMAT = 1
+# Two of a step's errors. Each is also the key of the message that tells the model.
+REPEATED = "repeated_action"
+TRUNCATED = "truncated"
+
+# `empty`: the tool found nothing. `invalid`: it refused the input. `failed`: it raised.
+Outcome = Literal["ok", "empty", "invalid", "failed", "unavailable"]
+
+
+class Status(StrEnum):
+    ANSWERED = "answered"
+    STEP_LIMIT = "step_limit"
+    TIMEOUT = "timeout"
+    FORMAT_ERROR = "format_error"
+    MODEL_ERROR = "model_error"
+    INTERRUPTED = "interrupted"  # only in what Ctrl-C leaves
+    CALLED = "called"  # with `first_call`: the first reply called a tool, which was not run
+
+
+@dataclass
+class Step:
+    prompt: str
+    completion: str
+    tool: str | None = None  # as the model knows it
+    input: str | None = None
+    observation: str | None = None
+    error: str | None = None
+    thought: str = ""
+    tool_key: str | None = None  # as --tools knows it
+    outcome: Outcome | None = None
+    isbns: list[str] = field(default_factory=list)  # of the records that this step returned
+    call: int = 0  # the model call it came from; one reply of the graph engine can make several
+    call_id: str | None = None
+    kept: bool = False  # taken over by --from-step, so its prompt may be an older one
+    arguments: dict[str, Any] | None = None  # `input` as data; None if no tool was called
+
+
+@dataclass
+class Usage:
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class PromptSetId:
+    ref: str
+    sha256: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    question: str
+    status: Status
+    answer: str | None
+    grounded: bool
+    outage: bool
+    books: list[Book]  # those that the answer rests on come first
+    steps: list[Step]
+    usage: Usage
+    model: str
+    prompt_set: PromptSetId
+    error: str | None = None  # why the status is not `answered`
+    unsupported: list[str] = field(default_factory=list)  # claims that no record holds
+    settings: dict[str, Any] = field(default_factory=dict)
+    meta: dict[str, Any] = field(default_factory=dict)  # a batch row's other columns
+    key: str | None = None  # its place in a batch or an experiment
+
+    @property
+    def ok(self) -> bool:
+        """Answered, with every service up: what exit status 0 means."""
+        return self.status == Status.ANSWERED and not self.outage
+
+    def to_dict(self) -> dict[str, Any]:
+        books = [book.to_dict() for book in self.books]
+        return {"format": FORMAT} | asdict(self) | {"status": self.status.value, "books": books}
+
+    def to_json(self) -> str:
+        return to_json(self.to_dict())
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Run":
+        if not isinstance(data, Mapping) or "format" not in data:
+            raise UsageError("This is not a saved run: it has no format.")
+        check_format(data["format"], FORMAT, "This run")
+        return checked(data, cls, "This is not a saved run: ")

@@ -1,0 +1,20 @@
+"""What a number of questions can show at all. Apart from the statistics, so a dry run needs no SciPy."""
+
+import math
+
+ALPHA = 0.05
+
+
+def fewest_changes(comparisons: int = 1) -> int:
+    """Of questions that all change one way, how many it takes to get below ALPHA."""
+    return math.floor(math.log2(2 * comparisons / ALPHA)) + 1
+
+
+def smallest_effect(questions: int, comparisons: int) -> str:
+    needed = fewest_changes(comparisons)
+    if questions < needed:
+        return f"With {questions} questions no effect can be shown: the smallest takes {needed}."
+    return (
+        f"The smallest effect that {questions} questions can show is {100 * needed / questions:.0f} "
+        f"points: {needed} that change one way, and none the other."
+    )

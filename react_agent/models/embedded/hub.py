@@ -1,0 +1,74 @@
+"""Models on the Hugging Face Hub."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from react_agent.support.errors import UsageError
+from react_agent.support.progress import say
+
+_REFERENCE = re.compile(r"(?P<repo>\w[\w.-]*(?:/[\w.-]+)?)(?:[/:](?P<file>.+))?")
+_SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
+_USUAL = ("Q4_K_M", "Q4_0")
+_WORTH_SAYING = 50_000_000
+
+
+def gguf(source: str) -> Path | None:
+    """For OWNER/REPO/FILE.gguf, OWNER/REPO:QUANTISATION, or a repository of GGUF files alone."""
+    from huggingface_hub import list_repo_files, snapshot_download
+
+    named = _REFERENCE.fullmatch(source)
+    if not named or named["repo"].lower().endswith(".gguf"):
+        raise UsageError(f"There is no file or folder {source}. Check --model.")
+    repo, wanted = named["repo"], named["file"] or ""
+    with suppress(OSError, ValueError):  # what was fetched before needs no network
+        folder = Path(snapshot_download(repo, allow_patterns=["*.gguf"], local_files_only=True))
+        kept = [path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf")]
+        files = one_gguf(kept, wanted, source)
+        if not (shard := _SHARD.search(files[0])) or len(files) == int(shard[0][-5:]):
+            return folder / files[0]
+    try:
+        listed = list_repo_files(repo)
+    except Exception as error:  # the hub's client lets its HTTP library's errors through
+        if wanted:
+            raise _unreachable(source, error) from None
+        return None
+    offered = [name for name in listed if name.endswith(".gguf")]
+    if not wanted and (not offered or any(name.endswith(".safetensors") for name in listed)):
+        return None
+    files = one_gguf(offered, wanted, source)
+    return download(repo, files) / files[0]
+
+
+def one_gguf(names: Sequence[str], wanted: str, source: str) -> list[str]:
+    """The file that is meant, or its shards in order."""
+    names = sorted(name for name in names if "mmproj" not in name)  # those are for pictures
+    for part in [wanted] if wanted else [*_USUAL, ""]:
+        ending = _SHARD.sub("", part).lower().removesuffix(".gguf") + ".gguf"
+        files = [name for name in names if _SHARD.sub("", name).lower().endswith(ending)]
+        if len({_SHARD.sub("", name) for name in files}) == 1:
+            return files
+    raise UsageError(f"{source} does not name one GGUF file. It has: {', '.join(names) or 'none'}.")
+
+
+def download(repo: str, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    with suppress(Exception):  # offline, the download below still finds what is cached
+        planned = snapshot_download(repo, allow_patterns=patterns, dry_run=True)
+        if (
+            size := sum(file.file_size or 0 for file in planned if file.will_download)
+        ) > _WORTH_SAYING:
+            say(f"Fetching {repo}: {size / 1e9:.1f} GB. This happens once.")
+    try:
+        return Path(snapshot_download(repo, allow_patterns=patterns))
+    except Exception as error:
+        raise _unreachable(repo, error) from None
+
+
+def _unreachable(source: str, error: Exception) -> UsageError:
+    return UsageError(
+        f"Cannot fetch the model {source} ({getattr(error, 'strerror', None) or type(error).__name__}). "
+        "Check its name and the connection, or give a path: --model local:FILE.gguf."
+    )

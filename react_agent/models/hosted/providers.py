@@ -1,0 +1,53 @@
+"""From `PROVIDER:NAME` to a LangChain model."""
+
+from typing import TYPE_CHECKING, Any
+
+from react_agent.support.errors import UsageError
+from react_agent.support.settings import Settings
+from react_agent.support.text import clip, one_line
+
+if TYPE_CHECKING:
+    from react_agent.models import LangChainModel
+
+RETRIES = 3  # the SDKs back off, and honour Retry-After
+_COMPLETION_TOKENS = 512
+
+
+def connect(spec: str, settings: Settings, timeout: float) -> "LangChainModel":
+    provider, _, name = spec.partition(":")
+    common: dict[str, Any] = {"temperature": 0, "max_retries": RETRIES, "timeout": timeout}
+    if provider in ("openai", "completion"):
+        from langchain_openai import ChatOpenAI, OpenAI
+
+        url = settings.get("OPENAI_BASE_URL")
+        # A server of one's own seldom wants a key, but the SDK always does.
+        key = settings.get("OPENAI_API_KEY") or (
+            "none" if url else settings.require("OPENAI_API_KEY", spec)
+        )
+        common |= {"model": name, "api_key": key, "base_url": url}
+        if provider == "completion":
+            return OpenAI(max_tokens=_COMPLETION_TOKENS, **common)
+        return ChatOpenAI(use_responses_api=False, **common)
+    if provider == "azure_openai":
+        from langchain_openai import AzureChatOpenAI
+
+        common["azure_endpoint"] = settings.require("AZURE_OPENAI_ENDPOINT", spec)
+        common["api_version"] = settings.require("OPENAI_API_VERSION", spec)
+        if token := settings.get("AZURE_OPENAI_AD_TOKEN"):
+            common["azure_ad_token"] = token
+        else:
+            common["api_key"] = settings.require("AZURE_OPENAI_API_KEY", spec)
+        return AzureChatOpenAI(azure_deployment=name, model=name, use_responses_api=False, **common)
+    return _other_provider(provider, name, settings)
+
+
+def _other_provider(provider: str, name: str, settings: Settings) -> "LangChainModel":
+    from langchain.chat_models import init_chat_model
+
+    settings.get(f"{provider.upper()}_API_KEY")  # which names a stray character in it
+    settings.export()
+    try:
+        return init_chat_model(name, model_provider=provider, temperature=0)
+    except Exception as error:  # each provider's package has its own errors
+        cause = clip(one_line(settings.redact(str(error))), 500)
+        raise UsageError(f"Cannot use the model {provider}:{name}. {cause}") from None

@@ -1,0 +1,121 @@
+"""Reading a service's refusal, whatever its shape, and knowing what to do about it.
+
+A model's name says nothing reliable about what it accepts, so nothing here goes by vendor.
+"""
+
+import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from react_agent.support.errors import root_cause
+from react_agent.support.text import clip, one_line
+
+NO_TOOLS = "This model cannot call tools. Use --engine react, or another model."
+
+
+class Adjustment(StrEnum):
+    RESPONSES = "tools through /v1/responses"
+    NO_USAGE = "no stream_options"
+    NO_STREAM = "no streaming"
+    NO_STOP = "no stop"
+    NO_TEMPERATURE = "no temperature"
+    NO_USER_AFTER_TOOL = "reminders inside the tool's message"
+    NO_EXTRAS = "its own fields not sent back"
+
+
+# The words that call for each, in the order in which they are tried.
+_CALLED_FOR_BY = {
+    Adjustment.RESPONSES: r"reasoning_effort|/v1/responses",
+    Adjustment.NO_USAGE: r"stream_options|include_usage",
+    Adjustment.NO_STREAM: r"\bstream(ing)?\b",
+    Adjustment.NO_STOP: r"\bstop(_?sequences)?\b",
+    Adjustment.NO_TEMPERATURE: r"\btemperature\b",
+    Adjustment.NO_USER_AFTER_TOOL: r"message_order|role\W+user\W+after role\W+tool",
+    Adjustment.NO_EXTRAS: r"(reasoning|extra_content)\w*\W+(is )?(unsupported|not (allowed|permitted))",
+}
+_TOOLS_REFUSED = re.compile(r"(?i)(not support|unsupported).{0,40}\b(tool|function)|tool.choice")
+_PART_OF_KEY = re.compile(r"\S*\*{3,}\S*|\b(?:sk|gsk|xai)[-_][\w-]{6,}")
+
+
+class Refusal(NamedTuple):
+    status: int | None
+    words: str
+    labels: str  # its `param`, `code` and `type`
+    failed_generation: str | None  # a malformed call, which some services refuse to pass on
+    came_with_200: bool = False  # so the SDK has not tried again
+
+    @property
+    def is_passing(self) -> bool:
+        status = self.status or 0
+        return self.came_with_200 and (status in (408, 429) or status >= 500)
+
+    def adjustment(self, made: Collection[Adjustment]) -> Adjustment | None:
+        if self.status not in (None, 400, 422):
+            return None
+        for text in (self.labels, self.words):  # the parameter, if it is named, is surer
+            for adjustment, words in _CALLED_FOR_BY.items():
+                if adjustment not in made and re.search(words, text, re.IGNORECASE):
+                    return adjustment
+        return None
+
+    def __str__(self) -> str:
+        said = clip(_PART_OF_KEY.sub("[secret]", self.words), 400)
+        if self.status == 401:
+            return f"The API key was refused. Check OPENAI_API_KEY, or your provider's key. {said}"
+        if self.status == 404:
+            return f"The model is unknown or retired. Check --model or REACT_AGENT_MODEL. {said}"
+        if self.status == 400 and _TOOLS_REFUSED.search(said):
+            return f"{NO_TOOLS} {said}"
+        if self.status:
+            return f"The model's API answered HTTP {self.status}: {said}"
+        return f"The model could not answer: {said}"
+
+
+def read(error: Exception) -> Refusal:
+    response = getattr(error, "response", None)
+    status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
+    body = getattr(error, "body", None) or next(
+        (a for a in error.args if isinstance(a, dict)), None
+    )
+    if body is None and status:
+        with suppress(Exception):  # a streamed response that nobody has read
+            body = getattr(response, "text", None)
+    fields = _innermost(body)
+    inner = _innermost(
+        fields.get("metadata", {}).get("raw") if isinstance(fields.get("metadata"), dict) else None
+    )
+    said = (part.get(name) for part in (fields, inner) for name in ("message", "detail"))
+    words = " ".join(str(text) for text in said if text) or (
+        str(body) if body else _with_cause(error)
+    )
+    code = str(fields.get("code", ""))
+    return Refusal(
+        status or (int(code) if re.fullmatch(r"[45]\d\d", code) else None),
+        one_line(words),
+        " ".join(str(fields.get(name) or "") for name in ("param", "code", "type")),
+        str(fields.get("failed_generation", "")) if code == "tool_use_failed" else None,
+        came_with_200=not status,
+    )
+
+
+def _innermost(body: Any) -> dict[str, Any]:
+    """Services wrap the error in a list, in `error`, in both, or give it as mere text."""
+    for _ in range(5):
+        if isinstance(body, str):
+            try:
+                body = json.loads(body)
+            except (ValueError, RecursionError):
+                return {"message": body}
+        elif isinstance(body, list) and body:
+            body = body[0]
+        elif isinstance(body, dict) and body.get("error") and not body.get("message"):
+            body = body["error"]
+    return body if isinstance(body, dict) else {}
+
+
+def _with_cause(error: Exception) -> str:
+    cause = root_cause(error)
+    return cause if str(error).rstrip(". ") in cause else f"{error} ({cause})"

@@ -1,0 +1,53 @@
+"""Typed values from TOML or JSON. msgspec checks them; this words its complaints plainly."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+
+from react_agent.support.errors import UsageError, unknown
+
+T = TypeVar("T")
+
+_IN_WORDS = {
+    "str": "text",
+    "bool": "true or false",
+    "int": "a number",
+    "float": "a number",
+    "array": "a list",
+    "object": "a table",
+}
+
+
+def checked(data: object, kind: type[T], where: str = "") -> T:
+    """`where` begins each message, and is followed by the key."""
+    try:
+        return msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:
+        complaint, _, path = str(error).removesuffix("`").partition(" - at `$")
+        key, cause = _plainly(complaint if path else str(error), kind)
+        key = ".".join(filter(None, (path.lstrip("."), key)))
+        raise UsageError(
+            f"{where}{key}: {cause}" if key else f"{where.rstrip('.: ')}: {cause}"
+        ) from None
+
+
+def table(data: object, kinds: dict[str, Any], where: str = "") -> dict[str, Any]:
+    """A table with no other keys than these, any of which may be left out."""
+    given = checked(data, dict[str, Any], where)
+    for key in given.keys() - kinds.keys():
+        raise UsageError(f"{where}{key}: {unknown('key', key, kinds)}")
+    return {key: checked(value, kinds[key], f"{where}{key}.") for key, value in given.items()}
+
+
+def _plainly(complaint: str, kind: object) -> tuple[str, str]:
+    if missing := re.fullmatch("Object missing required field `(.*)`", complaint):
+        return missing[1], "it is missing."
+    if expected := re.match(r"Expected `(.+?)`, got", complaint):
+        kinds = (_IN_WORDS.get(name, name) for name in expected[1].split(" | ") if name != "null")
+        return "", f"it must be {' or '.join(dict.fromkeys(kinds))}."
+    if re.match(r"Expected `\w+` [<>]", complaint):
+        for bounds in getattr(kind, "__metadata__", ()):
+            lowest = f"above {bounds.gt} and up" if bounds.ge is None else f"from {bounds.ge}"
+            return "", f"it must be {lowest} to {bounds.le:,}."
+    return "", f"{complaint}."

@@ -1,0 +1,65 @@
+"""Messages and progress on stderr, with no markup or escape taking effect."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from time import monotonic
+from typing import Any
+
+from react_agent.support.text import printable
+
+# Told how much is done, and of how much.
+Progress = Callable[[int, int], None]
+
+_SECONDS_A_LINE = 10
+
+
+def say(text: str, style: str | None = None, label: str = "") -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    line = Text.assemble(
+        (label, f"bold {style or ''}"), (printable(text), "" if label else style or "")
+    )
+    Console(stderr=True).print(line, soft_wrap=True)
+
+
+@contextmanager
+def status(text: str) -> Iterator[None]:
+    from rich.console import Console
+
+    say(text, "dim")
+    with Console(stderr=True).status(""):
+        yield
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """On a terminal a bar, from the first report that leaves work to do. In a log, a line now and then."""
+    bar: Any = None
+    next_line = monotonic() + 2
+
+    def update(done: int, total: int) -> None:
+        nonlocal bar, next_line
+        if not sys.stderr.isatty():
+            if monotonic() >= next_line and done < total:
+                print(f"{label}: {done}/{total}", file=sys.stderr, flush=True)
+                next_line = monotonic() + _SECONDS_A_LINE
+        elif bar or done < total:
+            bar = bar or stack.enter_context(_bar(label))
+            bar.update(bar.tasks[0].id, completed=done, total=total)
+
+    with ExitStack() as stack:
+        yield update
+
+
+def _bar(label: str) -> Any:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    bar = progress.Progress(
+        *columns, console=Console(stderr=True), redirect_stdout=False, transient=True
+    )
+    bar.add_task(label)
+    return bar

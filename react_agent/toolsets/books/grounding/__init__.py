@@ -1,0 +1,143 @@
+"""Whether an answer rests on records and tools' results.
+
+Each name and number in it must be accounted for: by the right field of the right book, or by
+another tool's result. Web snippets account for nothing.
+"""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from react_agent.books import isbn as isbns
+from react_agent.books.book import Book
+from react_agent.core.run import Run
+from react_agent.support.text import KANJI, fold, mentions
+from react_agent.toolsets.books.grounding import figures, names, sentences
+from react_agent.toolsets.books.grounding.claims import IDENTIFYING, Claim, Text, known_values
+
+MAX_ANSWER = 20_000
+_WORDLIKE = re.compile(rf"[A-Za-z][\w-]{{2,}}|[{KANJI}]{{2,}}|[ァ-ヺー]{{3,}}")
+
+
+def checked(run: Run, history: Sequence[Run], silent: Collection[str]) -> Run:
+    """`silent` are the tools whose text accounts for nothing."""
+    if not run.answer or len(run.answer) > MAX_ANSWER:
+        return replace(run, grounded=False, unsupported=[])
+    turns = [*history, run]
+    books = list({book.isbn: book for turn in reversed(turns) for book in turn.books}.values())
+    steps = [
+        s for turn in turns for s in turn.steps if s.outcome == "ok" and s.tool_key not in silent
+    ]
+    audit = _Audit(
+        run.answer,
+        [turn.question for turn in turns],
+        books,
+        results=Text("\n".join(_unescaped(step.observation or "") for step in steps)).plain,
+        inputs=Text("\n".join(step.input or "" for step in steps)).plain,
+    )
+    unsupported = list(
+        dict.fromkeys(claim.text for claim in audit.claims if not audit.holds(claim))
+    )
+    return replace(
+        run,
+        grounded=not unsupported and audit.says_something(),
+        unsupported=unsupported,
+        books=sorted(run.books, key=audit.reliance, reverse=True),
+    )
+
+
+class _Audit:
+    def __init__(
+        self, answer: str, questions: list[str], books: list[Book], results: str, inputs: str
+    ) -> None:
+        self._results, self._inputs, self._text = results, inputs, Text(answer)
+        self._question = Text("\n".join(questions)).plain
+        self._blurbs = "\n".join(f"{b.title} {b.description or ''} {b.subjects}" for b in books)
+        values = known_values(self._text, books)
+        self.claims = [*values, *names.quoted(self._text, books)]
+        self.claims += figures.find(self._text, books)
+        self.claims += names.find(self._text, books, values)
+        self.claims.sort(key=lambda claim: claim.start)
+        self._asked = _books_asked(questions, books)
+        self._readings = sentences.read(self._text, self.claims, self._asked)
+
+    def holds(self, claim: Claim) -> bool:
+        reading = self._readings[claim]
+        if self._is_verified(claim):
+            return not reading.denied
+        if self._is_in(self._results, claim):
+            return True
+        if claim.holders and not claim.is_number:
+            return reading.denied  # it is rightly said not to be so
+        if claim.is_number:
+            is_asked = self._is_in(self._question, claim)
+            is_about_book = claim.kind is not None and not self._is_in(self._inputs, claim)
+            return is_asked and (not is_about_book or reading.denied or reading.compared)
+        if self._is_in(self._question, claim):
+            return reading.denied or not (reading.role or claim.kind == "lookalike")
+        return not (reading.role or claim.kind) and mentions(self._blurbs, claim.text)
+
+    def says_something(self) -> bool:
+        """A title or an ISBN that the question gave is no news."""
+        for claim in self.claims:
+            is_asked = self._is_in(self._question, claim)
+            if self._is_verified(claim) and not (is_asked and claim.kind in IDENTIFYING):
+                return True
+            if self._is_in(self._results, claim) and not is_asked:
+                return True
+        words = _WORDLIKE.findall(self._results)
+        return any(
+            mentions(self._text.plain, word) and not mentions(self._question, word)
+            for word in dict.fromkeys(words)
+            if not names.is_everyday(word)
+        )
+
+    def reliance(self, book: Book) -> tuple[int, bool]:
+        held = [c for c in self.claims if any(book is holder for holder, _ in self._fitting(c))]
+        return len(held), book in self._asked
+
+    def _fitting(self, claim: Claim) -> Iterator[tuple[Book, str]]:
+        reading = self._readings[claim]
+        for book, field in claim.holders:
+            if (not reading.books or book in reading.books) and reading.role in (None, field):
+                yield book, field
+
+    def _is_verified(self, claim: Claim) -> bool:
+        return any(self._fitting(claim))
+
+    def _is_in(self, text: str, claim: Claim) -> bool:
+        if claim.kind == "isbn":
+            return bool(set(isbns.find(claim.text)) & set(isbns.find(text))) or fold(
+                claim.text
+            ) in fold(text)
+        return figures.is_in(text, claim) if claim.is_number else mentions(text, claim.text)
+
+
+def _books_asked(questions: list[str], books: list[Book]) -> list[Book]:
+    """Those that the latest question to name any does name."""
+    for question in reversed(questions):
+        text = Text(question)
+        claims = [*known_values(text, books), *names.quoted(text, books)]
+        claims += figures.find(text, books)
+        if named := sentences.books_named(claims):
+            return named
+    return []
+
+
+def _unescaped(result: str) -> str:
+    """Of JSON only the values, and no ids, whose digits would account for any small number."""
+
+    def leaves(value: object) -> Iterator[str]:
+        if isinstance(value, dict):
+            value = [item for key, item in value.items() if key != "id" or len(str(item)) < 30]
+        if isinstance(value, list):
+            for item in value:
+                yield from leaves(item)
+        elif value is not None:
+            yield str(value)
+
+    with suppress(ValueError, RecursionError):
+        return "\n".join(leaves(json.loads(result)))
+    return result

@@ -1,0 +1,141 @@
+"""The dates and numbers of an answer, each with the field that its unit names."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from react_agent.books import isbn as isbns
+from react_agent.books import titles
+from react_agent.books.book import Book
+from react_agent.support.dates import Date, find_dates
+from react_agent.support.numbers import KANJI_NUMBER, kanji_value
+from react_agent.toolsets.books.grounding.claims import Claim, Text
+
+_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_ORDINALS = [
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+]
+_DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"
+_N = rf"(?<![\d.,])(?P<n>(?:\d+[万千])+\d*|{_DIGITS}|{KANJI_NUMBER}|\b(?:{'|'.join(_WORDS + _ORDINALS)})\b)"
+_IS = r"(?:[^\W\d]{0,3}\"?[:|はが]? ?| (?:is|was|of) )[^\w\n.]{0,3}"
+_UNITS = {
+    "price": (
+        rf"(?:[¥$€£]|\b(?:JPY|USD)) ?{_N}",
+        rf"{_N} ?(?:円|ドル|yen|JPY|USD|dollars?|euros?)",
+        rf"(?:price|costs?|価格|定価|値段){_IS}{_N}",
+    ),
+    "pages": (rf"{_N}[ -]?(?:ページ|頁|pages?|pp\b)", rf"(?:pages|page count|ページ数){_IS}{_N}"),
+    "ndc": (rf"(?:NDC(?:10|9|8)?(?= |:|は)|NDC|分類){_IS}{_N}",),
+    "volume": (
+        rf"第?{_N} ?巻",
+        rf"vol(?:ume|\.)?{_IS}{_N}",
+        rf"{_N} volume\b",
+        r"(?P<n>[上中下])巻",
+    ),
+    "edition": (
+        rf"第 ?{_N} ?版",
+        rf"{_N}(?:st|nd|rd|th)? edition",
+        r"(?P<n>(?:新装|愛蔵|完全|改訂|増補|決定|特装)+版)",
+    ),
+    "people": (rf"{_N} ?(?:[人名](?![ァ-ヺ一-鿿])|(?:co-?)?(?:authors?|translators?|people))",),
+    "books": (rf"{_N} ?(?:[冊件つ]|books?|records?|results?|titles)",),
+}
+_PATTERNS = [
+    (kind, re.compile(p, re.IGNORECASE)) for kind, spellings in _UNITS.items() for p in spellings
+]
+_ANY = re.compile(
+    rf"(?<![\d.,])(?P<n>(?:\d+[万千])+\d*|{_DIGITS}|[一二三四五六七八九十百千]*[百千万][一二三四五六七八九十百千]*(?=部))"
+)
+_CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "€|euro", "GBP": "£"}
+
+
+def find(text: Text, books: Sequence[Book]) -> list[Claim]:
+    def take(match: re.Match[str], kind: str | None) -> Claim:
+        value = _value(match["n"])
+        holders = tuple(
+            (book, field)
+            for book in books
+            for field, values in _figures(book, len(books), match[0]).items()
+            if value in values and (kind == field or (not kind and field != "books"))
+        )
+        # A label before the number stays in the text, where it may be the cue of a table's cell.
+        start = match.start("n") if match.start("n") - match.start() > 4 else match.start()
+        return text.take(
+            start, match.end(), kind if kind != "books" else None, holders, is_number=True
+        )
+
+    claims = [
+        take(match, kind) for kind, pattern in _PATTERNS for match in pattern.finditer(text.rest)
+    ]
+    for said, readings, start in find_dates(text.rest):
+        holders = tuple(
+            (book, "date")
+            for book in books
+            if book.published and any(date.follows_from(_date(book.published)) for date in readings)
+        )
+        is_year = re.match(r"年", text.rest[start + len(said) :]) or re.search(
+            r"\b(in|since) $", text.rest[:start]
+        )
+        if holders or is_year or not said.isdecimal():
+            claims.append(text.take(start, start + len(said), "date", holders, is_number=True))
+    return claims + [take(match, None) for match in _ANY.finditer(text.rest)]
+
+
+def is_in(text: str, claim: Claim) -> bool:
+    text = isbns.without_isbns(text)
+    if claim.kind == "date" and not claim.text.isdecimal():
+        known = [date for mention in find_dates(text) for date in mention.readings]
+        said = find_dates(claim.text)[0].readings
+        return any(date.follows_from(other) for date in said for other in known)
+    if not (number := re.search(_N, claim.text, re.IGNORECASE)):
+        return claim.text in text
+    value = _value(number["n"])
+    held = {_value(match["n"]) for match in re.finditer(_N, text, re.IGNORECASE)}
+    # An answer may round what a tool worked out.
+    return any(
+        isinstance(n, Decimal)
+        and isinstance(value, Decimal)
+        and abs(n - value) * 2 <= Decimal(1).scaleb(int(value.as_tuple().exponent))
+        for n in held
+    )
+
+
+def _value(text: str) -> Decimal | str:
+    for words in (_WORDS, _ORDINALS):
+        if text.lower() in words:
+            return Decimal(words.index(text.lower()) + 1)
+    if re.fullmatch(_DIGITS, text):
+        return Decimal(text.replace(",", ""))
+    return Decimal(kanji_value(text)) if re.fullmatch(rf"(?:\d|{KANJI_NUMBER})++", text) else text
+
+
+def _figures(book: Book, books_in_hand: int, said: str) -> dict[str, set[object]]:
+    parts, price = titles.split(book.title), book.price
+    named = [code for code, signs in _CURRENCIES.items() if re.search(signs, said, re.IGNORECASE)]
+    volume = titles.value(titles.VOLUME, book.volume or parts.volume)
+    edition = titles.value(titles.EDITION, book.edition or parts.edition)
+    translators = sum(person.role == "translator" for person in book.contributors)
+    return {
+        "price": {Decimal(str(price.amount))}
+        if price and named in ([], [price.currency])
+        else set(),
+        "pages": {book.pages},
+        "ndc": {_value(book.ndc or "")},
+        "volume": {_value(volume or "")},
+        "edition": {_value(edition or "")},
+        "people": {len(book.authors), translators or None},
+        "books": set(range(1, books_in_hand + 1)),
+    }
+
+
+def _date(published: str) -> Date:
+    return Date(*map(int, published.split("-")))

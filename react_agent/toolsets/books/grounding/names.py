@@ -1,0 +1,320 @@
+"""The names that are left in an answer once the records' own values are taken out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from react_agent.books.book import Book
+from react_agent.books.resolver import is_title_of
+from react_agent.support.text import KANJI, QUOTED, fold
+from react_agent.toolsets.books.grounding import sentences
+from react_agent.toolsets.books.grounding.claims import TAKEN, Claim, Holders, Text, people
+
+_CAPITALISED = r"(?:[A-Z]\.|[A-ZÀ-ÖØ-Þ][A-Za-zÀ-ÖØ-öø-ž'’&-]*)"
+_LATIN = re.compile(
+    rf"(?<![A-Za-z]){_CAPITALISED}(?: ?(?:(?:&|de|van|von) )?(?<![a-z]){_CAPITALISED})*"
+)
+_JAPANESE = re.compile(rf"[{KANJI}ァ-ヺ][{KANJI}ァ-ヺー・]*")
+_HIRAGANA_NAME = re.compile(r"(?<=[はと:、 ])[ぁ-ゖー]{4,10}?(?=です|さん)")
+# Words that have a capital in a heading, or by the rules of English, and name nobody.
+_EVERYDAY = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "i",
+        "it",
+        "its",
+        "this",
+        "that",
+        "these",
+        "those",
+        "there",
+        "they",
+        "he",
+        "she",
+        "we",
+        "you",
+        "yes",
+        "no",
+        "not",
+        "none",
+        "null",
+        "true",
+        "and",
+        "or",
+        "but",
+        "if",
+        "in",
+        "on",
+        "at",
+        "by",
+        "for",
+        "from",
+        "of",
+        "to",
+        "with",
+        "as",
+        "so",
+        "both",
+        "each",
+        "is",
+        "was",
+        "are",
+        "has",
+        "isbn",
+        "ndc",
+        "json",
+        "id",
+        "title",
+        "titles",
+        "subtitle",
+        "author",
+        "authors",
+        "writer",
+        "publisher",
+        "publishers",
+        "published",
+        "publication",
+        "date",
+        "year",
+        "price",
+        "pages",
+        "page",
+        "count",
+        "number",
+        "length",
+        "series",
+        "volume",
+        "vol",
+        "edition",
+        "subject",
+        "subjects",
+        "genre",
+        "format",
+        "translator",
+        "translators",
+        "translated",
+        "written",
+        "editor",
+        "illustrator",
+        "supervisor",
+        "book",
+        "books",
+        "name",
+        "source",
+        "details",
+        "information",
+        "info",
+        "record",
+        "note",
+        "answer",
+        "summary",
+        "description",
+        "field",
+        "value",
+        "item",
+        "original",
+        "full",
+        "release",
+        "released",
+        "language",
+        "category",
+        "classification",
+        "unknown",
+        "unavailable",
+        "available",
+        "total",
+        "tax",
+        "english",
+        "japanese",
+        "french",
+        "german",
+        "chinese",
+        "korean",
+        "spanish",
+        "russian",
+        "romanian",
+        "american",
+        "british",
+        "japan",
+        "jpy",
+        "usd",
+        "yen",
+        "mr",
+        "mrs",
+        "ms",
+        "dr",
+        "sorry",
+        "unfortunately",
+        "however",
+        "according",
+        "based",
+        "here",
+        "n",
+        "ok",
+    ]
+)
+_LABELS = re.compile(
+    "(?:著者?|作者|筆者|訳者?|翻訳者?|監修者?|編者?|出版[社元年日]?|版元|発行[元所者年日]?|発売[元日]?|刊行?|価格|定価"
+    "|値段|書名|題名|タイトル|ページ数?|書誌|情報|詳細|書籍|本|不明|不詳|未詳|記載|記録|確認|以下|次|同|[年月日名氏書出]|先生"
+    "|株式会社|日本|税[込別抜]|共著|本書|共同|全|約|二人|両方|複数|別)+"
+)
+_INSTITUTION = re.compile(
+    "(?<![出会受])(?:賞|社|書店|書房|書院|文庫|新書|出版|シリーズ|叢書|選書)$"
+)
+_HONORIFIC = re.compile(r"(?:氏|先生|著|訳|刊|作|['’]s|\.)$")
+_GLOSS = re.compile(rf"{TAKEN}[』」\"”]? ?\([^()\d{TAKEN}]{{0,80}}$")
+_GLOSSED = re.compile(rf"[』」\"”]? ?\([『「]?{TAKEN}+[』」]?\)")
+
+
+def is_everyday(word: str) -> bool:
+    return re.sub("['’].*", "", word.lower()) in _EVERYDAY or bool(_LABELS.fullmatch(word))
+
+
+def quoted(text: Text, books: Sequence[Book]) -> Iterator[Claim]:
+    """Quotations that are more than a known value: a title cut short, or another title."""
+    for match in QUOTED.finditer(text.rest):
+        start, end = match.span(match.lastindex or 0)
+        said, is_key = text.plain[start:end], text.rest[match.end() :].lstrip(" ").startswith(":")
+        left = text.rest[start:end].replace(TAKEN, "")
+        is_figure = not re.search(r"[^\d\W年月日円]", left) and TAKEN not in match[0]
+        if (
+            not fold(left)
+            or is_figure
+            or (is_key and said.isascii())
+            or is_everyday(said)
+            or _is_gloss(text, *match.span())
+        ):
+            continue
+        pieces = [fold(piece) for piece in re.split(r"\.\.\.", said)]
+        holders = tuple(
+            (book, "title")
+            for book in books
+            if is_title_of(said, book)
+            or (len(pieces) > 1 and all(p in fold(book.title) for p in pieces))
+        )
+        resembles = any(
+            fold(said) in fold(b.title) or fold(b.main_title) in fold(said) for b in books
+        )
+        yield text.take(
+            start, end, "title" if holders else "lookalike" if resembles else None, holders
+        )
+
+
+def find(text: Text, books: Sequence[Book], values: Sequence[Claim]) -> list[Claim]:
+    claims = []
+    for start, end in [*_latin(text), *_japanese(text, books)]:
+        if _is_gloss(text, start, end):
+            continue
+        # A name that runs on from a known one is another name, as Dune Messiah is not Dune.
+        touching = [
+            c
+            for c in values
+            if c.kind != "isbn" and text.plain[c.end : start] in ("", " ") and c.end <= start
+        ]
+        name = _HONORIFIC.sub("", text.plain[start:end])
+        is_longer = (
+            touching
+            and not _short_for(name, books)
+            and name.isascii() == touching[0].text.isascii()
+        )
+        if is_longer:
+            claims.append(text.take(touching[0].start, end, "lookalike"))
+        else:
+            claims.append(text.take(start, start + len(name), None, _short_for(name, books)))
+    return claims
+
+
+def _latin(text: Text) -> Iterator[tuple[int, int]]:
+    for match in _LATIN.finditer(text.rest):
+        words = list(re.finditer(r"\S+", match[0]))
+        named = [word for word in words if not is_everyday(word[0].rstrip("."))]
+        if not named:
+            continue
+        start, end = match.start() + named[0].start(), match.start() + named[-1].end()
+        opens_sentence = re.search(
+            r"(?:^|[.!?\n] *|^\W+|\n\W+)\Z",
+            text.rest[max(start - 10, 0) : start].replace(TAKEN, "x"),
+        )
+        # Any word has a capital there, so it is a name only where the sentence treats it as one.
+        is_alone = not re.match(r",? [a-z]|:|,", text.rest[end:])
+        if len(named) > 1 or not opens_sentence or is_alone or sentences.role_at(text, start, end):
+            yield start, end
+
+
+def _japanese(text: Text, books: Sequence[Book]) -> Iterator[tuple[int, int]]:
+    known = [fold(name) for book in books for name in (*book.names, book.publisher or "")]
+    for match in _JAPANESE.finditer(text.rest):
+        run, (start, end) = match[0].strip("・"), match.span()
+        if not run or is_everyday(run):
+            continue
+        stem = _HONORIFIC.sub("", run)
+        is_cut_short = len(stem) > 1 and any(
+            name.startswith(stem) and not name.endswith(("社", "出版")) for name in known
+        )
+        fills_a_role = sentences.role_at(text, start, end) and re.match(
+            rf"です|さん|[。\n|)]|$|[、と]{TAKEN}", text.rest[end:]
+        )
+        if is_cut_short or fills_a_role or _is_proper(run):
+            yield start, end
+    for match in _HIRAGANA_NAME.finditer(text.rest):
+        if sentences.role_at(text, *match.span()) and not re.search(
+            "な[いし]|ませ|とおり|ひとり|ふたり|こちら|わか|よう", match[0]
+        ):
+            yield match.span()
+
+
+@lru_cache(maxsize=4096)
+def _is_proper(run: str) -> bool:
+    if len(run) > 2 and _INSTITUTION.search(run):
+        return True
+    for token in _tokenizer().tokenize(run):
+        kinds = token.part_of_speech.split(",")
+        if kinds[1] == "固有名詞" and kinds[3] != "国" and len(run) > 1:
+            return True
+    return False
+
+
+@cache
+def _tokenizer() -> Any:
+    from janome.tokenizer import Tokenizer  # its dictionary tells 山田 from 評論家
+
+    return Tokenizer()
+
+
+def _short_for(name: str, books: Sequence[Book]) -> Holders:
+    """A family name alone, a name with fewer initials, or a publisher with its kind added."""
+    words = [fold(word) for word in re.split(r"[ .・]+", name) if fold(word)]
+
+    def fits(full: str, book: Book) -> bool:
+        parts = [fold(part) for part in re.split(r"[ .・]+", full) if fold(part)]
+        families = [person.family for person in book.people if person.name == full]
+        if not full.isascii() and len(parts) == 1:
+            return name in families
+        spelt = all(
+            any(p == word or (1 in (len(word), len(p)) and p[0] == word[0]) for p in parts)
+            or len(word) == 1
+            for word in words
+        )
+        return spelt and parts[-1] in words
+
+    return tuple(
+        (book, role) for book in books for role, full in people(book) if words and fits(full, book)
+    )
+
+
+def _is_gloss(text: Text, start: int, end: int) -> bool:
+    """A known value in another script, beside it in brackets: Sayusha (左右社)."""
+    opened = _GLOSS.search(text.rest, max(start - 90, 0), start)
+    beside = text.plain[opened.start()] if opened else ""
+    if glossed := _GLOSSED.match(text.rest, end):
+        beside = text.plain[glossed.start() + glossed[0].index(TAKEN)]
+    if not beside or (
+        opened and sentences.role_at(text, start, end, within=start - opened.start())
+    ):
+        return False
+    return beside.isascii() != text.plain[start:end].strip('"').isascii() or bool(
+        opened and re.fullmatch("[ァ-ヺー・ ]+", text.plain[start:end])
+    )

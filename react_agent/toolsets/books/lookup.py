@@ -1,0 +1,54 @@
+"""The book tool: from an ISBN, however it is written, to its record."""
+
+from react_agent.books import isbn as isbns
+from react_agent.core.tool import Arguments, Evidence, ReadyTool, Result, schema
+from react_agent.support.text import to_json
+from react_agent.toolsets.books import records
+from react_agent.toolsets.context import Context
+
+MAX_ISBNS = 10
+
+
+def book_tool(context: Context) -> ReadyTool:
+    def run(arguments: Arguments) -> Result:
+        text = arguments.get("isbn", "")
+        try:
+            wanted = isbns.find(text)[:MAX_ISBNS] or [isbns.parse(text)]
+        except isbns.InvalidIsbn as error:
+            message = "isbn_check_digit" if error.cause == "check_digit" else "isbn_invalid"
+            return Result(outcome="invalid", message=message, code="invalid_isbn")
+        results = list(context.library.lookup(wanted))
+        books = tuple(result.book for result in results if result.book)
+        failure = next((result for result in results if result.status == "unavailable"), None)
+        if not books and failure:
+            return Result(str(failure.message), "unavailable", "book_unavailable", "unavailable")
+        if not books:
+            return Result(", ".join(wanted), "empty", "book_not_found", "not_found")
+        shown = [
+            records.in_full(result.book, len(results))
+            if result.book
+            else {"isbn": result.input, "error": result.status}
+            for result in results
+        ]
+        text = to_json(shown if len(shown) > 1 else shown[0], compact=True)
+        if context.brief:
+            text = "\n".join(map(records.in_brief, books))
+        return Result(text, "unavailable" if failure else "ok", books=books)
+
+    return ReadyTool(
+        "book",
+        run,
+        schema(isbn="string"),
+        identity="offline" if context.offline else "",
+        prepare=lambda: context.library,
+        inputs=_isbns_seen,
+        values=records.values,
+    )
+
+
+def _isbns_seen(evidence: Evidence) -> list[str]:
+    """One with a wrong check digit too, so that the model can learn what is wrong with it."""
+    observations = (step.observation or "" for step in evidence.steps if step.outcome == "ok")
+    text = "\n".join([evidence.question, *observations])
+    seen = [isbn or text[start:end] for isbn, start, end in isbns.sightings(text)]
+    return list(dict.fromkeys([*seen, *(book.isbn for book in evidence.earlier_books)]))

@@ -1,0 +1,63 @@
+"""A record as a model sees it: only the fields that fit its budget."""
+
+from react_agent.books.book import Book
+from react_agent.core.tool import Evidence
+from react_agent.support.text import clip
+
+BUDGET = 3000  # characters, for all the records of one call
+_NEVER = ("cover", "source", "people", "title_reading")
+_IF_THERE_IS_ROOM = ("ndc", "subjects", "description")
+_LONGEST_DESCRIPTION = 300
+_MAX_NAMES = 5
+
+
+def in_full(book: Book, among: int) -> dict[str, object]:
+    fields = {name: value for name, value in book.to_dict().items() if value and name not in _NEVER}
+    if book.description:
+        fields["description"] = clip(book.description, _LONGEST_DESCRIPTION)
+    for name in reversed(_IF_THERE_IS_ROOM):
+        if len(str(fields)) > BUDGET / among:
+            fields.pop(name, None)
+    return fields
+
+
+def in_brief(book: Book) -> str:
+    """For the embedded model, which spends most of its time on reading."""
+    price = (
+        book.price
+        and f"{book.price.amount} {'yen' if book.price.currency == 'JPY' else book.price.currency}"
+    )
+    names = ", ".join(book.authors[:_MAX_NAMES]) + ", …" * (len(book.authors) > _MAX_NAMES)
+    parts = (
+        book.full_title,
+        names and f"author {names}",
+        *(
+            f"{who.role} {who.name}"
+            for who in book.contributors[:_MAX_NAMES]
+            if who.name not in book.authors
+        ),
+        book.publisher and f"publisher {book.publisher}",
+        book.published and f"published {book.published}",
+        price,
+        book.pages and f"{book.pages} pages",
+        f"ISBN {book.isbn}",
+    )
+    return "; ".join(str(part) for part in parts if part)
+
+
+def values(evidence: Evidence) -> dict[str, str | None]:
+    return {
+        f"{book.isbn} {at}": value
+        for book in (*evidence.books, *evidence.earlier_books)
+        for at, value in enumerate(
+            (
+                book.isbn,
+                book.title,
+                book.main_title,
+                book.volume,
+                book.edition,
+                book.publisher,
+                *book.names,
+            )
+        )
+    }

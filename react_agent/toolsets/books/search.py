@@ -1,0 +1,100 @@
+"""The search tool: a line for each hit, or for a slow reader the records of the books that fit."""
+
+import re
+
+from react_agent.books import isbn as isbns
+from react_agent.books.book import Book
+from react_agent.core.tool import Arguments, ReadyTool, Result, schema
+from react_agent.search.hit import MAX_HITS, Hit
+from react_agent.support.errors import Unavailable
+from react_agent.support.text import mentions, one_line
+from react_agent.toolsets.books import records
+from react_agent.toolsets.context import Context
+
+MAX_QUERY = 400
+_TITLE_LENGTH = 100
+_SNIPPET_LENGTH = 200
+_AROUND_ISBN = (45, 25)
+_MAX_ISBNS_A_HIT = 8
+_MAX_CANDIDATES = 20
+_MAX_RECORDS = 3
+
+
+def search_tool(context: Context) -> ReadyTool:
+    def run(arguments: Arguments) -> Result:
+        query = one_line(arguments.get("query", ""))[:MAX_QUERY]
+        try:
+            hits = context.backend(query)[:MAX_HITS] if query else []
+            books = tuple(_fitting(query, hits, context)) if context.brief else ()
+        except Unavailable as error:
+            return Result(str(error), "unavailable", "search_failed")
+        lines = (
+            map(records.in_brief, books) if context.brief else (_line(hit, query) for hit in hits)
+        )
+        text = "\n".join(lines)
+        return Result(text, books=books) if text else Result(query, "empty", "search_empty")
+
+    return ReadyTool(
+        "search",
+        run,
+        schema(query="string"),
+        identity=context.search_name + ", offline" * context.offline + ", records" * context.brief,
+        prepare=lambda: context.backend,
+        values=records.values if context.brief else None,
+    )
+
+
+def _fitting(query: str, hits: list[Hit], context: Context) -> list[Book]:
+    from react_agent.books.finder import in_full
+    from react_agent.books.resolver import Fit, resolve
+
+    pages = [f"{hit.title} {hit.snippet}" for hit in hits if not hit.book]
+    asked = isbns.find(query)
+    named = asked or isbns.find("\n".join(pages))[:_MAX_CANDIDATES]
+    results = list(context.library.lookup(named))
+    books = [*(hit.book for hit in hits if hit.book), *(each.book for each in results if each.book)]
+    resolution = resolve(query, books)
+    if asked:
+        best = [result.book for result in results if result.book]
+    elif resolution.matches and resolution.matches[0].fit > Fit.RELATED:
+        best = resolution.best
+    else:  # a nickname: the page is headed by the book's title, and uses the words sought
+        best = [
+            book
+            for book in books
+            for hit in hits
+            if mentions(hit.title, book.main_title)
+            and mentions(hit.snippet, query)
+            and not mentions(query, book.main_title)
+        ][:1]
+    if not best and (failures := [str(r.message) for r in results if r.status == "unavailable"]):
+        raise Unavailable(failures[0])
+    return in_full(context.library, best[:_MAX_RECORDS])
+
+
+def _line(hit: Hit, query: str) -> str:
+    from react_agent.books.query import keywords
+
+    title = _trim(one_line(hit.title), _TITLE_LENGTH, "")
+    snippet = _trim(one_line(hit.snippet), _SNIPPET_LENGTH, " ".join(keywords(query)))
+    return f"{title} :: {snippet}"
+
+
+def _trim(text: str, length: int, wanted: str) -> str:
+    """The beginning, and what surrounds each ISBN and the first mention of `wanted`."""
+    seen = list(isbns.sightings(text))
+    spans = [(start, end) for isbn, start, end in seen if isbn][:_MAX_ISBNS_A_HIT]
+    if wanted and (mention := re.search(re.escape(wanted), text, re.IGNORECASE)):
+        spans.append(mention.span())
+    before, after = _AROUND_ISBN
+    kept: list[list[int]] = []
+    for start, end in sorted(
+        [(0, length), *((s - before, e + after) for s, e in spans if e > length)]
+    ):
+        start = next((s for _, s, e in seen if s < start < e), max(start, 0))
+        end = next((e for _, s, e in seen if s < end < e), end)
+        if kept and start <= kept[-1][1]:
+            kept[-1][1] = max(end, kept[-1][1])
+        else:
+            kept.append([start, end])
+    return "…".join(text[start:end] for start, end in kept) + "…" * (kept[-1][1] < len(text))

@@ -1,0 +1,134 @@
+"""A function as a tool: its schema comes from its signature, and its words from its docstring."""
+
+import inspect
+from collections.abc import Callable
+from inspect import Parameter
+from typing import Annotated, Any, get_args, get_origin
+
+from react_agent.core.tool import Arguments, ReadyTool, Result, schema, wrong_arguments
+from react_agent.support.code import source_hash
+from react_agent.support.errors import UsageError
+from react_agent.support.text import one_line, to_json
+from react_agent.support.threads import submit
+from react_agent.toolsets import json_schema
+
+
+def function_tool(function: Callable[..., object], name_lone_argument: bool) -> ReadyTool:
+    key = getattr(function, "__name__", type(function).__name__)
+    docstring, identity = inspect.getdoc(function) or "", source_hash(function)
+    parameters = _parameters(function)
+    if parameters is None or (not name_lone_argument and _is_one_text(parameters)):
+        return ReadyTool(
+            key,
+            lambda arguments: as_result(function(arguments.get("input", ""))),
+            schema(input="string"),
+            docstring,
+            identity=identity,
+        )
+    from pydantic import PydanticUserError, ValidationError
+
+    summary, about = _split(docstring)
+    try:
+        model = _model(parameters, about)
+        shape = json_schema.parameters(model.model_json_schema())
+    except (PydanticUserError, UsageError) as error:
+        cause = one_line(str(error).partition("\n")[0])
+        raise UsageError(f"The tool {key} has an argument that JSON cannot give: {cause}") from None
+    shape.pop("additionalProperties", None)
+
+    def run(arguments: Arguments) -> Result:
+        optional = {part.name for part in parameters if part.default is not Parameter.empty}
+        given = {k: v for k, v in arguments.items() if v is not None or k not in optional}
+        try:
+            values = list(zip(parameters, vars(model.model_validate(given)).values(), strict=True))
+        except ValidationError as error:
+            return wrong_arguments(
+                [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()]
+            )
+        by_place = [value for part, value in values if part.kind != Parameter.KEYWORD_ONLY]
+        by_name = {
+            part.name: value for part, value in values if part.kind == Parameter.KEYWORD_ONLY
+        }
+        return as_result(function(*by_place, **by_name))
+
+    # The text prompt lists no lone text argument, so there the docstring keeps its words on it.
+    return ReadyTool(
+        key, run, shape, docstring if _is_one_text(parameters) else summary, identity=identity
+    )
+
+
+def as_result(value: object) -> Result:
+    if inspect.iscoroutine(value):
+        value = submit(value, "tools").result()
+    if isinstance(value, dict | list) or hasattr(value, "model_dump"):
+        from pydantic_core import to_jsonable_python
+
+        return Result(to_json(to_jsonable_python(value, fallback=str)))
+    return Result(str(value))
+
+
+def _parameters(function: Callable[..., object]) -> list[Parameter] | None:
+    """None if the signature does not say, as of a built-in or of `*args`."""
+    try:
+        try:
+            signature = inspect.signature(function, eval_str=True)
+        except (NameError, AttributeError):  # a type that is imported only for checking
+            signature = inspect.signature(function)
+    except ValueError:
+        return None
+    every = signature.parameters.values()
+    named = [part for part in every if part.kind not in (part.VAR_POSITIONAL, part.VAR_KEYWORD)]
+    return named if named or not any(part.kind == part.VAR_POSITIONAL for part in every) else None
+
+
+def _is_one_text(parameters: list[Parameter]) -> bool:
+    return (
+        len(parameters) == 1
+        and parameters[0].kind != Parameter.KEYWORD_ONLY
+        and _type(parameters[0], lone=True)[0] in (str, str | None)
+    )
+
+
+def _type(part: Parameter, *, lone: bool) -> tuple[Any, str | None]:
+    """The type, and the description that `Annotated` gives."""
+    kind = part.annotation
+    if get_origin(kind) is Annotated:
+        inner, *notes = get_args(kind)
+        texts = [note for note in notes if isinstance(note, str)]
+        return (inner if texts == notes else kind), next(iter(texts), None)
+    if kind is not Parameter.empty and not isinstance(kind, str):
+        return kind, None
+    if type(part.default) in (int, float, bool) and kind is Parameter.empty:
+        return (float if type(part.default) is float else type(part.default)), None
+    return (str if lone or isinstance(part.default, str) or kind == "str" else Any), None
+
+
+def _model(parameters: list[Parameter], about: dict[str, str]) -> Any:
+    from pydantic import ConfigDict, Field, create_model
+
+    fields: dict[str, Any] = {}
+    for at, part in enumerate(parameters):
+        kind, description = _type(part, lone=len(parameters) == 1)
+        described: dict[str, Any] = (
+            {"description": text} if (text := description or about.get(part.name)) else {}
+        )
+        # Under an alias, since a model's own attributes take names such as `schema` and `json`.
+        annotated: Any = Annotated[kind, Field(alias=part.name, **described)]
+        fields[f"argument{at}"] = (
+            annotated,
+            ... if part.default is Parameter.empty else part.default,
+        )
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    return create_model("Arguments", __config__=config, **fields)
+
+
+def _split(docstring: str) -> tuple[str, dict[str, str]]:
+    """The docstring without its list of arguments, and that list."""
+    import docstring_parser
+
+    parsed = docstring_parser.parse(docstring)
+    about = {part.arg_name: one_line(part.description or "") for part in parsed.params}
+    if not about:
+        return docstring, {}
+    parsed.meta = [part for part in parsed.meta if part not in parsed.params]
+    return docstring_parser.compose(parsed).strip(), about

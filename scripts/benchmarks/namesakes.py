@@ -1,0 +1,89 @@
+"""A stand-in catalogue and web, full of sequels, editions and near-namesakes.
+
+The titles and authors are real. The ISBNs are made up, and the other figures are not to be cited.
+"""
+
+import csv
+import json
+import random
+from pathlib import Path
+
+from rapidfuzz import fuzz
+from stdnum import isbn
+
+from react_agent.support.text import fold
+
+DATA = Path(__file__).with_name("data")
+
+
+def labelled(name):
+    lines = (DATA / f"{name}.jsonl").read_text("utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def catalogue():
+    with (DATA / "catalogue.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    for row in rows:
+        book = {name: value for name, value in row.items() if value}
+        lists = {
+            name: book[name].split("; ") for name in ("authors", "translators") if name in book
+        }
+        yield book | lists | {"pages": int(book["pages"])}
+
+
+def populate(world):
+    books = list(catalogue())
+    for book in books:
+        for source in ("openbd", "ndl") if _is_japanese(book) else ("openlibrary",):
+            world.books[source][book["isbn"]] = book
+    world.pages = lambda query: _pages(query, books)
+
+
+def _pages(query, books):
+    """The five likeliest books, in any order, and two pages that are about none of them."""
+    chance, words = random.Random(query), fold(query)
+
+    def likeness(book):
+        name = fold(_name(book))
+        return (
+            fuzz.partial_ratio(words, name)
+            + fuzz.ratio(words, name)
+            + 100 * (book["isbn"] in words)
+        )
+
+    near = sorted(books, key=likeness, reverse=True)[:5]
+    others = chance.sample(books, 4)
+    pages = [
+        *(_shop(book, chance, chance.choice(near)) for book in near),
+        (
+            "What I read this month",
+            " ... ".join(f"{_name(b)} ({_isbn(b, chance)})" for b in others[1:]),
+        ),
+        (f"Results for {query}", f"{_name(others[0])}. {_isbn(others[0], chance)}"),
+    ]
+    chance.shuffle(pages)
+    return pages
+
+
+def _shop(book, chance, advertised):
+    shop, also = (
+        ("ほんの通販", "一緒に購入") if _is_japanese(book) else ("Corner Bookshop", "Also bought")
+    )
+    text = f"{also}: {_name(advertised)} {_isbn(advertised, chance)} ... {_isbn(book, chance)}"
+    return f"{_name(book)} | {shop}", text
+
+
+def _isbn(book, chance):
+    number = book["isbn"]
+    return chance.choice(
+        [f"ISBN {number}", f"ISBN: {isbn.format(number)}", f"ISBN-10: {isbn.to_isbn10(number)}"]
+    )
+
+
+def _name(book):
+    return " ".join(filter(None, map(book.get, ("title", "volume", "edition"))))
+
+
+def _is_japanese(book):
+    return book["isbn"].startswith("9784")

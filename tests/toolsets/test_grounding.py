@@ -1,0 +1,142 @@
+from collections import namedtuple
+from dataclasses import replace
+
+import pytest
+
+from react_agent import Book, Step
+from react_agent.books.book import Price
+from scripts.benchmarks.grounding import judged
+
+BOOKS = [
+    Book(
+        isbn="9784865283501",
+        title="千葉からほとんど出ない引きこもりの俺が : ルーマニア語の小説家になった話",
+        authors=("済東鉄腸",),
+        publisher="左右社",
+        published="2023-02-07",
+        price=Price(1980, "JPY", tax_included=True),
+        source="openbd",
+    ),
+    Book(
+        isbn="9780441172719",
+        title="Dune",
+        authors=("Frank Herbert",),
+        publisher="Ace Books",
+        published="1990",
+        pages=535,
+        source="openlibrary",
+    ),
+]
+Verdict = namedtuple("Verdict", "grounded unsupported")
+SNIPPET = Step("", "", observation="岩崎書店 2008/3/1", tool_key="search", outcome="ok")
+
+
+def verdict(answer, question="「千葉ルー」と Dune について", steps=(SNIPPET,)):
+    run = judged(question, answer, BOOKS, steps)
+    return Verdict(run.grounded, run.unsupported)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "2023年2月7日です。",
+        "It came out on February 7, 2023.",
+        "20230207",
+        "令和5年2月に出ました。",
+        "2023年",
+        "ISBNは４－８６５２８－３５０－１です。",
+        "「千葉ルー」の著者は済東 鉄腸さんで、左右社から出版されました。",
+        "**著者**: 済東鉄腸\n**出版社**: 株式会社左右社\n価格は1,980円です。",
+        "The author is Herbert, Frank.",
+        '"Dune" was written by Frank Herbert and published by Ace Books in 1990.',
+        "It has 535 pages.",
+        "Publisher: Ace. Author: Frank Herbert.",
+        '{"title": "Dune", "author": "Frank Herbert"}',
+    ],
+)
+def test_grounded_across_spellings(answer):
+    assert verdict(answer) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "claim"),
+    [
+        ("左右社から2021年に出ました。", "2021"),
+        ("左右社から2023年2月8日に出ました。", "2023年2月8日"),
+        ("左右社、ISBN 9784003101018。", "9784003101018"),
+        ("左右社、ISBN 9784865283502。", "9784865283502"),
+        ("左右社の本で、2,200円です。", "2,200円"),
+        ("左右社の『ルーマニア日記』です。", "ルーマニア日記"),
+        ("著者は村上春樹、出版社は左右社です。", "村上春樹"),
+        ("済東鉄腸が書き、岩崎書店から出ています。", "岩崎書店"),
+        ("Dune is by Brian Herbert.", "Brian Herbert"),
+        ("Frank Herbert; published by Penguin.", "Penguin"),
+        ("Ace Books issued it on May 3, 1990.", "May 3, 1990"),
+    ],
+)
+def test_one_made_up_claim_spoils_an_answer(answer, claim):
+    assert verdict(answer) == (False, [claim])
+
+
+BARE = [replace(BOOKS[0], price=None), BOOKS[1]]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "著者は左右社です。",
+        "千葉ルー was published by Ace Books.",
+        "千葉ルー was published by 左右社 in 1990.",
+        "左右社刊、全384ページ",
+        "左右社刊、NDC 913.6",
+        "左右社刊、第3巻",
+        "左右社刊で九千八百円",
+        "左右社刊で2023円",
+        "著者は済東鉄腸、山田太郎です。",
+        "済東鉄",
+        "済東鉄腸、山田太郎",
+        "| 著者 | 出版社 |\n|---|---|\n| 済東鉄腸、山田太郎 | 左右社 |",
+        "| 著者 | 出版社 |\n|---|---|\n| 左右社 | 済東鉄腸 |",
+        "済東鉄腸 won the Booker Prize for it.",
+        "済東鉄腸はこの本で本屋大賞を受賞しました。",
+        "It was not published by 左右社.",
+        "出版社は左右社ではありません。",
+        "Yes, 左右社 published it in 1850.",
+        "Frank Herbert",
+    ],
+)
+def test_a_value_must_be_of_the_right_field_of_the_right_book(answer):
+    assert not judged("Was 千葉ルー published in 1850?", answer, BARE).grounded
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "作者は評論家の済東鉄腸です。",
+        "著者は一人で、済東鉄腸です。",
+        "The publisher is Sayusha (左右社).",
+        "No, it was published in 2023, not in 1850.",
+        "いいえ、1850年ではなく2023年に左右社から出版されました。",
+        "千葉ルーの著者は済東鉄腸です。",
+        "Frank Herbert wrote Dune, and 済東鉄腸 wrote 千葉ルー.",
+        "千葉ルー (2023) is newer than Dune (1990).",
+    ],
+)
+def test_right_answers_in_freer_words(answer):
+    run = judged("Was 千葉ルー published in 1850?", answer, BARE)
+    assert (run.grounded, run.unsupported) == (True, [])
+
+
+def test_the_book_that_the_answer_rests_on_comes_first():
+    assert judged("Who wrote it?", "Frank Herbert", BOOKS).books == BOOKS[::-1]
+
+
+def test_an_answer_must_quote_more_than_the_question():
+    assert not verdict("Dune is a fine book.", "Is Dune good?").grounded
+    assert not verdict("見つかりませんでした。").grounded
+
+
+def test_another_tool_s_result_grounds_an_answer():
+    result = Step("", "", observation="2178", tool_key="math", outcome="ok")
+    assert verdict("税込で2,178円です。", steps=[result]).grounded
+    assert not verdict("税込で2,178円です。").grounded

@@ -1,0 +1,158 @@
+"""A real server process, through the command as a process."""
+
+import asyncio
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from react_agent.prompting.loading import load
+from tests.fakes import mcp_server
+from tests.fakes.facts import NEKO, PESTE
+from tests.fakes.turns import Graph, React, prompt_of, wait_until
+
+TOKEN = "tok-1234567890"
+STOCK = '{"sku": "k9", "depot": "3"}'
+
+
+@pytest.fixture
+def configure(write):
+    def save(**server):
+        write("mcp.json", json.dumps({"mcpServers": {"depot": server}}))
+
+    save(command=sys.executable, args=[mcp_server.__file__], env={"DEPOT_TOKEN": TOKEN})
+    return save
+
+
+@pytest.fixture
+def command(spawn, configure):
+    def run(*arguments):
+        child = spawn(*arguments, "--tools", "mcp.json")
+        out, err = child.communicate(timeout=300)
+        return child.returncode, out, err
+
+    return run
+
+
+def started():
+    return list(map(int, Path("started").read_text().split()))
+
+
+def is_running(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(("engine", "name"), [(React, "depot.stock"), (Graph, "depot_stock")])
+def test_a_call_keeps_no_secret_and_replays_without_the_server(command, world, cli, engine, name):
+    turns = (
+        engine.call(name, STOCK),
+        engine.call("misbehave", "leak"),
+        engine.call("misbehave", "raise"),
+    )
+    world.script(*turns, engine.answer("203 個です。"))
+    status, out, err = command(
+        "ask", "?", "--engine", engine.name, "--json", "--verbose", "--record", "run.json"
+    )
+    run = json.loads(out)
+    assert (status, run["grounded"]) == (0, True)
+    assert [step["outcome"] for step in run["steps"]] == ["ok", "ok", "failed", None]
+    assert "depot: depot is up with [secret]" in err
+    assert TOKEN not in out + err
+    Path("mcp.json").unlink()
+    assert cli("ask", "--replay", "run.json")[:2] == (0, "203 個です。\n")
+    assert len(started()) == 1
+
+
+def test_one_server_serves_a_batch_and_ends_with_it(command, world, write):
+    world.model = lambda r: (
+        React.answer("ok") if "203" in prompt_of(r) else React.call("depot.stock", STOCK)
+    )
+    status, _, err = command("batch", write("q.txt", "a\nb\nc\nd"), "--out", "runs.jsonl")
+    assert (status, "depot is up" in err) == (0, False)
+    assert [is_running(pid) for pid in started()] == [False]
+
+
+@pytest.mark.parametrize("how", ["hang", "die"])
+def test_a_server_that_fails_is_an_outage(command, world, how):
+    world.script(React.call("misbehave", how), React.answer("no"))
+    status, out, _ = command("ask", "?", "--json", "--timeout", 12)
+    run = json.loads(out)
+    assert (status, run["outage"], run["steps"][0]["outcome"]) == (1, True, "unavailable")
+    assert not any(map(is_running, started()))
+
+
+def test_over_http(command, configure, world):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    configure(url=f"http://127.0.0.1:{port}/mcp", headers={"Authorization": f"Bearer {TOKEN}"})
+    world.script(React.call("depot.stock", STOCK), React.answer("ok"))
+    with subprocess.Popen(
+        [sys.executable, mcp_server.__file__, str(port)], stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            wait_until(is_listening)
+            status, out, _ = command("ask", "?", "--json")
+        finally:
+            server.kill()
+    assert (status, json.loads(out)["steps"][0]["observation"]) == (0, "203 個")
+
+
+@pytest.mark.parametrize(
+    ("server", "status", "cause"),
+    [
+        ({"command": "no-such-program"}, 2, "no-such-program"),
+        ({"command": sys.executable, "args": ["-c", "exit('no licence')"]}, 1, "depot is down"),
+        ({"args": []}, 2, "needs a command or a url"),
+        ({"command": "x", "args": "y"}, 2, "depot.args: it must be a list"),
+        ({"command": "x", "env": {"A": "${env:ABSENT}"}}, 2, "needs ABSENT"),
+    ],
+)
+def test_a_server_that_cannot_start(cli, configure, world, server, status, cause):
+    configure(**server)
+    outcome = cli("ask", "?", "--tools", "mcp.json")
+    assert (outcome.status, dict(world.seen)) == (status, {})
+    assert cause in outcome.err
+
+
+def test_the_official_client_calls_our_own_server(world):
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if "MODEL" not in name and "OPENAI" not in name
+    }
+    ours = StdioServerParameters(
+        command=str(Path(sys.executable).with_name("react-agent")), args=["mcp"], env=environment
+    )
+
+    async def use():
+        async with Client(ours) as client:
+            calls = [
+                ("book", {"isbn": NEKO["isbn"]}),
+                ("search", {"query": "ペスト"}),
+                ("book", {"isbn": "1"}),
+            ]
+            return (await client.list_tools()).tools, [
+                await client.call_tool(*call) for call in calls
+            ]
+
+    tools, (record, hits, refusal) = asyncio.run(use())
+    assert {tool.name: tool.description for tool in tools} == {
+        key: load("books").content["tools"][key]["description"] for key in ("search", "book")
+    }
+    assert json.loads(record.content[0].text)["authors"] == ["夏目漱石"]
+    assert PESTE["isbn"] in hits.content[0].text
+    assert (record.is_error, refusal.is_error) == (False, True)
