@@ -40,8 +40,8 @@ _STEPS = (
     INSERT INTO books
         SELECT isbn, json_extract(book, '$.source'), words, fetched_at, book, raw FROM first_books;
     DROP TABLE first_books;
-    CREATE TABLE misses (isbn TEXT, source TEXT, expires_at REAL NOT NULL, PRIMARY KEY (isbn, source));
-    CREATE TABLE searches (query TEXT PRIMARY KEY, fetched_at REAL NOT NULL, books TEXT NOT NULL)""",
+    CREATE TABLE misses (isbn TEXT, source TEXT, expires_at REAL, PRIMARY KEY (isbn, source));
+    CREATE TABLE searches (query TEXT PRIMARY KEY, fetched_at REAL, books TEXT)""",
 )
 _EACH = "(SELECT value FROM json_each(?))"
 
@@ -103,7 +103,7 @@ class Catalogue:
         self._use(write)
 
     def search(self, words: Sequence[str]) -> list[Book]:
-        """Candidates for the resolver: the cached books that hold the most words, and the sample."""
+        """For the resolver: the cached books that hold the most words, and the sample."""
         query = """SELECT book FROM (
             SELECT book, words, (SELECT count(*) FROM json_each(?) WHERE instr(words, value)) held
             FROM books

@@ -84,7 +84,7 @@ def _keyed(results: Iterable[Lookup]) -> Iterator[tuple[Lookup, str]]:
 
 
 def _by_role(book: Book) -> dict[str, list[Person]]:
-    """Under the names that BibLaTeX and CSL share. A supervisor is cited only for want of others."""
+    """As BibLaTeX and CSL name them. A supervisor is cited only for want of others."""
     others = [Person(person.name, person.role) for person in book.contributors]
     authors = [Person(name) for name in book.authors if all(name != who.name for who in others)]
     people = book.people or (*authors, *others)

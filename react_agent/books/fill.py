@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from react_agent.books import export, finder
+from react_agent.books.book import Book
 from react_agent.books.isbn_list import choose_sheet
 from react_agent.books.layout import Layout, find_layout
 from react_agent.books.library import Library
@@ -147,13 +148,15 @@ def _resolve(library: Library, entry: _Entry) -> None:
     elif failures:
         entry.verdict = "unavailable", " ".join(failures)
     elif likely:
-        listed = (
-            f"{b.isbn} {b.full_title} ({', '.join(filter(None, (*b.authors[:1], b.publisher, b.published)))})"
-            for b in likely[:_LISTED_CANDIDATES]
-        )
+        listed = map(_in_short, likely[:_LISTED_CANDIDATES])
         entry.verdict = "ambiguous", f"It may be: {'; '.join(listed)}"
     else:
         entry.verdict = "not_found", "No book fits this title."
+
+
+def _in_short(book: Book) -> str:
+    facts = ", ".join(filter(None, (*book.authors[:1], book.publisher, book.published)))
+    return f"{book.isbn} {book.full_title} ({facts})"
 
 
 def _headings(columns: Sequence[str], header: Row) -> list[str]:

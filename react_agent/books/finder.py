@@ -38,14 +38,9 @@ def search(
     by = query.keywords(author or "")[:1]
     books, failures = _candidates(library, wanted + by, remember)
     resolution = resolve(words, books, author)
-    parted = [part for word in wanted for part in word.split("の") if part]
-    if (
-        not failures
-        and not any(m.fit >= Fit.PARTIAL for m in resolution.matches)
-        and parted
-        and parted != wanted + by
-    ):
-        more, failures = _candidates(library, parted, remember)  # as in 町田康の告白
+    has_any = any(match.fit >= Fit.PARTIAL for match in resolution.matches)
+    if not (failures or has_any) and (looser := query.loosened(wanted)) != wanted + by:
+        more, failures = _candidates(library, looser, remember)
         resolution = resolve(words, books + more, author)
     return Findings(resolution, failures)
 

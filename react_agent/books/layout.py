@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from react_agent.books import isbn as isbns
@@ -20,7 +20,6 @@ _TITLE = re.compile(
     "(book)?titles?|book(name)?|(本の)?(タイトル|題名)|(図?書|書籍|作品|本の?|商品|資料)名|書籍|図書|本"
 )
 _AUTHOR = re.compile("authors?(name)?|writer|creator|(著者|作者|著作者|編著者|作家)名?")
-_BOOKLOG_WIDTH, _BOOKLOG_ISBNS, _BOOKLOG_TITLE = 17, (2, 1), 11
 
 
 @dataclass(frozen=True)
@@ -43,47 +42,34 @@ class Layout:
         return next(filter(is_isbn, cells), None) or max(cells, key=len, default="")
 
 
+# Its export has no header.
+_BOOKLOG = Layout(header_at=None, isbns=(2, 1), title=11, author=12)
+
+
 def find_layout(
     rows: Iterable[Row], name: str, column: str | None, *, needs_isbns: bool = True
 ) -> Layout:
     sample = list(islice(((at, row) for at, row in enumerate(rows) if any(row)), SAMPLE_ROWS))
-    place = _header([row for _, row in sample[:HEADER_ROWS]], column)
+    filled = [row for _, row in sample]
+    if filled and all(map(_is_booklog, filled)):
+        return replace(_BOOKLOG, isbns=(_named_column(column, [], filled),)) if column else _BOOKLOG
+    place = _header(filled[:HEADER_ROWS], column)
     header_at, header = (None, []) if place is None else sample[place]
-    above, body = (
-        sample[: place or 0],
-        [row for _, row in sample[0 if place is None else place + 1 :]],
-    )
+    body = filled[0 if place is None else place + 1 :]
     notes = [
-        f"{name}: row {at + 1} is above the header, so it is not looked up: {clip(' '.join(row).strip(), 40)}"
-        for at, row in above
+        f"{name}: row {at + 1} is above the header, so it is not looked up: "
+        + clip(" ".join(row).strip(), 40)
+        for at, row in sample[: place or 0]
     ]
-    title, author = (
-        next((at for at, text in enumerate(header) if kind.fullmatch(fold(text))), None)
-        for kind in (_TITLE, _AUTHOR)
-    )
-    is_booklog = (
-        not header
-        and body
-        and all(
-            len(row) == _BOOKLOG_WIDTH and row[0].isdecimal() and re.fullmatch(r"(\d{13})?", row[2])
-            for row in body
-        )
-    )
-    if is_booklog:
-        title, author = _BOOKLOG_TITLE, _BOOKLOG_TITLE + 1
-    if column:
-        columns = [_named_column(column, header, body)]
-    elif is_booklog:
-        columns = list(_BOOKLOG_ISBNS)
-    else:
-        columns = _isbn_columns(header, body)
-        if not columns and (needs_isbns or title is None):
-            if max(map(len, body), default=0) > 1:
-                wanted = "ISBNs" if needs_isbns else "ISBNs, and none headed title or 書名"
-                raise UsageError(f"{name} has no column of {wanted}. Name one with --column.")
-            columns = [0]
-        if header or len(body) > 1:
-            _check_agreement(columns, header, body, name)
+    title, author = _headed(header, _TITLE), _headed(header, _AUTHOR)
+    columns = [_named_column(column, header, body)] if column else _isbn_columns(header, body)
+    if not columns and (needs_isbns or title is None):
+        if max(map(len, body), default=0) > 1:
+            wanted = "ISBNs" if needs_isbns else "ISBNs, and none headed title or 書名"
+            raise UsageError(f"{name} has no column of {wanted}. Name one with --column.")
+        columns = [0]
+    if header or len(body) > 1:
+        _check_agreement(columns, header, body, name)
     return Layout(header_at, tuple(columns), title, author, tuple(notes))
 
 
@@ -99,6 +85,14 @@ def is_isbn(text: str) -> bool:
     except isbns.InvalidIsbn:
         return False
     return True
+
+
+def _is_booklog(row: Row) -> bool:
+    return len(row) == 17 and row[0].isdecimal() and bool(re.fullmatch(r"(\d{13})?", row[2]))
+
+
+def _headed(header: Row, kind: re.Pattern[str]) -> int | None:
+    return next((at for at, text in enumerate(header) if kind.fullmatch(fold(text))), None)
 
 
 def _header(rows: list[Row], column: str | None) -> int | None:

@@ -21,10 +21,12 @@ _GLUED_ASIDE = re.compile(
     rf"(?<=\S)((という|って)(本|書籍|小説)|の({_FIELDS_JA})|の?isbn)\S*", re.IGNORECASE
 )
 _PRINTING = re.compile(
-    r"の?第?[\d一二三四五六七八九十]{1,3}[巻版]|巻\d+|[上中下]巻|\([\d上中下]{1,3}\)|(?<= )#?[\d上中下]{1,3}$"
-    r"|(?<=[^\x00-\x7f])\d{1,3}$|\bvol(ume)?\.? ?\d+|\b(\d+(st|nd|rd|th)|first|second|third) ed(ition)?\b",
+    r"の?第?[\d一二三四五六七八九十]{1,3}[巻版]|(巻|その)\d+|[上中下]巻|\([\d上中下]{1,3}\)"
+    r"|(?<= )#?[\d上中下]{1,3}$|(?<=[^\x00-\x7f])\d{1,3}$|\bvol(ume)?\.? ?\d+"
+    r"|\b(\d+(st|nd|rd|th)|first|second|third) ed(ition)?\b",
     re.IGNORECASE,
 )
+_INITIALS = re.compile(r"\b(?:[A-Z]\. ?)+(?=[A-Z][a-z])")
 _WORD = re.compile(r'[^\s"“”「」『』《》、,?:=]+')
 
 
@@ -33,6 +35,12 @@ def keywords(query: str) -> list[str]:
     return [word for word in words if not _ASIDE.fullmatch(word.strip("."))] or words
 
 
+def loosened(words: list[str]) -> list[str]:
+    """For a second try: parted at Japanese particles, as in 町田康の告白."""
+    return [part for word in words for part in re.split("[のをはへ・]", word) if key(part)]
+
+
 def of_the_work(query: str) -> list[str]:
-    """Without a volume or an edition, which each catalogue spells in its own way."""
+    """Without a volume, an edition or initials, which each catalogue spells in its own way."""
+    query = _INITIALS.sub(" ", query)
     return (keywords(_PRINTING.sub(" ", " ".join(keywords(query)))) or keywords(query))[:MAX_WORDS]

@@ -111,7 +111,7 @@ def _match(words: str, book: Book, author: str | None) -> Match:
     fit, asks_volume = max(readings, default=(Fit.NONE, False))
     if fit < Fit.LIKELY and fit != Fit.OTHER_PRINTING:
         fit = max(fit, _loosely(words, book))
-    if author and _without_people(key(author), book):
+    if author and len(_without_people(key(author), book)) > 1:  # one letter may be an initial
         fit = min(fit, Fit.LIKELY) if _could_spell(author, book) else Fit.NONE
     is_derivative = _is_derivative(book) and not _DERIVATIVE.search(words)
     return Match(book, fit, not is_derivative and (asks_volume or not _volume(book)))
@@ -183,11 +183,13 @@ def _without_people(rest: str, book: Book) -> str:
     }
     # A Japanese name is often stored unparted, and its family name is the first two characters.
     spellings |= {key(name)[:2] for name in book.names if not name.isascii()}
+    for *given, family in (re.split(r"[ ・.]+", name) for name in book.names):
+        initials = "".join(part[:1] for part in given)
+        spellings |= {key(initials + family), key(initials[:1] + family), key(family + initials)}
     for spelling in sorted(spellings, key=len, reverse=True):
         if len(spelling) > 1:
             rest = rest.replace(spelling, " ")
-    initials = {spelling[:1] for spelling in spellings if spelling.isascii()}
-    return " ".join(word for word in rest.split() if len(word) > 3 or not set(word) <= initials)
+    return " ".join(rest.split())
 
 
 def _could_spell(words: str, book: Book, *, query: bool = False) -> bool:

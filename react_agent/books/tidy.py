@@ -10,7 +10,8 @@ _ODD_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ％｡-ﾟ]+")
 # What a catalogue adds to tell namesakes apart: life dates, a century or an era.
 _QUALIFIER = re.compile(
     r"(?:pub\. |ca\. |[bd]\. |fl\. )?(?:\d{3,4}\??頃?-(?:\d{3,4}\??頃?)?|-\d{3,4}\??|\d{4})"
-    r"|\d+(?:世紀.*|th cent.*)|生没年不詳|(?:飛鳥|奈良|平安|鎌倉|南北朝|室町|戦国|江戸|明治)(?:時代|[初前中後末]?期)+"
+    r"|\d+(?:世紀.*|th cent.*)|生没年不詳"
+    r"|(?:飛鳥|奈良|平安|鎌倉|南北朝|室町|戦国|江戸|明治)(?:時代|[初前中後末]?期)+"
 )
 _ROLES = {
     "translator": "訳",

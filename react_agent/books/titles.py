@@ -12,18 +12,7 @@ _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 # Catalogues spell a reading as it is said.
 _AS_SAID = str.maketrans("はへをづぢ", "わえおずじ")
 _NOT_IN_KEY = re.compile(r"[^\w+#]|_|(?<![a-z+])[+#]")
-_ORDINALS = [
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-]
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 
 _N = rf"\d{{1,3}}|{KANJI_NUMBER}"
 _PART = "[上中下]|[前後]編"
@@ -37,7 +26,8 @@ EDITION = re.compile(
 )
 _SEPARATOR = re.compile(r" ?[:=] | : |[~〜―—]+|\. (?=\d|第|vol)", re.IGNORECASE)
 _VOLUME_IN_TITLE = re.compile(
-    rf"[ ,.]*(?:[(〈<\[](?P<a>\d{{1,3}}|{_PART})[)〉>\]]|第(?P<b>{_N})巻|(?<![~\d])(?P<c>\d{{1,3}})巻(?!~)"
+    rf"[ ,.]*(?:[(〈<\[](?P<a>\d{{1,3}}|{_PART})[)〉>\]]|第(?P<b>{_N})巻"
+    r"|(?<![~\d])(?P<c>\d{1,3})巻(?!~)"
     rf"|(?:\bvol(?:ume)?\.? ?|巻|\. )(?P<d>\d{{1,3}})\b| (?P<e>{_PART})巻?(?= |$)"
     r"|(?: |(?<=[^\x00-\x7f]))(?P<bare>\d{1,3})(?= [^\d]|$))",
     re.IGNORECASE,

@@ -35,7 +35,7 @@ def status(text: str) -> Iterator[None]:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
-    """On a terminal a bar, from the first report that leaves work to do. In a log, a line now and then."""
+    """On a terminal a bar, once there is work left to show. In a log, a line now and then."""
     bar: Any = None
     next_line = monotonic() + 2
 

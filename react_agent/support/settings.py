@@ -41,7 +41,7 @@ class Settings:
     def get(self, name: str) -> str | None:
         value = self._values.get(name)
         # It would fail deep inside an HTTP library, as "Connection error".
-        if value and _SECRET_NAME.search(name) and not re.fullmatch("[!#-&(-~]+", value):
+        if value and name.endswith(("_KEY", "_TOKEN")) and not re.fullmatch("[!#-&(-~]+", value):
             raise UsageError(
                 f"{name} holds a quote, space or other stray character. Paste it again."
             )

@@ -53,7 +53,9 @@ class TextTable:
         self._text, self._name = text, name
         hint = _SEPARATOR_HINT.match(text)
         self.hint = hint[0] if hint else ""
-        self.separator = hint[1] if hint else max(_SEPARATORS, key=self._regularity)
+        likeliest = max(_SEPARATORS, key=self._regularity)
+        alone = "\t" if name.lower().endswith(".tsv") else ","  # for a table of one column
+        self.separator = hint[1] if hint else likeliest if self._regularity(likeliest) else alone
 
     def __iter__(self) -> Iterator[Row]:
         """Blank rows too, with each cell trimmed."""
@@ -69,9 +71,8 @@ class TextTable:
                 yield line[0]
             # An open quote swallows every later row without complaint, and asks for yet more.
             if taken:
-                raise UsageError(
-                    f"{self._name}: a quote in line {reader.line_num - len(taken) + 1} is never closed."
-                )
+                opened = reader.line_num - len(taken) + 1
+                raise UsageError(f"{self._name}: a quote in line {opened} is never closed.")
 
         reader = csv.reader(
             lines(), delimiter=self.separator, skipinitialspace=self.separator != " "

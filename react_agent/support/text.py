@@ -8,7 +8,7 @@ import unicodedata
 from itertools import accumulate
 
 KANA = "ぁ-ゖァ-ヺー"
-KANJI = "々〆㐀-鿿豈-\ufaff"
+KANJI = "々〆㐀-鿿\uf900-\ufaff"
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")

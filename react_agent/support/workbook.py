@@ -73,7 +73,8 @@ def add_columns(
                 for letter, value in zip(letters, added[number - 1], strict=False)
             )
             about = re.sub(r""" spans=["'][^"']*["']""", "", row["about"])
-            return f"<{row['prefix']}row{about}>{row['cells'] or ''}{''.join(cells)}</{row['prefix']}row>"
+            tag = f"{row['prefix']}row"
+            return f"<{tag}{about}>{row['cells'] or ''}{''.join(cells)}</{tag}>"
 
         xml = _ROW.sub(extended, xml)
         size = f"A1:{get_column_letter(last)}{max(number, 1)}"
@@ -106,5 +107,6 @@ def _cell(prefix: str, reference: str, value: object) -> str:
         return ""
     if type(value) in (int, float):
         return f'<{prefix}c r="{reference}"><{prefix}v>{value}</{prefix}v></{prefix}c>'
-    text = f"<{prefix}is><{prefix}t>{escape(storable(str(value))[:_LONGEST_CELL])}</{prefix}t></{prefix}is>"
+    escaped = escape(storable(str(value))[:_LONGEST_CELL])
+    text = f"<{prefix}is><{prefix}t>{escaped}</{prefix}t></{prefix}is>"
     return f'<{prefix}c r="{reference}" t="inlineStr">{text}</{prefix}c>'

@@ -50,7 +50,7 @@ def test_each_failure_has_a_code_and_a_hint(observe, world):
     assert json.loads(observe("吾輩は猫である"))["error"] == "invalid_isbn"
     assert json.loads(observe(made_up_isbn(1)))["error"] == "not_found"
     world.always["openbd"] = Raw(503)
-    assert json.loads(observe(made_up_isbn(1)))["error"] == "unavailable"
+    assert json.loads(observe(made_up_isbn(2)))["error"] == "unavailable"
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -23,7 +23,9 @@ _LONGEST_PAGE = 500  # nothing past this can be fetched
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 _STATEMENT = re.compile("<li>責任表示：(.*?)</li>")
 _ROLE_WORD = re.compile(
-    r"(?: |(?=\[))\[?((?:[ぁ-ヿ]*|共|[英翻監]|原|責任)(?:[著訳編作文絵画述]|監修|編[集纂著訳]|イラスト|写真|解説|原案|漫画|校注|執筆)(?:・[^ ]+)?)\]?$"
+    r"(?: |(?=\[))\[?((?:[ぁ-ヿ]*|[共英翻監原]|責任)"
+    r"(?:[著訳編作文絵画述]|監修|編[集纂著訳]|イラスト|写真|解説|原案|漫画|校注|執筆)"
+    r"(?:・[^ ]+)?)\]?$"
 )
 _DC = "{http://purl.org/dc/elements/1.1/}"
 
