@@ -1,4 +1,4 @@
-"""Where tools come from. Each toolset is a module whose `tools` knows the items that are its own."""
+"""Where tools come from. A toolset is a module whose `tools` knows which items are its own."""
 
 from collections.abc import Iterable
 from pathlib import Path

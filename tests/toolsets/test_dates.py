@@ -4,6 +4,7 @@ from datetime import date
 import pytest
 
 from react_agent.toolsets.dates import dates_tool
+from tests.fakes.calling import with_text
 
 run = with_text(dates_tool(today=lambda: date(2025, 2, 28)))
 

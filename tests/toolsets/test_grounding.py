@@ -103,6 +103,9 @@ BARE = [replace(BOOKS[0], price=None), BOOKS[1]]
         "出版社は左右社ではありません。",
         "Yes, 左右社 published it in 1850.",
         "Frank Herbert",
+        "千葉ルー and Dune are by Frank Herbert and 済東鉄腸 respectively.",
+        "左右社からは出版されていません。済東鉄腸の本です。",
+        "済東鉄腸のヒューゴー賞受賞作です。",
     ],
 )
 def test_a_value_must_be_of_the_right_field_of_the_right_book(answer):
@@ -119,12 +122,26 @@ def test_a_value_must_be_of_the_right_field_of_the_right_book(answer):
         "いいえ、1850年ではなく2023年に左右社から出版されました。",
         "千葉ルーの著者は済東鉄腸です。",
         "Frank Herbert wrote Dune, and 済東鉄腸 wrote 千葉ルー.",
+        "千葉ルー (2023) came 33 years after Dune.",
         "千葉ルー (2023) is newer than Dune (1990).",
     ],
 )
 def test_right_answers_in_freer_words(answer):
     run = judged("Was 千葉ルー published in 1850?", answer, BARE)
     assert (run.grounded, run.unsupported) == (True, [])
+
+
+def test_a_volume_picks_among_printings_and_both_means_both():
+    volumes = [
+        replace(BOOKS[1], isbn=f"{n}", title=f"Saga, Vol. {n}", published=f"201{n}") for n in (1, 2)
+    ]
+    answers = ["In 2012.", "In 2011.", "Volume 1 is from 2011."]
+    assert [judged("Saga volume 2?", text, volumes).grounded for text in answers] == [
+        True,
+        False,
+        True,
+    ]
+    assert not judged("千葉ルー and Dune?", "Both are from 左右社.", BOOKS).grounded
 
 
 def test_the_book_that_the_answer_rests_on_comes_first():

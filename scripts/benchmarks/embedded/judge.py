@@ -1,4 +1,4 @@
-"""Whether an answer is right. Where a comparison names both books, the first named is its verdict."""
+"""Whether an answer is right. Of two books that are compared, the first named is its verdict."""
 
 import re
 
@@ -9,7 +9,8 @@ _NO = re.compile(r"(?i)\W*(no\b[,.]|no$|いいえ)")
 _STATES = re.compile(r"は.+です|\b(is|was|wrote|have)\b")
 _DENIES = re.compile(r"(?i)\bnot\b|n't|different|ありません|ません|異な|違")
 _UNKNOWN = re.compile(
-    r"(?i)(\bnot|n't|\bno) (\w+ ){0,2}(find|found|given|know|available|information|record|result|book)"
+    r"(?i)(\bnot|n't|\bno) (\w+ ){0,2}"
+    r"(find|found|given|know|available|information|record|result|book)"
     r"|見つか(りません|らな)|不明|[分わ]かりません|(記載|記録|情報).{0,6}(ありません|いません)"
 )
 

@@ -17,7 +17,7 @@ from react_agent.support.text import KANJI, fold, mentions
 from react_agent.toolsets.books.grounding import figures, names, sentences
 from react_agent.toolsets.books.grounding.claims import IDENTIFYING, Claim, Text, known_values
 
-MAX_ANSWER = 20_000
+MAX_ANSWER = 10_000
 _WORDLIKE = re.compile(rf"[A-Za-z][\w-]{{2,}}|[{KANJI}]{{2,}}|[ァ-ヺー]{{3,}}")
 
 
@@ -54,6 +54,7 @@ class _Audit:
     ) -> None:
         self._results, self._inputs, self._text = results, inputs, Text(answer)
         self._question = Text("\n".join(questions)).plain
+        self._books = books
         self._blurbs = "\n".join(f"{b.title} {b.description or ''} {b.subjects}" for b in books)
         values = known_values(self._text, books)
         self.claims = [*values, *names.quoted(self._text, books)]
@@ -71,6 +72,8 @@ class _Audit:
             return True
         if claim.holders and not claim.is_number:
             return reading.denied  # it is rightly said not to be so
+        if claim.is_number and figures.is_worked_out(claim, self._books):
+            return True
         if claim.is_number:
             is_asked = self._is_in(self._question, claim)
             is_about_book = claim.kind is not None and not self._is_in(self._inputs, claim)
@@ -105,7 +108,8 @@ class _Audit:
                 yield book, field
 
     def _is_verified(self, claim: Claim) -> bool:
-        return any(self._fitting(claim))
+        reading, fitting = self._readings[claim], {book for book, _ in self._fitting(claim)}
+        return bool(fitting) and (not reading.of_all or fitting >= set(reading.books))
 
     def _is_in(self, text: str, claim: Claim) -> bool:
         if claim.kind == "isbn":

@@ -13,11 +13,13 @@ from react_agent.support.text import fold
 
 TAKEN = "\ue000"
 IDENTIFYING = ("title", "isbn")
+PRINTING = ("volume", "edition", "isbn")
 _COMPANY = re.compile(
     r"(?i)^株式会社|株式会社$|,? (?:books|press|media|publish\w+|group|inc|ltd|co|llc)\b.*"
 )
 _NO_CLAIM = re.compile(
-    rf"(?i)https?://\S+|ISBN[- ]?1[03](?!\d)|1[03] ?(?:桁|-digit| digits)|^\W*\d{{1,2}}[.)] (?=\S)"
+    r"(?i)https?://\S+|\x1b[][][\d;]*|ISBN[- ]?1[03](?!\d)|1[03] ?(?:桁|-digit| digits)"
+    r"|^\W*\d{1,2}[.)] (?=\S)"
     rf"|{'|'.join(re.escape(name.partition(' (')[0]) for name in CREDITS.values())}"
     r"|National Diet Library|国立国会図書館|Nippon Decimal Classification|日本十進分類法",
     re.MULTILINE,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import combinations
 
 from react_agent.books import isbn as isbns
 from react_agent.books import titles
@@ -11,21 +12,11 @@ from react_agent.support.dates import Date, find_dates
 from react_agent.support.numbers import KANJI_NUMBER, kanji_value
 from react_agent.toolsets.books.grounding.claims import Claim, Text
 
-_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-_ORDINALS = [
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-]
+_WORDS = "one two three four five six seven eight nine ten".split()
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"
-_N = rf"(?<![\d.,])(?P<n>(?:\d+[万千])+\d*|{_DIGITS}|{KANJI_NUMBER}|\b(?:{'|'.join(_WORDS + _ORDINALS)})\b)"
+_SPELT = rf"{KANJI_NUMBER}|\b(?:{'|'.join(_WORDS + _ORDINALS)})\b"
+_N = rf"(?<![\d.,])(?P<n>(?:\d{{1,4}}[万千]){{1,2}}\d*|{_DIGITS}|{_SPELT})"
 _IS = r"(?:[^\W\d]{0,3}\"?[:|はが]? ?| (?:is|was|of) )[^\w\n.]{0,3}"
 _UNITS = {
     "price": (
@@ -53,7 +44,7 @@ _PATTERNS = [
     (kind, re.compile(p, re.IGNORECASE)) for kind, spellings in _UNITS.items() for p in spellings
 ]
 _ANY = re.compile(
-    rf"(?<![\d.,])(?P<n>(?:\d+[万千])+\d*|{_DIGITS}|[一二三四五六七八九十百千]*[百千万][一二三四五六七八九十百千]*(?=部))"
+    rf"(?<![\d.,])(?P<n>(?:\d{{1,4}}[万千]){{1,2}}\d*|{_DIGITS}|[一二三四五六七八九十百千]*[百千万][一二三四五六七八九十百千]*(?=部))"
 )
 _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "€|euro", "GBP": "£"}
 
@@ -88,6 +79,18 @@ def find(text: Text, books: Sequence[Book]) -> list[Claim]:
         if holders or is_year or not said.isdecimal():
             claims.append(text.take(start, start + len(said), "date", holders, is_number=True))
     return claims + [take(match, None) for match in _ANY.finditer(text.rest)]
+
+
+def is_worked_out(claim: Claim, books: Sequence[Book]) -> bool:
+    """Whether it is the sum or the difference of one field of two books."""
+    number = re.search(_N, claim.text, re.IGNORECASE)
+    fields = {
+        "price": [book.price.amount for book in books if book.price],
+        "pages": [book.pages for book in books if book.pages],
+        "years": [_date(book.published).year for book in books if book.published],
+    }
+    pairs = combinations(fields.get(claim.kind or "years", ()), 2)
+    return bool(number and any(_value(number["n"]) in (a + b, abs(a - b)) for a, b in pairs))
 
 
 def is_in(text: str, claim: Claim) -> bool:

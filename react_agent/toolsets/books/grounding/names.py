@@ -8,7 +8,7 @@ from typing import Any
 from react_agent.books.book import Book
 from react_agent.books.resolver import is_title_of
 from react_agent.support.text import KANJI, QUOTED, fold
-from react_agent.toolsets.books.grounding import sentences
+from react_agent.toolsets.books.grounding import cues
 from react_agent.toolsets.books.grounding.claims import TAKEN, Claim, Holders, Text, people
 
 _CAPITALISED = r"(?:[A-Z]\.|[A-ZÀ-ÖØ-Þ][A-Za-zÀ-ÖØ-öø-ž'’&-]*)"
@@ -19,142 +19,16 @@ _JAPANESE = re.compile(rf"[{KANJI}ァ-ヺ][{KANJI}ァ-ヺー・]*")
 _HIRAGANA_NAME = re.compile(r"(?<=[はと:、 ])[ぁ-ゖー]{4,10}?(?=です|さん)")
 # Words that have a capital in a heading, or by the rules of English, and name nobody.
 _EVERYDAY = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "i",
-        "it",
-        "its",
-        "this",
-        "that",
-        "these",
-        "those",
-        "there",
-        "they",
-        "he",
-        "she",
-        "we",
-        "you",
-        "yes",
-        "no",
-        "not",
-        "none",
-        "null",
-        "true",
-        "and",
-        "or",
-        "but",
-        "if",
-        "in",
-        "on",
-        "at",
-        "by",
-        "for",
-        "from",
-        "of",
-        "to",
-        "with",
-        "as",
-        "so",
-        "both",
-        "each",
-        "is",
-        "was",
-        "are",
-        "has",
-        "isbn",
-        "ndc",
-        "json",
-        "id",
-        "title",
-        "titles",
-        "subtitle",
-        "author",
-        "authors",
-        "writer",
-        "publisher",
-        "publishers",
-        "published",
-        "publication",
-        "date",
-        "year",
-        "price",
-        "pages",
-        "page",
-        "count",
-        "number",
-        "length",
-        "series",
-        "volume",
-        "vol",
-        "edition",
-        "subject",
-        "subjects",
-        "genre",
-        "format",
-        "translator",
-        "translators",
-        "translated",
-        "written",
-        "editor",
-        "illustrator",
-        "supervisor",
-        "book",
-        "books",
-        "name",
-        "source",
-        "details",
-        "information",
-        "info",
-        "record",
-        "note",
-        "answer",
-        "summary",
-        "description",
-        "field",
-        "value",
-        "item",
-        "original",
-        "full",
-        "release",
-        "released",
-        "language",
-        "category",
-        "classification",
-        "unknown",
-        "unavailable",
-        "available",
-        "total",
-        "tax",
-        "english",
-        "japanese",
-        "french",
-        "german",
-        "chinese",
-        "korean",
-        "spanish",
-        "russian",
-        "romanian",
-        "american",
-        "british",
-        "japan",
-        "jpy",
-        "usd",
-        "yen",
-        "mr",
-        "mrs",
-        "ms",
-        "dr",
-        "sorry",
-        "unfortunately",
-        "however",
-        "according",
-        "based",
-        "here",
-        "n",
-        "ok",
-    ]
+    """a an the i it its this that these those there they he she we you yes no not none null true
+    and or but if in on at by for from of to with as so both each is was are has isbn ndc json
+    id title titles subtitle author authors writer publisher publishers published publication
+    date year price pages page count number length series volume vol edition subject subjects
+    genre format translator translators translated written editor illustrator supervisor book
+    books name source details information info record note answer summary description field
+    value item original full release released language category classification unknown
+    unavailable available total tax english japanese french german chinese korean spanish
+    russian romanian american british japan jpy usd yen mr mrs ms dr sorry unfortunately however
+    according based here n ok media press publishing inc sf""".split()
 )
 _LABELS = re.compile(
     "(?:著者?|作者|筆者|訳者?|翻訳者?|監修者?|編者?|出版[社元年日]?|版元|発行[元所者年日]?|発売[元日]?|刊行?|価格|定価"
@@ -162,7 +36,7 @@ _LABELS = re.compile(
     "|株式会社|日本|税[込別抜]|共著|本書|共同|全|約|二人|両方|複数|別)+"
 )
 _INSTITUTION = re.compile(
-    "(?<![出会受])(?:賞|社|書店|書房|書院|文庫|新書|出版|シリーズ|叢書|選書)$"
+    ".(?<!受)賞|(?<![出会])(?:社|書店|書房|書院|文庫|新書|出版|シリーズ|叢書|選書)$"
 )
 _HONORIFIC = re.compile(r"(?:氏|先生|著|訳|刊|作|['’]s|\.)$")
 _GLOSS = re.compile(rf"{TAKEN}[』」\"”]? ?\([^()\d{TAKEN}]{{0,80}}$")
@@ -240,7 +114,7 @@ def _latin(text: Text) -> Iterator[tuple[int, int]]:
         )
         # Any word has a capital there, so it is a name only where the sentence treats it as one.
         is_alone = not re.match(r",? [a-z]|:|,", text.rest[end:])
-        if len(named) > 1 or not opens_sentence or is_alone or sentences.role_at(text, start, end):
+        if len(named) > 1 or not opens_sentence or is_alone or cues.role(text.rest, start, end):
             yield start, end
 
 
@@ -254,13 +128,13 @@ def _japanese(text: Text, books: Sequence[Book]) -> Iterator[tuple[int, int]]:
         is_cut_short = len(stem) > 1 and any(
             name.startswith(stem) and not name.endswith(("社", "出版")) for name in known
         )
-        fills_a_role = sentences.role_at(text, start, end) and re.match(
+        fills_a_role = cues.role(text.rest, start, end) and re.match(
             rf"です|さん|[。\n|)]|$|[、と]{TAKEN}", text.rest[end:]
         )
         if is_cut_short or fills_a_role or _is_proper(run):
             yield start, end
     for match in _HIRAGANA_NAME.finditer(text.rest):
-        if sentences.role_at(text, *match.span()) and not re.search(
+        if cues.role(text.rest, *match.span()) and not re.search(
             "な[いし]|ませ|とおり|ひとり|ふたり|こちら|わか|よう", match[0]
         ):
             yield match.span()
@@ -311,9 +185,7 @@ def _is_gloss(text: Text, start: int, end: int) -> bool:
     beside = text.plain[opened.start()] if opened else ""
     if glossed := _GLOSSED.match(text.rest, end):
         beside = text.plain[glossed.start() + glossed[0].index(TAKEN)]
-    if not beside or (
-        opened and sentences.role_at(text, start, end, within=start - opened.start())
-    ):
+    if not beside or (opened and cues.role(text.rest, start, end, window=start - opened.start())):
         return False
     return beside.isascii() != text.plain[start:end].strip('"').isascii() or bool(
         opened and re.fullmatch("[ァ-ヺー・ ]+", text.plain[start:end])
