@@ -1,8 +1,10 @@
 """Agent: the options as keywords, and questions in."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from react_agent import toolsets
 from react_agent.agent.options import DECLARED, Options
 from react_agent.agent.runner import Runner
 from react_agent.core.recording import load_run
@@ -54,8 +56,13 @@ class Agent(Options):
     def replay(self, recording: Run | str | Path, *, from_step: int | None = None) -> Run:
         """Repeat a saved run with no model or network. Raises ReplayMismatch if a prompt differs.
 
-        With `from_step`, counted from 1, keep the steps before it and go on live.
+        With `from_step`, counted from 1, keep the steps before it and go on live. A shipped prompt
+        set is taken from the recording, unless this agent was given one.
         """
         saved = recording if isinstance(recording, Run) else load_run(Path(recording))
-        runner = self._runner.continuing(saved)
-        return runner.replay(saved) if from_step is None else runner.resume(saved, from_step)
+        runner = self._runner.under(saved.prompt_set.ref)
+        if from_step is not None:
+            return runner.resume(saved, from_step)
+        if self.tools is None and "tools" in saved.settings:
+            runner = Runner(replace(runner.options, tools=toolsets.from_recording(saved)))
+        return runner.replay(saved)

@@ -33,7 +33,7 @@ def _option(default: Any, *declared: Any, **more: Any) -> Any:
 
 @dataclass(eq=False)
 class Options:
-    """A Run records those that are not None, so a new one defaults to None: old runs still match."""
+    """A new one defaults to None, which a Run leaves out, so that stored runs still match."""
 
     model: "str | LangChainModel | None" = _option(
         None,

@@ -99,12 +99,6 @@ class Runner:
             return self
         return Runner(replace(self.options, prompt=prompt))
 
-    def continuing(self, saved: Run) -> "Runner":
-        runner = self.under(saved.prompt_set.ref)
-        if runner.options.tools is not None or "tools" not in saved.settings:
-            return runner
-        return Runner(replace(runner.options, tools=toolsets.from_recording(saved)))
-
     def with_schemas(self, schemas: object) -> Setup:
         """For a question that brings its own tools."""
         tools = toolsets.build([toolsets.schemas_in_row(schemas)], self.context, None)

@@ -86,7 +86,7 @@ def main() -> None:
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
                 stream.flush()
-        if threading.active_count() > 1:
+        if status and threading.active_count() > 1:
             os._exit(status)
 
     status = run(sys.argv[1:])

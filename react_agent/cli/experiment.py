@@ -56,14 +56,16 @@ def run(
         saved = {variant["name"] for variant in read_manifest(baseline)["variants"]}
         if baseline.resolve() == out.resolve() or not saved & {v.name for v in spec.variants}:
             raise UsageError(
-                f"--baseline must be another folder than --out, with a variant of the same name. It has: {', '.join(saved)}."
+                "--baseline must be another folder than --out, with a variant of the same name. "
+                f"It has: {', '.join(saved)}."
             )
     with _resumable("Running", out) as progress:
         counts = experiment.run_spec(spec, out, progress, fresh=fresh)
     say(f"{counts.total} runs, {counts.reused} reused.")
     if counts.reused:
         say(
-            "A change in what a tool imports, or in the service behind it, is not noticed. --fresh runs everything again.",
+            "A change in what a tool imports, or in the service behind it, is not noticed. "
+            "--fresh runs everything again.",
             "dim",
         )
     report(out, fail_if_worse, baseline, min_accuracy, junit)

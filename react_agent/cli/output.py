@@ -3,13 +3,14 @@
 import logging
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 
 from react_agent.support.progress import say
 from react_agent.support.text import one_line, printable
 
 _WIDE = re.compile("[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60]")
-_LONGEST_WRAPPED_TABLE = 200  # rows; fitting more to the window takes seconds
+_MEASURED_ROWS = 500  # fitting more than these to the window would take seconds
 
 
 class _Notices(logging.Handler):
@@ -28,19 +29,24 @@ def show(text: str) -> None:
     print(printable(text), flush=True)
 
 
-def show_table(rows: Sequence[Mapping[str, str]]) -> None:
-    lines = [
-        [one_line(printable(text)) for text in line]
-        for line in (rows[0], *(row.values() for row in rows))
-    ]
-    if sys.stdout.isatty() and len(rows) <= _LONGEST_WRAPPED_TABLE:
-        return _show_wrapped(lines)
-    widths = [list(map(_width, line)) for line in lines]
-    widest = [max(column) for column in zip(*widths, strict=True)]
-    for line, taken in zip(lines, widths, strict=True):
-        cells = zip(line, taken, widest, strict=True)
-        print("  ".join(text + " " * (most - width) for text, width, most in cells).rstrip())
-    return None
+def show_table(rows: Iterable[Mapping[str, str]]) -> None:
+    """The first rows set the widths, so that a long table need not be held in memory."""
+
+    def cells(texts: Iterable[str]) -> list[str]:
+        return [one_line(printable(text)) for text in texts]
+
+    rest = iter(rows)
+    first = list(islice(rest, _MEASURED_ROWS))
+    lines = [cells(first[0]), *(cells(row.values()) for row in first)]
+    if sys.stdout.isatty() and len(first) < _MEASURED_ROWS:
+        _show_wrapped(lines)
+        return
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    for line in chain(lines, (cells(row.values()) for row in rest)):
+        padded = (
+            text + " " * (most - _width(text)) for text, most in zip(line, widths, strict=True)
+        )
+        print("  ".join(padded).rstrip())
 
 
 def _width(text: str) -> int:

@@ -56,7 +56,7 @@ def show_results(results: "Iterable[Lookup | None]", format: str) -> None:
     if format == "csv":
         sys.stdout.writelines(export.as_csv(counted()))
     elif format == "table":
-        show_table([_row(result) for result in counted() if result])
+        show_table(_row(result) for result in counted() if result)
         if credited:
             print(f"Data from {', '.join(credited)}.")
     else:

@@ -112,7 +112,7 @@ class Session(Trail):
             if not (length := next(squeezes, None)):
                 raise ModelFailure(
                     f"The prompt does not fit the model's context of {context} tokens. "
-                    "Shorten the question, the tools or the prompt set, or raise REACT_AGENT_CONTEXT."
+                    "Shorten the question or the descriptions, or raise REACT_AGENT_CONTEXT."
                 )
             prompt = render(
                 [

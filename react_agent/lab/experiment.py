@@ -38,7 +38,7 @@ def run_spec(
     fresh: bool = False,
     admit: Callable[[int, int], int] = lambda calls_made, waiting: waiting,
 ) -> Counts:
-    """`admit` is told the model calls made since it was last asked, and says how many runs may start."""
+    """`admit` is told of the model calls since it was last asked, and lets so many runs start."""
     check(spec, folder)
     with open_journal(folder / files.RUNS) as journal:
         day = str(date.today())
@@ -85,7 +85,8 @@ def dry_run(spec: Spec) -> Iterator[str]:
     for other in others:
         yield f"== {other['name']}\n{files.changes(baseline, other)}\n"
     variants, questions = len(spec.variants), len(spec.questions)
-    yield f"{variants * questions * spec.repeats} runs: {variants} variants × {questions} questions × {spec.repeats} repeats"
+    total = variants * questions * spec.repeats
+    yield f"{total} runs: {variants} variants × {questions} questions × {spec.repeats} repeats"
     tokens = (
         sum(_tokens_a_run(variant, spec.questions) for variant in spec.variants)
         * questions
@@ -143,7 +144,7 @@ def jobs_of(variant: Variant, questions: Sequence[Question], repeats: int, keys:
 
 
 def _as_begun(spec: Spec, stored: list[dict[str, Any]]) -> Spec:
-    """A variant that names no prompt set keeps the one that was the default when the folder began."""
+    """A variant that names no prompt set keeps the default with which the folder began."""
     begun = {(each["options"]["model"], each["name"]): each["options"]["prompt"] for each in stored}
     variants = []
     for variant in spec.variants:

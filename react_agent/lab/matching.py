@@ -45,7 +45,7 @@ def holds(answer: str, expected: str) -> bool:
 
 
 def is_same(given: object, expected: object) -> bool:
-    """`{"any": […]}` accepts each of its values. Of an object, only the expected keys are judged."""
+    """`{"any": […]}` accepts each of its values. Of an object, only expected keys count."""
     match expected:
         case {"any": list(choices)} if len(expected) == 1:  # type: ignore[arg-type]
             return any(is_same(given, choice) for choice in choices)

@@ -1,4 +1,4 @@
-"""What a number of questions can show at all. Apart from the statistics, so a dry run needs no SciPy."""
+"""What a number of questions can show at all. A dry run asks this, and loads no SciPy."""
 
 import math
 
@@ -15,6 +15,6 @@ def smallest_effect(questions: int, comparisons: int) -> str:
     if questions < needed:
         return f"With {questions} questions no effect can be shown: the smallest takes {needed}."
     return (
-        f"The smallest effect that {questions} questions can show is {100 * needed / questions:.0f} "
-        f"points: {needed} that change one way, and none the other."
+        f"The smallest effect that {questions} questions can show is {needed * 100 / questions:.0f}"
+        f" points: {needed} that change one way, and none the other."
     )

@@ -33,7 +33,7 @@ class Results(NamedTuple):
 
 
 def score_folder(folder: Path, scorer: Scorer | None = None) -> Results:
-    """Labels and the scorer come from their files while those exist, so a correction takes effect."""
+    """Labels and the scorer come from their files while those exist, so corrections count."""
     manifest = files.read_manifest(folder)
     if not manifest["finished"]:
         raise UsageError(f"The experiment in {folder} is unfinished. Run it again to resume it.")

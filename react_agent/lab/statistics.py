@@ -35,7 +35,7 @@ def compare(baseline: Sequence[float], variant: Sequence[float]) -> Comparison:
     low, high, p = centre - _Z * error, centre + _Z * error, 2 * stats.norm.sf(abs(centre) / error)
     changed = differences[differences != 0]
     if len(changed) and (abs(changed) == 1).all():
-        # All or nothing, so McNemar's exact test applies. Where its own interval is wider, it holds.
+        # All or nothing, so McNemar's exact test applies, and its interval where that is wider.
         exact = stats.binomtest(int((changed > 0).sum()), len(changed))
         bounds = [
             (2 * share - 1) * len(changed) / len(differences)

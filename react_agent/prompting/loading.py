@@ -75,7 +75,7 @@ def _read_shipped(ref: str) -> dict[str, Any]:
 
 @cache
 def _fallback() -> dict[str, Any]:
-    """Each message as it first shipped, for the sets that are older than it. So it never changes."""
+    """Each message as it first shipped, for sets that are older than it. So it never changes."""
     versions = [ref for ref in locked_hashes() if ref.startswith("books@")]
     return reduce(merge, map(_read_shipped, reversed(versions)))
 

@@ -24,7 +24,12 @@ def alpha(sku: str, unit: str = "box"):
 def beta(city: str):
     """Tells the weather."""
 '''
-SPEC = 'questions = "q.jsonl"\nfirst_call = true\n[base]\ntools = ["t.py"]\n[[variant]]\nname = "as-is"\n'
+SPEC = """questions = "q.jsonl"
+first_call = true
+base.tools = ["t.py"]
+[[variant]]
+name = "as-is"
+"""
 CLEAR = '[[variant]]\nname = "clear"\ndescriptions.alpha = "Counts stock."\n'
 
 

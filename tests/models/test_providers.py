@@ -18,6 +18,7 @@ CALL = {
     "type": "function",
     "function": {"name": "book", "arguments": json.dumps(ARGUMENTS)},
 }
+WRITTEN = json.dumps({"name": "book", "arguments": ARGUMENTS})
 both_engines = pytest.mark.parametrize("engine", [React, Graph], ids=lambda engine: engine.name)
 
 
@@ -274,13 +275,13 @@ def test_a_malformed_call_that_is_refused_is_a_format_fault(world):
     "message",
     [
         {"tool_calls": [CALL | {"function": {"name": "book", "arguments": ARGUMENTS}}]},
-        {"content": json.dumps({"name": "book", "arguments": ARGUMENTS})},
+        {"content": WRITTEN},
         {
-            "content": f"<think>hm</think>\n```json\n{json.dumps({'name': 'book', 'parameters': ARGUMENTS})}\n```"
+            "content": f"<think>hm</think>\n```json\n{WRITTEN}\n```".replace(
+                "arguments", "parameters"
+            )
         },
-        {
-            "content": f"Let me see.<tool_call>{json.dumps({'name': 'book', 'arguments': ARGUMENTS})}</tool_call>"
-        },
+        {"content": f"Let me see.<tool_call>{WRITTEN}</tool_call>"},
     ],
 )
 def test_a_call_in_another_form_runs_and_thinking_is_no_answer(world, message):

@@ -86,7 +86,7 @@ def break_before_keywords(text: str, is_tool: Callable[[str], bool]) -> str:
 
 
 def before_inline_observation(line: str) -> str:
-    """Without a result that the model invented on the same line. In quotes, it is the input's own."""
+    """Without a result that the model invented on the same line, unless that is in quotes."""
     if _TITLE_CASE.fullmatch(line.partition("\n")[0].strip()):  # Participant Observation: A Guide
         return line
     for found in islice(_INLINE_OBSERVATION.finditer(line), 20):

@@ -22,7 +22,7 @@ def next_request(session: Session, context: int | None = None) -> Request:
 
 
 def _turns(prompt: str, has_examples: bool) -> list[str]:
-    """Without examples, the lines before the question only describe the format, and stay one turn."""
+    """Without examples, the lines above the question only describe the format: one turn."""
     start = 0 if has_examples else max(prompt.rfind("\nQuestion:"), 0)
     first, *rest = _REPLY.split(prompt[start:])
     turns = [text.strip() for text in (prompt[:start] + first, *rest)]

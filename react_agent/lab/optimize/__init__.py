@@ -82,11 +82,11 @@ def optimize(
 
 
 def _split(spec: Spec) -> tuple[list[Question], list[Question], list[Question]]:
-    """For the rewriter, for choosing the best, and for the test. Each tool is spread over all three."""
+    """For the rewriter, for choosing the best, and for the test; each tool in all three."""
     rows = list({unit(*question): question for question in spec.questions}.values())
     if len(rows) < FEWEST_QUESTIONS:
         raise UsageError(
-            f"Optimising needs at least {FEWEST_QUESTIONS} different questions, and there are {len(rows)}."
+            f"Optimising needs at least {FEWEST_QUESTIONS} different questions, not {len(rows)}."
         )
     random.Random(spec.seed).shuffle(rows)
     rows.sort(key=lambda row: label_of(row.meta).tool or "")

@@ -1,4 +1,4 @@
-"""From a SmolLM checkpoint to a quantised GGUF file, a few megabytes at a time and with no torch."""
+"""From a SmolLM checkpoint to a quantised GGUF file, a tensor at a time and with no torch."""
 
 import json
 from collections.abc import Callable, Iterator

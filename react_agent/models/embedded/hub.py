@@ -68,7 +68,8 @@ def download(repo: str, patterns: list[str]) -> Path:
 
 
 def _unreachable(source: str, error: Exception) -> UsageError:
+    cause = getattr(error, "strerror", None) or type(error).__name__
     return UsageError(
-        f"Cannot fetch the model {source} ({getattr(error, 'strerror', None) or type(error).__name__}). "
+        f"Cannot fetch the model {source} ({cause}). "
         "Check its name and the connection, or give a path: --model local:FILE.gguf."
     )

@@ -11,7 +11,7 @@ _WHOLE = {
 
 
 def unfinished(about: Mapping[str, Any], *, must_say: bool) -> str | None:
-    """Why the reply is not whole, if it is not. A model that never says how it ended is believed."""
+    """Why the reply is not whole, if it is not. A kind of model that never says is believed."""
     ending = next((about[name] for name in _WHERE if about.get(name)), None)
     if ending is None:
         return "no ending given" if must_say else None

@@ -34,7 +34,9 @@ _CALLED_FOR_BY = {
     Adjustment.NO_STOP: r"\bstop(_?sequences)?\b",
     Adjustment.NO_TEMPERATURE: r"\btemperature\b",
     Adjustment.NO_USER_AFTER_TOOL: r"message_order|role\W+user\W+after role\W+tool",
-    Adjustment.NO_EXTRAS: r"(reasoning|extra_content)\w*\W+(is )?(unsupported|not (allowed|permitted))",
+    Adjustment.NO_EXTRAS: (
+        r"(reasoning|extra_content)\w*\W+(is unsupported|extra input|not allowed)"
+    ),
 }
 _TOOLS_REFUSED = re.compile(r"(?i)(not support|unsupported).{0,40}\b(tool|function)|tool.choice")
 _PART_OF_KEY = re.compile(r"\S*\*{3,}\S*|\b(?:sk|gsk|xai)[-_][\w-]{6,}")
