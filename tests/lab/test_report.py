@@ -37,3 +37,33 @@ def test_text_stays_text_and_a_click_shows_the_trace(experiment, world, write, b
     assert f"Answer\n{MARKUP}" in browser.find_element(By.TAG_NAME, "dialog").text
     assert not browser.find_elements(By.CSS_SELECTOR, "img, b")
     assert (browser.title, browser.get_log("browser")) == ("Experiment report", [])
+
+
+def test_choices_and_changed_questions_on_a_phone(experiment, world, write, browser, tmp_path):
+    rows = [
+        {"question": "stays", "expect_tool": "search"},
+        {"question": "moves", "expect_tool": "search"},
+        {"question": "misspelt" * 30, "expect_tool": "search", "expect_args": {"query": "犬"}},
+    ]
+    write("spec/questions.jsonl", "\n".join(map(json.dumps, rows)))
+    world.model = lambda request: React.call(
+        "book" if {"Looks", "moves"} <= set(prompt_of(request).split()) else "search", "猫"
+    )
+    experiment(before="first_call = true")
+
+    browser.execute_cdp_cmd(
+        "Emulation.setDeviceMetricsOverride",
+        {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": False},
+    )
+    browser.get((tmp_path / "out/report.html").as_uri())
+
+    def shown(selector):
+        found = browser.find_elements(By.CSS_SELECTOR, selector)
+        return [element.get_attribute("textContent") for element in found if element.is_displayed()]
+
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+    assert shown("#about")[0].endswith("prompt set books@2 · 3 questions")
+    assert shown("#choices tr:last-child td") == ["bare", "search", "3", "2", "book ×1", "query ×1"]
+    assert len(shown("#grid tbody tr")) == 3
+    browser.find_element(By.ID, "changed").click()
+    assert shown("#grid tbody td:first-child") == ["moves"]

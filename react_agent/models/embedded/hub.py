@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
+from io import StringIO
 from pathlib import Path
+from typing import Any
 
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
@@ -53,16 +55,21 @@ def one_gguf(names: Sequence[str], wanted: str, source: str) -> list[str]:
 
 
 def download(repo: str, patterns: list[str]) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
 
-    with suppress(Exception):  # offline, the download below still finds what is cached
-        planned = snapshot_download(repo, allow_patterns=patterns, dry_run=True)
-        if (
-            size := sum(file.file_size or 0 for file in planned if file.will_download)
-        ) > _WORTH_SAYING:
-            say(f"Fetching {repo}: {size / 1e9:.1f} GB. This happens once.")
+    def snapshot(**how: Any) -> Any:
+        with redirect_stderr(StringIO()):  # its bars count files that are already there
+            return snapshot_download(repo, allow_patterns=patterns, **how)
+
+    missing = []
+    with suppress(Exception):  # offline, the snapshot below still finds what is cached
+        missing = [file for file in snapshot(dry_run=True) if file.will_download]
+    if (size := sum(file.file_size or 0 for file in missing)) > _WORTH_SAYING:
+        say(f"Fetching {repo}: {size / 1e9:.1f} GB. This happens once.")
     try:
-        return Path(snapshot_download(repo, allow_patterns=patterns))
+        for file in missing:  # on this thread: Ctrl-C would wait for a snapshot's own threads
+            hf_hub_download(repo, file.filename)
+        return Path(snapshot())
     except Exception as error:
         raise _unreachable(repo, error) from None
 
