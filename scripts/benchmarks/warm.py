@@ -25,8 +25,8 @@ def against_the_runtime():
     seconds = sum(runner.ask(row["question"]).usage.seconds for row in ROWS)
     reading, writing = work["prompt_ms"] / 1000, work["predicted_ms"] / 1000
     print(
-        f"{len(ROWS)} lookups: {seconds:.1f} s, {seconds / (reading + writing):.2f}× the runtime's. "
-        f"It read {work['prompt_n']} tokens in {reading:.1f} s, "
+        f"{len(ROWS)} lookups: {seconds:.1f} s, {seconds / (reading + writing):.2f}× the runtime, "
+        f"which read {work['prompt_n']} tokens in {reading:.1f} s, "
         f"and wrote {work['predicted_n']} in {writing:.1f} s."
     )
 

@@ -45,7 +45,7 @@ def tool_call(grammar: Grammar) -> str:
         + _literal("}\n</tool_call>")
         for move in grammar.moves
     ]
-    return _document(_either([*calls, "(PROSE & /[^<{].*/)"]), grammar)
+    return _document(_either([*calls, "(PROSE & /[^<{][^{]*/)"]), grammar)
 
 
 def _document(reply: str, grammar: Grammar) -> str:

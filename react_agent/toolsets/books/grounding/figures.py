@@ -84,7 +84,7 @@ def find(text: Text, books: Sequence[Book]) -> list[Claim]:
 def is_worked_out(claim: Claim, books: Sequence[Book]) -> bool:
     """Whether it is the sum or the difference of one field of two books."""
     number = re.search(_N, claim.text, re.IGNORECASE)
-    fields = {
+    fields: dict[str, list[float]] = {
         "price": [book.price.amount for book in books if book.price],
         "pages": [book.pages for book in books if book.pages],
         "years": [_date(book.published).year for book in books if book.published],
