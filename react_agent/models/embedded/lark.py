@@ -14,9 +14,9 @@ from react_agent.support.text import KANJI, to_json
 # A small model miscopies these, and romanises what it cannot spell. So it may only copy them.
 _NAME_LETTERS = f"{KANJI}ァ-ヺ"
 _LONGEST_FREE_NUMBER = 9
-_LONG_NUMBER = re.compile(rf"[0-9]{{{_LONGEST_FREE_NUMBER + 1},}}")
+_LONG_NUMBER = re.compile(rf"[0-9](?:-?[0-9]){{{_LONGEST_FREE_NUMBER},}}")
 _NAME_RUN = re.compile(rf"[{_NAME_LETTERS}ー]+")
-_CAPITALISED = re.compile(r"[A-Z][A-Za-z]*")
+_LATIN_WORD = re.compile(r"[A-Z][A-Za-z]*|[a-z]+")
 _DEEPEST = 5
 _SCALARS = {
     "string": "STRING",
@@ -40,39 +40,42 @@ def react_step(grammar: Grammar, end: str = '"\\n"?') -> str:
 def tool_call(grammar: Grammar) -> str:
     """A call in the form that most open models are trained on, or else an answer."""
     calls = [
-        _literal(f'<tool_call>\n{{"name": "{move.name}", "arguments": ')
-        + _input(move, bare=False)
-        + _literal("}\n</tool_call>")
+        _literal(f'{{"name": "{move.name}", "arguments": ') + _input(move, bare=False) + '"}"'
         for move in grammar.moves
     ]
-    return _document(_either([*calls, "(PROSE & /[^<{][^{]*/)"]), grammar)
+    # SmolLM3 leaves out the tags, and when it is made to write them it answers from memory.
+    tagged = [f'"<tool_call>\\n"? {call} "\\n</tool_call>"?' for call in calls]
+    return _document(_either([*tagged, "(PROSE & /[^<{][^{]*/)"]), grammar)
 
 
 def _document(reply: str, grammar: Grammar) -> str:
     quotable = "\n".join(grammar.quotable)
     long_numbers = set(_LONG_NUMBER.findall("\n".join([quotable, *grammar.whole])))
-    whole = {*grammar.whole, *_CAPITALISED.findall(quotable), *long_numbers}
+    # A title that was typed in lower case may gain its capitals.
+    capitalised = (word[0].upper() + word[1:] for word in _LATIN_WORD.findall(quotable))
+    whole = {*grammar.whole, *capitalised, *long_numbers}
     spans = (
         f"(%regex {to_json({'substring_chars': run})} & /.+/)"
         for run in dict.fromkeys(_NAME_RUN.findall(quotable))
     )
     # A number that begins like a long one must go on as it does.
-    number = f"/[0-9]{{1,{_LONGEST_FREE_NUMBER}}}/"
+    number = f"/[0-9]{{1,{_LONGEST_FREE_NUMBER}}}(-[0-9]{{1,4}}){{0,2}}/"  # or a date
     if long_numbers:
         starts = "|".join(sorted({digits[:3] for digits in long_numbers}))
-        number = f"({number} & ~/({starts})[0-9]+/)"
+        number = f"({number} & ~/({starts})[0-9-]+/)"
 
     copies = [_literal(value) for value in sorted(whole) if value and value.isprintable()]
     return "\n".join(
         [
             "start: REPLY",
             f"REPLY: {reply}",
-            f"PLAIN: /[^0-9A-Z{_NAME_LETTERS}\\x00-\\x1f\ufffd]/",
+            f"PLAIN: /[^\\-0-9A-Z{_NAME_LETTERS}\\x00-\\x1f\ufffd]/",
             f"NAME: {_either(['/I/', *copies, *spans])}",
-            f"NUMBER: {number}",
-            "WORDS: (NUMBER? (PLAIN | NAME))* NUMBER?",
+            # Hyphens do not part numbers, or a long one could be made up in pieces.
+            f'GAP: "-"* ({number} "-"*)?',
+            "WORDS: (GAP (PLAIN | NAME))* GAP",
             # An argument may need a capital that no source has, as in a currency's code.
-            "LOOSE: (NUMBER? (PLAIN | NAME | /[A-Z]/))* NUMBER?",
+            "LOOSE: (GAP (PLAIN | NAME | /[A-Z]/))* GAP",
             r"PROSE: WORDS & /\S.*/",
             r"LINE: LOOSE & /\S(.*\S)?/",
             r'STRING: "\"" (LOOSE & /([^"\\]|\\["\\nt])*/) "\""',
