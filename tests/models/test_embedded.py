@@ -73,7 +73,7 @@ def test_a_user_s_inputs_and_values_take_part(asked):
     )
 
 
-@pytest.mark.parametrize(("prompt", "count"), [("books-local", 4 + 2 * 30), ("books", 4)])
+@pytest.mark.parametrize(("prompt", "count"), [("books-local", 4 + 2 * 26), ("books", 4)])
 def test_the_turns_are_the_prompt_cut_at_the_loop_s_lines(asked, prompt, count):
     _, (_, second) = asked(
         React.call("search", "猫"), React.answer("x"), prompt=prompt, question="a\nThought: b"
