@@ -153,6 +153,15 @@ def test_an_answer_must_quote_more_than_the_question():
     assert not verdict("見つかりませんでした。").grounded
 
 
+@pytest.mark.parametrize(
+    ("calculation", "grounded"),
+    [("1980 * 3", True), ("2970 * 2", False), ("25.99 * 4", False), ("2026-12-28", True)],
+)
+def test_a_calculation_with_a_made_up_figure_grounds_nothing(calculation, grounded):
+    result = Step("", "", input=calculation, observation="5940", tool_key="math", outcome="ok")
+    assert verdict("5,940円です。", steps=[result]).grounded == grounded
+
+
 def test_another_tool_s_result_grounds_an_answer():
     result = Step("", "", observation="2178", tool_key="math", outcome="ok")
     assert verdict("税込で2,178円です。", steps=[result]).grounded

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
-from react_agent.core.run import Run
+from react_agent.core.run import Run, Step
 from react_agent.support.text import KANJI, fold, mentions
 from react_agent.toolsets.books.grounding import figures, names, sentences
 from react_agent.toolsets.books.grounding.claims import IDENTIFYING, Claim, Text, known_values
@@ -30,9 +30,11 @@ def checked(run: Run, history: Sequence[Run], silent: Collection[str]) -> Run:
     steps = [
         s for turn in turns for s in turn.steps if s.outcome == "ok" and s.tool_key not in silent
     ]
+    questions = [turn.question for turn in turns]
+    steps = list(_soundly_based(steps, questions, books))
     audit = _Audit(
         run.answer,
-        [turn.question for turn in turns],
+        questions,
         books,
         results=Text("\n".join(_unescaped(step.observation or "") for step in steps)).plain,
         inputs=Text("\n".join(step.input or "" for step in steps)).plain,
@@ -117,6 +119,15 @@ class _Audit:
                 claim.text
             ) in fold(text)
         return figures.is_in(text, claim) if claim.is_number else mentions(text, claim.text)
+
+
+def _soundly_based(steps: list[Step], questions: list[str], books: list[Book]) -> Iterator[Step]:
+    """A calculator gives back whatever was made up for it, so such a step accounts for nothing."""
+    known = [*questions, *(f"{b.price and b.price.amount} {b.pages} {b.published}" for b in books)]
+    for step in steps:
+        if not figures.invents_a_figure(step.input or "", Text("\n".join(known)).plain):
+            known.append(step.observation or "")
+            yield step
 
 
 def _books_asked(questions: list[str], books: list[Book]) -> list[Book]:

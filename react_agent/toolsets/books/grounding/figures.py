@@ -46,6 +46,8 @@ _PATTERNS = [
 _ANY = re.compile(
     rf"(?<![\d.,])(?P<n>(?:\d{{1,4}}[万千]){{1,2}}\d*|{_DIGITS}|[一二三四五六七八九十百千]*[百千万][一二三四五六七八九十百千]*(?=部))"
 )
+_CALCULATION = re.compile(r"(?=.*(?:[+*]| [-/] ))[-+*/%().,\d ]+")
+_COUNT_OR_RATE = re.compile(r"\d\d?|10+|365|\d\.\d+")
 _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "€|euro", "GBP": "£"}
 
 
@@ -91,6 +93,17 @@ def is_worked_out(claim: Claim, books: Sequence[Book]) -> bool:
     }
     pairs = combinations(fields.get(claim.kind or "years", ()), 2)
     return bool(number and any(_value(number["n"]) in (a + b, abs(a - b)) for a, b in pairs))
+
+
+def invents_a_figure(calculation: str, known: str) -> bool:
+    """Whether it works with a number that nothing gave. Short ones pass, as counts and rates."""
+    if not _CALCULATION.fullmatch(calculation):
+        return False
+    given = {_value(match["n"]) for match in re.finditer(_N, known, re.IGNORECASE)}
+    return any(
+        _value(number) not in given and not _COUNT_OR_RATE.fullmatch(number)
+        for number in re.findall(_DIGITS, calculation)
+    )
 
 
 def is_in(text: str, claim: Claim) -> bool:
