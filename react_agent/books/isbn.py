@@ -14,6 +14,8 @@ _SAME_LENGTH_ASCII = _DASHES | str.maketrans("０１２３４５６７８９－�
 _LABEL = re.compile(r"e?ISBN(?:[- _]?1[03](?=[\s:=)]|97[89]))?", re.IGNORECASE)
 _C_CODE = re.compile(r"C[- ]?\d{4}(?!\d).*", re.IGNORECASE)
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)
+# A spreadsheet's number formats that keep every digit.
+_FORMATTED = re.compile(r"\d[.,]\d{12}(?=E\+?12$)|\d(?:,\d{3}){3,4}$", re.IGNORECASE)
 _NUMBER = re.compile(r"\d(?:[-\s.\u200b-\u200f]{0,3}\d)*(?:[-\s]?X(?![A-Z]))?", re.IGNORECASE)
 _IN_TEXT = re.compile(r"(?<!\d)(?:9-?7-?[89](?:[- ]?\d){10}|(?:\d-?){9}[\dXx])(?!\d)")
 
@@ -46,6 +48,8 @@ class Sighting(NamedTuple):
 def parse(text: str) -> str:
     """The one ISBN that a cell or an argument holds."""
     text = _C_CODE.sub("", _LABEL.sub(" ", narrow(text[:500]).translate(_DASHES))).strip()
+    if formatted := _FORMATTED.match(text):
+        text = _digits(formatted[0])
     if _ROUNDED.search(text):
         raise InvalidIsbn("rounded")
     numbers = _NUMBER.findall(re.sub(r"(?<=\d{7})\.0+$", "", text))

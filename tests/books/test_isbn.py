@@ -20,6 +20,8 @@ from tests.fakes.facts import made_up_isbn
         "ISBN-10: 4865283501",
         '="9784865283501"',
         "9784865283501.0",
+        "9.784865283501E+12",
+        "9,784,865,283,501",
     ],
 )
 def test_spellings_give_one_isbn(text):
