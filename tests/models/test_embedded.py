@@ -156,6 +156,13 @@ def test_the_real_runtime_holds_a_call_to_its_arguments_and_to_no_repeat(small):
 
 
 @pytest.mark.real_model
+def test_one_request_can_follow_another_at_once(small):
+    model = embedded.load_embedded(str(small), small.parent, None)
+    request = Request("", Deadline(600), turns=["Go.", "Thought:"])
+    assert {model._generate(request, 'start: " a"').text for _ in range(30)} == {" a"}
+
+
+@pytest.mark.real_model
 def test_a_checkpoint_that_we_cannot_convert_runs_on_mistral_rs(monkeypatch):
     monkeypatch.setattr(convert, "can_convert", lambda folder: False)
     run = Agent(f"local:{SMALL}", prompt="books@1", first_call=True, timeout=1800).ask(QUESTION)

@@ -34,6 +34,8 @@ class LlamaModel:
         self._arguments = path, context or CONTEXT, self._starts
         self._http, self._lock = requests.Session(), threading.Lock()
         self._http.trust_env = False  # a proxy must not come between us and our own child
+        # The server hangs up after a streamed reply, and a request that raced it would be lost.
+        self._http.headers["Connection"] = "close"
         self.work: Counter[str] = Counter()  # what the runtime has read and written, for benchmarks
         self._launch()
 
