@@ -99,7 +99,7 @@ def invents_a_figure(calculation: str, known: str) -> bool:
     """Whether it works with a number that nothing gave. Short ones pass, as counts and rates."""
     if not _CALCULATION.fullmatch(calculation):
         return False
-    given = {_value(match["n"]) for match in re.finditer(_N, known, re.IGNORECASE)}
+    given = _numbers_in(known)
     return any(
         _value(number) not in given and not _COUNT_OR_RATE.fullmatch(number)
         for number in re.findall(_DIGITS, calculation)
@@ -115,14 +115,17 @@ def is_in(text: str, claim: Claim) -> bool:
     if not (number := re.search(_N, claim.text, re.IGNORECASE)):
         return claim.text in text
     value = _value(number["n"])
-    held = {_value(match["n"]) for match in re.finditer(_N, text, re.IGNORECASE)}
     # An answer may round what a tool worked out.
     return any(
         isinstance(n, Decimal)
         and isinstance(value, Decimal)
         and abs(n - value) * 2 <= Decimal(1).scaleb(int(value.as_tuple().exponent))
-        for n in held
+        for n in _numbers_in(text)
     )
+
+
+def _numbers_in(text: str) -> set[Decimal | str]:
+    return {_value(match["n"]) for match in re.finditer(_N, text, re.IGNORECASE)}
 
 
 def _value(text: str) -> Decimal | str:
