@@ -53,6 +53,8 @@ def score(run: Run, label: Label, *, approved: bool = True) -> Score:
         "tokens": run.usage.input_tokens + run.usage.output_tokens,
         "seconds": run.usage.seconds,
     }
+    if run.settings.get("first_call"):  # no tool ran, so nothing could be grounded
+        figures |= dict.fromkeys(("grounded", "wrong_yet_grounded", "steps"))
     return Score(right, choice, figures)
 
 

@@ -87,6 +87,12 @@ def test_the_first_call_is_scored_and_nothing_runs(lab, world):
     assert "it ran" not in Path("out/runs.jsonl").read_text("utf-8")
 
 
+def test_what_needs_a_whole_run_is_not_reported_of_a_first_call(lab):
+    out = lab("run").out
+    assert "Right tool" in out and not re.search("(?i)grounded|book tool|steps", out)
+    assert summary()["variants"][0]["grounded"] is None
+
+
 def test_order_and_an_argument_s_sentences_are_variants(lab):
     out = lab(
         "run",
@@ -216,6 +222,22 @@ def test_the_optimiser_s_gain_is_tested_on_questions_that_it_never_saw(lab, worl
     assert len(world.seen["model"]) <= 80
 
 
+def test_the_rewriter_is_told_what_a_tool_is_for_and_not_what_it_was_taken_for(lab, world):
+    lab("optimize", "--budget", 80, spec=SPEC)
+    prompt = next(text for text in rewrites(world) if "description of `beta`, which" in text)
+    failures, uses = prompt.split("`beta` is meant for these questions:")
+    assert "Wrong: beta\nExpected: alpha" in failures and "rain" not in failures
+    assert re.search(r'- rain on day \d+ {"city": "Nara"}', uses) and "stock" not in uses
+
+
+@pytest.mark.parametrize(
+    "reply", ["Counts stock.", "Alpha: Counts stock.", "`alpha`: Counts stock."]
+)
+def test_a_rewrite_loses_the_name_in_front_of_it(lab, world, reply):
+    world.model = lambda r: reply if "of `alpha`, which" in prompt_of(r) else steered(r)
+    assert "-A tool.\n+Counts stock." in lab("optimize", "--budget", 80, spec=SPEC).out
+
+
 def test_when_nothing_is_better_it_says_so(lab, world):
     world.model = lambda r: (
         f"Worse {len(world.seen['model'])}." if "Improve the" in prompt_of(r) else steered(r)
@@ -223,6 +245,16 @@ def test_when_nothing_is_better_it_says_so(lab, world):
     assert "Nothing better" in lab("optimize", "--budget", 50, spec=SPEC).out
     assert load("out/best.toml").content["tools"]["alpha"]["description"] == "A tool."
     assert 40 < len(world.seen["model"]) <= 50
+
+
+def test_a_fault_in_the_search_is_not_passed_off_as_nothing_better(lab, world, write):
+    write("p.toml", 'format = 1\nextends = "books@2"\nmessages.rewrite = "{{ uses[0].answer }}"')
+    status, out, err = lab("optimize", "--budget", 80, spec=f'{SPEC}prompt = "p.toml"')
+    assert (status, out, "messages.rewrite" in err) == (2, "", True)
+
+    world.model = lambda r: Raw(status=400) if "Improve the" in prompt_of(r) else steered(r)
+    status, out, err = lab("optimize", "--budget", 80, spec=SPEC)
+    assert (status, out, "The rewriter failed" in err) == (1, "", True)
 
 
 def test_a_killed_optimisation_pays_for_nothing_twice(lab, world, spawn):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,13 +31,13 @@ class Rewriter:
         self._asked: set[str] = set()
 
     def rewrite(
-        self, key: str, descriptions: Mapping[str, str], failures: Sequence[Mapping[str, Any]]
+        self, key: str, descriptions: Mapping[str, str], feedback: Mapping[str, Any]
     ) -> str:
         """The old description if the reply is unusable."""
         others = {name: text for name, text in descriptions.items() if name != key and text}
         prompt = self._agent.settings.redact(
             self._agent.setup.prompts.message(
-                "rewrite", key=key, description=descriptions[key], others=others, failures=failures
+                "rewrite", key=key, description=descriptions[key], others=others, **feedback
             )
         )
         if (asked := digest([self._runner.model_name, prompt])) not in self._asked:
@@ -54,4 +54,5 @@ class Rewriter:
             write_json(self._path, self._replies)
         said = without_thinking(self._replies[asked])
         text = (fenced[1] if (fenced := _FENCED.search(said)) else said).strip()
+        text = re.sub(rf"(?i)\A`?{re.escape(key)}`?:\s+", "", text)  # as the others were listed
         return text if 0 < len(text) <= MAX_DESCRIPTION else descriptions[key]

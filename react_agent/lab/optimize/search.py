@@ -1,8 +1,8 @@
 """GEPA's search over descriptions, with the agent's failed runs as its feedback."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -19,22 +19,29 @@ from react_agent.core.run import Run
 from react_agent.lab.experiment import frozen_runner, jobs_of
 from react_agent.lab.labels import label_of
 from react_agent.lab.optimize.budget import Budget, Stop
+from react_agent.lab.optimize.feedback import Trace, feedback_on
 from react_agent.lab.optimize.rewriter import Rewriter
 from react_agent.lab.results import approves
 from react_agent.lab.scoring import Score, score
 from react_agent.lab.spec import Spec
 from react_agent.support.errors import ModelFailure, Outage
 from react_agent.support.progress import Progress
-from react_agent.support.text import clip
 from react_agent.support.threads import OutOfTime
 
 MINIBATCH = 4
 _MOST_CHANGED_AT_ONCE = 3
 _IDLE_ROUNDS = 30  # that cost nothing, as all their results are known
-_SHOWN_LENGTH = 300
 
 Descriptions = dict[str, str]
-Trace = tuple[Run, Score]
+
+
+@contextmanager
+def _stopping_on_error() -> Iterator[None]:
+    """GEPA would skip the round, and a fault would read as "nothing is better"."""
+    try:
+        yield
+    except Exception as error:
+        raise Stop from error
 
 
 class Search:
@@ -53,15 +60,14 @@ class Search:
         self._budget, self._rewriter, self._progress = budget, rewriter, progress
         self._runs: dict[str, Run] = {}
         self._spent_by_round: list[int] = []
-        self._failure: Exception | None = None
 
     def best(
         self, start: Descriptions, train: list[Question], choose: list[Question]
     ) -> Descriptions:
         """The start, unless another does better on `choose`."""
-        self._start, self._choose = start, choose
+        self._start, self._train, self._choose = start, train, choose
         self._ranked: list[tuple[float, Descriptions]] = []
-        with suppress(Stop):
+        try:
             optimize(
                 start,
                 train,
@@ -73,49 +79,39 @@ class Search:
                 logger=cast(Any, SimpleNamespace(log=lambda message: None)),
                 seed=self._spec.seed,
             )
-        if self._failure:
-            raise self._failure
+        except Stop as stop:
+            if stop.__cause__:
+                raise stop.__cause__ from None
         return max(self._ranked, key=lambda ranked: ranked[0], default=(0, start))[1]
 
+    @_stopping_on_error()
     def evaluate(
         self, batch: list[Question], candidate: Descriptions, capture_traces: bool = False
     ) -> Any:
         traces = [
-            (run, self._score(run, row))
+            Trace(run, self._score(run, row))
             for run, row in zip(self._run(batch, candidate), batch, strict=True)
         ]
-        scores = [float(scored.right) for _, scored in traces]
+        scores = [float(trace.score.right) for trace in traces]
         if batch == self._choose:
             self._ranked.append((fmean(scores), dict(candidate)))
         return EvaluationBatch([None] * len(batch), scores, traces)
 
+    @_stopping_on_error()
     def make_reflective_dataset(
         self, candidate: Descriptions, batch: Any, keys: list[str]
     ) -> dict[str, Any]:
-        failures = [
-            {
-                "question": run.question,
-                "steps": [
-                    clip(f"{s.completion.strip()}\n{s.observation or ''}".strip(), _SHOWN_LENGTH)
-                    for s in run.steps
-                ],
-                "expected": str(label_of(run.meta)),
-            }
-            for run, scored in batch.trajectories
-            if not scored.right
-        ]
-        return dict.fromkeys(keys, failures)
+        return {key: [feedback_on(key, batch.trajectories, self._train)] for key in keys}
 
+    @_stopping_on_error()
     def propose_new_texts(
-        self, candidate: Descriptions, failures: Mapping[str, Any], keys: list[str]
+        self, candidate: Descriptions, feedback: Mapping[str, Any], keys: list[str]
     ) -> Descriptions:
         try:
-            return {key: self._rewriter.rewrite(key, candidate, failures[key]) for key in keys}
+            return {key: self._rewriter.rewrite(key, candidate, *feedback[key]) for key in keys}
         except (ModelFailure, OutOfTime) as error:
-            self._failure = Outage(
-                f"The rewriter failed: {error or 'no reply in time'} The same command resumes."
-            )
-            raise Stop from None
+            reason = str(error) or "No reply came in time."
+            raise Outage(f"The rewriter failed. {reason} The same command resumes.") from None
 
     def _run(self, batch: Sequence[Question], candidate: Descriptions) -> list[Run]:
         start = self._spec.variants[0]
@@ -141,10 +137,7 @@ class Search:
                 self._runs[job.key] = run = replace(self._journal.read(job.key), meta=job.meta)
                 self._budget.charge(run)
                 if run.outage:
-                    self._failure = Outage(
-                        f"{run.error or 'A service was out.'} The same command resumes."
-                    )
-                    raise Stop
+                    raise Outage(f"{run.error or 'A service was out.'} The same command resumes.")
             self._progress(self._budget.spent, self._budget.calls)
         return [self._runs[job.key] for job in jobs]
 
@@ -158,19 +151,13 @@ class Search:
         self, _: Any, traces: list[Trace], __: Any, ___: Any, candidate: Descriptions
     ) -> list[str]:
         """The descriptions that most of the failures point to."""
-        blamed: Counter[str] = Counter()
-        for choice in (scored.choice for _, scored in traces if not scored.right):
-            if choice and choice.taken != choice.expected:
-                blamed.update([choice.expected, choice.taken])
-            elif choice and choice.wrong_arguments:
-                blamed.update(f"{choice.expected}/{name}" for name in choice.wrong_arguments)
+        blamed = Counter(key for trace in traces for key in trace.blamed)
         known = [key for key, _ in blamed.most_common() if key in candidate]
         if known:
             return known[:_MOST_CHANGED_AT_ONCE]
         tools = [key for key in candidate if key.rpartition("/")[0] not in candidate]
-        return [
-            tools[len(self._spent_by_round) % len(tools)]
-        ]  # nothing points anywhere: each in turn
+        # Nothing points anywhere, so each has its turn.
+        return [tools[len(self._spent_by_round) % len(tools)]]
 
     def _is_done(self, gepa_state: object) -> bool:
         self._spent_by_round.append(self._budget.spent)

@@ -45,6 +45,6 @@ def measures(run: Run) -> dict[str, bool | None]:
     except (ValueError, LookupError, TypeError, RecursionError):
         is_valid = False
     return {
-        "book_tool_used": sent is not None,
+        "book_tool_used": None if run.settings.get("first_call") else sent is not None,
         "first_input_valid": None if sent is None else is_valid,
     }

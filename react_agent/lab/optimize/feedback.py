@@ -1,0 +1,57 @@
+"""What runs and labels say about a description: whether it is to blame, and what it is for."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from react_agent.batch.questions import Question
+from react_agent.core.run import Run
+from react_agent.lab.labels import label_of
+from react_agent.lab.scoring import Score
+from react_agent.support.text import clip, to_json
+
+_MOST_USES = 6
+_SHOWN_LENGTH = 300
+
+
+class Trace(NamedTuple):
+    run: Run
+    score: Score
+
+    @property
+    def blamed(self) -> list[str]:
+        """The keys of the descriptions that may have misled the model."""
+        if not (choice := self.score.choice):
+            return []
+        if choice.taken != choice.expected:
+            return [choice.expected, choice.taken]
+        return [f"{choice.expected}/{name}" for name in choice.wrong_arguments]
+
+
+def feedback_on(key: str, traces: Sequence[Trace], train: Sequence[Question]) -> dict[str, Any]:
+    """Shown failures alone, a rewriter describes a tool by what it was wrongly taken for."""
+    failed = [trace for trace in traces if not trace.score.right]
+    own = [trace for trace in failed if key in trace.blamed]
+    return {"failures": list(map(_failure, own or failed)), "uses": _uses(key, train)}
+
+
+def _failure(trace: Trace) -> dict[str, Any]:
+    run, choice = trace.run, trace.score.choice
+    return {
+        "question": run.question,
+        "steps": [
+            clip(f"{step.completion.strip()}\n{step.observation or ''}".strip(), _SHOWN_LENGTH)
+            for step in run.steps
+        ],
+        "wrong_tool": choice.taken if choice and choice.taken != choice.expected else None,
+        "expected": str(label_of(run.meta)),
+    }
+
+
+def _uses(key: str, train: Sequence[Question]) -> list[dict[str, Any]]:
+    """The questions that expect this tool or argument."""
+    labelled = ((question, label_of(meta)) for question, meta in train)
+    return [
+        {"question": question, "arguments": label.arguments and to_json(label.arguments)}
+        for question, label in labelled
+        if key in (label.tool, *(f"{label.tool}/{name}" for name in label.arguments))
+    ][:_MOST_USES]
