@@ -1,6 +1,7 @@
 import itertools
 import json
 import shutil
+from dataclasses import asdict
 
 import pytest
 
@@ -139,7 +140,8 @@ def test_a_wrong_spec_fails_before_any_model_call(experiment, world, spec, cause
 def test_the_shipped_specs_are_valid(root):
     specs = {path.stem: load_spec(path) for path in (root / "experiments").rglob("*.toml")}
     assert len(specs["book-tool"].questions) >= 100
-    assert specs["headline"].variants == specs["descriptions"].variants[:2]
+    short, long = (list(map(asdict, specs[name].variants)) for name in ("headline", "descriptions"))
+    assert short == long[:2]
     full, without = (variant.options for variant in specs["error-format"].variants)
     assert "A failure is" not in without.descriptions["book"]
     assert full.descriptions is None
