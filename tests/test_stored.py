@@ -10,7 +10,7 @@ from tests.fakes.facts import NEKO
 from tests.fakes.turns import ANSWER
 
 
-@pytest.fixture(autouse=True, params=["v1"])
+@pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e"])
 def stored(request, root, tmp_path):
     shutil.copytree(root / "tests/stored" / request.param, tmp_path, dirs_exist_ok=True)
 
