@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from react_agent.agent.agent import Agent
+    from react_agent.agent.executor import create_executor, langchain_tools
     from react_agent.books.book import Book
     from react_agent.books.finder import find
     from react_agent.books.library import Lookup, lookup
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from react_agent.core.tool import Evidence
     from react_agent.lab.api import run_experiment
     from react_agent.support.errors import ReplayMismatch, UsageError
-    from react_agent.toolsets.python import Tool
+    from react_agent.toolsets.python.toolset import Tool
 
 __all__ = [
     "Agent",
@@ -25,7 +26,9 @@ __all__ = [
     "Step",
     "Tool",
     "UsageError",
+    "create_executor",
     "find",
+    "langchain_tools",
     "lookup",
     "run_experiment",
 ]
@@ -39,9 +42,11 @@ _MODULES = {
     "Run": "core.run",
     "Status": "core.run",
     "Step": "core.run",
-    "Tool": "toolsets.python",
+    "Tool": "toolsets.python.toolset",
     "UsageError": "support.errors",
+    "create_executor": "agent.executor",
     "find": "books.finder",
+    "langchain_tools": "agent.executor",
     "lookup": "books.library",
     "run_experiment": "lab.api",
 }

@@ -1,3 +1,3 @@
-from react_agent.cli import main
+from react_agent.cli.main import main
 
 main()

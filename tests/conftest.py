@@ -13,8 +13,8 @@ import pytest
 from hypothesis import settings
 
 from react_agent.books.sources import ndl, openlibrary
-from react_agent.cli import run
-from react_agent.models import hosted
+from react_agent.cli.main import run
+from react_agent.models.hosted import model as hosted
 from react_agent.support import http
 from tests.fakes import facts
 from tests.fakes.server import World
@@ -61,7 +61,7 @@ def world(monkeypatch, tmp_path, request):
     os.environ.clear()
     os.environ.update(kept | world.environment | ours)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(hosted, "learnt", {})
+    monkeypatch.setattr(hosted, "known_adjustments", {})
     monkeypatch.setattr(http, "RETRY_PAUSE", 0)
     monkeypatch.setattr(ndl, "INTERVAL", 0.001)
     monkeypatch.setattr(openlibrary, "INTERVAL", 0.001)

@@ -1,16 +1,22 @@
-"""Agent: the options as keywords, and questions in."""
+"""The Python interface: options as keywords, questions in, Runs out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from react_agent import toolsets
+from react_agent.agent import asking, replaying
 from react_agent.agent.options import DECLARED, Options
-from react_agent.agent.runner import Runner
+from react_agent.agent.parts import AgentParts
+from react_agent.agent.resuming import saved_options
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run, Step
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, unknown
 from react_agent.support.threads import as_finished
+from react_agent.toolsets.registry import from_recording
+
+if TYPE_CHECKING:
+    from langchain_core.runnables import Runnable, RunnableConfig
 
 
 class Agent(Options):
@@ -20,38 +26,62 @@ class Agent(Options):
     """
 
     def __post_init__(self) -> None:
-        self._runner = Runner(Options(**{name: getattr(self, name) for name in DECLARED}))
-        self._runner.check_keys()
+        super().__post_init__()
+        self._build(Options(**{name: getattr(self, name) for name in DECLARED}))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """Make a change to an option take effect from the next question."""
+        if "_parts" in vars(self) and name in DECLARED:
+            changes: dict[str, Any] = {name: value}
+            self._build(replace(self._parts.options, **changes))
+        elif type(self) is Agent and name not in (*DECLARED, "_parts") and not hasattr(Agent, name):
+            raise unknown("option", name, DECLARED)
+        super().__setattr__(name, value)
 
     def ask(
         self,
         question: str,
+        config: "RunnableConfig | None" = None,
         *,
         history: Sequence[Run] = (),
         on_step: Callable[[Step], None] | None = None,
     ) -> Run:
-        """`history` is the conversation so far.
+        """Answer a question. `history` holds the conversation's earlier Runs.
 
-        `on_step` sees each step when the model has written it, and again when its tool has run.
+        `on_step` is called on this thread when the model has written a step, and again when the
+        step's tool has run. `config` is LangChain's, with callbacks and tags.
         """
-        return self._runner.ask(question, history, on_step)
+        if not isinstance(history, Sequence) or not all(isinstance(run, Run) for run in history):
+            raise UsageError("history must be a list of the Runs that earlier questions returned.")
+        return asking.ask(self._parts, question, history=history, on_step=on_step, config=config)
 
     def ask_many(self, questions: Iterable[str], *, concurrency: int = 4) -> list[Run]:
-        """A Run for each question, in order. One that fails does not stop the rest."""
+        """Return a Run for each question, in order. One that fails does not stop the rest."""
         if isinstance(questions, str):
             raise UsageError("ask_many takes a list of questions. For one, use ask.")
         runs = dict(
             as_finished(
-                lambda job: (job[0], self._runner.ask_one_of_many(job[1])),
+                lambda job: (job[0], asking.ask_one_of_many(self._parts, job[1])),
                 enumerate(questions),
-                self._runner.concurrency(concurrency),
+                self._parts.concurrency(concurrency),
             )
         )
         return [runs[number] for number in sorted(runs)]
 
+    def as_runnable(self) -> "Runnable[str | Mapping[str, Any], Run]":
+        """Return a Runnable from a question, or from {"input": question}, to its Run."""
+        from langchain_core.runnables import RunnableLambda
+
+        def ask(given: str | Mapping[str, Any], config: "RunnableConfig") -> Run:
+            if isinstance(given, Mapping):
+                return self.ask(given.get("input", ""), config, history=given.get("history", ()))
+            return self.ask(given, config)
+
+        return RunnableLambda(ask, name="Agent")
+
     def first_prompt(self, question: str) -> str:
-        """Exactly what the model would get first. Needs no key and no network."""
-        return self._runner.first_prompt(question)
+        """Return exactly what the model would get first. This needs no key and no network."""
+        return asking.first_prompt(self._parts, question)
 
     def replay(self, recording: Run | str | Path, *, from_step: int | None = None) -> Run:
         """Repeat a saved run with no model or network. Raises ReplayMismatch if a prompt differs.
@@ -60,9 +90,14 @@ class Agent(Options):
         set is taken from the recording, unless this agent was given one.
         """
         saved = recording if isinstance(recording, Run) else load_run(Path(recording))
-        runner = self._runner.under(saved.prompt_set.ref)
+        changes = saved_options(self, saved.model, saved.prompt_set.ref, saved.settings)
         if from_step is not None:
-            return runner.resume(saved, from_step)
+            return replaying.continue_from(self._parts.changed(**changes), saved, from_step)
         if self.tools is None and "tools" in saved.settings:
-            runner = Runner(replace(runner.options, tools=toolsets.from_recording(saved)))
-        return runner.replay(saved)
+            changes["tools"] = from_recording(saved)
+        return replaying.replay(self._parts.changed(**changes), saved)
+
+    def _build(self, options: Options) -> None:
+        parts = AgentParts(options, like=vars(self).get("_parts"))
+        parts.check_option_keys()
+        self._parts = parts

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from msgspec import Meta
 
@@ -11,8 +11,8 @@ from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, unknown
 
 if TYPE_CHECKING:
-    from react_agent.models import LangChainModel
-    from react_agent.toolsets import Wanted
+    from react_agent.models.loading import LangChainModel
+    from react_agent.toolsets.registry import ToolItem
 
 MAX_QUESTION = 4000
 MAX_CONCURRENCY = 256
@@ -33,7 +33,7 @@ def _option(default: Any, *declared: Any, **more: Any) -> Any:
 
 @dataclass(eq=False)
 class Options:
-    """A new one defaults to None, which a Run leaves out, so that stored runs still match."""
+    """The options of an agent. A new one must default to None, so that stored runs still match."""
 
     model: "str | LangChainModel | None" = _option(
         None,
@@ -43,7 +43,7 @@ class Options:
     )
     _: KW_ONLY
     prompt: str | Path | None = _option(
-        None, str, "NAME@N, NAME or a file. Default: books@2, or books-local@1 for local.", "SET"
+        None, str, "NAME@N, NAME or a file. `prompts list` shows the defaults.", "SET"
     )
     engine: Literal["react", "graph"] = _option(
         "react",
@@ -52,7 +52,7 @@ class Options:
         choices=("react", "graph"),
         replayed=True,
     )
-    tools: "str | Iterable[Wanted] | None" = _option(
+    tools: "str | Iterable[ToolItem] | None" = _option(
         None,
         list[str] | str,
         "Of search, book, math, dates, FILE.py[:NAME], FILE.json, FILE.yaml. Default: search,book",
@@ -85,23 +85,54 @@ class Options:
         None, Annotated[float, Meta(ge=0, le=2)], "Default: 0", "T", replayed=True
     )
     allow_writes: bool | None = _option(
-        None, bool, "Offer an OpenAPI file's other operations than GET too."
+        None, bool, "Let MCP tools write unasked, and offer OpenAPI operations other than GET."
+    )
+    read_only: bool | None = _option(None, bool, "Of MCP tools, offer only the read-only ones.")
+    only: str | Sequence[str] | None = _option(
+        None, list[str] | str, "Offer only these tools: names or globs.", "LIST"
+    )
+    skip: str | Sequence[str] | None = _option(
+        None, list[str] | str, "Leave out these tools: names or globs.", "LIST"
     )
     tool_order: Sequence[str] | Literal["reversed"] | None = _option(
         None, list[str] | Literal["reversed"]
     )
     first_call: bool | None = _option(None, bool, replayed=True)
+    measure: Literal["probability"] | None = _option(
+        None, str, choices=("probability",), replayed=True
+    )
+    # This offers all of an OpenAPI document, and allows no write. An audit sets it.
+    every_operation: bool | None = _option(None, bool)
+    # This overrides the prompt set's, so that stored work goes on with the tools that it had.
+    short_records: bool | None = _option(None, bool)
+
+    def __new__(cls, *_: object, **options: object) -> Self:
+        for name in options.keys() - DECLARED.keys() if cls.__init__ is Options.__init__ else ():
+            raise unknown("option", name, DECLARED)
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
+        for name in ("tools", "only", "skip"):
+            if (value := getattr(self, name)) is not None:  # An iterator could be read only once.
+                setattr(self, name, as_list(value))
         for name, declared in DECLARED.items():
             value = getattr(self, name)
-            if declared.choices and value not in declared.choices:
+            if declared.choices and value not in (*declared.choices, getattr(Options, name)):
                 raise unknown(name, value, declared.choices)
             if value is not None and hasattr(declared.kind, "__metadata__"):
                 checked(value, declared.kind, f"{name}: ")
 
 
 DECLARED: dict[str, Declared] = {part.name: part.metadata["declared"] for part in fields(Options)}
+
+
+def as_list(given: Any) -> list[Any]:
+    """Read an option that is a list, or text with commas."""
+    if isinstance(given, str):
+        return [name.strip() for name in given.split(",") if name.strip()]
+    if not isinstance(given, Iterable) or hasattr(given, "tool_call_schema"):
+        given = [given]
+    return [str(item) if isinstance(item, Path) else item for item in given]
 
 
 def checked_question(question: str) -> str:

@@ -11,10 +11,11 @@ from typing import IO, Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from react_agent.agent.fingerprint import fingerprint_of
+from react_agent.agent.resuming import likeness
 from react_agent.core.run import FORMAT, Run, Status
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format, replacing
+from react_agent.support.text import to_json
 
 _OPENING = f'{{"format": {FORMAT}, "question": "'.encode()
 
@@ -23,18 +24,24 @@ class Entry(NamedTuple):
     """All that is held in memory of a run."""
 
     offset: int
-    fingerprint: str
+    fingerprint: str | None
     status: Status
     outage: bool
     timeout: float
-    prompt: str
 
 
 class Journal:
-    def __init__(self, path: Path, file: IO[bytes]) -> None:
-        self.path, self._file = path, file
+    def __init__(self, path: Path, file: IO[bytes], is_ours: bool) -> None:
+        self.path, self._file, self._is_ours = path, file, is_ours
         self.entries: dict[str, Entry] = {}
         self._load()
+        # These are the keys of runs with no fingerprint, by their likeness, question and repeat.
+        self.unadopted: dict[tuple[str, str, str], list[str]] = {}
+        for key in [key for key, entry in self.entries.items() if not entry.fingerprint]:
+            run = self.read(key)
+            made_like = likeness(run.model, run.prompt_set.sha256, run.settings)
+            row = made_like, run.question, str(run.meta.get("repeat"))
+            self.unadopted.setdefault(row, []).append(key)
 
     @property
     def aside_path(self) -> Path:
@@ -49,6 +56,7 @@ class Journal:
     def clear(self) -> None:
         self._file.truncate(0)
         self.entries.clear()
+        self.unadopted.clear()
 
     def finish(self, wanted: Iterable[tuple[str, dict[str, Any]]]) -> int:
         """Leave one line for each (key, meta), in order. The rest are moved aside and counted."""
@@ -68,10 +76,9 @@ class Journal:
         return Run.from_dict(json.loads(self._file.readline()))
 
     def _index(self, run: Run, offset: int) -> None:
-        fingerprint, timeout = sys.intern(fingerprint_of(run)), run.settings["timeout"]
-        self.entries[str(run.key)] = Entry(
-            offset, fingerprint, run.status, run.outage, timeout, sys.intern(run.prompt_set.ref)
-        )
+        fingerprint = sys.intern(run.settings.get("fingerprint", "")) or None
+        timeout = run.settings["timeout"]
+        self.entries[str(run.key)] = Entry(offset, fingerprint, run.status, run.outage, timeout)
 
     def _load(self) -> None:
         offset = self._file.seek(0)
@@ -82,7 +89,7 @@ class Journal:
                     self._file.write(b"\n")
             elif _is_torn(line, alone=not self.entries):
                 self._file.truncate(offset)
-            elif line.strip():
+            elif line.strip() and not self._is_ours:
                 raise UsageError(
                     f"{self.path} exists and was not written by this command. Choose another --out."
                 )
@@ -90,14 +97,15 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: Path) -> Iterator[Journal]:
+def open_journal(path: Path, *, is_ours: bool = False) -> Iterator[Journal]:
+    """Lock and open a journal. If it is known to be ours, a damaged line is passed over."""
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a file. Choose another --out.")
     path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=0), path.open("a+b") as file:
-            yield Journal(path, file)
+            yield Journal(path, file, is_ours)
     except Timeout:
         raise UsageError(f"Another process is writing {path}. Wait for it to finish.") from None
 
@@ -105,6 +113,14 @@ def open_journal(path: Path) -> Iterator[Journal]:
 def read_runs(path: Path) -> Iterator[Run]:
     with path.open("rb") as file:
         yield from filter(None, (_own_run(line, path) for line in file))
+
+
+def find_run(path: Path, key: str) -> Run | None:
+    """Return the latest run with this key, without parsing the others."""
+    mark = f'"key": {to_json(key)}'.encode()
+    with path.open("rb") as file:
+        runs = [_own_run(line, path) for line in file if mark in line]
+    return next((run for run in runs[::-1] if run and run.key == key), None)
 
 
 def _own_run(line: bytes, path: Path) -> Run | None:

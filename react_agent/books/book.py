@@ -25,12 +25,6 @@ class Price:
 
 
 @dataclass(frozen=True)
-class Contributor:
-    name: str
-    role: str
-
-
-@dataclass(frozen=True)
 class Person:
     name: str
     role: str = "author"
@@ -47,7 +41,6 @@ class Book:
     publisher: str | None = None
     published: str | None = None  # YYYY, YYYY-MM or YYYY-MM-DD
     source: str
-    contributors: tuple[Contributor, ...] = ()  # translators and others, where roles are given
     price: Price | None = None
     pages: int | None = None
     series: str | None = None
@@ -58,7 +51,7 @@ class Book:
     subjects: tuple[str, ...] = ()
     edition: str | None = None
     description: str | None = None
-    people: tuple[Person, ...] = ()  # the authors and the contributors, in full
+    people: tuple[Person, ...] = ()  # Everyone who is credited, each with a role.
 
     @property
     def credit(self) -> str:
@@ -77,12 +70,19 @@ class Book:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.authors, *(person.name for person in self.contributors))
+        return (*self.authors, *(person.name for person in self.non_authors))
+
+    @property
+    def non_authors(self) -> tuple[Person, ...]:
+        return tuple(person for person in self.people if person.role != "author")
+
+    @property
+    def translators(self) -> tuple[str, ...]:
+        return tuple(person.name for person in self.people if person.role == "translator")
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "authors": list(self.authors),
-            "contributors": [dict(vars(person)) for person in self.contributors],
             "price": self.price and dict(vars(self.price)),
             "subjects": list(self.subjects),
             "people": [dict(vars(person)) for person in self.people],
@@ -90,16 +90,25 @@ class Book:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Book":
-        return msgspec.convert(data, cls)
+        return msgspec.convert(with_people(data), cls)
+
+
+def with_people(stored: Any) -> Any:
+    """Migrate a stored book that lists `contributors` and has no `people`."""
+    if not isinstance(stored, Mapping) or stored.get("people") or not stored.get("contributors"):
+        return stored
+    others = stored["contributors"]
+    named = {person["name"] for person in others}
+    authors = [{"name": name} for name in stored.get("authors", ()) if name not in named]
+    return {**stored, "people": [*authors, *others]}
 
 
 def credited(people: Sequence[Person]) -> dict[str, Any]:
-    """A Book's three fields of people. A book with only an editor is known by that editor."""
+    """Return a Book's `authors` and `people`. A book with only an editor is known by that editor."""
     people = tuple({(who.name, who.role): who for who in people}.values())
     named = [who for who in people if who.role != "translator"]
     authors = [who.name for who in people if who.role == "author"] or [who.name for who in named]
     return {
         "authors": tuple(dict.fromkeys(authors)),
-        "contributors": tuple(Contributor(p.name, p.role) for p in people if p.role != "author"),
         "people": people,
     }

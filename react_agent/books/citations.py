@@ -85,9 +85,7 @@ def _keyed(results: Iterable[Lookup]) -> Iterator[tuple[Lookup, str]]:
 
 def _by_role(book: Book) -> dict[str, list[Person]]:
     """As BibLaTeX and CSL name them. A supervisor is cited only for want of others."""
-    others = [Person(person.name, person.role) for person in book.contributors]
-    authors = [Person(name) for name in book.authors if all(name != who.name for who in others)]
-    people = book.people or (*authors, *others)
+    people = book.people or tuple(map(Person, book.authors))
     roles = ("author", "editor", "translator", "illustrator")
     found = {role: [who for who in people if who.role == role] for role in roles}
     if not (found["author"] or found["editor"]):

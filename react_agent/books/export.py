@@ -30,7 +30,7 @@ def as_csv(results: Iterable[Lookup | None]) -> Iterator[str]:
 def cells(book: Book | None) -> dict[str, object]:
     if not book:
         return {}
-    translators = [person.name for person in book.contributors if person.role == "translator"]
+    translators = book.translators
     lists = {"authors": book.authors, "subjects": book.subjects, "translators": translators}
     price = vars(book.price) | {"price": book.price.amount} if book.price else {}
     return vars(book) | {name: "; ".join(texts) for name, texts in lists.items()} | price

@@ -23,7 +23,7 @@ from react_agent.support.tables import Row, TextTable, cell, csv_line, is_workbo
 _OURS = ("input", "status", "source", "message")
 FIELDS = tuple(name for name in export.COLUMNS if name not in _OURS)
 # Of a Book, where a column has another name.
-_ATTRIBUTES = {"currency": "price", "tax_included": "price", "translators": "contributors"}
+_ATTRIBUTES = {"currency": "price", "tax_included": "price"}
 _LISTED_CANDIDATES = 5
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 from react_agent.books import isbn as isbns
-from react_agent.books.book import Book
+from react_agent.books.book import Book, Person
 from react_agent.books.catalogue import Catalogue, samples
 from react_agent.books.sources.ndl import NDL
 from react_agent.books.sources.openbd import OpenBD
@@ -21,7 +21,7 @@ SOURCES = ("openbd", "ndl", "openlibrary")
 _NEVER_HAS = {
     "openbd": set(),
     "ndl": {"description", "cover"},
-    "openlibrary": {"title_reading", "ndc", "description", "price", "series", "contributors"},
+    "openlibrary": {"title_reading", "ndc", "description", "price", "series", "translators"},
 }
 
 LookupStatus = Literal["found", "not_found", "invalid", "unavailable"]
@@ -54,6 +54,10 @@ class Answer:
         if not self.book:
             self.book = book
         elif gaps := {name: value for name in self.lacks(fields) if (value := getattr(book, name))}:
+            if translators := gaps.pop("translators", ()):
+                known = self.book.people or tuple(map(Person, self.book.authors))
+                known = tuple(person for person in known if person.name not in translators)
+                gaps["people"] = (*known, *(Person(name, "translator") for name in translators))
             self.book = replace(self.book, **gaps)
             self.also_from.append(book)
 

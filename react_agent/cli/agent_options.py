@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from typer import Option
 
-from react_agent.agent.options import DECLARED, Declared, Options, checked_question
+from react_agent.agent.options import DECLARED, Declared, Options, as_list, checked_question
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
 
 if TYPE_CHECKING:
-    from react_agent.agent.runner import Runner
+    from react_agent.agent.parts import AgentParts
     from react_agent.core.run import Run
+    from react_agent.engines.setup import Confirm
 
 Given = dict[str, Any]  # only the options that the user gave
 
@@ -60,27 +61,36 @@ def with_agent_options(command: Callable[..., None]) -> Callable[..., None]:
     return gather
 
 
-def make_runner(given: Given, saved: "Run | None" = None) -> "Runner":
-    """What the user leaves out is as in the recording, if there is one."""
-    from react_agent import toolsets
-    from react_agent.agent.runner import Runner
+def build_parts(
+    given: Given, saved: "Run | None" = None, confirm: "Confirm | None" = None
+) -> "AgentParts":
+    """Build the agent. What the user leaves out is as in the recording, if there is one."""
+    from react_agent.agent.parts import AgentParts
+    from react_agent.agent.resuming import saved_options
+    from react_agent.toolsets.registry import from_recording
 
     recorded: Given = {}
     if saved:
+        recorded = saved_options(Options(**given), saved.model, "", saved.settings)
         kept = (name for name, declared in DECLARED.items() if declared.replayed)
-        recorded = {name: saved.settings[name] for name in kept if name in saved.settings}
+        recorded |= {name: saved.settings[name] for name in kept if name in saved.settings}
         recorded["prompt"] = saved.prompt_set.ref
         if "tools" in saved.settings:
-            recorded["tools"] = toolsets.from_recording(saved)
+            recorded["tools"] = from_recording(saved)
         if not given.keys() & {"prompt", "tools"}:
             recorded["descriptions"] = saved.settings.get("descriptions")
-    return Runner(Options(**recorded | given))
+    return AgentParts(Options(**recorded | given), confirm=confirm)
 
 
-def announce_model(runner: "Runner") -> None:
-    chosen = runner.options.model or runner.settings.get("REACT_AGENT_MODEL")
-    if runner.is_embedded and not chosen:
-        runner.check()
+def as_tools(arguments: list[str] | None) -> Given:
+    """Read positional arguments as the value of --tools."""
+    items = [[text] if Path(text).is_file() else as_list(text) for text in arguments or ()]
+    return {"tools": [item for group in items for item in group]} if items else {}
+
+
+def announce_model(parts: "AgentParts") -> None:
+    was_chosen = parts.options.model or parts.settings.get("REACT_AGENT_MODEL")
+    if parts.model_name == "local" and not was_chosen:
         say("No OPENAI_API_KEY or --model: using the embedded model (local).", "dim")
 
 

@@ -25,7 +25,7 @@ def ask(
     from_step: FromStep = None,
 ) -> None:
     """Answer one question."""
-    from react_agent.agent.runner import Interrupted
+    from react_agent.agent import asking, replaying
 
     question, saved = agent_options.read_question(question, replay, from_step)
     _check_replaceable(record)
@@ -33,17 +33,17 @@ def ask(
     on_step = trace.show_step if verbose else None
     try:
         with redirect_stdout(sys.stderr):  # a user's own tool may print
-            runner = agent_options.make_runner(given, saved)
+            parts = agent_options.build_parts(given, saved)
             if saved and from_step is None:
-                run = runner.replay(saved, question, on_step)
+                run = replaying.replay(parts, saved, question, on_step)
             else:
-                agent_options.announce_model(runner)
-                run = (
-                    runner.resume(saved, from_step, on_step)
-                    if saved and from_step is not None
-                    else runner.ask(question, (), on_step)
-                )
-    except Interrupted as interrupted:
+                parts.check()
+                agent_options.announce_model(parts)
+                if saved and from_step is not None:
+                    run = replaying.continue_from(parts, saved, from_step, on_step)
+                else:
+                    run = asking.ask(parts, question, on_step=on_step)
+    except asking.Interrupted as interrupted:
         if as_json:
             print(interrupted.run.to_json(), flush=True)
         # A run with no step is not worth the recording that it would replace.

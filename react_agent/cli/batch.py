@@ -29,17 +29,17 @@ def batch(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show what MCP servers say.")] = False,
 ) -> None:
     """Answer a file of questions. The same command resumes."""
-    from react_agent.batch import run_batch
     from react_agent.batch.questions import read_questions
+    from react_agent.batch.running import run_batch
 
     show_notices(verbose=verbose)
     questions = read_questions(file, encoding)
     try:
         with redirect_stdout(sys.stderr), progress_bar("Asking") as progress:
-            runner = agent_options.make_runner(given)
-            agent_options.announce_model(runner)
+            parts = agent_options.build_parts(given)
+            agent_options.announce_model(parts)
             summary = run_batch(
-                runner, questions, out, concurrency=concurrency, fresh=fresh, progress=progress
+                parts, questions, out, concurrency=concurrency, fresh=fresh, progress=progress
             )
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept; the same command resumes.")

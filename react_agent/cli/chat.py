@@ -10,6 +10,7 @@ from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show, show_notices
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
+from react_agent.support.text import narrow
 
 
 @with_agent_options
@@ -18,22 +19,23 @@ def chat(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show the whole loop.")] = False,
 ) -> None:
     """Hold a conversation. Piped, each line is a turn."""
+    from react_agent.agent.asking import ask, ready_model
     from react_agent.core.run import Run
 
     show_notices(verbose=verbose)
-    runner = agent_options.make_runner(given)
-    agent_options.announce_model(runner)
-    runner.prepare()
-    history: list[Run] = []
     all_ok, is_live = True, sys.stdin.isatty()
+    parts = agent_options.build_parts(given, confirm=_confirm if is_live else None)
+    parts.check()
+    agent_options.announce_model(parts)
+    ready_model(parts, parts.setup)
+    history: list[Run] = []
+    on_step = trace.show_step if verbose else trace.show_tool_call
     for line in _typed_lines() if is_live else sys.stdin:
         if not line.strip():
             continue
         try:
             with redirect_stdout(sys.stderr):
-                run = runner.ask(
-                    line, history, trace.show_step if verbose else trace.show_tool_call
-                )
+                run = ask(parts, line, history=history, on_step=on_step)
         except KeyboardInterrupt:
             say("\nCancelled.", "yellow")
             continue
@@ -46,6 +48,12 @@ def chat(
         trace.show_outcome(run)
         all_ok &= run.ok
     raise Exit(0 if all_ok or is_live else 1)
+
+
+def _confirm(tool: str, arguments: str) -> bool:
+    say(f"{tool} {arguments}", "yellow", "This call may write: ")
+    say("Allow it? [y/N]")
+    return narrow(sys.stdin.readline()).strip().lower() in ("y", "yes", "はい")
 
 
 def _typed_lines() -> Iterator[str]:

@@ -1,4 +1,3 @@
-import json
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,12 +7,12 @@ from typer import Exit
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show
-from react_agent.support.errors import ModelFailure, Unavailable, UsageError, require_extra
+from react_agent.support.errors import ModelFailure, Unavailable, UsageError
 from react_agent.support.text import clip, one_line
 
 if TYPE_CHECKING:
-    from react_agent.agent.runner import Runner
-    from react_agent.core.model import Model
+    from react_agent.agent.parts import AgentParts
+    from react_agent.models.protocol import Model
     from react_agent.support.threads import Deadline
 
 _PROBE_ISBN = "9784865283501"
@@ -25,12 +24,12 @@ def doctor(given: Given) -> None:
     from react_agent.books.book import CREDITS
     from react_agent.support.threads import start
 
-    runner = agent_options.make_runner(given)
-    library = runner.context.library
-    show(f"Prompt set: {runner.setup.prompts.ref}\nData folder: {runner.settings.home}")
+    parts = agent_options.build_parts(given)
+    library = parts.toolbox.environment.library
+    show(f"Prompt set: {parts.setup.prompts.ref}\nData folder: {parts.settings.home}")
     probes: dict[str, Callable[[], object]] = {
-        f"Model: {runner.model_name}": partial(_try_model, runner),
-        f"Search: {runner.context.search_name}": partial(_try_search, runner),
+        f"Model: {parts.model_name}": partial(_try_model, parts),
+        f"Search: {parts.toolbox.environment.search_name}": partial(_try_search, parts),
     }
     if not library.offline:
         for name, source in library.sources.items():
@@ -41,32 +40,29 @@ def doctor(given: Given) -> None:
             note = outcome.result()
             show(
                 f"ok    {name}"
-                + (f" ({runner.settings.redact(note)})" if isinstance(note, str) else "")
+                + (f" ({parts.settings.mask(note)})" if isinstance(note, str) else "")
             )
         except (Unavailable, ModelFailure, UsageError) as error:
             failed = True
-            show(f"FAIL  {name}: {clip(one_line(runner.settings.redact(str(error))), 400)}")
+            show(f"FAIL  {name}: {clip(one_line(parts.settings.mask(str(error))), 400)}")
     raise Exit(1 if failed else 0)
 
 
-def _try_search(runner: "Runner") -> None:
+def _try_search(parts: "AgentParts") -> None:
     # A title outside the sample, so that the catalogue cannot answer for the services.
-    runner.context.backend("吾輩は猫である")
+    parts.toolbox.environment.search("吾輩は猫である")
 
 
-def _try_model(runner: "Runner") -> str:
+def _try_model(parts: "AgentParts") -> str:
+    from react_agent.models.loading import needs_download
     from react_agent.support.threads import Deadline, OutOfTime
 
-    if runner.is_embedded:
-        require_extra("local")
-        from react_agent.models.embedded.weights import at_hand
-
-        if not at_hand(runner.model_name.partition(":")[2], runner.settings.models):
-            return "not tried; it is made ready at its first use"
-    model = runner.load_model()
-    deadline = Deadline(runner.options.timeout)
+    if needs_download(parts.model_name, parts.settings):
+        return "not tried; it is made ready at its first use"
+    model = parts.load_model()
+    deadline = Deadline(parts.options.timeout)
     try:
-        notes = deadline.do(lambda: _probe(model, deadline, runner.options.engine))
+        notes = deadline.run(lambda: _probe(model, deadline, parts.options.engine))
     except OutOfTime:
         raise ModelFailure("It did not answer in time.") from None
     adjustments = ", ".join(sorted(getattr(model, "adjustments", ()))) or "none"
@@ -75,20 +71,19 @@ def _try_model(runner: "Runner") -> str:
 
 def _probe(model: "Model", deadline: "Deadline", engine: str) -> str:
     """One request as each engine makes it. Only the engine in use has to work."""
-    from react_agent.core.model import Request
-    from react_agent.core.tool import schema
+    from react_agent.core.schema import object_schema
+    from react_agent.models.protocol import Request
 
-    greeting = "Reply with OK."
-    model.complete(Request(greeting, deadline, ["\nObservation:"], turns=[greeting, ""]))
-    tool = {"name": "book", "description": "Looks up an ISBN.", "parameters": schema(isbn="string")}
-    asked = {
-        "messages": [{"role": "user", "content": f"Use the tool to look up ISBN {_PROBE_ISBN}."}],
-        "tools": [{"type": "function", "function": tool}],
-    }
+    model.complete(Request.from_text("Reply with OK.", stop=["\nObservation:"], deadline=deadline))
+    parameters = object_schema(isbn="string")
+    tool = {"name": "book", "description": "Looks up an ISBN.", "parameters": parameters}
+    request = Request.from_text(
+        f"Use the tool to look up ISBN {_PROBE_ISBN}.",
+        tools=[{"type": "function", "function": tool}],
+        deadline=deadline,
+    )
     try:
-        if not json.loads(model.call_tools(Request(json.dumps(asked), deadline)).text)[
-            "tool_calls"
-        ]:
+        if not model.call_tools(request).calls:
             raise ModelFailure("It answered without calling the tool that it was given.")
     except (ModelFailure, UsageError) as error:
         if engine == "graph":

@@ -1,4 +1,5 @@
 import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 from typer import Argument, Option
@@ -18,6 +19,9 @@ def dump_prompt(
     mermaid: Annotated[
         bool, Option("--mermaid", help="With --engine graph: print the graph.")
     ] = False,
+    measure: Annotated[
+        str | None, Option(metavar="probability", help="Print the prompt that audit scores by.")
+    ] = None,
 ) -> None:
     """Print the exact prompt, with no key or network."""
     if mermaid:
@@ -27,11 +31,15 @@ def dump_prompt(
 
         print(GRAPH.get_graph().draw_mermaid())
         return
+    from react_agent.agent.asking import first_prompt
+    from react_agent.agent.replaying import prompt_at
+
     question, saved = agent_options.read_question(question, replay, from_step)
-    runner = agent_options.make_runner(given, saved)
+    with redirect_stdout(sys.stderr):  # A user's file may print as it loads.
+        parts = agent_options.build_parts(given | ({"measure": measure} if measure else {}), saved)
     if saved and from_step is not None:
-        prompt = runner.prompt_at(saved, from_step)
+        prompt = prompt_at(parts, saved, from_step)
     else:
-        prompt = runner.first_prompt(question)
+        prompt = first_prompt(parts, question)
     # A file gets every byte; a terminal gets no escape codes, and its prompt on a new line.
     sys.stdout.write(printable(prompt) + "\n" if sys.stdout.isatty() else prompt)

@@ -18,6 +18,6 @@ def mcp(
 ) -> None:
     """Serve the book tools to an MCP client, over stdio."""
     require_extra("mcp")
-    from react_agent.agent.serving import serve
+    from react_agent.serve.mcp_server import serve
 
     serve(Options(prompt=prompt, search=search, offline=offline, env_file=env_file))

@@ -40,7 +40,7 @@ def forget(
 
 def _open(name: str, env_file: EnvFile) -> "Notes":
     from react_agent.support.settings import Settings
-    from react_agent.toolsets.memory import open_notes
+    from react_agent.toolsets.memory.toolset import open_notes
 
     return open_notes(name, Settings.load(env_file))
 

@@ -15,9 +15,12 @@ app = Typer(help="List, compare and copy prompt sets.", no_args_is_help=True)
 @app.command("list")
 def list_sets() -> None:
     """List the built-in sets and their hashes."""
-    from react_agent.prompting.loading import DEFAULT, EMBEDDED_DEFAULT, locked_hashes
+    from react_agent.prompting.loading import DEFAULTS, locked_hashes
 
-    notes = {DEFAULT: "  (default)", EMBEDDED_DEFAULT: "  (default for local)"}
+    notes = {
+        ref: f"  (default{' for local' * is_local}{' without the book tools' * (not has_books)})"
+        for (has_books, is_local), ref in DEFAULTS.items()
+    }
     for ref, sha256 in locked_hashes().items():
         show(f"{ref:<14} {sha256[:12]}{notes.get(ref, '')}")
 

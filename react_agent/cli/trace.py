@@ -38,9 +38,9 @@ def show_outcome(run: "Run") -> None:
             say(f"\n  {book.full_title}", "cyan")
             say(f"  {' · '.join(filter(None, facts))}\n  Source: {book.credit}", "dim")
     if run.unsupported:
-        say(", ".join(run.unsupported), "yellow", "Warning, not found in any record: ")
+        say(", ".join(run.unsupported), "yellow", "Warning, not found in any record or result: ")
     elif run.answer and not run.grounded and sys.stdout.isatty():
-        say("This answer quotes no record.", "yellow")
+        say("This answer rests on no record or result.", "yellow")
     for error in dict.fromkeys(step.error for step in run.steps if step.outcome == "unavailable"):
         say(error or "A service could not answer.", "yellow", "Unavailable: ")
     if run.error:

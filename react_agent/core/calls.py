@@ -1,56 +1,65 @@
-"""From what a model wrote for a tool to a ToolCall. Nothing reads that text again."""
+"""Turning what a model wrote for a tool into a ToolCall."""
 
 import json
 import re
 from contextlib import suppress
 from typing import Any
 
+from react_agent.core.schema import alternatives, fields_of, types_of
 from react_agent.core.tool import Arguments, ReadyTool, ToolCall
 from react_agent.support.text import nesting, to_json
 
 MAX_INPUT = 100_000
 MAX_NESTING = 50
-_LONGEST_REPAIRED = 10_000  # repair takes quadratic time on some texts
+_LONGEST_REPAIRED = 10_000  # Repair takes quadratic time on some texts.
 _NO_INPUT = re.compile(r"(?i)[(\[]?(none|null|n/?a|no input|なし|)[)\]]?")
 
 
 def from_text(tool: ReadyTool, text: str) -> ToolCall:
-    """An object of the arguments, or else the value of the one that is needed."""
+    """Read an Action Input: an object of the arguments, or the value of the one that is needed."""
     if len(text) > MAX_INPUT or nesting(text) > MAX_NESTING:
         limits = f"The limits are {MAX_INPUT:,} characters and {MAX_NESTING} levels of nesting."
         return ToolCall(tool, {}, text, limits)
-    given = _loose_object(text)
-    given = given and _respelt(tool, given)
+    given = _parse_object(text)
+    given = given and _with_declared_names(tool, given)
     if name := tool.text_argument:
-        # A user's function may want JSON as its text, so only its own argument is unwrapped.
-        wrapped = given and (not tool.own or (list(given) == [name] and text.startswith("{")))
-        value = " ".join(map(_as_text, given.values())) if given and wrapped else text
-        return ToolCall(tool, {name: value}, text)
-    names, required = tool.parameters.get("properties", {}), tool.parameters.get("required", [])
-    bare = tool.bare or next((only[0] for only in (required, list(names)) if len(only) == 1), None)
-    is_the_value = given and bare and bare not in given and names[bare].get("type") == "object"
+        return ToolCall(tool, _lone_text(tool, name, text, given), text)
+    fields = {name: field for name, field, _ in fields_of(tool.parameters)}
+    required = tool.parameters.get("required", [])
+    main = tool.main_argument or next(
+        (names[0] for names in (required, list(fields)) if len(names) == 1), None
+    )
+    is_the_value = (
+        given and main and not given.keys() & fields and "object" in types_of(fields.get(main))
+    )
     if given is not None and not is_the_value:
         return ToolCall(tool, given, text)
-    if not names or (not required and _NO_INPUT.fullmatch(text)):
+    if not fields or (not required and _NO_INPUT.fullmatch(text)):
         return ToolCall(tool, {}, text)
-    if bare:
-        return ToolCall(tool, {bare: given or typed(text, names[bare])}, text)
-    return ToolCall(tool, {}, text, f"Send a JSON object with: {', '.join(names)}.")
+    if main:
+        return ToolCall(tool, {main: given or coerce(text, fields.get(main))}, text)
+    return ToolCall(tool, {}, text, f"Send a JSON object with: {', '.join(fields)}.")
 
 
 def from_object(tool: ReadyTool, given: Arguments) -> ToolCall:
-    """A tool with one argument has the bare value as its input, as in the text engine."""
-    is_single = len(given) == len(tool.parameters.get("properties", ())) == 1
+    """Read a native tool call. With one argument, `input` is its value, as in the text engine."""
+    fields, named = tool.parameters.get("properties", {}), _with_declared_names(tool, given)
+    is_single = len(given) == len(fields) == 1 and None not in given.values()
     text = _as_text(next(iter(given.values())) if is_single else given)
-    if is_single and tool.text_argument:
+    # Models that were trained on LangChain call any lone argument `input`.
+    if is_single and tool.text_argument and (not tool.user_defined or "input" in (*given, *fields)):
         return ToolCall(tool, {tool.text_argument: text}, text)
-    call = from_text(tool, to_json(given))
-    return call._replace(input=text) if given else ToolCall(tool, {}, text)
+    if not given or (tool.user_defined and nesting(text) <= MAX_NESTING and len(text) <= MAX_INPUT):
+        return ToolCall(tool, named, text)
+    return from_text(tool, to_json(given))._replace(input=text)
 
 
-def typed(value: object, schema: Any) -> object:
-    """The value in the type that its schema names, where a model merely quoted it or did not."""
-    kind = schema.get("type") if isinstance(schema, dict) else None
+def coerce(value: object, schema: Any) -> object:
+    """Convert a value to its schema's type, where the model only added or left out the quotes."""
+    forms = [form for form in alternatives(schema) if form.get("type") != "null"]
+    if len(forms) != 1 or len(types := types_of(forms[0]) - {"null"}) != 1:
+        return value
+    (kind,) = types
     if kind == "string" and type(value) in (int, float):
         return str(value)
     if isinstance(value, str) and kind in ("integer", "number", "boolean", "array", "object"):
@@ -59,15 +68,36 @@ def typed(value: object, schema: Any) -> object:
     if kind == "integer" and isinstance(value, float) and value.is_integer():
         return int(value)
     if kind == "array" and isinstance(value, list):
-        return [typed(item, schema.get("items")) for item in value]
+        return [coerce(item, forms[0].get("items")) for item in value]
     if kind == "object" and isinstance(value, dict):
-        parts = schema.get("properties", {})
-        return {name: typed(item, parts.get(name)) for name, item in value.items()}
+        fields = forms[0].get("properties", {})
+        return {name: coerce(item, fields.get(name)) for name, item in value.items()}
     return value
 
 
-def _loose_object(text: str) -> Arguments | None:
-    """The JSON object that a model meant to write."""
+def _lone_text(tool: ReadyTool, name: str, text: str, given: Arguments | None) -> Arguments:
+    if not tool.user_defined:
+        return {name: " ".join(map(_as_text, given.values())) if given else text}
+    if not text and name not in tool.parameters.get("required", ()):
+        return {}
+    if given is None or not text.startswith("{"):
+        return {name: text}
+    if list(given) == [name]:
+        return {name: None if given[name] is None else _as_text(given[name])}
+    # Any other object is a wrong call, which the model is told about, unless JSON is the text.
+    return {name: text} if given and _takes_json_text(tool, name, given) else given
+
+
+def _takes_json_text(tool: ReadyTool, name: str, given: Arguments) -> bool:
+    """Tell whether the tool asks for JSON as its text, as the tools of 2023 do."""
+    about = f"{name} {tool.description} {tool.parameters['properties'][name].get('description')}"
+    shows_the_keys = any(re.search(f"[\"']{re.escape(key)}[\"']", about) for key in given)
+    is_generic = name in ("input", "__arg1", "tool_input", "text", "content", "body", "payload")
+    return name not in given and (is_generic or shows_the_keys or "json" in about.lower())
+
+
+def _parse_object(text: str) -> Arguments | None:
+    """Return the JSON object that the model meant to write, if there is one."""
     if (start := text.find("{")) < 0 or text.startswith("["):
         return None
     try:
@@ -76,11 +106,11 @@ def _loose_object(text: str) -> Arguments | None:
         import json_repair
 
         value = json_repair.loads(text[start:]) if len(text) <= _LONGEST_REPAIRED else None
-        value = value or None  # repair makes {} of any stray brace
+        value = value or None  # Repair makes {} of any stray brace.
     return value if isinstance(value, dict) else None
 
 
-def _respelt(tool: ReadyTool, given: Arguments) -> Arguments:
+def _with_declared_names(tool: ReadyTool, given: Arguments) -> Arguments:
     names = tool.parameters.get("properties", {})
     by_lower = {name.lower(): name for name in names}
     return {

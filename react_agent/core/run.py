@@ -5,16 +5,18 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-from react_agent.books.book import Book
+from react_agent.books.book import Book, with_people
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format
 from react_agent.support.text import to_json
 
 FORMAT = 1
-# Two of a step's errors. Each is also the key of the message that tells the model.
+# These are errors of a step. Each is also the key of the message that tells the model.
+DECLINED = "declined"
 REPEATED = "repeated_action"
 TRUNCATED = "truncated"
+NO_TOOL = "none"  # The choice of calling no tool, in `chances` and in a label.
 
 # `empty`: the tool found nothing. `invalid`: it refused the input. `failed`: it raised.
 Outcome = Literal["ok", "empty", "invalid", "failed", "unavailable"]
@@ -46,6 +48,7 @@ class Step:
     call_id: str | None = None
     kept: bool = False  # taken over by --from-step, so its prompt may be an older one
     arguments: dict[str, Any] | None = None  # `input` as data; None if no tool was called
+    facts: list[str] = field(default_factory=list)  # What the tool's `values` said of its results.
 
 
 @dataclass
@@ -79,15 +82,24 @@ class Run:
     settings: dict[str, Any] = field(default_factory=dict)
     meta: dict[str, Any] = field(default_factory=dict)  # a batch row's other columns
     key: str | None = None  # its place in a batch or an experiment
+    chances: dict[str, float] | None = None  # With measure="probability", by the tool's name.
 
     @property
     def ok(self) -> bool:
         """Answered, with every service up: what exit status 0 means."""
         return self.status == Status.ANSWERED and not self.outage
 
+    @property
+    def outage_cause(self) -> str | None:
+        errors = (step.error for step in self.steps if step.outcome == "unavailable")
+        return next(errors, self.error) if self.outage else None
+
     def to_dict(self) -> dict[str, Any]:
         books = [book.to_dict() for book in self.books]
-        return {"format": FORMAT} | asdict(self) | {"status": self.status.value, "books": books}
+        fields = asdict(self) | {"status": self.status.value, "books": books}
+        if self.chances is None:
+            del fields["chances"]
+        return {"format": FORMAT} | fields
 
     def to_json(self) -> str:
         return to_json(self.to_dict())
@@ -97,4 +109,10 @@ class Run:
         if not isinstance(data, Mapping) or "format" not in data:
             raise UsageError("This is not a saved run: it has no format.")
         check_format(data["format"], FORMAT, "This run")
-        return checked(data, cls, "This is not a saved run: ")
+        return checked(with_current_books(data), cls, "This is not a saved run: ")
+
+
+def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Migrate the `books` of a stored run or result."""
+    books = stored.get("books")
+    return {**stored, "books": list(map(with_people, books))} if isinstance(books, list) else stored

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from react_agent.books.book import Book
 from react_agent.core.run import Outcome, Step
+from react_agent.core.schema import Schema, alternatives, types_of
 
 Arguments = dict[str, Any]
 
@@ -13,19 +14,32 @@ Arguments = dict[str, Any]
 class ToolCall(NamedTuple):
     tool: "ReadyTool"
     arguments: Arguments
-    input: str  # as the text engine writes it
-    fault: str = ""  # why the input gave no arguments
+    input: str  # The arguments as the text engine writes them.
+    fault: str = ""  # Why the input gave no arguments.
 
 
 @dataclass(frozen=True)
 class Result:
-    """Data only. The prompt set words any failure, so one result can serve every variant."""
+    """What a tool returned. The prompt set words any failure, so variants can share a result."""
 
     text: str = ""
     outcome: Outcome = "ok"
-    message: str | None = None  # a key of the prompt set's messages; `text` is its detail
-    code: str | None = None  # makes the observation {"error": code, "hint": message}
+    message: str | None = None  # A key of the prompt set's messages, with `text` as its detail.
+    code: str | None = None  # With this, the observation is {"error": code, "hint": message}.
     books: tuple[Book, ...] = ()
+
+
+class Observation(str):
+    """The text that the model reads. LangChain passes it on as a string, with its data attached."""
+
+    result: Result
+    error: str | None
+
+    @classmethod
+    def of(cls, text: str, result: Result, error: str | None = None) -> "Observation":
+        observation = cls(text)
+        observation.result, observation.error = result, error
+        return observation
 
 
 @dataclass(frozen=True)
@@ -35,7 +49,7 @@ class Evidence:
     question: str
     steps: Sequence[Step]
     books: Sequence[Book] = ()
-    earlier_books: Sequence[Book] = ()  # from the conversation's last answer
+    earlier_books: Sequence[Book] = ()  # Those of the conversation's last answer.
 
 
 Inputs = Callable[[Evidence], Sequence[str] | None]
@@ -44,42 +58,57 @@ Values = Callable[[Evidence], Mapping[str, str | None]]
 
 @dataclass(frozen=True)
 class ReadyTool:
-    key: str  # as options and prompt sets know it
+    """A tool that a toolset has loaded."""
+
+    key: str  # Options and prompt sets know it by this.
     run: Callable[[Arguments], Result]
-    parameters: Mapping[str, Any]  # a JSON schema with no references
-    description: str = ""  # these two hold unless the prompt set has its own
+    parameters: Schema
+    # The description and the name hold unless the prompt set has its own.
+    description: str = ""
     name: str = ""
-    identity: str = ""  # whatever else decides its results, such as a back end or source code
-    prepare: Callable[[], object] = lambda: None  # raises UsageError if it cannot work
-    own: bool = False  # a user's, which no shipped prompt set describes
-    needs_description: bool = False  # the user could give it one, and likely forgot
-    stateful: bool = False  # another call may change its results
-    read_only: bool = False  # it changes no other tool's results
-    bare: str | None = None  # of several arguments, the one that takes an input that is no object
-    inputs: Inputs | None = None  # for guidance: all that it may be given now
-    values: Values | None = None  # for guidance: what may be copied from its results
+    server: str = ""  # The MCP server or the file that it came from.
+    instructions: str = ""  # What that server tells a model about all its tools.
+
+    # Stored results are reused only while both of these stay the same.
+    identity: str = ""  # Its back end, its address or its source code.
+    revision: str = ""  # What stands behind that, such as imported modules or a server's env.
+    credentials: str = ""  # A hash of its keys. Frozen results depend on it, and whole runs do not.
+
+    prepare: Callable[[], object] = lambda: None  # Raises UsageError if the tool cannot work.
+    user_defined: bool = False  # No shipped prompt set describes it.
+    needs_description: bool = False  # The user could give it one, and probably forgot.
+    stateful: bool = False  # Another call may change its results.
+    read_only: bool = False  # It changes no other tool's results.
+    pollable: bool = False  # Its result may change by itself, so a repeated call makes sense.
+    needs_consent: bool = False  # It may write, so it never runs unasked.
+    return_direct: bool = False  # Its result is the answer.
+    schema_is_final: bool = False  # Every prompt set shows the schema as it stands.
+    main_argument: str | None = None  # Of several arguments, the one that takes plain text.
+
+    # These three narrow what a guided model may send, and add to what an answer may say.
+    inputs: Inputs | None = None
+    values: Values | None = None
+    query_endings: Sequence[str] = ()  # A zero-shot input quotes the question, then one of these.
+
+    # Given a field's path and its new description, this returns OpenAPI Overlay actions.
+    overlay_actions: Callable[[str, str], list[dict[str, Any]]] | None = None
 
     @property
     def text_argument(self) -> str | None:
-        """Its only argument, if that is free text."""
+        """The name of its only argument, if that is free text."""
         match list(self.parameters.get("properties", {}).items()):
-            case [(name, {"type": "string"} as only)] if "enum" not in only:
-                return str(name)
+            case [(name, only)] if types_of(only) - {"null"} == {"string"}:
+                return None if any("enum" in form for form in alternatives(only)) else str(name)
         return None
 
-    def recorded(self) -> dict[str, Any]:
-        """For a user's own tool, enough to replay a run without its code or its server."""
-        own = {"description": self.description, "parameters": self.parameters, "name": self.name}
-        return {"key": self.key, "identity": self.identity} | (own if self.own else {})
-
-
-def schema(**properties: str) -> dict[str, Any]:
-    """A JSON schema. A lone parameter is required; of several, any may be left out."""
-    return {
-        "type": "object",
-        "properties": {name: {"type": kind} for name, kind in properties.items()},
-        "required": list(properties) if len(properties) == 1 else [],
-    }
+    def to_record(self) -> dict[str, Any]:
+        """Describe it for a Run. A user's tool can then be replayed without its code or server."""
+        record: dict[str, Any] = {"key": self.key, "identity": self.identity}
+        if self.user_defined:
+            record |= {name: getattr(self, name) for name in ("description", "parameters", "name")}
+        if self.instructions:
+            record |= {"server": self.server, "instructions": self.instructions}
+        return record | ({"return_direct": True} if self.return_direct else {})
 
 
 def wrong_arguments(causes: Sequence[str]) -> Result:

@@ -1,45 +1,26 @@
-"""One question in progress: its steps, its limits, and the faults that end it.
+"""One question in progress: its limits, and the rules by which a reply is accepted.
 
-An engine decides how to talk to the model; everything that makes a status true is here.
+An engine decides how to talk to the model. Everything that makes a status true is here.
 """
 
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from react_agent.core.model import Completion, Model, Request, estimate_tokens
-from react_agent.core.recording import Tape
-from react_agent.core.run import REPEATED, Run, Status, Step, Usage
-from react_agent.core.tool import Evidence, ReadyTool, Result, ToolCall, wrong_arguments
-from react_agent.core.trail import Trail
-from react_agent.prompting.prompt_set import Listing, PromptSet
-from react_agent.support.errors import ModelFailure, Unavailable
-from react_agent.support.text import clip, encodable, one_line
-from react_agent.support.threads import Deadline, OutOfTime, start
+from react_agent.core.run import DECLINED, REPEATED, Run, Status, Step, Usage
+from react_agent.core.tool import Observation, ToolCall
+from react_agent.engines.guidance import facts_of
+from react_agent.engines.replay import Tape
+from react_agent.engines.setup import MAX_OBSERVATION, Setup
+from react_agent.engines.transcript import Transcript
+from react_agent.models.messages import Reply
+from react_agent.models.protocol import Request
+from react_agent.support.text import clip, map_strings
+from react_agent.support.threads import Cancellation, Deadline
 
-MAX_OBSERVATION = 4000
-MAX_FAULTS = 3  # in a row; and as many repeats
-_REPLY_TOKENS = 256
-_SQUEEZES = (1000, 300, 100)
+MAX_FAULTS = 3  # This many unusable replies in a row, or repeated actions, end a run.
 
 OnStep = Callable[[Step], None]
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What stays the same from one question to the next."""
-
-    prompts: PromptSet
-    listings: Sequence[Listing]
-    redact: Callable[[str], str]
-    max_steps: int
-    timeout: float
-    guide: bool
-    parser: str
-    temperature: float | None
-    first_call: bool
-    context: int | None
-    run_tool: Callable[[ToolCall, Evidence], Result] = lambda call, _: call.tool.run(call.arguments)
 
 
 @dataclass(frozen=True)
@@ -48,29 +29,24 @@ class Ending:
     answer: str | None = None
     error: str | None = None
     model_failed: bool = False
+    chances: dict[str, float] | None = None
 
 
-class Session(Trail):
+class Session(Transcript):
     def __init__(
         self,
         setup: Setup,
         question: str,
         history: Sequence[Run] = (),
         on_step: OnStep | None = None,
+        cancellation: Cancellation | None = None,
     ) -> None:
-        self.setup = setup
-        super().__init__(self.clean(question), history)
+        super().__init__(setup, question, history)
         self.usage = Usage()
-        self.tape: Tape | None = None
-        self.deadline = Deadline(setup.timeout)
+        self.deadline = Deadline(setup.timeout, cancellation)
+        self.tape: Tape | None = None  # In a replay, this stands in for the tools.
         self._on_step = on_step or (lambda step: None)
-        self._accepted: dict[int, ToolCall] = {}  # by the step's place
-        self._last_ending: str | None = None
-        self._lock = threading.Lock()
-
-    @property
-    def calls(self) -> int:
-        return self.steps[-1].call if self.steps else 0
+        self._finish_reason: str | None = None
 
     @property
     def recorded_step(self) -> Step | None:
@@ -79,24 +55,29 @@ class Session(Trail):
 
     @property
     def limit_reached(self) -> str | None:
-        """Why the next call must be the last, if it must."""
+        """The reason why the next model call must be the last, if there is one."""
         if self._streak(lambda step: step.error == REPEATED) >= MAX_FAULTS:
             return "The model kept repeating an action."
-        if self.calls >= self.setup.max_steps:
+        if self.model_calls >= self.setup.max_steps:
             return f"The limit of {self.setup.max_steps} steps was reached. Raise --max-steps."
         return None
 
     @property
     def early_ending(self) -> Ending | None:
-        """After a reply that was no answer: why the run ends here, if it does."""
-        if self.setup.first_call and self._accepted:
+        """How the run ends without another model call, if it does."""
+        if not self.steps or self.steps[-1].kept:
+            return None
+        if self.setup.first_call and any(step.tool for step in self.steps):
             return Ending(Status.CALLED)
+        if self.setup.parser == "stock" and self.steps[-1].error == "unreadable":
+            error = "The stock parser could not read the completion, as in 2023."
+            return Ending(Status.FORMAT_ERROR, error=error)
         allowed = 1 if self.setup.first_call else MAX_FAULTS
         if self._streak(lambda step: not step.tool and step.error != REPEATED) < allowed:
             return None
         replies = "The reply" if allowed == 1 else f"{allowed} replies in a row"
-        causes = ": ".join(filter(None, (self.steps[-1].error, self._last_ending)))
-        error = f"{replies} could not be used ({clip(self.clean(causes), 300)})."
+        causes = ": ".join(filter(None, (self.steps[-1].error, self._finish_reason)))
+        error = f"{replies} could not be used ({clip(self.mask(causes), 300)})."
         return Ending(Status.FORMAT_ERROR, error=error)
 
     @property
@@ -104,125 +85,67 @@ class Session(Trail):
         last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
         return "unavailable" in last_outcomes.values()
 
-    def fit(self, render: Callable[[Sequence[Step]], str], context: int | None) -> str:
-        """The prompt, with observations cut down as far as the model's context demands."""
-        prompt, context = render(self.steps), self.setup.context or context
-        squeezes = iter(_SQUEEZES)
-        while context and estimate_tokens(prompt) + _REPLY_TOKENS > context:
-            if not (length := next(squeezes, None)):
-                raise ModelFailure(
-                    f"The prompt does not fit the model's context of {context} tokens. "
-                    "Shorten the question or the descriptions, or raise REACT_AGENT_CONTEXT."
-                )
-            prompt = render(
-                [
-                    replace(s, observation=s.observation and self._cap(s.observation, length))
-                    for s in self.steps
-                ]
-            )
-        return self.clean(prompt)
-
     def call_model(
-        self, call: Callable[[Request], Completion], request: Request
-    ) -> tuple[Step, Completion]:
-        """The completion, and a step for the engine to fill in and hand back."""
+        self, method: Callable[[Request], Reply], request: Request, callbacks: Any
+    ) -> Reply:
         self.usage.model_calls += 1
-        request = replace(request, temperature=self.setup.temperature)
-        completion = self.deadline.do(lambda: call(request))
-        self._last_ending = completion.ending if completion.truncated else None
-        self.usage.input_tokens += completion.input_tokens
-        self.usage.output_tokens += completion.output_tokens
-        completion = replace(completion, text=self.clean(completion.text))
-        return Step(request.prompt, completion.text, call=self.calls + 1), completion
-
-    def accept_answer(self, step: Step, answer: str, limit: str | None) -> Ending:
-        self._add(step)
-        return Ending(Status.STEP_LIMIT if limit else Status.ANSWERED, self.clean(answer), limit)
-
-    def reject(self, step: Step, fault: str, detail: str = "", *, said: str | None = None) -> None:
-        """`fault` is the key of the message that tells the model what was wrong."""
-        names = ", ".join(listing.name for listing in self.setup.listings)
-        step.error = fault
-        step.observation = said or self.setup.prompts.message(
-            fault, detail=detail, tool_names=names
+        request = replace(
+            request, temperature=self.setup.temperature, deadline=self.deadline, callbacks=callbacks
         )
-        self._add(step)
+        reply = self.deadline.run(lambda: method(request))
+        self._finish_reason = reply.finish_reason if reply.truncated else None
+        self.usage.input_tokens += reply.input_tokens
+        self.usage.output_tokens += reply.output_tokens
+        return reply
 
-    def accept_call(self, step: Step, name: str, call: ToolCall) -> bool:
-        """False if it is a repeat, which is answered from the earlier result."""
-        call, recorded = call._replace(input=self.clean(call.input)), self.recorded_step
-        earlier = self.steps if recorded else self.still_true(call.tool)
-        same = [s for s in earlier if (s.tool_key, s.input) == (call.tool.key, call.input)]
-        if same and (not recorded or recorded.error == REPEATED):
-            self.reject(step, REPEATED, clip(same[-1].observation or "", MAX_OBSERVATION // 4))
-            return False
-        step.tool, step.tool_key = name, call.tool.key
-        step.input, step.arguments = call.input, call.arguments
-        self._accepted[len(self.steps)] = call
-        self._add(step)
-        return True
-
-    def still_true(self, tool: ReadyTool) -> list[Step]:
-        """The tool's calls that would give the same result again, as nothing has changed since."""
-        changing = {t.key for t, *_ in self.setup.listings if t.stateful and not t.read_only}
-        steps: list[Step] = []
-        for step in self.steps:
-            if tool.stateful and step.tool_key in changing:
-                steps.clear()
-            if step.tool_key == tool.key:
-                steps.append(step)
-        return steps
-
-    def run_tool(self, at: int) -> str:
-        step = self.steps[at]
+    def call_tool(self, call: ToolCall) -> Observation:
         if self.tape:
-            result = self.tape.result(step)
-            observation = result.text
-        else:
-            result = self.deadline.do(lambda: self._never_raising(self._accepted[at]))
-            observation = self.clean(self.setup.prompts.observation(result))
-            observation = self._cap(observation, MAX_OBSERVATION)
-            if result.outcome in ("failed", "unavailable"):
-                step.error = clip(one_line(self.clean(result.text)), 500)
-        with self._lock:
-            self.observe(step, result, observation)
-            self._on_step(step)
-        return observation
+            name = self.setup.names[call.tool.key]
+            return self.tape.observation(call.tool.key, name, self.mask(call.input))
+        return self.deadline.run(lambda: self.setup.observe(call, self.evidence))
 
-    def conclude(self, loop: Callable[["Session", Model], Ending], model: Model) -> Ending:
-        try:
-            # On its own thread: LangGraph would make Ctrl-C wait for the tools that are running.
-            return start(loop, self, model).result()
-        except OutOfTime:
-            error = f"No answer within {self.setup.timeout:g} seconds. Raise --timeout."
-            return Ending(Status.TIMEOUT, error=error)
-        except ModelFailure as failure:
-            error = clip(self.clean(str(failure)), 600)
-            status = Status.STEP_LIMIT if self.limit_reached else Status.MODEL_ERROR
-            return Ending(status, error=error, model_failed=True)
+    def answered(self, answer: str, limit: str | None = None) -> Ending:
+        return Ending(Status.STEP_LIMIT if limit else Status.ANSWERED, self.mask(answer), limit)
 
-    def clean(self, text: str) -> str:
-        return self.setup.redact(encodable(text))
+    def rejected(self, step: Step, fault: str, detail: str = "") -> Step:
+        """Return the step with a correction for the model. `fault` is the key of that message."""
+        names = ", ".join(self.setup.names.values())
+        correction = self.setup.prompts.message(fault, detail=detail, tool_names=names)
+        return replace(step, error=fault, observation=self.mask(correction))
 
-    def _add(self, step: Step) -> None:
+    def reviewed(self, step: Step, call: ToolCall, earlier: Transcript) -> Step:
+        """Return the step with its call filled in, or rejected as a repeat or by the user."""
+        tool, text, recorded = call.tool, self.mask(call.input), self.recorded_step
+        name, repeated = self.setup.names[tool.key], earlier.settled_calls(tool).get(text)
+        if recorded:  # The rules of the release that made the recording hold.
+            same = (
+                old for old in self.steps[::-1] if (old.tool_key, old.input) == (tool.key, text)
+            )
+            repeated = next(same, None) if recorded.error == REPEATED else None
+        if repeated:
+            result = clip(repeated.observation or "", MAX_OBSERVATION // 4)
+            return self.rejected(step, REPEATED, result)
+        if recorded.error == DECLINED if recorded else not self._is_allowed(name, call):
+            return self.rejected(step, DECLINED, name)
+        arguments = map_strings(call.arguments, self.mask)
+        return replace(step, tool=name, tool_key=tool.key, input=text, arguments=arguments)
+
+    def record(self, step: Step) -> None:
         self.steps.append(step)
         self._on_step(step)
 
+    def record_observation(self, step: Step, observation: Observation) -> None:
+        self.add_observation(step, observation)
+        step.facts = [self.mask(fact) for fact in facts_of(step, self)]
+        self._on_step(step)
+
+    def _is_allowed(self, name: str, call: ToolCall) -> bool:
+        if not (call.tool.needs_consent and self.setup.confirm):
+            return True
+        with self.deadline.paused():
+            return self.setup.confirm(name, self.mask(call.input))
+
     def _streak(self, is_bad: Callable[[Step], bool]) -> int:
-        """How many of the latest model calls gave nothing but bad steps."""
-        return self.calls - max((step.call for step in self.steps if not is_bad(step)), default=0)
-
-    def _cap(self, text: str, length: int) -> str:
-        if len(text) <= length:
-            return text
-        return text[:length] + self.setup.prompts.message("cut", detail=len(text) - length)
-
-    def _never_raising(self, call: ToolCall) -> Result:
-        if call.fault:
-            return wrong_arguments([call.fault])
-        try:
-            return self.setup.run_tool(call, self.evidence)
-        except Unavailable as error:
-            return Result(str(error), "unavailable", "tool_unavailable")
-        except (Exception, SystemExit) as error:
-            return Result(f"{type(error).__name__}: {error}", "failed", "tool_failed")
+        """Count the latest model calls that gave nothing but bad steps."""
+        last_good = max((step.call for step in self.steps if not is_bad(step)), default=0)
+        return self.model_calls - last_good

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from react_agent.batch.questions import from_entry
-from react_agent.lab.experiment import run_spec
-from react_agent.lab.spec import Scorer, build_spec, load_spec
+from react_agent.lab.running import run_spec
+from react_agent.lab.spec import Scorer, build_spec, check_expected_tools, load_spec
 from react_agent.support.errors import UsageError
 
 _Table = Mapping[str, Any]
@@ -23,6 +23,8 @@ def run_experiment(
     base: _Table | None = None,
     scorer: Scorer | None = None,
     first_call: bool | None = None,
+    measure: str | None = None,
+    both_orders: bool | None = None,
     repeats: int | None = None,
     concurrency: int | None = None,
     fresh: bool = False,
@@ -45,16 +47,19 @@ def run_experiment(
         "base": base,
         "scorer": scorer,
         "first_call": first_call,
+        "measure": measure,
+        "both_orders": both_orders,
         "repeats": repeats,
         "concurrency": concurrency,
     }
     if spec and (given := [name for name, value in keys.items() if value is not None]):
         raise UsageError(f"With a spec's file, {given[0]} belongs in that file.")
-    loaded = load_spec(Path(spec)) if spec else build_spec(keys, Path(), from_python=True)
+    loaded = load_spec(Path(spec)) if spec else build_spec(keys, None)
+    check_expected_tools(loaded)
     with ExitStack() as stack:
         folder = Path(out or stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
         run_spec(loaded, folder, lambda done, total: None, fresh=fresh)
-        from react_agent.lab.report import write_report
-        from react_agent.lab.results import score_folder
+        from react_agent.lab.report.page import write_report
+        from react_agent.lab.scoring.results import score_folder
 
         return write_report(folder, score_folder(folder, loaded.scorer))

@@ -5,22 +5,26 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from react_agent.agent.asking import first_prompt
 from react_agent.agent.options import DECLARED
-from react_agent.agent.runner import Runner
-from react_agent.lab.labels import tools_of
-from react_agent.lab.spec import Spec, Variant
+from react_agent.lab.scoring.labels import tools_of
+from react_agent.lab.spec import Spec
+from react_agent.lab.variants import Variant, descriptions_in
+from react_agent.models.protocol import approximate_tokens
 from react_agent.support.errors import UsageError
-from react_agent.support.files import check_format, read_bytes, replacing
-from react_agent.support.text import difference, to_json
+from react_agent.support.files import check_format, read_bytes
 
 FORMAT = 1
 MANIFEST = "experiment.json"
+SPEC = "spec.toml"
+QUESTIONS = "questions.jsonl"
 RUNS = "runs.jsonl"
 FROZEN = "frozen.sqlite3"
 APPROVALS = "scorer.json"
 SUMMARY = "summary.json"
 REPORT = "report.html"
-_SHOWN_OTHERWISE = ("descriptions", "env_file")
+CHANGES = "changes.json"
+_NOT_SHOWN_AS_OPTIONS = ("descriptions", "env_file")
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -36,49 +40,54 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return {"date": str(date.fromtimestamp((folder / MANIFEST).stat().st_mtime))} | manifest
 
 
-def write_manifest(spec: Spec, folder: Path, day: str, *, finished: bool) -> None:
-    manifest = {
+def manifest_of(spec: Spec, folder: Path) -> dict[str, Any]:
+    def stored(path: Path | None) -> str | None:
+        """A file inside the folder moves with it, so its path is relative."""
+        if not path:
+            return None
+        path, home = path.resolve(), folder.resolve()
+        return str(path.relative_to(home) if path.is_relative_to(home) else path)
+
+    return {
         "format": FORMAT,
-        "finished": finished,
-        "date": day,
-        "questions": spec.questions_path and str(spec.questions_path.resolve()),
+        "finished": False,
+        "date": str(date.today()),
+        "spec": stored(spec.path),
+        "questions": stored(spec.questions_path),
         "scorer": spec.scorer_reference,
         "repeats": spec.repeats,
-        "variants": [described(variant, spec) for variant in spec.variants],
+        "both_orders": spec.both_orders,
+        "audit": spec.is_audit,
+        "runs": len(spec.variants) * len(spec.questions) * spec.runs_a_question,
+        "variants": [describe(variant, spec) for variant in spec.variants],
     }
-    write_json(folder / MANIFEST, manifest)
 
 
-def write_json(path: Path, value: object) -> None:
-    with replacing(path) as file:
-        file.write(to_json(value, indent=2).encode() + b"\n")
-
-
-def described(variant: Variant, spec: Spec) -> dict[str, Any]:
-    runner, (question, meta) = Runner(variant.options), spec.questions[0]
-    setup = runner.setup if (tools := tools_of(meta)) is None else runner.with_schemas(tools)
-    recorded = runner.recorded(setup)
+def describe(variant: Variant, spec: Spec) -> dict[str, Any]:
+    """Return what the report shows of a variant, so that it needs neither tools nor a model."""
+    parts, (question, meta) = variant.parts, spec.questions[0]
+    setup = parts.setup_for(tools_of(meta))
+    recorded = parts.recorded_settings(setup)
+    shared = parts.setup.listings if any(tools_of(m) is None for _, m in spec.questions) else []
+    # Rows' own tools can be thousands, so of those only the varied descriptions are kept.
+    kept = {key for listing in shared for key in listing.descriptions}
+    kept |= {key for other in spec.variants for key in other.parts.options.descriptions or ()}
+    descriptions = descriptions_in(parts, spec.questions)
+    whole, key, sentence = variant.ablated or (None, None, None)
     return {
         "name": variant.name,
-        "options": {name: recorded.get(name) for name in DECLARED if name not in _SHOWN_OTHERWISE}
-        | {
-            "model": runner.model_name,
-            "prompt": setup.prompts.ref,
-            "tools": ",".join(listing.tool.key for listing in setup.listings),
+        "fingerprint": parts.fingerprint,
+        "options": {
+            name: recorded.get(name) for name in DECLARED if name not in _NOT_SHOWN_AS_OPTIONS
+        }
+        | {"model": parts.model_name, "prompt": setup.prompts.ref, "tools": ",".join(setup.names)},
+        "inherited": variant.inherited,
+        "tuned": variant.tuned,
+        "ablation": whole and {"whole": whole.fingerprint, "key": key, "sentence": sentence},
+        "descriptions": {key: min(texts) for key, texts in descriptions.items() if key in kept},
+        "tokens": {
+            listing.tool.key: approximate_tokens(parts.setup.prompts.tool_entry(listing))
+            for listing in shared
         },
-        "first_prompt": runner.first_prompt(question, setup),
+        "first_prompt": first_prompt(parts, question, setup),
     }
-
-
-def changes(baseline: dict[str, Any], variant: dict[str, Any]) -> str:
-    """What sets a variant apart: its options, and its first prompt."""
-    before, after = baseline["options"], variant["options"]
-    lines = [
-        f"{name}: {before[name]} → {value}"
-        for name, value in after.items()
-        if before[name] != value
-    ]
-    prompts = difference(
-        baseline["first_prompt"], variant["first_prompt"], baseline["name"], variant["name"]
-    )
-    return "\n".join([*lines, prompts or "The first prompt is the same."])

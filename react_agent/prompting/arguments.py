@@ -1,46 +1,97 @@
-"""A JSON schema as the short list of arguments that the text prompt shows."""
+"""Turning a JSON schema into the list of arguments that the text prompt shows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from react_agent.core.schema import Schema, fields_of, map_schemas, nested_schemas, with_null_types
 from react_agent.support.text import one_line, to_json
+
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems")
 
 
 class Argument(NamedTuple):
+    """One line of the list, with the fields that the `arguments` message can use."""
+
     name: str
     type: str
     required: bool
     allowed: str
     default: str
     description: str
+    indent: str = ""  # A nested field is indented under its argument.
 
 
-def arguments_of(schema: Mapping[str, Any]) -> list[Argument]:
+def top_arguments(schema: Schema) -> list[Argument]:
+    """List the top-level arguments, with the fields of an object named in its type."""
     return [
         Argument(
             name,
-            _type(part),
+            _type(field, with_fields=True),
             name in schema.get("required", ()),
-            ", ".join(map(to_json, part.get("enum", ()))),
-            "" if part.get("default") is None else to_json(part["default"]),
-            one_line(str(part.get("description", ""))),
+            _allowed(field),
+            _default(field),
+            one_line(str(field.get("description", ""))),
         )
-        for name, part in schema.get("properties", {}).items()
+        for name, field in schema.get("properties", {}).items()
     ]
 
 
-def _type(schema: Any, *, inner: bool = False) -> str:
+def all_arguments(schema: Schema) -> list[Argument]:
+    """List every argument and nested field, each with its whole description."""
+    return list(dict.fromkeys(_walk(with_null_types(schema), "")))
+
+
+def without_optional_nulls(schema: Schema) -> dict[str, Any]:
+    """Shorten a schema for the sets that do not show that an optional argument may be null."""
+
+    def shorten(part: dict[str, Any]) -> dict[str, Any]:
+        part.pop("nullable", None)
+        for name, field in part.get("properties", {}).items():
+            forms = [form for form in field.get("anyOf", ()) if form != {"type": "null"}]
+            if len(forms) == 1 and name not in part.get("required", ()):
+                others = {key: value for key, value in field.items() if key != "anyOf"}
+                part["properties"][name] = forms[0] | others
+        return part
+
+    return dict(map_schemas(schema, shorten))
+
+
+def _walk(schema: Any, indent: str) -> Iterator[Argument]:
+    for name, field, required in fields_of(schema):
+        parts = list(nested_schemas(field))  # An array's items may have a description too.
+        texts = dict.fromkeys(str(part.get("description", "")).strip() for part in parts)
+        bounds = [f"{key} {part[key]}" for part in parts for key in _BOUNDS if key in part]
+        kind = ", ".join([_type(field, with_fields=False), *bounds])
+        description = " ".join(filter(None, texts))
+        yield Argument(name, kind, required, _allowed(field), _default(field), description, indent)
+        yield from _walk(field, f"{indent}  ")
+
+
+def _allowed(field: Schema) -> str:
+    return ", ".join(map(to_json, field.get("enum", ())))
+
+
+def _default(field: Schema) -> str:
+    return "" if field.get("default") is None else to_json(field["default"])
+
+
+def _type(schema: Any, *, with_fields: bool) -> str:
+    def inner(part: Any) -> str:
+        if isinstance(part, dict) and "enum" in part:
+            return " or ".join(map(to_json, part["enum"]))
+        return _type(part, with_fields=with_fields)
+
     if not isinstance(schema, dict):
         return "any"
-    if inner and "enum" in schema:
-        return " or ".join(map(to_json, schema["enum"]))
+    if "const" in schema and not with_fields:
+        return to_json(schema["const"])
     if choices := schema.get("anyOf") or schema.get("oneOf"):
-        return " or ".join(_type(choice, inner=True) for choice in choices)
+        return " or ".join(map(inner, choices))
     kind = schema.get("type", "any")
     if kind == "array" and schema.get("items"):
-        return f"array of {_type(schema['items'], inner=True)}"
-    if parts := schema.get("properties"):
-        fields = (f"{name}: {_type(part, inner=True)}" for name, part in parts.items())
-        return f"object {{{', '.join(fields)}}}"
-    spelt = " or ".join(map(str, kind)) if isinstance(kind, list) else str(kind)
-    return f"{spelt} as {schema['format']}" if kind == "string" and "format" in schema else spelt
+        return f"array of {inner(schema['items'])}"
+    if fields := schema.get("properties"):
+        named = ", ".join(f"{name}: {inner(field)}" for name, field in fields.items())
+        return f"object {{{named}}}" if with_fields else "object"
+    text = " or ".join(map(str, kind)) if isinstance(kind, list) else str(kind)
+    return f"{text} as {schema['format']}" if kind == "string" and "format" in schema else text

@@ -1,6 +1,6 @@
 """The schema of a prompt set, and what is wrong with a user's, before a model is called."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jinja2 import TemplateSyntaxError, meta
@@ -15,31 +15,31 @@ _TOP = {
     "template": str,
     "tools": dict,
     "messages": dict,
-    "guide": dict,
+    "guide": dict,  # Released sets and their copies hold this table, which nothing reads.
     "name_lone_argument": bool,
     "has_examples": bool,
+    "short_records": bool,
+    "show_every_description": bool,
 }
 _REQUIRED = ("template", "tools", "messages")
 _TOOL = {"name": str, "description": str, "arguments": dict[str, str]}
-# Sets made from books@1 hold these phrases, which nothing uses.
-_UNUSED_GUIDE = "asks_for last_field next_field knows gives_up thoughts en ja fields"
-_GUIDE = {"words": str} | dict.fromkeys(_UNUSED_GUIDE.split(), Any)
 _TEMPLATE_VARIABLES = {"tools", "tool_names", "question", "scratchpad"}
 _ANY_MESSAGE = {"tool_names", "detail"}
 
 
-def check(content: Mapping[str, Any], messages: Mapping[str, str]) -> None:
-    """`messages` are all that shipped sets have, each in a wording that shows its variables."""
+def check(content: Mapping[str, Any], shipped: Sequence[Mapping[str, str]]) -> None:
+    """Check a user's set. The `shipped` sets' messages show which keys and variables exist."""
     table(content, _TOP)
     for key in _REQUIRED:
         if key not in content:
-            raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@2".')
-    table(content.get("guide", {}), _GUIDE, "guide.")
+            raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@3".')
     used = _variables(content["template"], "template", _TEMPLATE_VARIABLES)
     if missing := {"question", "scratchpad"} - used:
         raise UsageError(f"template: it must hold {{{{ {min(missing)} }}}}.")
-    for key, text in table(content["messages"], dict.fromkeys(messages, str), "messages.").items():
-        _variables(text, f"messages.{key}", _ANY_MESSAGE | _variables(messages[key], key, None))
+    kinds = {key: str for messages in shipped for key in messages}
+    for key, text in table(content["messages"], kinds, "messages.").items():
+        known = (_variables(messages.get(key, ""), key, None) for messages in shipped)
+        _variables(text, f"messages.{key}", _ANY_MESSAGE.union(*known))
     for key, tool in content["tools"].items():
         name = table(tool, _TOOL, f"tools.{key}.").get("name", key)
         if not name or name != name.strip() or not name.isprintable():

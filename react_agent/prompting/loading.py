@@ -6,15 +6,26 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
-from react_agent.prompting import stock
+from react_agent.prompting import langchain_wording
 from react_agent.prompting.checking import FORMAT, check
 from react_agent.prompting.prompt_set import PromptSet, merge
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.files import check_format, read_toml
 
-DEFAULT = "books@2"
-EMBEDDED_DEFAULT = "books-local@1"
+DEFAULT = "books@3"
+# The default set, by whether the agent has the book tools and whether its model needs examples.
+DEFAULTS = {
+    (True, False): DEFAULT,
+    (True, True): "books-local@2",
+    (False, False): "tools@1",
+    (False, True): "tools-local@1",
+}
+FORMER_DEFAULTS = ("books@1", "books@2", "books-local@1")
 MAX_EXTENDS = 20
+
+_MESSAGE_SOURCES = ("books@1", "books@2", "tools@1")
+# A released set keeps its bytes and its hash, so a key that came later is added on loading.
+_MIGRATIONS = {"books-local@1": {"short_records": True}}
 
 # Installed, the sets are inside the package. In a checkout they are beside it.
 _INSTALLED = Path(__file__).parents[1] / "prompts"
@@ -55,7 +66,7 @@ def _load(ref: str, folder: Path, depth: int) -> PromptSet:
             raise
         raise UsageError(f"{path}: extends: {error}") from None
     try:
-        check(loaded.content, _fallback()["messages"])
+        check(loaded.content, [_read_shipped(ref)["messages"] for ref in _MESSAGE_SOURCES])
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     return loaded
@@ -64,7 +75,8 @@ def _load(ref: str, folder: Path, depth: int) -> PromptSet:
 @cache
 def _shipped(ref: str) -> PromptSet:
     loaded = _resolve(ref, _read_shipped(ref), Path(), depth=0)
-    return replace(loaded, shipped=ref, shipped_tools=loaded.content["tools"])
+    defaults = {**loaded.defaults, **_MIGRATIONS.get(ref, {})}
+    return replace(loaded, shipped=ref, shipped_tools=loaded.content["tools"], defaults=defaults)
 
 
 @cache
@@ -74,17 +86,17 @@ def _read_shipped(ref: str) -> dict[str, Any]:
 
 
 @cache
-def _fallback() -> dict[str, Any]:
-    """Each message as it first shipped, for sets that are older than it. So it never changes."""
-    versions = [ref for ref in locked_hashes() if ref.startswith("books@")]
-    return reduce(merge, map(_read_shipped, reversed(versions)))
+def _defaults() -> dict[str, Any]:
+    """Return each message and description as it first shipped, for the sets that lack it."""
+    first = reduce(merge, map(_read_shipped, reversed(_MESSAGE_SOURCES)))
+    return {"messages": first["messages"], "tools": first["tools"]}
 
 
 def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptSet:
     own = {key: value for key, value in own.items() if key != "format"}
     if isinstance(own.get("template"), str):
-        own["template"] = stock.fill_in(own["template"])
+        own["template"] = langchain_wording.fill_in(own["template"])
     if parent := own.pop("extends", None):
         base = _load(parent, folder, depth + 1)
         return replace(base, ref=ref, content=merge(base.content, own))
-    return PromptSet(ref, own, _fallback())
+    return PromptSet(ref, own, _defaults())

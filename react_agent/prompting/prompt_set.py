@@ -1,102 +1,108 @@
 """A loaded prompt set, and the one path by which its templates become text."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from typing import Any
 
 from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from react_agent.core.schema import Schema, field_paths
 from react_agent.core.tool import ReadyTool, Result
-from react_agent.prompting.arguments import arguments_of
+from react_agent.prompting.arguments import all_arguments, top_arguments, without_optional_nulls
+from react_agent.prompting.listing import Listing, with_field_descriptions
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest, to_json
 
 JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
 
 
-class Listing(NamedTuple):
-    """A tool, and all that a model is told about it."""
-
-    tool: ReadyTool
-    name: str
-    description: str
-    parameters: Mapping[str, Any]
-    spells_out: bool  # whether the text prompt lists its arguments
-
-    @property
-    def descriptions(self) -> dict[str, str]:
-        """Keyed TOOL and TOOL/ARGUMENT."""
-        return {self.tool.key: self.description} | {
-            f"{self.tool.key}/{name}": part.get("description", "")
-            for name, part in self.parameters.get("properties", {}).items()
-        }
-
-
 @dataclass(frozen=True)
 class PromptSet:
     ref: str
-    content: Mapping[str, Any]  # with `extends` resolved
-    fallback: Mapping[str, Any]  # for what the set is too old to have
-    shipped: str | None = None  # the shipped set that it is, or extends
+    content: Mapping[str, Any]  # What `extends` names is merged in. The hash covers this.
+    defaults: Mapping[str, Any]  # These fill in what the set does not say.
+    shipped: str | None = None  # The shipped set that it is, or that it extends.
     shipped_tools: Mapping[str, Any] = field(default_factory=dict)
+    format_template: Callable[..., str] | None = None  # It renders a LangChain PromptTemplate.
 
-    @property
+    @cached_property
     def sha256(self) -> str:
         return digest(self.content)
 
-    @property
-    def guide_words(self) -> list[str]:
-        words: str = self.content.get("guide", {}).get("words", self.fallback["guide"]["words"])
-        return words.split()
+    def is_on(self, flag: str) -> bool:
+        return bool(self.content.get(flag, self.defaults.get(flag)))
+
+    def with_descriptions(
+        self, descriptions: Mapping[str, str], tool_keys: Collection[str]
+    ) -> "PromptSet":
+        """Replace descriptions. `tool_keys` tell where a key's tool ends, as it may hold a slash."""
+        content = self.content
+        for key, text in descriptions.items():
+            tool = tool_of(key, tool_keys)
+            path = key[len(tool) + 1 :]
+            change = {"arguments": {path: text}} if path else {"description": text}
+            content = merge(content, {"tools": {tool: change}})
+        return replace(self, content=content)
+
+    def shown_parameters(self, tool: ReadyTool) -> Schema:
+        if self.is_on("show_every_description") or tool.schema_is_final:
+            return tool.parameters
+        return without_optional_nulls(tool.parameters)
 
     def listing(self, tool: ReadyTool) -> Listing:
+        shows_all, parameters = self.is_on("show_every_description"), self.shown_parameters(tool)
         entry = self.content["tools"].get(tool.key, {})
-        if tool.own:  # what we ship describes our own tool of that name
+        if tool.user_defined:  # A shipped description is about our own tool of that name.
             shipped = self.shipped_tools.get(tool.key, {})
             entry = {part: text for part, text in entry.items() if text != shipped.get(part)}
-        described = {
-            name: {"description": text}
-            for name, text in entry.get("arguments", {}).items()
-            if name in tool.parameters.get("properties", ())
-        }
+        elif shows_all:
+            entry = self.defaults["tools"].get(tool.key, {}) | entry
+        paths = dict(field_paths(parameters)) if "arguments" in entry else {}
+        changed = {path: text for path, text in entry.get("arguments", {}).items() if path in paths}
+        lone = parameters.get("properties", {}).get(tool.text_argument, {})
         return Listing(
             tool,
             entry.get("name", tool.name or tool.key),
             entry.get("description", tool.description),
-            merge(tool.parameters, {"properties": described}) if described else tool.parameters,
-            spells_out=bool(described) or (tool.own and not tool.text_argument),
+            with_field_descriptions(parameters, changed),
+            shows_all or bool(changed) or (tool.user_defined and lone.get("type") != "string"),
         )
 
-    def with_descriptions(
-        self, descriptions: Mapping[str, str], keys: Collection[str]
-    ) -> "PromptSet":
-        """`keys` are the tools' own, since one of them may hold a slash."""
-        content = self.content
-        for key, text in descriptions.items():
-            tool, _, argument = key.rpartition("/")
-            is_argument = tool and key not in keys
-            change = (
-                {tool: {"arguments": {argument: text}}}
-                if is_argument
-                else {key: {"description": text}}
-            )
-            content = merge(content, {"tools": change})
-        return replace(self, content=content)
+    def tool_list(self, listings: Sequence[Listing]) -> str:
+        return "\n".join([*map(self.tool_entry, listings), *self.instructions(listings)])
 
-    def prompt(self, tools: Sequence[Listing], question: str, scratchpad: str) -> str:
-        return self._render(
-            "template",
-            self.content["template"],
-            tools="\n".join(map(self._entry, tools)),
-            tool_names=", ".join(tool.name for tool in tools),
-            question=question,
-            scratchpad=scratchpad,
-        )
+    def tool_entry(self, listing: Listing) -> str:
+        entry = f"{listing.name}: {listing.description}"
+        if not listing.lists_arguments:
+            return entry
+        list_arguments = all_arguments if self.is_on("show_every_description") else top_arguments
+        arguments = list_arguments(listing.parameters)
+        is_lone = bool(listing.tool.text_argument)
+        text = self.message("arguments", arguments=arguments, lone=is_lone)
+        starts_a_line = text.startswith("\n") and self.is_on("show_every_description")
+        return entry + text if starts_a_line else f"{entry} {text}"
+
+    def instructions(self, listings: Sequence[Listing]) -> list[str]:
+        """Return what each MCP server says about its tools as a whole."""
+        if not self.is_on("show_every_description"):
+            return []
+        by_server = {listing.tool.server: listing.tool.instructions for listing in listings}
+        return [
+            self.message("instructions", server=server, detail=text)
+            for server, text in by_server.items()
+            if text
+        ]
+
+    def prompt(self, **values: str) -> str:
+        """Render the template from `tools`, `tool_names`, `question` and `scratchpad`."""
+        if self.format_template:
+            return self.format_template(**values)
+        return self._render("template", self.content["template"], **values)
 
     def message(self, key: str, /, **values: object) -> str:
-        template = self.content["messages"].get(key, self.fallback["messages"][key])
+        template = self.content["messages"].get(key, self.defaults["messages"][key])
         return self._render(f"messages.{key}", template, **values)
 
     def observation(self, result: Result) -> str:
@@ -105,19 +111,19 @@ class PromptSet:
         words = self.message(result.message, detail=result.text, tool_names="")
         return to_json({"error": result.code, "hint": words}) if result.code else words
 
-    def _entry(self, tool: Listing) -> str:
-        entry = f"{tool.name}: {tool.description}"
-        if not tool.spells_out:
-            return entry
-        return f"{entry} {self.message('arguments', arguments=arguments_of(tool.parameters))}"
-
     def _render(self, key: str, template: str, /, **values: object) -> str:
         if "{" not in template:
             return template
         try:
             return _compile(template).render(values)
-        except Exception as error:  # a template can raise whatever its expressions do
+        except Exception as error:  # A template can raise whatever its expressions do.
             raise UsageError(f"{self.ref}: {key}: {error}.") from None
+
+
+def tool_of(key: str, tool_keys: Collection[str]) -> str:
+    """Return the tool that a description's key belongs to."""
+    owners = (tool for tool in tool_keys if f"{key}/".startswith(f"{tool}/"))
+    return max(owners, key=len, default=key.partition("/")[0])
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

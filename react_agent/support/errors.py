@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 _EXTRAS = {
     "local": ("xllamacpp", "gguf", "huggingface_hub"),
-    "lab": ("scipy", "matplotlib", "gepa"),
+    "lab": ("scipy", "gepa", "starlette", "uvicorn"),
     "mcp": ("mcp",),
     "memory": ("langmem", "langgraph.store.sqlite"),
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from react_agent.support.errors import UsageError
+from react_agent.support.text import to_json
 
 MAX_BYTES = 100_000_000
 MAX_TOML_BYTES = 1_000_000
@@ -83,6 +84,15 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, to_json(value, indent=2) + "\n")
 
 
 class Unusable(UsageError):

@@ -37,13 +37,15 @@ def status(text: str) -> Iterator[None]:
 def progress_bar(label: str) -> Iterator[Progress]:
     """On a terminal a bar, once there is work left to show. In a log, a line now and then."""
     bar: Any = None
-    next_line = monotonic() + 2
+    began, next_line = monotonic(), monotonic() + 2
 
     def update(done: int, total: int) -> None:
         nonlocal bar, next_line
         if not sys.stderr.isatty():
             if monotonic() >= next_line and done < total:
-                print(f"{label}: {done}/{total}", file=sys.stderr, flush=True)
+                left = seconds_left(began, done, total)
+                remark = "" if left is None else f", about {left / 60:.1f} min left"
+                print(f"{label}: {done}/{total}{remark}", file=sys.stderr, flush=True)
                 next_line = monotonic() + _SECONDS_A_LINE
         elif bar or done < total:
             bar = bar or stack.enter_context(_bar(label))
@@ -51,6 +53,10 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
     with ExitStack() as stack:
         yield update
+
+
+def seconds_left(began: float, done: int, total: int) -> float | None:
+    return (monotonic() - began) * (total - done) / done if done else None
 
 
 def _bar(label: str) -> Any:

@@ -5,7 +5,9 @@ import hashlib
 import json
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from itertools import accumulate
+from typing import Any
 
 KANA = "ぁ-ゖァ-ヺー"
 KANJI = "々〆㐀-鿿\uf900-\ufaff"
@@ -14,6 +16,9 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_FUNCTION_WORDS = frozenset(
+    "the and for that this with from are was you can what which how all its has have not".split()
+)
 QUOTED = re.compile(r'『([^』\n]{1,300})』|「([^」\n]{1,300})」|["“]([^"“”\n]{1,300})["”]')
 
 
@@ -37,6 +42,18 @@ def mentions(text: str, phrase: str) -> bool:
         for edge in (letters[0], letters[-1])
     )
     return bool(re.search(f"(?<!{start}){pattern}(?!{end})", narrow(text).casefold()))
+
+
+def has_japanese(text: str) -> bool:
+    return bool(re.search(f"[{KANA}{KANJI}]", text))
+
+
+def content_words(text: str) -> list[str]:
+    """Return the stems of the words that carry meaning. Of Japanese, return pairs of characters."""
+    text = narrow(text).lower()
+    words = (word for word in re.findall("[a-z]{3,}", text) if word not in _FUNCTION_WORDS)
+    pairs = re.findall(f"(?=([ァ-ヺー{KANJI}]{{2}}))", text)
+    return [*(re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", word) for word in words), *pairs]
 
 
 def one_line(text: str) -> str:
@@ -67,6 +84,19 @@ def to_json(value: object, *, indent: int | None = None, compact: bool = False) 
     separators = (",", ":") if compact else None
     text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def json_lines(rows: Iterable[object]) -> str:
+    return "".join(to_json(row) + "\n" for row in rows)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Copy JSON data, with `change` applied to each string in it."""
+    if isinstance(value, dict):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def nesting(text: str) -> int:

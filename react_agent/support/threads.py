@@ -1,10 +1,11 @@
-"""Work on daemon threads. A pool's threads would keep the process alive behind a hung call."""
+"""Daemon threads and deadlines. A pool's threads would keep the process alive on a hung call."""
 
 import threading
 import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,19 +15,79 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
-_starting_loop = threading.Lock()
+_event_loop_lock = threading.Lock()
 
 
 class OutOfTime(Exception):
-    """Distinct from TimeoutError, which the work itself may raise."""
+    """A deadline has passed. This is not TimeoutError, which the work itself may raise."""
+
+
+class Cancelled(OutOfTime):
+    """Another thread has cancelled the work."""
+
+
+class Cancellation:
+    """A signal with which one thread stops the work of another."""
+
+    def __init__(self) -> None:
+        self.future: Future[None] = Future()
+
+    def cancel(self) -> None:
+        with suppress(InvalidStateError):
+            self.future.set_result(None)
+
+    def check(self) -> None:
+        if self.future.done():
+            raise Cancelled
+
+
+class Deadline:
+    """A time limit that can also be cancelled. With no `seconds`, there is no limit."""
+
+    def __init__(self, seconds: float | None, cancellation: Cancellation | None = None) -> None:
+        self._began, self._seconds = time.monotonic(), seconds
+        self.cancellation = cancellation or Cancellation()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    def check(self) -> None:
+        self.cancellation.check()
+        if self._seconds is not None and self.elapsed >= self._seconds:
+            raise OutOfTime
+
+    def run(self, work: Callable[[], R]) -> R:
+        """Run `work`, and abandon it when time is up. With no limit it runs on this thread."""
+        self.check()
+        if self._seconds is None:
+            return work()
+        future = start(work)
+        either: list[Future[Any]] = [future, self.cancellation.future]
+        wait(either, self._seconds - self.elapsed, FIRST_COMPLETED)
+        if not future.done():
+            self.cancellation.check()
+            raise OutOfTime
+        return future.result()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop the clock, as while a person is being asked something."""
+        elapsed = self.elapsed
+        try:
+            yield
+        finally:
+            self._began = time.monotonic() - elapsed
 
 
 def start(work: Callable[..., R], *arguments: object) -> Future[R]:
+    """Run `work` on a new thread, with the context variables that carry LangChain's callbacks."""
     future: Future[R] = Future()
+    variables = copy_context()
 
     def run() -> None:
         try:
-            future.set_result(work(*arguments))
+            future.set_result(variables.run(work, *arguments))
         except BaseException as error:
             future.set_exception(error)
 
@@ -35,10 +96,10 @@ def start(work: Callable[..., R], *arguments: object) -> Future[R]:
 
 
 def submit(work: Coroutine[Any, Any, R], loop: str) -> Future[R]:
-    """On an event loop that lasts, since a client that is used again must stay on one."""
+    """Run a coroutine on the named event loop, which lasts because async clients stay on one."""
     import asyncio
 
-    with _starting_loop:
+    with _event_loop_lock:
         return asyncio.run_coroutine_threadsafe(work, _event_loop(loop))
 
 
@@ -50,44 +111,15 @@ def _event_loop(name: str) -> "AbstractEventLoop":
 
     def keep_running() -> None:
         while True:
-            with suppress(SystemExit):  # a task's own, which its future reports
+            with suppress(SystemExit):  # A task raised it, and that task's future reports it.
                 loop.run_forever()
 
     start(keep_running)
     return loop
 
 
-class Deadline:
-    def __init__(self, seconds: float) -> None:
-        self._began = time.monotonic()
-        self._at = self._began + seconds
-        self._cancelled: Future[None] = Future()
-
-    @property
-    def elapsed(self) -> float:
-        return time.monotonic() - self._began
-
-    def cancel(self) -> None:
-        if not self._cancelled.done():
-            self._cancelled.set_result(None)
-
-    def check(self) -> None:
-        if self._cancelled.done() or time.monotonic() >= self._at:
-            raise OutOfTime
-
-    def do(self, work: Callable[[], R]) -> R:
-        """Do `work`, and abandon it when time is up."""
-        self.check()
-        future = start(work)
-        either: list[Future[Any]] = [future, self._cancelled]
-        wait(either, self._at - time.monotonic(), FIRST_COMPLETED)
-        if not future.done():
-            raise OutOfTime
-        return future.result()
-
-
 def as_finished(work: Callable[[T], R], items: Iterable[T], concurrency: int) -> Iterator[R]:
-    """Results as they come. An item starts only after the caller has taken an earlier result."""
+    """Yield results as they come. An item starts only after the caller has taken a result."""
     running: set[Future[R]] = set()
     for item in items:
         running.add(start(work, item))

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from react_agent.core.tool import Arguments, ReadyTool, Result, schema
+from react_agent.core.schema import object_schema
+from react_agent.core.tool import Arguments, ReadyTool, Result
 from react_agent.support.dates import find_dates, spell_out
 from react_agent.support.text import narrow, to_json
-from react_agent.toolsets.context import Context
+from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import Toolset
 
-KINDS = ("dates",)
 _LONGEST = 1000
 _UNITS = {
     "years": "years?|年",
@@ -26,8 +27,11 @@ class _AmbiguousDate(ValueError):
     pass
 
 
-def tools(item: object, context: Context) -> list[ReadyTool] | None:
-    return [dates_tool()] if item in KINDS else None
+class DateToolset(Toolset):
+    kinds = ("dates",)
+
+    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
+        return [dates_tool()] if item in self.kinds else None
 
 
 def dates_tool(today: Callable[[], date] = date.today) -> ReadyTool:
@@ -39,10 +43,10 @@ def dates_tool(today: Callable[[], date] = date.today) -> ReadyTool:
         except (ValueError, OverflowError, TypeError):
             return Result("", "invalid", "date_invalid", "invalid_date")
 
-    parameters = schema(
+    parameters = object_schema(
         date="string", to="string", years="integer", months="integer", days="integer"
     )
-    return ReadyTool("dates", run, parameters, bare="date")
+    return ReadyTool("dates", run, parameters, main_argument="date")
 
 
 def _calculate(fields: Arguments, today: date) -> dict[str, object]:

@@ -1,106 +1,128 @@
-"""JSON schemas from outside: made plain enough to show a model, and held against its arguments."""
+"""Writing out the references of a JSON schema, so that a model can be shown it."""
 
-from collections.abc import Callable, Mapping
-from functools import reduce
-from itertools import count
-from typing import Any, cast
-from urllib.parse import unquote
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-from react_agent.core.calls import MAX_NESTING, typed
-from react_agent.core.tool import Arguments, Result, wrong_arguments
+from react_agent.core.calls import MAX_NESTING
 from react_agent.support.errors import UsageError
-from react_agent.support.text import clip
+from react_agent.toolsets.references import References
 
-MAX_PARTS = 50_000  # references and YAML's aliases can multiply a small file
-_NOISE = ("title", "$defs", "definitions", "$schema", "$id", "nullable", "example", "xml")
-_DATA = ("default", "enum", "const", "examples")
+MAX_PARTS = 50_000  # YAML's aliases can multiply a small file.
+# References multiply too. Past these sizes, they are followed only as deep as keeps the tool small.
+_LARGEST_WHOLE = 2000
+_LARGEST_RECURSIVE = 400
+_LARGEST_CUT = 120
+_LEFT_OUT = frozenset(("title", "$defs", "definitions", "$schema", "$id", "example", "xml"))
+_DATA = frozenset(("default", "enum", "const", "examples"))
 
 
-def parameters(schema: object, root: object = None) -> dict[str, Any]:
-    """An object's schema, with references written out. A recursive one ends in "anything"."""
-    parts = count()
+class _TooLarge(Exception):
+    """The schema has more parts or levels than this attempt allows."""
 
-    def walk(node: Any, within: tuple[str, ...], depth: int, *, is_schema: bool = True) -> Any:
-        if next(parts) > MAX_PARTS or depth > MAX_NESTING:
-            raise UsageError(f"its schema has over {MAX_PARTS:,} parts or {MAX_NESTING} levels.")
-        if isinstance(node, list):
-            return [walk(item, within, depth + 1, is_schema=is_schema) for item in node]
-        if not isinstance(node, dict):
-            return node if isinstance(node, str | int | float | None) else str(node)
-        if not is_schema:
-            return {str(k): walk(v, within, depth + 1, is_schema=False) for k, v in node.items()}
-        if isinstance(link := node.get("$ref"), str):
-            target = {} if link in within else follow(link, root or schema)
-            beside = {key: value for key, value in node.items() if key != "$ref"}
-            return walk(target | beside, (*within, link), depth + 1)
-        plain = {
-            key: {str(name): walk(part, within, depth + 1) for name, part in value.items()}
-            if key == "properties" and isinstance(value, dict)
-            else walk(value, within, depth + 1, is_schema=key not in _DATA)
-            for key, value in node.items()
-            if key not in _NOISE and not _is_old_flag(key, value)
-        }
-        return _simplified(plain)
 
-    plain = walk(schema or {}, (), 0)
-    properties = plain.get("properties", {}) if isinstance(plain, dict) else None
-    if not isinstance(properties, dict) or not all(
-        isinstance(p, dict) for p in properties.values()
-    ):
+def parameters(
+    schema: object, references: References | None = None, file: Path | None = None
+) -> dict[str, Any]:
+    """Return the written-out schema of a tool's arguments, which must be an object's."""
+    plain = written_out(schema or {}, references or References(schema), file)
+    fields = plain.get("properties", {}) if isinstance(plain, dict) else None
+    if not isinstance(fields, dict) or not all(isinstance(part, dict) for part in fields.values()):
         raise UsageError("its parameters must be a JSON schema of an object.")
-    return {"type": "object", "properties": {}} | cast(dict[str, Any], plain)
+    whole: dict[str, Any] = {"type": "object", "properties": {}} | plain
+    return whole
 
 
-def follow(link: str, root: Any) -> dict[str, Any]:
-    keys = (unquote(key).replace("~1", "/").replace("~0", "~") for key in link.split("/")[1:])
+def written_out(schema: object, references: References, file: Path | None) -> Any:
+    """Replace each reference with its target. A recursive one ends in a schema of anything."""
+    with suppress(_TooLarge):
+        return _Expansion(references, _LARGEST_WHOLE, None).copy(schema, file)
     try:
-        if link.startswith("#"):
-            return dict(reduce(lambda at, k: at[int(k) if isinstance(at, list) else k], keys, root))
-    except (LookupError, TypeError, ValueError):
-        pass
-    raise UsageError(f"the reference {link} leads to nothing in this file.")
+        deepest = _Expansion(references, MAX_PARTS, 1).copy(schema, file)
+    except _TooLarge:
+        raise UsageError(
+            f"its schema has over {MAX_PARTS:,} parts or {MAX_NESTING} levels."
+        ) from None
+    with suppress(_TooLarge):
+        for levels in range(2, 5):
+            deepest = _Expansion(references, _LARGEST_CUT, levels).copy(schema, file)
+    return deepest
 
 
-def checking(
-    schema: Mapping[str, Any], run: Callable[[Arguments], Result]
-) -> Callable[[Arguments], Result]:
-    """`run`, given converted arguments, and only if they fit the schema."""
+class _Expansion:
+    def __init__(self, references: References, max_parts: int, max_references: int | None) -> None:
+        self._references, self._max_references = references, max_references
+        self._parts, self._max_parts = 0, max_parts
 
-    def checked_run(arguments: Arguments) -> Result:
-        from jsonschema import Draft202012Validator
-
-        required = schema.get("required", ())
-        given = {k: v for k, v in arguments.items() if v is not None or k in required}
-        converted = cast(Arguments, typed(given, schema))
-        closed = {"additionalProperties": not schema["properties"], **schema}
-        causes = [
-            f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
-            for error in Draft202012Validator(closed).iter_errors(converted)
-        ]
-        return wrong_arguments(causes) if causes else run(converted)
-
-    return checked_run
-
-
-def _is_old_flag(key: str, value: object) -> bool:
-    """OpenAPI 3.0 has true or false here, which today's schemas would misread."""
-    return key in ("exclusiveMinimum", "exclusiveMaximum", "required") and isinstance(value, bool)
-
-
-def _simplified(schema: dict[str, Any]) -> dict[str, Any]:
-    for part in schema.pop("allOf", ()):
-        properties = part.get("properties", {}) | schema.get("properties", {})
-        required = [*part.get("required", ()), *schema.get("required", ())]
-        schema = (
-            part | schema | ({"properties": properties, "required": required} if properties else {})
-        )
-    properties = schema.get("properties")
-    for name, part in properties.items() if isinstance(properties, dict) else ():
-        # An argument that may be left out need not also say that it may be null.
-        if isinstance(part, dict) and name not in schema.get("required", ()):
-            choices = [choice for choice in part.get("anyOf", ()) if choice != {"type": "null"}]
-            if len(choices) == 1:
-                schema["properties"][name] = choices[0] | {
-                    k: v for k, v in part.items() if k != "anyOf"
+    def copy(
+        self, node: Any, file: Path | None, within: tuple[int, ...] = (), depth: int = 0
+    ) -> Any:
+        """Copy a schema. `within` holds the ids of the targets that are being written out."""
+        if not isinstance(node, dict | list):
+            return _scalar(node)
+        self._count(depth)
+        if isinstance(node, list):
+            return [self.copy(item, file, within, depth + 1) for item in node]
+        if isinstance(link := node.get("$ref"), str):
+            target, target_file = self._references.follow(link, file)
+            if id(target) in within:
+                self._max_parts = min(self._max_parts, self._recursive_limit)
+                target = {}
+            elif len(within) == self._max_references and "properties" in target:
+                target = {key: target[key] for key in ("type", "description") if key in target}
+            elif self._max_references and len(within) > self._max_references + 1:
+                target = {}
+            siblings = {key: value for key, value in node.items() if key != "$ref"}
+            return self.copy(target | siblings, target_file, (*within, id(target)), depth + 1)
+        plain: dict[str, Any] = {}
+        for key, value in node.items():
+            if key == "properties" and isinstance(value, dict):
+                plain[key] = {
+                    str(name): self.copy({} if field is True else field, file, within, depth + 1)
+                    for name, field in value.items()
+                    if field is not False
                 }
+            elif key in _DATA:
+                plain[key] = self._copy_data(value, depth + 1)
+            elif key not in _LEFT_OUT:
+                plain[str(key)] = self.copy(value, file, within, depth + 1)
+        return _merge_all_of(_without_old_flags(plain))
+
+    @property
+    def _recursive_limit(self) -> int:
+        return self._max_parts if self._max_references else _LARGEST_RECURSIVE
+
+    def _copy_data(self, node: Any, depth: int) -> Any:
+        if not isinstance(node, dict | list):
+            return _scalar(node)
+        self._count(depth)
+        if isinstance(node, list):
+            return [self._copy_data(item, depth + 1) for item in node]
+        return {str(key): self._copy_data(value, depth + 1) for key, value in node.items()}
+
+    def _count(self, depth: int) -> None:
+        self._parts += 1
+        if self._parts > self._max_parts or depth > MAX_NESTING:
+            raise _TooLarge
+
+
+def _scalar(value: object) -> object:
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _without_old_flags(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drop the true or false of OpenAPI 3.0 where today's schemas would misread it."""
+    for key in ("exclusiveMinimum", "exclusiveMaximum", "required"):
+        if isinstance(schema.get(key), bool):
+            del schema[key]
+    return schema
+
+
+def _merge_all_of(schema: dict[str, Any]) -> dict[str, Any]:
+    for part in schema.pop("allOf", ()):
+        if isinstance(part, dict):
+            fields = part.get("properties", {}) | schema.get("properties", {})
+            required = [*part.get("required", ()), *schema.get("required", ())]
+            merged = {"properties": fields, "required": required} if fields else {}
+            schema = part | schema | merged
     return schema

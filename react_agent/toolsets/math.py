@@ -8,11 +8,12 @@ from collections.abc import Callable
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
-from react_agent.core.tool import Arguments, ReadyTool, Result, schema
+from react_agent.core.schema import object_schema
+from react_agent.core.tool import Arguments, ReadyTool, Result
 from react_agent.support.text import narrow
-from react_agent.toolsets.context import Context
+from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import Toolset
 
-KINDS = ("math",)
 MAX_LENGTH = 500
 MAX_DIGITS = 1000
 _MAX_BITS = int(MAX_DIGITS * math.log2(10))
@@ -41,8 +42,12 @@ _BINARY: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction | int]
 }
 
 
-def tools(item: object, context: Context) -> list[ReadyTool] | None:
-    return [ReadyTool("math", _run, schema(expression="string"))] if item in KINDS else None
+class MathToolset(Toolset):
+    kinds = ("math",)
+
+    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
+        tool = ReadyTool("math", _run, object_schema(expression="string"))
+        return [tool] if item in self.kinds else None
 
 
 def _run(arguments: Arguments) -> Result:

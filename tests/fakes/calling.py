@@ -1,15 +1,20 @@
-"""A tool, called as the text engine would call it."""
+"""Calling a tool as the text engine would."""
 
-from react_agent import toolsets
+from react_agent.agent.options import Options
+from react_agent.agent.toolbox import Toolbox
 from react_agent.core import calls
 from react_agent.support.settings import Settings
-from react_agent.toolsets.context import Context
 
 
 def with_text(tool):
     return lambda text: tool.run(calls.from_text(tool, text).arguments)
 
 
-def built_in(name, **context):
-    (tool,) = toolsets.build([name], Context(Settings.load(), **context), None)
-    return with_text(tool)
+def load(tools, **options):
+    """Return the tools by their keys."""
+    toolbox = Toolbox(Options(tools=tools, **options), Settings.load())
+    return {tool.key: tool for tool in toolbox.tools}
+
+
+def built_in(name, **options):
+    return with_text(load([name], **options)[name])

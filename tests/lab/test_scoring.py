@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_agent import Agent
-from react_agent.lab.labels import label_of
-from react_agent.lab.matching import holds, is_same
-from react_agent.lab.scoring import score as score_against
+from react_agent.lab.scoring.labels import label_of
+from react_agent.lab.scoring.matching import holds, is_same
+from react_agent.lab.scoring.score import score as score_against
 from react_agent.lab.sentences import split_sentences
 from tests.fakes.facts import NEKO
 from tests.fakes.turns import ANSWER, React

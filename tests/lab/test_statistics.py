@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from react_agent.lab.statistics import ALPHA, accuracy_interval, compare, holm
+from react_agent.lab.scoring.statistics import ALPHA, accuracy_interval, compare, holm
 
 
 def test_one_repeat_gives_mcnemar_s_exact_value():

@@ -40,6 +40,7 @@ _AFTER_SENTENCE = re.compile(
 _ACTION_IN_LINE = re.compile(
     r"(?<=[^\s`'\"“‘]) {1,3}(?=Action ?\d{0,3}: [^\n`'\"“‘]{1,80}? Action Input ?\d{0,3}: ?[^\s`])"
 )
+_ANSWER_IN_LINE = re.compile(r"(?<=[^\s`'\"“‘]) {1,3}(?=Final Answer: ?[^\s`'\"<\[.])")
 _MERE_MENTION = re.compile(
     r"(?i)(\bnot|n't|\bnever|\bif|format|example|e\.g\.|such as|\blike|\bcould|\bwould)\b[^.\n]*\Z"
 )
@@ -82,7 +83,13 @@ def break_before_keywords(text: str, is_tool: Callable[[str], bool]) -> str:
         said_before = gap.string[max(gap.start() - 40, 0) : gap.start()]
         return "\n" if is_tool(name) and not _MERE_MENTION.search(said_before) else gap[0]
 
-    return _ACTION_IN_LINE.sub(if_it_names_a_tool, _AFTER_SENTENCE.sub("\n", text))
+    def if_it_is_meant(gap: re.Match[str]) -> str:
+        said_before = gap.string[max(gap.start() - 40, 0) : gap.start()]
+        is_noun = re.search(r"(?i)\b(an?|the|my|with|write|as|of|no)\Z", said_before)
+        return gap[0] if is_noun or _MERE_MENTION.search(said_before) else "\n"
+
+    text = _ACTION_IN_LINE.sub(if_it_names_a_tool, _AFTER_SENTENCE.sub("\n", text))
+    return _ANSWER_IN_LINE.sub(if_it_is_meant, text)
 
 
 def before_inline_observation(line: str) -> str:
@@ -102,7 +109,7 @@ def plain_line_breaks(text: str) -> str:
     return _OTHER_LINE_BREAKS.sub("\n", text)
 
 
-def defuse(text: str) -> str:
+def escape_keywords(text: str) -> str:
     """Outside text, changed so that no line of it can pass for the loop's, or end a turn."""
     lines = plain_line_breaks(text).replace("<|", "< |").split("\n")
     return "\n".join(f"| {line}" if _opens_loop_line(line) else line for line in lines)

@@ -2,20 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from react_agent.core.run import TRUNCATED
 from react_agent.engines.react import keywords, values
 from react_agent.engines.react.keywords import Keyword
+from react_agent.models.thinking import without_thinking
 from react_agent.support.text import clip, to_json
 
 MAX_LENGTH = 100_000
 MAX_LINES = 1000
 
-_THINK_TAG = "think|thinking|reasoning|thought"
-_THINK_OPEN = re.compile(rf"<(?:{_THINK_TAG})>", re.IGNORECASE)
-_THINK_CLOSE = re.compile(rf"</(?:{_THINK_TAG})>", re.IGNORECASE)
 _END_OF_TURN = re.compile(r"<[|｜][\w▁ ]{1,30}[|｜]>|</s>|<end_of_turn>|<eos>")
 _BLOB = re.compile(
     r'^[ ]{0,8}(?:<tool_call>)?(\{)\s{0,20}"(?:action|action_input|thought|tool|name)"',
@@ -30,7 +28,7 @@ class Action(NamedTuple):
     input: str
 
 
-class Answer(NamedTuple):
+class FinalAnswer(NamedTuple):
     thought: str
     text: str
 
@@ -39,14 +37,21 @@ class Fault(NamedTuple):
     thought: str
     kind: str  # the key of the message that tells the model
     detail: str = ""
-    said: str | None = None  # the message itself, when a recording has it
+    correction: str | None = None  # The message itself, when a recording has it.
 
 
-Reading = Action | Answer | Fault
+Reading = Action | FinalAnswer | Fault
 
 
-def parse(completion: str, tools: Sequence[str], *, truncated: bool = False) -> Reading:
-    text = _without_thinking(completion)
+def parse(
+    completion: str,
+    tools: Sequence[str],
+    *,
+    truncated: bool = False,
+    take_long_text: Collection[str] = (),
+) -> Reading:
+    """Read one step. The tools in `take_long_text` get all the text up to the next keyword."""
+    text = without_thinking(completion, _has_begun)
     if text is None:
         return Fault("", TRUNCATED)
     truncated = truncated or len(text) > MAX_LENGTH
@@ -55,35 +60,24 @@ def parse(completion: str, tools: Sequence[str], *, truncated: bool = False) -> 
         text, truncated = text[: end.start()], False
     if not text.strip():
         return Fault("", TRUNCATED if truncated else "empty")
-    reading = _Reader(text, tools, truncated).read()
+    reading = _Reader(text, tools, take_long_text, truncated).read()
     if isinstance(reading, Fault) and reading.kind == "unreadable":
         broken = keywords.break_before_keywords(
             text, lambda name: bool(values.tool_named(name, tools))
         )
-        reading = _Reader(broken, tools, truncated).read()
+        reading = _Reader(broken, tools, take_long_text, truncated).read()
     return reading._replace(kind=TRUNCATED) if truncated and isinstance(reading, Fault) else reading
 
 
-def _without_thinking(text: str) -> str | None:
-    """None if the thinking never ends. Tags after the step has begun are ordinary text."""
-    for _ in range(10):
-        closing = _THINK_CLOSE.search(text)
-        if opening := _THINK_OPEN.search(text, 0, closing.start() if closing else len(text)):
-            if any(
-                word.kind in ("action", "final")
-                for word in keywords.scan(text[: min(opening.start(), MAX_LENGTH)])
-            ):
-                return text
-            if not closing:
-                return None
-        elif not closing or text[closing.end() : closing.end() + 1] != "\n":
-            return text  # some servers put the opening tag in the prompt, so a lone one counts
-        text = text[closing.end() :]
-    return None
+def _has_begun(text: str) -> bool:
+    return any(word.kind in ("action", "final") for word in keywords.scan(text[:MAX_LENGTH]))
 
 
 class _Reader:
-    def __init__(self, text: str, tools: Sequence[str], truncated: bool) -> None:
+    def __init__(
+        self, text: str, tools: Sequence[str], take_long_text: Collection[str], truncated: bool
+    ) -> None:
+        self._take_long_text = take_long_text
         lines = text.split("\n", MAX_LINES)
         self._text, self._tools = "\n".join(lines[:MAX_LINES]), tools
         self._truncated = truncated or len(lines) > MAX_LINES
@@ -137,13 +131,16 @@ class _Reader:
         if (answer := values.finish_with(value)) is not None:
             if self._truncated and not self._kind(at + 1):
                 return Fault(self._thought, TRUNCATED)
-            return Answer(self._thought, answer) if answer else Fault(self._thought, "empty")
+            return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
         tool = values.tool_named(name, self._tools)
         if not tool and (call := values.split_call(name if given else value, self._tools)):
             tool, given = call[0], given or call[1]
         if not tool:
             return Fault(self._thought, "unknown_tool", clip(name.strip(), 80))
-        argument = values.read_input(keywords.before_inline_observation(given or ""))
+        if takes_long_text := has_input_line and tool in self._take_long_text:
+            given, last = self._long_value(last)
+        given = keywords.before_inline_observation(given or "")
+        argument = values.read_input(given, all_paragraphs=takes_long_text)
         if argument is None or (self._truncated and not self._kind(last + 1)):
             return Fault(self._thought, TRUNCATED)
         return (
@@ -172,7 +169,7 @@ class _Reader:
         answer = values.read_answer(
             self._text[start:end], self._text[:start], self._words[at].is_bold_line
         )
-        return Answer(self._thought, answer) if answer else Fault(self._thought, "empty")
+        return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
 
     def _resumes_loop(self, at: int) -> bool:
         """Inside an answer, `Action: 12` may be a line of a list."""
@@ -211,7 +208,9 @@ class _Reader:
             "" if given is None else given.strip() if isinstance(given, str) else to_json(given)
         )
         if values.is_final(name):
-            return Answer(self._thought, argument) if argument else Fault(self._thought, "empty")
+            return (
+                FinalAnswer(self._thought, argument) if argument else Fault(self._thought, "empty")
+            )
         if not (tool := values.tool_named(name, self._tools)):
             return Fault(self._thought, "unknown_tool" if name else "unreadable", clip(name, 80))
         return (
@@ -228,6 +227,15 @@ class _Reader:
         word = self._words[at]
         value = self._text[word.end : following[0].start if following else None]
         return value.replace("**", "", 1) if word.is_bold_line else value
+
+    def _long_value(self, index: int) -> tuple[str, int]:
+        """Return a value that runs over words such as `Input:`, and its last keyword's index."""
+        last = index
+        while (self._kind(last + 1) or "").startswith("bare_"):
+            last += 1
+        if last == index:
+            return self._value(index), last
+        return self._text[self._words[index].end : self._words[last].end] + self._value(last), last
 
     def _thought_before(self, end: int) -> str:
         labels = [word for word in self._words if word.kind == "thought" and word.start < end]

@@ -3,53 +3,90 @@
 import re
 from collections.abc import Sequence
 
-from react_agent.core.model import Request
 from react_agent.core.run import Step
-from react_agent.engines.react.keywords import defuse
-from react_agent.engines.session import Session
+from react_agent.engines.react.keywords import escape_keywords
+from react_agent.engines.transcript import Transcript
+from react_agent.models.messages import Message
+from react_agent.models.protocol import Request
+from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.text import clip
 
 STOP = ("\nObservation:",)
 _LONGEST_THOUGHT = 2000
-# No outside text can begin a line so, as it is defused.
-_REPLY = re.compile(r"^(Thought:.*(?:\n(?!Observation:|\n).*)*)", re.MULTILINE)
+_EXAMPLE_REPLY = re.compile(r"^(Thought:.*(?:\n(?!Observation:|\n).*)*)", re.MULTILINE)
+# No text that reaches a prompt can hold a lone surrogate, so these mark places safely.
+_SLOT, _LINE_BREAK = "\ud800", "\ud801"
 
 
-def next_request(session: Session, context: int | None = None) -> Request:
-    prompt = _prompt(session, context)
-    has_examples = session.setup.prompts.content.get("has_examples", False)
-    return Request(prompt, session.deadline, STOP, turns=_turns(prompt, has_examples))
+def next_request(
+    transcript: Transcript, is_last: bool = False, window: int | None = None
+) -> Request:
+    setup, prompts = transcript.setup, transcript.setup.prompts
+    values = {
+        **transcript.variables,
+        "tools": prompts.tool_list(setup.listings),
+        "tool_names": ", ".join(setup.names.values()),
+        "question": _question(transcript),
+    }
+    last_call = prompts.message("last_call") if is_last else ""
+
+    def render(steps: Sequence[Step]) -> Request:
+        # This is built from the parsed steps, so nothing that the model invented comes back.
+        scratchpad = "".join(_step_text(prompts, step, step.observation or "") for step in steps)
+        prompt = prompts.prompt(**values, scratchpad=scratchpad + last_call)
+        messages, prefill = _chat_turns(prompts, values, steps)
+        if not messages:
+            return Request.from_text(prompt, stop=STOP)
+        return Request(prompt, messages, prefill + last_call, stop=STOP)
+
+    return transcript.fit(render, window)
 
 
-def _turns(prompt: str, has_examples: bool) -> list[str]:
-    """Without examples, the lines above the question only describe the format: one turn."""
-    start = 0 if has_examples else max(prompt.rfind("\nQuestion:"), 0)
-    first, *rest = _REPLY.split(prompt[start:])
-    turns = [text.strip() for text in (prompt[:start] + first, *rest)]
-    return turns[:-1] if rest and not turns[-1] else [*turns, ""]
+def _question(transcript: Transcript) -> str:
+    question = escape_keywords(transcript.question)
+    turns = [
+        (escape_keywords(run.question), escape_keywords(run.answer or ""))
+        for run in transcript.history
+    ]
+    if not turns:
+        return question
+    return transcript.setup.prompts.message("conversation", turns=turns, question=question)
 
 
-def _prompt(session: Session, context: int | None) -> str:
-    prompts = session.setup.prompts
-    question = defuse(session.question)
-    if session.history:
-        turns = [(defuse(run.question), defuse(run.answer or "")) for run in session.history]
-        question = prompts.message("conversation", turns=turns, question=question)
+def _step_text(prompts: PromptSet, step: Step, observation: str) -> str:
+    return prompts.message(
+        "step",
+        thought=escape_keywords(clip(step.thought, _LONGEST_THOUGHT)),
+        tool=step.tool,
+        input=escape_keywords(step.input or ""),
+        observation=escape_keywords(observation),
+    )
 
-    def render(steps: Sequence[Step]) -> str:
-        # Rebuilt from the parsed steps, so nothing that the model invented comes back.
-        scratchpad = "".join(
-            prompts.message(
-                "step",
-                thought=defuse(clip(step.thought, _LONGEST_THOUGHT)),
-                tool=step.tool,
-                input=defuse(step.input or ""),
-                observation=defuse(step.observation or ""),
-            )
-            for step in steps
-        )
-        if session.limit_reached:
-            scratchpad += prompts.message("last_call")
-        return prompts.prompt(session.setup.listings, question, scratchpad)
 
-    return session.fit(render, context)
+def _chat_turns(
+    prompts: PromptSet, values: dict[str, str], steps: Sequence[Step]
+) -> tuple[list[Message], str]:
+    """Return the same prompt as chat turns and a prefill, for a model with its own chat template.
+
+    Only the template's worked examples are split into turns, and never a description or a question.
+    """
+    hidden = {name: text.replace("\n", _LINE_BREAK) for name, text in values.items()}
+    opening, _, after_steps = prompts.prompt(**hidden, scratchpad=_SLOT).partition(_SLOT)
+    opening, _, label = opening.rpartition("\n")
+    if after_steps.strip() or not opening or _LINE_BREAK in label:
+        return [], ""
+    has_examples = prompts.is_on("has_examples")
+    texts = _EXAMPLE_REPLY.split(opening) if has_examples else [opening]
+    turns = [
+        Message("assistant" if index % 2 else "user", text.replace(_LINE_BREAK, "\n").strip())
+        for index, text in enumerate(texts)
+    ]
+    if not has_examples:
+        return turns, label + "".join(_step_text(prompts, s, s.observation or "") for s in steps)
+    for step in steps:
+        before, _, next_label = _step_text(prompts, step, _SLOT).partition(_SLOT)
+        written, _, observation_label = before.rpartition("\n")
+        observation = observation_label + escape_keywords(step.observation or "")
+        turns += [Message("assistant", label + written), Message("user", observation)]
+        label = next_label.strip()
+    return turns, label

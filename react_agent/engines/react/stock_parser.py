@@ -6,7 +6,7 @@ from langchain_classic.agents.mrkl.output_parser import MRKLOutputParser
 from langchain_core.agents import AgentFinish
 from langchain_core.exceptions import OutputParserException
 
-from react_agent.engines.react.parser import Action, Answer, Fault, Reading
+from react_agent.engines.react.parser import Action, Fault, FinalAnswer, Reading
 from react_agent.support.text import clip
 
 # Its time grows with the square of the length, and it cannot be interrupted.
@@ -19,7 +19,7 @@ def parse_as_stock(completion: str, tools: Sequence[str]) -> Reading:
     except OutputParserException:
         return Fault("", "unreadable")
     if isinstance(step, AgentFinish):
-        return Answer(
+        return FinalAnswer(
             completion.partition("Final Answer:")[0].strip(), step.return_values["output"]
         )
     thought = completion.partition("Action")[0].strip()

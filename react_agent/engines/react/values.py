@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from react_agent.support.text import fold, narrow
 
@@ -77,22 +78,25 @@ def split_call(text: str, tools: Sequence[str]) -> tuple[str, str] | None:
     return tool, named[1] if named else inside
 
 
-def read_input(value: str) -> str | None:
-    """The input without its wrapping or the chatter after it. None if it breaks off."""
-    text = unfence(_without_stop_fragment(value).strip())
+def read_input(value: str, *, all_paragraphs: bool = False) -> str | None:
+    """Return the input without its wrapping or the chatter after it, or None if it breaks off."""
+    text = _without_stop_fragment(value).strip()
+    # A fence inside a long text belongs to it. One that wraps the input or the step does not.
+    if not all_paragraphs or text.startswith("```") or text.count("```") % 2:
+        text = unfence(text)
     if text.startswith(("{", "[")):
         if (end := _closing(text)) is None:
             return None
         # A query may begin with a bracket too, as in "[新版] 思考の整理学".
         if not text[end:].partition("\n")[0].strip() or (text[0] == "{" and ":" in text[:end]):
             return text[:end]
-    first, *more = text.partition("\n\n")[0].split("\n")
-    kept = [first.strip()]
-    for line in more:
-        if _PROSE.fullmatch(line.strip()) or _unquote(kept[0]) != kept[0]:
-            break
-        kept.append(line.rstrip())
-    text = "\n".join(kept)
+    first_line = text.partition("\n")[0].strip()
+    if _unquote(first_line) != first_line and not all_paragraphs:
+        text = first_line
+    elif not all_paragraphs:
+        more = text.partition("\n\n")[0].split("\n")[1:]
+        kept = takewhile(lambda line: not _PROSE.fullmatch(line.strip()), more)
+        text = "\n".join([first_line, *map(str.rstrip, kept)])
     if text.startswith(('"', "`")) and text.count(text[0]) == 1:
         return None
     if text.startswith(('"{', "'{")) and text.endswith(f"}}{text[0]}"):

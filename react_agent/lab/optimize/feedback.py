@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from react_agent.batch.questions import Question
 from react_agent.core.run import Run
-from react_agent.lab.labels import label_of
-from react_agent.lab.scoring import Score
+from react_agent.lab.scoring.labels import label_of
+from react_agent.lab.scoring.score import Score
 from react_agent.support.text import clip, to_json
 
+_SURE = 0.8  # A lower chance of the right tool still leaves something to improve.
 _MOST_USES = 6
 _SHOWN_LENGTH = 300
 
@@ -22,14 +23,16 @@ class Trace(NamedTuple):
         """The keys of the descriptions that may have misled the model."""
         if not (choice := self.score.choice):
             return []
-        if choice.taken != choice.expected:
-            return [choice.expected, choice.taken]
-        return [f"{choice.expected}/{name}" for name in choice.wrong_arguments]
+        if choice.likeliest not in choice.expected:
+            return [*choice.expected, choice.likeliest]
+        if choice.chance < _SURE:
+            return [choice.likeliest]
+        return [f"{choice.likeliest}/{name}" for name in choice.wrong_arguments]
 
 
 def feedback_on(key: str, traces: Sequence[Trace], train: Sequence[Question]) -> dict[str, Any]:
     """Shown failures alone, a rewriter describes a tool by what it was wrongly taken for."""
-    failed = [trace for trace in traces if not trace.score.right]
+    failed = [trace for trace in traces if trace.score.value < _SURE]
     own = [trace for trace in failed if key in trace.blamed]
     return {"failures": list(map(_failure, own or failed)), "uses": _uses(key, train)}
 
@@ -40,9 +43,13 @@ def _failure(trace: Trace) -> dict[str, Any]:
         "question": run.question,
         "steps": [
             clip(f"{step.completion.strip()}\n{step.observation or ''}".strip(), _SHOWN_LENGTH)
+            if step.completion
+            else f"(it leaned to {step.tool or 'none'})"
             for step in run.steps
         ],
-        "wrong_tool": choice.taken if choice and choice.taken != choice.expected else None,
+        "wrong_tool": choice.likeliest
+        if choice and choice.likeliest not in choice.expected
+        else None,
         "expected": str(label_of(run.meta)),
     }
 
@@ -53,5 +60,5 @@ def _uses(key: str, train: Sequence[Question]) -> list[dict[str, Any]]:
     return [
         {"question": question, "arguments": label.arguments and to_json(label.arguments)}
         for question, label in labelled
-        if key in (label.tool, *(f"{label.tool}/{name}" for name in label.arguments))
+        if key in (*label.tools, *(f"{t}/{name}" for t in label.tools for name in label.arguments))
     ][:_MOST_USES]

@@ -3,16 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from react_agent.agent.runner import Runner
-from react_agent.core.model import Request
-from react_agent.lab.folder import write_json
+from react_agent.agent.parts import AgentParts
 from react_agent.lab.optimize.budget import Budget
-from react_agent.models.replies import without_thinking
-from react_agent.support.files import read_bytes
+from react_agent.models.protocol import Request
+from react_agent.models.thinking import without_thinking
+from react_agent.support.files import read_bytes, write_json
 from react_agent.support.text import digest
 from react_agent.support.threads import Deadline
 
@@ -21,10 +19,10 @@ _FENCED = re.compile(r"```(?:[\w-]*\n)?(.*?)```", re.DOTALL)
 
 
 class Rewriter:
-    def __init__(self, agent: Runner, model: str | None, folder: Path, budget: Budget) -> None:
+    def __init__(self, agent: AgentParts, model: str | None, folder: Path, budget: Budget) -> None:
         self._agent, self._budget, self._path = agent, budget, folder / "rewrites.json"
-        self._runner = Runner(replace(agent.options, model=model, guide=None)) if model else agent
-        self._model = self._runner.load_model()
+        self._writer = agent.changed(model=model, guide=None) if model else agent
+        self._model = self._writer.load_model()
         self._replies: dict[str, str] = (
             json.loads(read_bytes(self._path)) if self._path.exists() else {}
         )
@@ -34,25 +32,24 @@ class Rewriter:
         self, key: str, descriptions: Mapping[str, str], feedback: Mapping[str, Any]
     ) -> str:
         """The old description if the reply is unusable."""
-        others = {name: text for name, text in descriptions.items() if name != key and text}
-        prompt = self._agent.settings.redact(
+        own = self._agent.descriptions
+        offered = {**own, **descriptions} if key in own else descriptions
+        others = {name: text for name, text in offered.items() if name != key and text}
+        prompt = self._agent.settings.mask(
             self._agent.setup.prompts.message(
                 "rewrite", key=key, description=descriptions[key], others=others, **feedback
             )
         )
-        if (asked := digest([self._runner.model_name, prompt])) not in self._asked:
+        if (asked := digest([self._writer.model_name, prompt])) not in self._asked:
             self._budget.charge_rewrite()
             self._asked.add(asked)
         if asked not in self._replies:
-            deadline = Deadline(self._runner.options.timeout)
-            reply = deadline.do(
-                lambda: self._model.complete(Request(prompt, deadline, turns=[prompt, ""]))
-            )
-            self._replies[asked] = (
-                "" if reply.truncated else self._agent.settings.redact(reply.text)
-            )
+            deadline = Deadline(self._writer.options.timeout)
+            request = Request.from_text(prompt, deadline=deadline)
+            reply = deadline.run(lambda: self._model.complete(request))
+            self._replies[asked] = "" if reply.truncated else self._agent.settings.mask(reply.text)
             write_json(self._path, self._replies)
-        said = without_thinking(self._replies[asked])
+        said = without_thinking(self._replies[asked]) or ""
         text = (fenced[1] if (fenced := _FENCED.search(said)) else said).strip()
         text = re.sub(rf"(?i)\A`?{re.escape(key)}`?:\s+", "", text)  # as the others were listed
         return text if 0 < len(text) <= MAX_DESCRIPTION else descriptions[key]

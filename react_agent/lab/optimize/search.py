@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
 from types import SimpleNamespace
 from typing import Any, cast
@@ -12,17 +11,17 @@ from typing import Any, cast
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch
 
-from react_agent.batch import Keys, run_jobs, still_to_run
+from react_agent.batch.jobs import Keys, still_to_run
 from react_agent.batch.journal import Journal
 from react_agent.batch.questions import Question
 from react_agent.core.run import Run
-from react_agent.lab.experiment import frozen_runner, jobs_of
-from react_agent.lab.labels import label_of
 from react_agent.lab.optimize.budget import Budget, Stop
 from react_agent.lab.optimize.feedback import Trace, feedback_on
 from react_agent.lab.optimize.rewriter import Rewriter
-from react_agent.lab.results import approves
-from react_agent.lab.scoring import Score, score
+from react_agent.lab.running import jobs_of, run_frozen
+from react_agent.lab.scoring.labels import label_of
+from react_agent.lab.scoring.results import approves
+from react_agent.lab.scoring.score import Score, score
 from react_agent.lab.spec import Spec
 from react_agent.support.errors import ModelFailure, Outage
 from react_agent.support.progress import Progress
@@ -50,13 +49,13 @@ class Search:
     def __init__(
         self,
         spec: Spec,
-        folder: Path,
         journal: Journal,
         budget: Budget,
         rewriter: Rewriter,
         progress: Progress,
     ) -> None:
-        self._spec, self._folder, self._journal = spec, folder, journal
+        # The search runs each question once, with the tools in one order.
+        self._spec, self._journal = replace(spec, repeats=1, both_orders=False), journal
         self._budget, self._rewriter, self._progress = budget, rewriter, progress
         self._runs: dict[str, Run] = {}
         self._spent_by_round: list[int] = []
@@ -92,7 +91,7 @@ class Search:
             Trace(run, self._score(run, row))
             for run, row in zip(self._run(batch, candidate), batch, strict=True)
         ]
-        scores = [float(trace.score.right) for trace in traces]
+        scores = [trace.score.value for trace in traces]
         if batch == self._choose:
             self._ranked.append((fmean(scores), dict(candidate)))
         return EvaluationBatch([None] * len(batch), scores, traces)
@@ -116,23 +115,15 @@ class Search:
     def _run(self, batch: Sequence[Question], candidate: Descriptions) -> list[Run]:
         start = self._spec.variants[0]
         changed = {key: text for key, text in candidate.items() if text != self._start[key]}
-        variant = replace(
-            start,
-            options=replace(
-                start.options, descriptions={**(start.options.descriptions or {}), **changed}
-            ),
-        )
-        runner = frozen_runner(variant, self._folder)
+        variant = replace(start, parts=start.parts.with_descriptions(changed))
         # A minibatch may hold a question twice, and both are one run.
-        jobs = [job for row in batch for job in jobs_of(variant, [row], 1, Keys())]
+        jobs = [job for row in batch for job in jobs_of(variant, [row], Keys(), self._spec)]
         new = list({job.key: job for job in jobs if job.key not in self._runs}.values())
         while new:
             count = self._budget.admit(len(new))
             admitted, new = new[:count], new[count:]
-            waiting = still_to_run(admitted, self._journal, runner)
-            list(
-                run_jobs(waiting, self._journal, runner, runner.concurrency(self._spec.concurrency))
-            )
+            waiting = still_to_run(admitted, self._journal, variant.parts)
+            list(run_frozen(variant, waiting, self._journal, self._spec.concurrency))
             for job in admitted:
                 self._runs[job.key] = run = replace(self._journal.read(job.key), meta=job.meta)
                 self._budget.charge(run)

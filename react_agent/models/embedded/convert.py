@@ -10,6 +10,8 @@ from gguf import MODEL_ARCH, MODEL_ARCH_NAMES, GGMLQuantizationType, GGUFWriter,
 from gguf.tensor_mapping import get_tensor_name_map
 from gguf.utility import LocalTensor, SafetensorsLocal
 
+from react_agent.models.embedded.weights import chat_template
+
 Kind = GGMLQuantizationType
 
 _ARCHITECTURES = {"smollm3": MODEL_ARCH.SMOLLM3, "llama": MODEL_ARCH.LLAMA}
@@ -130,6 +132,4 @@ def _describe_tokenizer(
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(texts.index(_END_OF_TURN))
     writer.add_add_bos_token(False)
-    template = Path(__file__).with_name("chat.jinja").read_text("utf-8")
-    can_think = "true" if "<think>" in texts else "false"
-    writer.add_chat_template(f"{{%- set can_think = {can_think} -%}}\n{template}")
+    writer.add_chat_template(chat_template(can_think="<think>" in texts))

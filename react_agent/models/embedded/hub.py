@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import redirect_stderr, suppress
-from io import StringIO
+from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
@@ -13,10 +12,10 @@ from react_agent.support.progress import say
 _REFERENCE = re.compile(r"(?P<repo>\w[\w.-]*(?:/[\w.-]+)?)(?:[/:](?P<file>.+))?")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _USUAL = ("Q4_K_M", "Q4_0")
-_WORTH_SAYING = 50_000_000
+_ANNOUNCED_BYTES = 50_000_000
 
 
-def gguf(source: str) -> Path | None:
+def download_gguf(source: str) -> Path | None:
     """For OWNER/REPO/FILE.gguf, OWNER/REPO:QUANTISATION, or a repository of GGUF files alone."""
     from huggingface_hub import list_repo_files, snapshot_download
 
@@ -27,7 +26,7 @@ def gguf(source: str) -> Path | None:
     with suppress(OSError, ValueError):  # what was fetched before needs no network
         folder = Path(snapshot_download(repo, allow_patterns=["*.gguf"], local_files_only=True))
         kept = [path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf")]
-        files = one_gguf(kept, wanted, source)
+        files = choose_gguf(kept, wanted, source)
         if not (shard := _SHARD.search(files[0])) or len(files) == int(shard[0][-5:]):
             return folder / files[0]
     try:
@@ -39,11 +38,11 @@ def gguf(source: str) -> Path | None:
     offered = [name for name in listed if name.endswith(".gguf")]
     if not wanted and (not offered or any(name.endswith(".safetensors") for name in listed)):
         return None
-    files = one_gguf(offered, wanted, source)
+    files = choose_gguf(offered, wanted, source)
     return download(repo, files) / files[0]
 
 
-def one_gguf(names: Sequence[str], wanted: str, source: str) -> list[str]:
+def choose_gguf(names: Sequence[str], wanted: str, source: str) -> list[str]:
     """The file that is meant, or its shards in order."""
     names = sorted(name for name in names if "mmproj" not in name)  # those are for pictures
     for part in [wanted] if wanted else [*_USUAL, ""]:
@@ -55,22 +54,22 @@ def one_gguf(names: Sequence[str], wanted: str, source: str) -> list[str]:
 
 
 def download(repo: str, patterns: list[str]) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
+    """Download the files that match the patterns, and return the folder that holds them."""
+    from huggingface_hub import RepoFile, hf_hub_download, list_repo_tree, try_to_load_from_cache
 
-    def snapshot(**how: Any) -> Any:
-        with redirect_stderr(StringIO()):  # its bars count files that are already there
-            return snapshot_download(repo, allow_patterns=patterns, **how)
-
-    missing = []
-    with suppress(Exception):  # offline, the snapshot below still finds what is cached
-        missing = [file for file in snapshot(dry_run=True) if file.will_download]
-    if (size := sum(file.file_size or 0 for file in missing)) > _WORTH_SAYING:
-        say(f"Fetching {repo}: {size / 1e9:.1f} GB. This happens once.")
     try:
-        for file in missing:  # on this thread: Ctrl-C would wait for a snapshot's own threads
-            hf_hub_download(repo, file.filename)
-        return Path(snapshot())
-    except Exception as error:
+        files = {
+            entry.path: entry.size
+            for entry in list_repo_tree(repo, recursive=True)
+            if isinstance(entry, RepoFile) and any(fnmatch(entry.path, glob) for glob in patterns)
+        }
+        size = sum(size for name, size in files.items() if not try_to_load_from_cache(repo, name))
+        if size > _ANNOUNCED_BYTES:
+            say(f"Fetching {repo}: {size / 1e9:.1f} GB. This happens once.")
+        # One at a time on this thread, because Ctrl-C would wait for a snapshot's own threads.
+        folders = [Path(hf_hub_download(repo, name)).parents[name.count("/")] for name in files]
+        return folders[0]
+    except Exception as error:  # The hub's client lets its HTTP library's errors through.
         raise _unreachable(repo, error) from None
 
 

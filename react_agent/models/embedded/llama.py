@@ -1,136 +1,139 @@
 """A GGUF model on llama.cpp."""
 
 import json
+import math
 import os
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import requests
 
-from react_agent.core.model import Completion, Request
-from react_agent.models.embedded import lark
-from react_agent.models.embedded.child import Child
-from react_agent.models.replies import reply_with_calls
+from react_agent.models.embedded import lark, weights
+from react_agent.models.embedded.callbacks import report_call
+from react_agent.models.embedded.chances import Tokens, option_chances
+from react_agent.models.embedded.prefix_cache import PrefixCache
+from react_agent.models.embedded.server import LlamaServer
+from react_agent.models.messages import Reply
+from react_agent.models.protocol import Model, Request
 from react_agent.support.errors import ModelFailure, UsageError
-from react_agent.support.progress import status
-from react_agent.support.text import digest
+from react_agent.support.text import digest, map_strings
 
-CONTEXT = 8192
 MAX_TOKENS = 300
-_KEPT_STARTS = 8  # each is about 75 MB for a thousand tokens
+_LISTED_TOKENS = 200
+_TIMINGS = ("prompt_n", "prompt_ms", "predicted_n", "predicted_ms")
 
 
-class LlamaModel:
-    def __init__(self, path: Path, cache: Path, context: int | None) -> None:
-        about = path.stat()
-        self._starts = cache / "starts" / digest([str(path), about.st_size, about.st_mtime])[:16]
-        with suppress(OSError):  # without it, a start is merely read again
-            self._starts.mkdir(parents=True, exist_ok=True)
-        self._arguments = path, context or CONTEXT, self._starts
-        self._http, self._lock = requests.Session(), threading.Lock()
-        self._http.trust_env = False  # a proxy must not come between us and our own child
-        # The server hangs up after a streamed reply, and a request that raced it would be lost.
-        self._http.headers["Connection"] = "close"
-        self.work: Counter[str] = Counter()  # what the runtime has read and written, for benchmarks
-        self._launch()
+@cache
+def load_embedded(source: str, folder: Path, context_window: int) -> Model:
+    """Load the model, once for all the agents in the process."""
+    path = weights.prepare_gguf(source, folder)
+    try:
+        return LlamaModel(path, folder, context_window)
+    except ModelFailure as error:
+        is_ours = path.parent == folder
+        cure = f"If it is damaged, delete {path} and run again." if is_ours else f"Check {path}."
+        raise UsageError(f"{error} {cure}") from None
 
-    def complete(self, request: Request) -> Completion:
-        return self._generate(request, request.grammar and lark.react_step(request.grammar))
 
-    def call_tools(self, request: Request) -> Completion:
-        completion = self._generate(request, request.grammar and lark.tool_call(request.grammar))
-        return replace(completion, text=reply_with_calls(completion.text, []))
+class LlamaModel(Model):
+    def __init__(self, path: Path, folder: Path, context_window: int) -> None:
+        file = path.stat()
+        version = digest([str(path), file.st_size, file.st_mtime])[:16]
+        self._prefixes = PrefixCache(folder / "starts" / version)
+        self._arguments = (
+            path,
+            context_window,
+            self._prefixes.folder,
+            weights.chat_template_for(path),
+        )
+        self._lock = threading.Lock()
+        self.server = LlamaServer(*self._arguments)
+        self.context_window = self.server.properties["default_generation_settings"]["n_ctx"]
+        self.timings: Counter[str] = Counter()  # The benchmarks read these.
 
-    def read_ahead(self, alike: Sequence[Request]) -> None:
-        """Have in memory what these requests begin with: from the disk, if it was ever read."""
+    def complete(self, request: Request) -> Reply:
+        grammar = request.grammar and lark.react_step(request.grammar)
+        grammar = lark.short_lines(request.lines) if request.lines else grammar
+        return report_call("local", request, lambda: self.generate(request, grammar))
+
+    def call_tools(self, request: Request) -> Reply:
+        grammar = request.grammar and lark.tool_call(request.grammar)
+        reply = report_call("local", request, lambda: self.generate(request, grammar))
+        return reply.with_written_calls()
+
+    def chances(self, request: Request, options: Sequence[str]) -> tuple[list[float], int]:
         with self._lock:
-            start = os.path.commonprefix([self._as_text(request) for request in alike]).rstrip()  # noqa: RUF071
-            file = self._starts / f"{digest(start)[:32]}.bin"
-            saved = sorted(self._starts.glob("*.bin"), key=os.path.getmtime, reverse=True)
-            # Another start is better than none, as it may begin in the same way.
-            for candidate in [file] if file in saved else saved[:1]:
-                with suppress(ModelFailure, OSError):  # damaged, or another release of llama.cpp's
-                    self._post("/slots/0?action=restore", filename=candidate.name)
-                    if candidate == file:
-                        return file.touch()
-            with status("Reading the prompt's fixed start, which is then kept on disk."):
-                self._post("/completion", prompt=start, n_predict=1)
-            with suppress(ModelFailure, OSError):
-                draft = file.with_name(f"draft{os.getpid()}.bin")
-                self._post("/slots/0?action=save", filename=draft.name)
-                draft.replace(file)
-                for old in saved[_KEPT_STARTS - 1 :]:
-                    old.unlink()
-            return None
+            prompt = self._tokenize(self._apply_template(request), add_special=True)
 
-    def _launch(self) -> None:
-        self.child = Child("llama_worker.py", *self._arguments)
-        address = self.child.receive()
-        self._url = address["url"]
-        self._http.headers["Authorization"] = f"Bearer {address['key']}"
-        about = self._http.get(f"{self._url}/props").json()
-        self.context: int | None = about["default_generation_settings"]["n_ctx"]
-        self._takes_tools = about["chat_template_caps"]["supports_tools"]
+            def next_tokens(written: Tokens) -> dict[int, float]:
+                body = {"n_predict": 1, "n_probs": _LISTED_TOKENS, "temperature": 0}
+                events = self._stream(request, prompt=[*prompt, *written], **body)
+                listed = (event.get("completion_probabilities") for event in events)
+                top: list[Any] = [token for steps in listed if steps for token in steps[0]["top_logprobs"]]
+                return {token["id"]: math.exp(token["logprob"] or 0) for token in top}
 
-    def _as_text(self, request: Request) -> str:
-        """In the model's own chat template."""
-        if not self.child.is_alive:
-            self._launch()
-        if request.turns:
-            *earlier, begun = request.turns
-            roles = ("user", "assistant")
-            messages = [{"role": roles[at % 2], "content": text} for at, text in enumerate(earlier)]
-            return str(self._post("/apply-template", messages=messages).json()["prompt"]) + begun
-        if not self._takes_tools:
-            raise UsageError("This model's chat template cannot call tools. Use --engine react.")
-        # Outside text must not be able to end a turn.
-        chat = json.loads(request.prompt.replace("<|", "< |"))
-        return str(self._post("/apply-template", **chat).json()["prompt"])
+            tokens = [self._tokenize(f" {option}") for option in options]
+            return option_chances(tokens, next_tokens), len(prompt)
 
-    def _generate(self, request: Request, grammar: str | None) -> Completion:
+    def load_prefix_cache(self, requests: Sequence[Request]) -> None:
         with self._lock:
-            request.deadline.check()
-            text, last = "", dict[str, Any]()
-            # Streamed, so that hanging up stops the work.
-            with self._post(
-                "/completion",
-                prompt=self._as_text(request),
+            prompts = [self._apply_template(request) for request in requests]
+            prefix = os.path.commonprefix(prompts).rstrip()  # noqa: RUF071
+            self._prefixes.load(
+                prefix, self.server, lambda: self._stream(requests[0], prompt=prefix, n_predict=1)
+            )
+
+    def generate(self, request: Request, grammar: str | None) -> Reply:
+        with self._lock:
+            events = self._stream(
+                request,
+                prompt=self._apply_template(request),
                 grammar=f"%llguidance {{}}\n{grammar}" if grammar else "",
                 stop=list(request.stop),
                 n_predict=MAX_TOKENS,
                 temperature=request.temperature or 0,
-                stream=True,
-                return_progress=True,
-            ) as reply:
-                try:
-                    for line in reply.iter_lines(chunk_size=None):
-                        request.deadline.check()
-                        if line.startswith(b"data: "):
-                            last = json.loads(line.removeprefix(b"data: "))
-                            text += last.get("content", "")
-                except requests.RequestException:
-                    raise self.child.failure() from None
-        if not last.get("stop"):
-            raise ModelFailure(f"The embedded model failed: {last.get('error', 'no reply')}")
-        self.work.update(
-            {
-                name: last["timings"][name]
-                for name in ("prompt_n", "prompt_ms", "predicted_n", "predicted_ms")
-            }
+            )
+        return Reply(
+            "".join(event.get("content", "") for event in events),
+            input_tokens=events[-1]["tokens_evaluated"],
+            output_tokens=events[-1]["tokens_predicted"],
+            truncated=events[-1]["stop_type"] == "limit",
         )
-        counts = last["tokens_evaluated"], last["tokens_predicted"]
-        return Completion(text, *counts, truncated=last["stop_type"] == "limit")
 
-    def _post(self, path: str, **body: object) -> requests.Response:
-        try:
-            reply = self._http.post(self._url + path, json=body, stream=bool(body.get("stream")))
-        except requests.RequestException:
-            raise self.child.failure() from None
-        if not reply.ok:
-            raise ModelFailure(f"The embedded model failed: {reply.json()['error']['message']}")
-        return reply
+    def _stream(self, request: Request, **body: object) -> list[dict[str, Any]]:
+        """Run a completion as a stream, so that hanging up at the deadline stops the work."""
+        request.deadline.check()
+        events: list[dict[str, Any]] = [{}]
+        with self.server.post("/completion", stream=True, return_progress=True, **body) as reply:
+            try:
+                for line in reply.iter_lines(chunk_size=None):
+                    request.deadline.check()
+                    if line.startswith(b"data: "):
+                        events.append(json.loads(line.removeprefix(b"data: ")))
+            except requests.RequestException:
+                raise self.server.failure() from None
+        if not events[-1].get("stop"):
+            raise ModelFailure(f"The embedded model failed: {events[-1].get('error', 'no reply')}")
+        self.timings.update({name: events[-1]["timings"][name] for name in _TIMINGS})
+        return events
+
+    def _apply_template(self, request: Request) -> str:
+        if not self.server.is_alive:
+            self.server, self._prefixes.in_memory = LlamaServer(*self._arguments), ""
+        chat: dict[str, Any] = {"messages": [message.to_openai() for message in request.messages]}
+        if request.tools:
+            if not self.server.properties["chat_template_caps"]["supports_tools"]:
+                raise UsageError(
+                    "This model's chat template cannot call tools. Use --engine react."
+                )
+            chat["tools"] = list(request.tools)
+        # Outside text must not be able to write a special token, and so end a turn.
+        chat = map_strings(chat, lambda text: text.replace("<|", "< |"))
+        return str(self.server.post("/apply-template", **chat).json()["prompt"]) + request.prefill
+
+    def _tokenize(self, text: str, **options: bool) -> Tokens:
+        return tuple(self.server.post("/tokenize", content=text, **options).json()["tokens"])

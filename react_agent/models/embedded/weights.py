@@ -1,93 +1,94 @@
-"""From what follows `local:` to weights that a runtime can load, fetched and converted once."""
+"""Finding, fetching or converting the GGUF file that follows `local:`."""
 
 import os
 import re
-import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
 
-from react_agent.models.embedded import hub, mistral
+from react_agent.models.embedded import hub
 from react_agent.support.errors import UsageError
-from react_agent.support.progress import progress_bar, status
+from react_agent.support.progress import progress_bar
 from react_agent.support.text import digest
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+CHAT_TEMPLATE = Path(__file__).with_name("chat.jinja")
 _CONFIGURATION = ["*.json"]
 _CHECKPOINT = [*_CONFIGURATION, "model*.safetensors"]
+_CONVERTED_NAME = re.compile(r".*-llama-[0-9a-f]{8}\.gguf")
 
 
-def at_hand(source: str, cache: Path) -> Path | None:
-    """The GGUF file, if it takes no download or conversion."""
-    own = Path(source or DEFAULT_MODEL).expanduser()
-    if own.is_file():
-        return own.resolve()
-    if own.is_dir() and (files := sorted(map(str, own.glob("*.gguf")))):
-        return Path(hub.one_gguf(files, "", source)[0]).resolve()
-    converted = _place(source, cache, "llama", ".gguf")
+def find_gguf(source: str, cache: Path) -> Path | None:
+    """Return the GGUF file, if it needs no download or conversion."""
+    path = Path(source or DEFAULT_MODEL).expanduser()
+    if path.is_file():
+        return path.resolve()
+    if path.is_dir() and (files := sorted(map(str, path.glob("*.gguf")))):
+        return Path(hub.choose_gguf(files, "", source)[0]).resolve()
+    converted = _converted_path(source, cache)
     return converted if converted.exists() else None
 
 
-def prepared(source: str, cache: Path) -> Path:
-    """A GGUF file for llama.cpp, or a folder for mistral.rs."""
-    if found := at_hand(source, cache):
+def prepare_gguf(source: str, cache: Path) -> Path:
+    """Return the GGUF file, after downloading or converting it if that is needed."""
+    if found := find_gguf(source, cache):
         return found
-    from react_agent.models.embedded.convert import can_convert, convert
+    from react_agent.models.embedded.convert import can_convert
 
     source = source or DEFAULT_MODEL
-    own, quantised = Path(source).expanduser(), _place(source, cache, mistral.QUANTISATION)
+    folder = Path(source).expanduser()
 
     def fetch(patterns: list[str]) -> Path:
-        return own if own.is_dir() else hub.download(source, patterns)
+        return folder if folder.is_dir() else hub.download(source, patterns)
 
-    if not own.is_dir() and not quantised.exists() and (gguf := hub.gguf(source)):
+    if not folder.is_dir() and (gguf := hub.download_gguf(source)):
         return gguf
-    try:
-        is_convertible = can_convert(fetch(_CONFIGURATION))
-        weights = fetch(_CHECKPOINT) if is_convertible or not quantised.exists() else own
-    except UsageError:
-        if not quantised.exists():  # an earlier release made it, and it needs no download
-            raise
-        return quantised
-
-    def to_gguf(draft: Path) -> None:
-        with progress_bar(f"Converting {own.name}, once") as progress:
-            convert(weights, draft, progress)
-
-    def to_uqff(draft: Path) -> None:
-        with status(f"Quantising {own.name}. This happens once, and takes a minute or two."):
-            mistral.quantise(weights, draft)
-
-    if is_convertible:
-        return _made_once(_place(source, cache, "llama", ".gguf"), to_gguf, source)
-    return _made_once(quantised, to_uqff, source)
+    if not can_convert(fetch(_CONFIGURATION)):
+        raise UsageError(
+            f"{source} has no GGUF file, and only SmolLM checkpoints are converted. Name a GGUF "
+            "build of it, as in --model local:OWNER/REPO-GGUF or local:FILE.gguf."
+        )
+    return _convert_once(fetch(_CHECKPOINT), _converted_path(source, cache), source)
 
 
-def _place(source: str, cache: Path, kind: str, suffix: str = "") -> Path:
-    own = Path(source or DEFAULT_MODEL).expanduser()
-    identity = digest(str(own.resolve()) if own.is_dir() else source or DEFAULT_MODEL)[:8]
-    return cache / f"{re.sub(r'[^A-Za-z0-9.-]', '_', own.name)}-{kind}-{identity}{suffix}"
+def chat_template_for(path: Path) -> str:
+    """Return today's template for a file that we converted, so that a fix needs no conversion.
+
+    Any other file keeps its own template, for which this returns an empty string.
+    """
+    if not _CONVERTED_NAME.fullmatch(path.name):
+        return ""
+    with path.open("rb") as file:
+        # The vocabulary stands at the start of the file, and a GGUF reader takes seconds over it.
+        can_think = b"\7\0\0\0\0\0\0\0<think>" in file.read(10_000_000)
+    return chat_template(can_think=can_think)
 
 
-def _made_once(target: Path, make: Callable[[Path], None], source: str) -> Path:
-    """It appears only when it is whole, so an interrupted run leaves nothing broken."""
+def chat_template(*, can_think: bool) -> str:
+    return f"{{%- set can_think = {str(can_think).lower()} -%}}\n{CHAT_TEMPLATE.read_text('utf-8')}"
 
-    def remove_drafts() -> None:
-        for draft in target.parent.glob(f"{target.name}.draft*"):
-            shutil.rmtree(draft, ignore_errors=True) if draft.is_dir() else draft.unlink()
+
+def _converted_path(source: str, cache: Path) -> Path:
+    folder = Path(source or DEFAULT_MODEL).expanduser()
+    identity = digest(str(folder.resolve()) if folder.is_dir() else source or DEFAULT_MODEL)[:8]
+    return cache / f"{re.sub(r'[^A-Za-z0-9.-]', '_', folder.name)}-llama-{identity}.gguf"
+
+
+def _convert_once(checkpoint: Path, target: Path, source: str) -> Path:
+    """The file appears only when it is whole, so an interrupted run leaves nothing broken."""
+    from react_agent.models.embedded.convert import convert
 
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_name(f"{target.name}.lock")):
         if not target.exists():
-            remove_drafts()
-            # Named for this process, since the child of a killed one may still be writing its own.
             draft = target.with_name(f"{target.name}.draft{os.getpid()}")
             try:
-                make(draft)
+                with progress_bar(f"Converting {Path(source).name}, once") as progress:
+                    convert(checkpoint, draft, progress)
                 draft.rename(target)
             except (ValueError, LookupError) as error:
                 raise UsageError(f"Cannot quantise {source}: {error}") from None
             finally:
-                remove_drafts()
+                for leftover in target.parent.glob(f"{target.name}.draft*"):
+                    leftover.unlink()
     return target

@@ -1,91 +1,98 @@
-"""What langchain-openai leaves undone for the many servers that speak OpenAI's protocol."""
+"""What langchain-openai leaves undone for the many servers that speak OpenAI's protocol.
+
+A copy of the user's model gets one of these clients in front of the SDK's, for one request.
+"""
 
 import json
 import sys
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
-_STANDARD = {
-    "role",
-    "content",
-    "tool_calls",
-    "refusal",
-    "annotations",
-    "audio",
-    "function_call",
-    "parsed",
-}
-_STANDARD_IN_CALL = {"id", "type", "function", "index"}
+_MESSAGE_FIELDS = "role content tool_calls refusal annotations audio function_call parsed".split()
+_CALL_FIELDS = ("id", "type", "function", "index")
 
 
-def is_chat(model: object) -> bool:
-    base = sys.modules.get("langchain_openai.chat_models.base")
-    return bool(base) and isinstance(model, getattr(base, "BaseChatOpenAI"))  # noqa: B009
+@dataclass
+class Exchange:
+    """The fields that a vendor adds to messages, which LangChain drops in both directions."""
+
+    sent: Sequence[Mapping[str, Any]] = ()
+    extra: dict[str, Any] = field(default_factory=dict)
+    extra_by_call: dict[str | None, dict[str, Any]] = field(default_factory=dict)
+    has_content: bool = True
 
 
-def mended(model: Any) -> Any:
-    """A copy of it; any other kind of model as it is."""
-    if is_chat(model):
-        copy = model.model_copy()
-        object.__setattr__(copy, "__class__", _faithful(model.__class__))
-        return copy
+def is_openai_chat(model: object) -> bool:
+    module = sys.modules.get("langchain_openai.chat_models.base")
+    return module is not None and isinstance(model, module.BaseChatOpenAI)
+
+
+def client_for(model: Any, exchange: Exchange) -> object | None:
+    """Return the client that this model should use, or None if it is no OpenAI model."""
+    if is_openai_chat(model) and model.client:
+        return _ChatClient(model.client, exchange)
     if type(model).__module__.startswith("langchain_openai.llms"):
-        return model.model_copy(update={"client": _TextPrompt(model.client)})
-    return model
+        return _CompletionClient(model.client)
+    return None
 
 
-@cache
-def _faithful(kind: Any) -> type:
-    class Faithful(kind):  # type: ignore[misc]
-        """Keeps the fields that a vendor adds to a message, and sends them back."""
+class _ChatClient:
+    """Sends a vendor's fields back, and repairs a reply before LangChain reads it."""
 
-        def _create_chat_result(self, response: Any, generation_info: Any = None) -> Any:
-            reply = (
-                response.model_dump(warnings=False) if hasattr(response, "model_dump") else response
-            )
-            try:
-                message = reply["choices"][0]["message"]
-            except (LookupError, TypeError):
-                raise ValueError(
-                    reply
-                    if isinstance(reply, dict) and reply.get("error")
-                    else f"it sent no reply: {str(reply)[:200]}"
-                ) from None
-            calls = message.get("tool_calls") or []
-            for function in (call.get("function") or {} for call in calls):
-                if not isinstance(function.get("arguments"), str):
-                    function["arguments"] = json.dumps(function.get("arguments") or {})
-            result = super()._create_chat_result(reply, generation_info)
-            result.generations[0].generation_info["as_sent"] = {
-                "extra": _beyond(message, _STANDARD),
-                "by_call": {call.get("id"): _beyond(call, _STANDARD_IN_CALL) for call in calls},
-                "has_content": message.get("content") is not None,
-            }
-            return result
+    def __init__(self, client: Any, exchange: Exchange) -> None:
+        self._client, self._exchange = client, exchange
+        self.with_raw_response = SimpleNamespace(
+            create=self._create, parse=client.with_raw_response.parse
+        )
 
-        def _get_request_payload(self, *given: Any, as_written: Any = (), **options: Any) -> Any:
-            payload = super()._get_request_payload(*given, **options)
-            for message, written in zip(payload.get("messages", ()), as_written, strict=False):
-                if written.get("tool_calls"):
-                    message |= written
-            return payload
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
 
-    return Faithful
+    def _create(self, **payload: Any) -> Any:
+        for message, original in zip(payload["messages"], self._exchange.sent, strict=False):
+            if original.get("tool_calls"):
+                message |= original
+        response = self._client.with_raw_response.create(**payload)
+        if payload.get("stream"):
+            return response
+        reply = self._repair(response.parse())
+        return SimpleNamespace(
+            parse=lambda: reply, headers=response.headers, http_response=response.http_response
+        )
 
-
-def _beyond(fields: dict[str, Any], standard: set[str]) -> dict[str, Any]:
-    return {
-        name: value for name, value in fields.items() if name not in standard and value is not None
-    }
+    def _repair(self, parsed: Any) -> Any:
+        reply = parsed.model_dump(warnings=False) if hasattr(parsed, "model_dump") else parsed
+        try:
+            message = reply["choices"][0]["message"]
+        except (LookupError, TypeError):
+            is_error = isinstance(reply, dict) and reply.get("error")
+            raise ValueError(
+                reply if is_error else f"it sent no reply: {str(reply)[:200]}"
+            ) from None
+        for call in message.get("tool_calls") or ():
+            function = call.get("function") or {}
+            if not isinstance(function.get("arguments"), str):
+                function["arguments"] = json.dumps(function.get("arguments") or {})
+            self._exchange.extra_by_call[call.get("id")] = _other_fields(call, _CALL_FIELDS)
+        self._exchange.extra = _other_fields(message, _MESSAGE_FIELDS)
+        self._exchange.has_content = message.get("content") is not None
+        return reply
 
 
-class _TextPrompt:
-    """LangChain sends a list of one prompt, which Ollama refuses."""
+class _CompletionClient:
+    """Sends the prompt as a string. LangChain sends a list of one, which Ollama refuses."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
 
     def create(self, *, prompt: str | list[str], **options: Any) -> Any:
-        return self._client.create(
-            prompt=prompt if isinstance(prompt, str) else prompt[0], **options
-        )
+        text = prompt if isinstance(prompt, str) else prompt[0]
+        return self._client.create(prompt=text, **options)
+
+
+def _other_fields(fields: dict[str, Any], standard: Sequence[str]) -> dict[str, Any]:
+    return {
+        name: value for name, value in fields.items() if name not in standard and value is not None
+    }

@@ -7,7 +7,7 @@ from react_agent.support.settings import Settings
 from react_agent.support.text import clip, one_line
 
 if TYPE_CHECKING:
-    from react_agent.models import LangChainModel
+    from react_agent.models.loading import LangChainModel
 
 RETRIES = 3  # the SDKs back off, and honour Retry-After
 _COMPLETION_TOKENS = 512
@@ -34,7 +34,7 @@ def connect(spec: str, settings: Settings, timeout: float) -> "LangChainModel":
         common["azure_endpoint"] = settings.require("AZURE_OPENAI_ENDPOINT", spec)
         common["api_version"] = settings.require("OPENAI_API_VERSION", spec)
         if token := settings.get("AZURE_OPENAI_AD_TOKEN"):
-            common["azure_ad_token"] = token
+            common |= {"azure_ad_token": token, "api_key": None}
         else:
             common["api_key"] = settings.require("AZURE_OPENAI_API_KEY", spec)
         return AzureChatOpenAI(azure_deployment=name, model=name, use_responses_api=False, **common)
@@ -49,5 +49,5 @@ def _other_provider(provider: str, name: str, settings: Settings) -> "LangChainM
     try:
         return init_chat_model(name, model_provider=provider, temperature=0)
     except Exception as error:  # each provider's package has its own errors
-        cause = clip(one_line(settings.redact(str(error))), 500)
+        cause = clip(one_line(settings.mask(str(error))), 500)
         raise UsageError(f"Cannot use the model {provider}:{name}. {cause}") from None

@@ -50,7 +50,7 @@ class Refusal(NamedTuple):
     came_with_200: bool = False  # so the SDK has not tried again
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         status = self.status or 0
         return self.came_with_200 and (status in (408, 429) or status >= 500)
 

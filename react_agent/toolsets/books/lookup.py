@@ -1,15 +1,16 @@
 """The book tool: from an ISBN, however it is written, to its record."""
 
 from react_agent.books import isbn as isbns
-from react_agent.core.tool import Arguments, Evidence, ReadyTool, Result, schema
+from react_agent.core.schema import object_schema
+from react_agent.core.tool import Arguments, Evidence, ReadyTool, Result
 from react_agent.support.text import to_json
 from react_agent.toolsets.books import records
-from react_agent.toolsets.context import Context
+from react_agent.toolsets.environment import ToolEnvironment
 
 MAX_ISBNS = 10
 
 
-def book_tool(context: Context) -> ReadyTool:
+def book_tool(environment: ToolEnvironment) -> ReadyTool:
     def run(arguments: Arguments) -> Result:
         text = arguments.get("isbn", "")
         try:
@@ -17,7 +18,7 @@ def book_tool(context: Context) -> ReadyTool:
         except isbns.InvalidIsbn as error:
             message = "isbn_check_digit" if error.cause == "check_digit" else "isbn_invalid"
             return Result(outcome="invalid", message=message, code="invalid_isbn")
-        results = list(context.library.lookup(wanted))
+        results = list(environment.library.lookup(wanted))
         books = tuple(result.book for result in results if result.book)
         failure = next((result for result in results if result.status == "unavailable"), None)
         if not books and failure:
@@ -31,18 +32,18 @@ def book_tool(context: Context) -> ReadyTool:
             for result in results
         ]
         text = to_json(shown if len(shown) > 1 else shown[0], compact=True)
-        if context.brief:
+        if environment.short_records:
             text = "\n".join(map(records.in_brief, books))
         return Result(text, "unavailable" if failure else "ok", books=books)
 
     return ReadyTool(
         "book",
         run,
-        schema(isbn="string"),
-        identity="offline" if context.offline else "",
-        prepare=lambda: context.library,
+        object_schema(isbn="string"),
+        identity="offline" if environment.offline else "",
+        revision="short" if environment.short_records else "",
+        prepare=lambda: environment.library,
         inputs=_isbns_seen,
-        values=records.values,
     )
 
 

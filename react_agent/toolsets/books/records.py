@@ -1,7 +1,6 @@
 """A record as a model sees it: only the fields that fit its budget."""
 
 from react_agent.books.book import Book
-from react_agent.core.tool import Evidence
 from react_agent.support.text import clip
 
 BUDGET = 3000  # characters, for all the records of one call
@@ -33,7 +32,7 @@ def in_brief(book: Book) -> str:
         names and f"author {names}",
         *(
             f"{who.role} {who.name}"
-            for who in book.contributors[:_MAX_NAMES]
+            for who in book.non_authors[:_MAX_NAMES]
             if who.name not in book.authors
         ),
         book.publisher and f"publisher {book.publisher}",
@@ -43,21 +42,3 @@ def in_brief(book: Book) -> str:
         f"ISBN {book.isbn}",
     )
     return "; ".join(str(part) for part in parts if part)
-
-
-def values(evidence: Evidence) -> dict[str, str | None]:
-    return {
-        f"{book.isbn} {at}": value
-        for book in (*evidence.books, *evidence.earlier_books)
-        for at, value in enumerate(
-            (
-                book.isbn,
-                book.title,
-                book.main_title,
-                book.volume,
-                book.edition,
-                book.publisher,
-                *book.names,
-            )
-        )
-    }

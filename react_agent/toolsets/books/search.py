@@ -4,12 +4,13 @@ import re
 
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
-from react_agent.core.tool import Arguments, ReadyTool, Result, schema
+from react_agent.core.schema import object_schema
+from react_agent.core.tool import Arguments, ReadyTool, Result
 from react_agent.search.hit import MAX_HITS, Hit
 from react_agent.support.errors import Unavailable
 from react_agent.support.text import mentions, one_line
 from react_agent.toolsets.books import records
-from react_agent.toolsets.context import Context
+from react_agent.toolsets.environment import ToolEnvironment
 
 MAX_QUERY = 400
 _TITLE_LENGTH = 100
@@ -20,16 +21,18 @@ _MAX_CANDIDATES = 20
 _MAX_RECORDS = 3
 
 
-def search_tool(context: Context) -> ReadyTool:
+def search_tool(environment: ToolEnvironment) -> ReadyTool:
     def run(arguments: Arguments) -> Result:
         query = one_line(arguments.get("query", ""))[:MAX_QUERY]
         try:
-            hits = context.backend(query)[:MAX_HITS] if query else []
-            books = tuple(_fitting(query, hits, context)) if context.brief else ()
+            hits = environment.search(query)[:MAX_HITS] if query else []
+            books = tuple(_fitting(query, hits, environment)) if environment.short_records else ()
         except Unavailable as error:
             return Result(str(error), "unavailable", "search_failed")
         lines = (
-            map(records.in_brief, books) if context.brief else (_line(hit, query) for hit in hits)
+            map(records.in_brief, books)
+            if environment.short_records
+            else (_line(hit, query) for hit in hits)
         )
         text = "\n".join(lines)
         return Result(text, books=books) if text else Result(query, "empty", "search_empty")
@@ -37,21 +40,23 @@ def search_tool(context: Context) -> ReadyTool:
     return ReadyTool(
         "search",
         run,
-        schema(query="string"),
-        identity=context.search_name + ", offline" * context.offline + ", records" * context.brief,
-        prepare=lambda: context.backend,
-        values=records.values if context.brief else None,
+        object_schema(query="string"),
+        identity=environment.search_name
+        + ", offline" * environment.offline
+        + ", records" * environment.short_records,
+        prepare=lambda: environment.search,
+        query_endings=(" ISBN",),
     )
 
 
-def _fitting(query: str, hits: list[Hit], context: Context) -> list[Book]:
+def _fitting(query: str, hits: list[Hit], environment: ToolEnvironment) -> list[Book]:
     from react_agent.books.finder import in_full
     from react_agent.books.resolver import Fit, resolve
 
     pages = [f"{hit.title} {hit.snippet}" for hit in hits if not hit.book]
     asked = isbns.find(query)
     named = asked or isbns.find("\n".join(pages))[:_MAX_CANDIDATES]
-    results = list(context.library.lookup(named))
+    results = list(environment.library.lookup(named))
     books = [*(hit.book for hit in hits if hit.book), *(each.book for each in results if each.book)]
     resolution = resolve(query, books)
     if asked:
@@ -69,7 +74,7 @@ def _fitting(query: str, hits: list[Hit], context: Context) -> list[Book]:
         ][:1]
     if not best and (failures := [str(r.message) for r in results if r.status == "unavailable"]):
         raise Unavailable(failures[0])
-    return in_full(context.library, best[:_MAX_RECORDS])
+    return in_full(environment.library, best[:_MAX_RECORDS])
 
 
 def _line(hit: Hit, query: str) -> str:

@@ -2,51 +2,49 @@
 
 import asyncio
 import atexit
-import logging
-import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack
-from typing import Any, TextIO
+from pathlib import Path
 
-import httpx2
-from mcp import Client, MCPError, StdioServerParameters, types
-from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client, MCPError, SessionNotFoundError, types
 
 from react_agent.core.tool import Arguments, Result
 from react_agent.support.errors import Outage, Unavailable, UsageError, root_cause
-from react_agent.support.text import clip, one_line, to_json
-from react_agent.support.threads import start, submit
-from react_agent.toolsets.mcp import ServerConfig
+from react_agent.support.text import clip, one_line
+from react_agent.support.threads import submit
+from react_agent.toolsets.mcp.config import ServerConfig
+from react_agent.toolsets.mcp.results import to_result
+from react_agent.toolsets.mcp.transport import Transport
 
-MAX_TOOLS = 1000
-_SHORTEST_START = 20  # seconds; an interpreter has to load, whatever --timeout says
+MAX_PAGES = 1000
+_SHORTEST_START = 20  # An interpreter needs these seconds to load, whatever --timeout says.
 _STOP_SECONDS = 10
 
-_log = logging.getLogger("react_agent.mcp")
 _servers: dict[str, "Server"] = {}
-_connecting = threading.Lock()
+_connecting: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def connect(
-    name: str, config: ServerConfig, redact: Callable[[str], str], seconds: float
+    name: str, config: ServerConfig, revision: object, mask: Callable[[str], str], seconds: float
 ) -> "Server":
-    with _connecting:
-        if (key := repr((name, config, os.getcwd()))) not in _servers:  # noqa: PTH109
-            _servers[key] = Server(name, config, redact, max(seconds, _SHORTEST_START))
+    key = repr((name, config, revision, Path.cwd()))
+    with _connecting[key]:
+        if key not in _servers:
+            _servers[key] = Server(name, config, mask, max(seconds, _SHORTEST_START))
         return _servers[key]
 
 
 class Server:
     def __init__(
-        self, name: str, config: ServerConfig, redact: Callable[[str], str], start_seconds: float
+        self, name: str, config: ServerConfig, mask: Callable[[str], str], start_seconds: float
     ) -> None:
         self.tools: list[types.Tool] = []
-        self._name, self._config, self._redact = name, config, redact
-        self._start_seconds, self._last_words = start_seconds, ""
+        self.instructions = ""
+        self._name, self._command, self._mask = name, config.command, mask
+        self._transport, self._start_seconds = Transport(name, config, mask), start_seconds
         self._lock = threading.Lock()
         self._client: Client | None = None
         self._stop: Callable[[], object] = lambda: None
@@ -56,53 +54,60 @@ class Server:
         except Unavailable as error:
             raise Outage(str(error)) from None
 
-    def call(self, tool: str, seconds: float, arguments: Arguments) -> Result:
+    def call(self, tool: str, seconds: float, arguments: Arguments, retry: bool = True) -> Result:
         client = self._connected()
         try:
-            reply = submit(
-                asyncio.wait_for(client.call_tool(tool, arguments), seconds), "mcp"
-            ).result()
-        except Exception as error:  # the SDK lets its transports' errors through
-            if isinstance(error, MCPError) and error.code in _REFUSALS:
-                return Result(error.message, "failed", "tool_failed")
+            reply = asyncio.wait_for(client.call_tool(tool, arguments), seconds)
+            return to_result(submit(reply, "mcp").result())
+        except TimeoutError as error:  # A slow server is kept, with its state.
+            raise self._outage(error) from None
+        except Exception as error:  # The SDK lets its transports' errors through.
+            if self._is_servers_answer(error):
+                return Result(getattr(error, "message", str(error)), "failed", "tool_failed")
             with self._lock:
                 if self._client is client:
-                    self._client = None  # the next call starts it again
+                    self._client = None  # The next call connects again.
+            if isinstance(error, SessionNotFoundError) and retry:  # The call was not carried out.
+                return self.call(tool, seconds, arguments, retry=False)
             raise self._outage(error) from None
-        text = "\n".join(map(_text_of, reply.content)) or to_json(reply.structured_content)
-        return Result(text, "failed", "tool_failed") if reply.is_error else Result(text)
+
+    def _is_servers_answer(self, error: Exception) -> bool:
+        status = self._transport.last_status or 200
+        if status >= 401 or isinstance(error, SessionNotFoundError):
+            return False
+        if isinstance(error, MCPError):
+            return type(error).__name__ != "ConnectionClosedError"
+        return isinstance(error, ValueError)  # The result was malformed.
 
     def _connected(self) -> Client:
         with self._lock:
-            if not self._client:
+            while not self._client:
                 self._stop()
                 ready: Future[Client] = Future()
                 ended: Future[None] = Future()
                 serving = submit(self._serve(ready, ended), "mcp")
-                self._stop = lambda: (serving.cancel(), wait([ended], _STOP_SECONDS))
+                self._stop = lambda s=serving, e=ended: (s.cancel(), wait([e], _STOP_SECONDS))  # type: ignore[misc]
                 try:
                     self._client = ready.result(self._start_seconds)
+                except (FileNotFoundError, PermissionError) as error:
+                    cause = f"{error.filename or self._command}: {error.strerror}"
+                    raise UsageError(
+                        f"The MCP server {self._name} cannot start. {cause}."
+                    ) from None
                 except Exception as error:
                     self._stop()
-                    if isinstance(error, FileNotFoundError | PermissionError):
-                        cause = f"{error.filename or self._config.command}: {error.strerror}"
-                        raise UsageError(
-                            f"The MCP server {self._name} cannot start. {cause}."
-                        ) from None
-                    raise self._outage(error) from None
+                    if self.tools or not self._transport.may_be_sse:
+                        raise self._outage(error) from None
+                    self._transport.uses_sse = True
             return self._client
 
     async def _serve(self, ready: Future[Client], ended: Future[None]) -> None:
-        """The SDK wants a connection closed by the task that opened it."""
+        """Hold a connection open. The SDK wants it closed by the task that opened it."""
         try:
             async with AsyncExitStack() as stack:
-                client = await stack.enter_async_context(Client(await self._transport(stack)))
-                page = await client.list_tools()
-                tools = list(page.tools)
-                while page.next_cursor and page.tools and len(tools) < MAX_TOOLS:
-                    page = await client.list_tools(cursor=page.next_cursor)
-                    tools += page.tools
-                self.tools = tools
+                client = Client(await self._transport.open(stack), validate_tool_results=False)
+                await stack.enter_async_context(client)
+                self.tools, self.instructions = await _list_tools(client), client.instructions or ""
                 ready.set_result(client)
                 await asyncio.Event().wait()
         except Exception as error:
@@ -111,44 +116,32 @@ class Server:
         finally:
             ended.set_result(None)
 
-    async def _transport(self, stack: AsyncExitStack) -> Any:
-        config = self._config
-        if config.url and (config.type == "sse" or config.url.rstrip("/").endswith("/sse")):
-            return sse_client(config.url, config.headers)
-        if config.url:
-            http = httpx2.AsyncClient(headers=config.headers, timeout=None)
-            return streamable_http_client(
-                config.url, http_client=await stack.enter_async_context(http)
-            )
-        launch = StdioServerParameters(
-            command=str(config.command),
-            args=list(map(str, config.args)),
-            env={name: str(value) for name, value in config.env.items()},
-            cwd=config.cwd,
-        )
-        reading, writing = os.pipe()
-        start(self._relay, os.fdopen(reading, encoding="utf-8", errors="replace"))
-        return stdio_client(launch, stack.enter_context(os.fdopen(writing, "w")))
-
-    def _relay(self, stderr: TextIO) -> None:
-        with stderr:
-            for line in filter(str.strip, stderr):
-                self._last_words = self._redact(line.rstrip())
-                _log.info("%s: %s", self._name, self._last_words)
-
     def _outage(self, error: Exception) -> Unavailable:
+        status, log_line = self._transport.last_status, self._transport.last_log_line
+        if status in (401, 403):
+            return Unavailable(
+                f"The MCP server {self._name} refused the login (HTTP {status}). "
+                "Check the Authorization in its headers. OAuth is not supported."
+            )
         cause = "no answer in time" if isinstance(error, TimeoutError) else root_cause(error)
-        said = f" It last said: {clip(self._last_words, 200)}" if self._last_words else ""
+        cause = f"HTTP {status}" if status and status >= 400 else cause
+        said = f" It last said: {clip(log_line, 200)}" if log_line else ""
         return Unavailable(
-            self._redact(one_line(f"The MCP server {self._name} is down: {cause}.{said}"))
+            self._mask(one_line(f"The MCP server {self._name} is down: {cause}.{said}"))
         )
 
 
-_REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND, types.INVALID_REQUEST)
-
-
-def _text_of(block: object) -> str:
-    held = getattr(block, "resource", block)
-    return getattr(
-        held, "text", None
-    ) or f"[{getattr(block, 'type', '')} {getattr(held, 'uri', '')}]".replace(" ]", "]")
+async def _list_tools(client: Client) -> list[types.Tool]:
+    tools: dict[str, types.Tool] = {}
+    cursors: list[str | None] = [None]
+    for cursor in cursors:
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError as error:
+            if error.code == types.METHOD_NOT_FOUND:  # It offers only resources or prompts.
+                break
+            raise
+        tools |= {tool.name: tool for tool in page.tools}
+        if page.next_cursor and page.next_cursor not in cursors and len(cursors) < MAX_PAGES:
+            cursors.append(page.next_cursor)
+    return list(tools.values())

@@ -87,7 +87,7 @@ class _SearchingStore(SqliteStore):
             model = init_embeddings(name, **options)
             return by_meaning(model.embed_query(query), self._vectors(model, texts))
         except Exception as error:  # each provider has its own classes
-            cause = one_line(self._settings.redact(str(error)))
+            cause = one_line(self._settings.mask(str(error)))
             raise UsageError(f"REACT_AGENT_EMBEDDINGS={name} failed: {cause}") from None
 
     def _vectors(self, model: Embeddings, texts: Sequence[str]) -> list[list[float]]:

@@ -5,25 +5,31 @@ from collections.abc import Callable
 from inspect import Parameter
 from typing import Annotated, Any, get_args, get_origin
 
-from react_agent.core.tool import Arguments, ReadyTool, Result, schema, wrong_arguments
-from react_agent.support.code import source_hash
+from react_agent.core.schema import object_schema
+from react_agent.core.tool import Arguments, Observation, ReadyTool, Result, wrong_arguments
+from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.errors import UsageError
+from react_agent.support.revisions import function_revision, source_hash
 from react_agent.support.text import one_line, to_json
 from react_agent.support.threads import submit
 from react_agent.toolsets import json_schema
+from react_agent.toolsets.validation import validated
 
 
-def function_tool(function: Callable[..., object], name_lone_argument: bool) -> ReadyTool:
+def function_tool(function: Callable[..., object], prompts: PromptSet) -> ReadyTool:
     key = getattr(function, "__name__", type(function).__name__)
-    docstring, identity = inspect.getdoc(function) or "", source_hash(function)
-    parameters = _parameters(function)
-    if parameters is None or (not name_lone_argument and _is_one_text(parameters)):
+    docstring, parameters = inspect.getdoc(function) or "", _parameters(function)
+    code: dict[str, Any] = {
+        "identity": source_hash(function),
+        "revision": function_revision(function),
+    }
+    if parameters is None or (_is_one_text(parameters) and not prompts.is_on("name_lone_argument")):
         return ReadyTool(
             key,
             lambda arguments: as_result(function(arguments.get("input", ""))),
-            schema(input="string"),
+            object_schema(input="string"),
             docstring,
-            identity=identity,
+            **code,
         )
     from pydantic import PydanticUserError, ValidationError
 
@@ -37,11 +43,11 @@ def function_tool(function: Callable[..., object], name_lone_argument: bool) -> 
     shape.pop("additionalProperties", None)
 
     def run(arguments: Arguments) -> Result:
-        optional = {part.name for part in parameters if part.default is not Parameter.empty}
-        given = {k: v for k, v in arguments.items() if v is not None or k not in optional}
         try:
-            values = list(zip(parameters, vars(model.model_validate(given)).values(), strict=True))
-        except ValidationError as error:
+            values = list(
+                zip(parameters, vars(model.model_validate(arguments)).values(), strict=True)
+            )
+        except ValidationError as error:  # A type may have rules that its schema cannot state.
             return wrong_arguments(
                 [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()]
             )
@@ -51,13 +57,14 @@ def function_tool(function: Callable[..., object], name_lone_argument: bool) -> 
         }
         return as_result(function(*by_place, **by_name))
 
-    # The text prompt lists no lone text argument, so there the docstring keeps its words on it.
-    return ReadyTool(
-        key, run, shape, docstring if _is_one_text(parameters) else summary, identity=identity
-    )
+    # Where the prompt does not list a lone text argument, the docstring keeps its words on it.
+    is_listed = prompts.is_on("show_every_description") or not _is_one_text(parameters)
+    return ReadyTool(key, validated(shape, run), shape, summary if is_listed else docstring, **code)
 
 
 def as_result(value: object) -> Result:
+    if isinstance(value, Observation):  # It is from one of `langchain_tools`.
+        return value.result
     if inspect.iscoroutine(value):
         value = submit(value, "tools").result()
     if isinstance(value, dict | list) or hasattr(value, "model_dump"):

@@ -1,93 +1,116 @@
-"""The embedded model, as one `batch` through the installed command. The same command resumes.
+"""The embedded model as an agent. Runs are added to OUT as they come, and a rerun resumes.
 
-python -m scripts.benchmarks.embedded OUT [tuning|held-out|all] [--every N] [--random] [OPTION ...]
+python -m scripts.benchmarks.embedded SUITE tuning|held-out OUT [--every N] [--random]
+
+`when2call` reads the file that the variable WHEN2CALL names, and tunes on its even rows.
 """
 
 import argparse
 import json
 import os
 import re
-import subprocess
-import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
+from react_agent import find
+from react_agent.agent.asking import ask
 from react_agent.agent.options import Options
-from react_agent.agent.runner import Runner
-from react_agent.batch.journal import read_runs
-from react_agent.toolsets import check_answer
+from react_agent.agent.parts import AgentParts
+from react_agent.batch.jobs import Job, run_jobs, still_to_run
+from react_agent.batch.journal import open_journal
+from react_agent.support.text import digest, fold
+from react_agent.toolsets.registry import check_answer
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.embedded.chooser import Chooser
-from scripts.benchmarks.embedded.judge import is_japanese, is_right
-from scripts.benchmarks.harness import COMMAND, stand_ins
+from scripts.benchmarks.embedded.judge import follows_the_chain, is_japanese, is_right
+from scripts.benchmarks.harness import stand_ins
 
-TOOLS = f"search,book,math,{Path(__file__).with_name('desk.py')}"
-TRIES = 5  # of each question, by the chooser
-
-
-def run_batch(rows, out, options):
-    Path("questions.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    fixed = f"--model local --search searxng --tools {TOOLS} --timeout 1800 --max-steps 6"
-    batch = subprocess.Popen(
-        [COMMAND, "batch", "questions.jsonl", "--out", out, *fixed.split(), *options]
-    )
-    peaks = {}
-    while batch.poll() is None:
-        for status in Path("/proc").glob("[0-9]*/status"):
-            try:
-                text = status.read_text()
-            except OSError:
-                continue
-            if re.search(rf"^P?Pid:\s+{batch.pid}$", text, re.MULTILINE) and (
-                peak := re.search(r"VmHWM:\s+(\d+)", text)
-            ):
-                peaks[status] = int(peak[1]) * 1024 / 1e9
-        time.sleep(5)
-    print(f"Peak memory: {sum(peaks.values()):.2f} GB, in {len(peaks)} processes")
+HERE = Path(__file__).parent
+TRIES = 5  # The random chooser tries each question this often.
 
 
-def at_random(rows):
-    runner = Runner(Options("local", search="searxng", tools=TOOLS, max_steps=6))
-    runner.load_model = lambda: Chooser(0, runner.setup.prompts.guide_words)
-    return ((row, runner.ask(row["question"])) for row in rows * TRIES)
+def suite(name, part):
+    """Return the suite's rows, and the agent's options."""
+    if name == "casual":
+        shop = HERE / ("cycles.py" if part == "tuning" else "clinic.py")
+        return namesakes.labelled(f"casual-{part}"), {"tools": ["search", "book", shop]}
+    if name == "when2call":
+        lines = Path(os.environ["WHEN2CALL"]).read_text("utf-8").splitlines()
+        return list(map(json.loads, lines[part != "tuning" :: 2])), {"first_call": True}
+    rows = namesakes.labelled(part)
+    if name == "chain":
+        by_title = (row for row in rows if not re.search(r"\d{9}", row["question"]))
+        return [row for row in by_title if row["kind"] == "lookup"], {"prompt": "legacy@1"}
+    return rows, {"tools": ["search", "book", "math", HERE / "desk.py"]}
 
 
-def report(results):
+def run_all(parts, rows, out):
+    jobs = [
+        Job(digest([parts.fingerprint, row])[:24], row["question"], row, row.get("tools"))
+        for row in rows
+    ]
+    with open_journal(out) as journal:
+        for run in run_jobs(still_to_run(jobs, journal, parts), journal, parts, 1):
+            print(f"{run.usage.seconds:4.0f} s  {run.question}  →  {run.answer}", flush=True)
+        return [(job.meta, journal.read(job.key)) for job in jobs]
+
+
+def at_random(parts, rows):
+    parts.load_model = lambda: Chooser(0)
+    for row in rows * TRIES:
+        yield row, ask(parts, row["question"], setup=parts.setup_for(row.get("tools")))
+
+
+def resolver_alone(rows):
+    """Count the lookups whose record the resolver finds from the title copied out of the question."""
+    titles = sorted((book["title"] for book in namesakes.catalogue()), key=len, reverse=True)
+    lookups, found = [row for row in rows if row["kind"] == "lookup"], 0
+    for row in lookups:
+        title = next((title for title in titles if fold(title) in fold(row["question"])), None)
+        books = find(title or row["question"])[:3]
+        found += all(
+            fold(text) in fold(str([b.to_dict() for b in books])) for text in row["expect"]
+        )
+    print(f"With no model, the resolver finds the record for {found}/{len(lookups)} lookups.")
+
+
+def report(results, with_chain):
     groups = defaultdict(list)
     for row, run in results:
-        kinds = ["lookup"] if row["kind"] == "lookup" else ["agent", f"agent, {row['kind']}"]
-        for kind in kinds:
-            groups[row["part"], kind].append((is_right(row, run.answer), check_answer(run)))
-    for (part, kind), scored in sorted(groups.items()):
-        right = sum(right for right, _ in scored)
-        misleading = sum(run.grounded and not right for right, run in scored)
-        in_language = sum(
-            is_japanese(run.question) == is_japanese(run.answer or "") for _, run in scored
-        )
+        for kind in ("all", row["kind"]):
+            groups[kind].append((is_right(row, run), check_answer(run)))
+    for kind, scored in groups.items():
+        runs = [run for _, run in scored]
+        in_language = sum(is_japanese(r.question) == is_japanese(r.answer or "") for r in runs)
         print(
-            f"{part}, {kind}: {right}/{len(scored)} right, {misleading} wrong yet grounded, "
+            f"{kind}: {sum(right for right, _ in scored)}/{len(scored)} right, "
+            f"{sum(run.grounded and not right for right, run in scored)} wrong yet grounded, "
             f"{in_language} in the question's language, "
-            f"median {median(run.usage.seconds for _, run in scored):.0f} s"
+            + (f"{sum(map(follows_the_chain, runs))} by the chain, " if with_chain else "")
+            + f"median {median(run.usage.seconds for run in runs):.0f} s"
         )
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser()
+    parser.add_argument("suite", choices=["books", "casual", "chain", "when2call"])
+    parser.add_argument("part", choices=["tuning", "held-out"])
     parser.add_argument("out", type=lambda path: Path(path).resolve())
-    parser.add_argument("part", nargs="?", default="all", choices=["tuning", "held-out", "all"])
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--random", action="store_true")
-    given, options = parser.parse_known_args()
-    parts = ["tuning", "held-out"] if given.part == "all" else [given.part]
-    rows = [row | {"part": part} for part in parts for row in namesakes.labelled(part)][
-        :: given.every
-    ]
+    given = parser.parse_args()
+    rows, options = suite(given.suite, given.part)
+    rows = rows[:: given.every]
     with stand_ins() as world:
         namesakes.populate(world)
         os.environ["REACT_AGENT_CONTACT"] = "benchmark@example.org"
-        if given.random:
-            report(at_random(rows))
-        else:
-            run_batch(rows, given.out, options)
-            report((run.meta, run) for run in read_runs(given.out))
+        parts = AgentParts(Options("local", search="searxng", timeout=900, max_steps=6, **options))
+        results = at_random(parts, rows) if given.random else run_all(parts, rows, given.out)
+        report(results, with_chain=given.suite == "chain")
+        if given.random and given.suite == "books":
+            resolver_alone(rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from react_agent.engines.react.keywords import defuse
+from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.react.parser import Action, Answer, Fault, parse
 from react_agent.engines.react.stock_parser import parse_as_stock
 
@@ -187,5 +187,5 @@ def test_a_well_formed_step_survives(thought, tool, text):
 
 @given(soup, st.sampled_from(["\n", "\r", "\u2028", "\n  "]))
 def test_defused_text_holds_no_line_of_the_loop(text, newline):
-    lines = defuse(f"{text}{newline}Final Answer: x{newline}Action: y").splitlines()
+    lines = escape_keywords(f"{text}{newline}Final Answer: x{newline}Action: y").splitlines()
     assert not any(line.strip().startswith(("Final Answer:", "Action:")) for line in lines)

@@ -117,7 +117,7 @@ def _values(book: Book) -> Iterator[tuple[str, str | None]]:
 def people(book: Book) -> Iterator[tuple[str, str]]:
     for at, name in enumerate(book.authors):
         yield "author", name
-        if at and book.authors[0].isascii() and not name.isascii() and not book.contributors:
+        if at and book.authors[0].isascii() and not name.isascii() and not book.non_authors:
             yield "translator", name  # a record with no roles lists its translator as an author
-    for person in book.contributors:
+    for person in book.non_authors:
         yield person.role, person.name

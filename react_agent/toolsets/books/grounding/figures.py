@@ -9,14 +9,10 @@ from react_agent.books import isbn as isbns
 from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.support.dates import Date, find_dates
-from react_agent.support.numbers import KANJI_NUMBER, kanji_value
+from react_agent.support.numbers import ANY_NUMBER, DIGITS, has_number, number_value
 from react_agent.toolsets.books.grounding.claims import Claim, Text
 
-_WORDS = "one two three four five six seven eight nine ten".split()
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
-_DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"
-_SPELT = rf"{KANJI_NUMBER}|\b(?:{'|'.join(_WORDS + _ORDINALS)})\b"
-_N = rf"(?<![\d.,])(?P<n>(?:\d{{1,4}}[万千]){{1,2}}\d*|{_DIGITS}|{_SPELT})"
+_N = rf"(?<![\d.,])(?P<n>{ANY_NUMBER})"
 _IS = r"(?:[^\W\d]{0,3}\"?[:|はが]? ?| (?:is|was|of) )[^\w\n.]{0,3}"
 _UNITS = {
     "price": (
@@ -44,16 +40,14 @@ _PATTERNS = [
     (kind, re.compile(p, re.IGNORECASE)) for kind, spellings in _UNITS.items() for p in spellings
 ]
 _ANY = re.compile(
-    rf"(?<![\d.,])(?P<n>(?:\d{{1,4}}[万千]){{1,2}}\d*|{_DIGITS}|[一二三四五六七八九十百千]*[百千万][一二三四五六七八九十百千]*(?=部))"
+    rf"(?<![\d.,])(?P<n>(?:\d{{1,4}}[万千]){{1,2}}\d*|{DIGITS}|[一二三四五六七八九十百千]*[百千万][一二三四五六七八九十百千]*(?=部))"
 )
-_CALCULATION = re.compile(r"(?=.*(?:[+*]| [-/] ))[-+*/%().,\d ]+")
-_COUNT_OR_RATE = re.compile(r"\d\d?|10+|365|\d\.\d+")
 _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "€|euro", "GBP": "£"}
 
 
 def find(text: Text, books: Sequence[Book]) -> list[Claim]:
     def take(match: re.Match[str], kind: str | None) -> Claim:
-        value = _value(match["n"])
+        value = number_value(match["n"])
         holders = tuple(
             (book, field)
             for book in books
@@ -92,18 +86,7 @@ def is_worked_out(claim: Claim, books: Sequence[Book]) -> bool:
         "years": [_date(book.published).year for book in books if book.published],
     }
     pairs = combinations(fields.get(claim.kind or "years", ()), 2)
-    return bool(number and any(_value(number["n"]) in (a + b, abs(a - b)) for a, b in pairs))
-
-
-def invents_a_figure(calculation: str, known: str) -> bool:
-    """Whether it works with a number that nothing gave. Short ones pass, as counts and rates."""
-    if not _CALCULATION.fullmatch(calculation):
-        return False
-    given = _numbers_in(known)
-    return any(
-        _value(number) not in given and not _COUNT_OR_RATE.fullmatch(number)
-        for number in re.findall(_DIGITS, calculation)
-    )
+    return bool(number and any(number_value(number["n"]) in (a + b, abs(a - b)) for a, b in pairs))
 
 
 def is_in(text: str, claim: Claim) -> bool:
@@ -114,27 +97,7 @@ def is_in(text: str, claim: Claim) -> bool:
         return any(date.follows_from(other) for date in said for other in known)
     if not (number := re.search(_N, claim.text, re.IGNORECASE)):
         return claim.text in text
-    value = _value(number["n"])
-    # An answer may round what a tool worked out.
-    return any(
-        isinstance(n, Decimal)
-        and isinstance(value, Decimal)
-        and abs(n - value) * 2 <= Decimal(1).scaleb(int(value.as_tuple().exponent))
-        for n in _numbers_in(text)
-    )
-
-
-def _numbers_in(text: str) -> set[Decimal | str]:
-    return {_value(match["n"]) for match in re.finditer(_N, text, re.IGNORECASE)}
-
-
-def _value(text: str) -> Decimal | str:
-    for words in (_WORDS, _ORDINALS):
-        if text.lower() in words:
-            return Decimal(words.index(text.lower()) + 1)
-    if re.fullmatch(_DIGITS, text):
-        return Decimal(text.replace(",", ""))
-    return Decimal(kanji_value(text)) if re.fullmatch(rf"(?:\d|{KANJI_NUMBER})++", text) else text
+    return has_number(text, number["n"])
 
 
 def _figures(book: Book, books_in_hand: int, said: str) -> dict[str, set[object]]:
@@ -142,15 +105,15 @@ def _figures(book: Book, books_in_hand: int, said: str) -> dict[str, set[object]
     named = [code for code, signs in _CURRENCIES.items() if re.search(signs, said, re.IGNORECASE)]
     volume = titles.value(titles.VOLUME, book.volume or parts.volume)
     edition = titles.value(titles.EDITION, book.edition or parts.edition)
-    translators = sum(person.role == "translator" for person in book.contributors)
+    translators = len(book.translators)
     return {
         "price": {Decimal(str(price.amount))}
         if price and named in ([], [price.currency])
         else set(),
         "pages": {book.pages},
-        "ndc": {_value(book.ndc or "")},
-        "volume": {_value(volume or "")},
-        "edition": {_value(edition or "")},
+        "ndc": {number_value(book.ndc or "")},
+        "volume": {number_value(volume or "")},
+        "edition": {number_value(edition or "")},
         "people": {len(book.authors), translators or None},
         "books": set(range(1, books_in_hand + 1)),
     }

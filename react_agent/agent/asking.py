@@ -1,0 +1,120 @@
+"""Taking a question through an engine, and making its Run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from react_agent.agent.options import checked_question
+from react_agent.agent.parts import AgentParts
+from react_agent.core.run import PromptSetId, Run, Status
+from react_agent.engines.session import Ending, OnStep, Session
+from react_agent.engines.setup import Setup
+from react_agent.engines.transcript import Transcript
+from react_agent.models.protocol import Model, Request
+from react_agent.support.errors import ModelFailure, UsageError
+from react_agent.support.text import clip
+from react_agent.support.threads import Cancellation, Cancelled, Deadline, OutOfTime
+from react_agent.toolsets.registry import check_answer
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a question. `run` holds its steps so far."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+
+def ask(
+    parts: AgentParts,
+    question: str,
+    *,
+    history: Sequence[Run] = (),
+    on_step: OnStep | None = None,
+    setup: Setup | None = None,
+    config: Any = None,
+    cancellation: Cancellation | None = None,
+) -> Run:
+    question, setup = checked_question(question), setup or parts.setup
+    parts.settings.check_no_key_in(question)
+    model = ready_model(parts, setup, cancellation)
+    session = Session(setup, question, history, on_step, cancellation)
+    return run_session(parts, session, model, config)
+
+
+def ask_one_of_many(parts: AgentParts, question: str, **options: Any) -> Run:
+    """Ask a question. A bad one gives a failed run, so that it does not stop the others."""
+    try:
+        parts.settings.check_no_key_in(checked_question(question))
+    except UsageError as error:
+        session = Session(parts.setup, parts.settings.mask(str(question)))
+        return _to_run(parts, session, Ending(Status.FORMAT_ERROR, error=str(error)))
+    return ask(parts, question, **options)
+
+
+def first_prompt(parts: AgentParts, question: str, setup: Setup | None = None) -> str:
+    parts.settings.check_no_key_in(question := checked_question(question))
+    return next_request(parts, Transcript(setup or parts.setup, question)).prompt
+
+
+def next_request(parts: AgentParts, transcript: Transcript, is_last: bool = False) -> Request:
+    try:
+        request: Request = parts.engine(prompt_only=True).next_request(transcript, is_last)
+    except ModelFailure as error:
+        raise UsageError(str(error)) from None
+    return request
+
+
+def ready_model(parts: AgentParts, setup: Setup, cancellation: Cancellation | None = None) -> Model:
+    """Return the loaded model, with the fixed start of this setup's prompts in its KV cache."""
+    model = parts.prepare()
+    if parts.capabilities.prefix_cache and not setup.prompts.format_template:
+        # Where each question brings its own tools, only what comes before them is fixed.
+        is_shared = any(setup.listings[0].tool is tool for tool in parts.toolbox.tools)
+        other = setup if is_shared else replace(setup, listings=[])
+        requests = [next_request(parts, Transcript(*pair)) for pair in ((setup, "a"), (other, "b"))]
+        deadline = Deadline(None, cancellation)
+        try:
+            model.load_prefix_cache([replace(request, deadline=deadline) for request in requests])
+        except ModelFailure as error:
+            raise UsageError(
+                f"{error} Offer fewer tools with --only, if they do not fit."
+            ) from None
+    return model
+
+
+def run_session(parts: AgentParts, session: Session, model: Model, config: Any = None) -> Run:
+    try:
+        ending = parts.engine().run(session, model, config)
+    except Cancelled:
+        ending = Ending(Status.INTERRUPTED, error="Stopped.")
+    except OutOfTime:
+        error = f"No answer within {parts.options.timeout:g} seconds. Raise --timeout."
+        ending = Ending(Status.TIMEOUT, error=error)
+    except ModelFailure as failure:
+        status = Status.STEP_LIMIT if session.limit_reached else Status.MODEL_ERROR
+        ending = Ending(status, error=clip(session.mask(str(failure)), 600), model_failed=True)
+    except KeyboardInterrupt:
+        session.deadline.cancellation.cancel()
+        ending = Ending(Status.INTERRUPTED, error="Interrupted.")
+        raise Interrupted(_to_run(parts, session, ending)) from None
+    return _to_run(parts, session, ending)
+
+
+def _to_run(parts: AgentParts, session: Session, ending: Ending) -> Run:
+    prompts = session.setup.prompts
+    run = Run(
+        question=session.question,
+        status=ending.status,
+        answer=ending.answer,
+        error=ending.error,
+        chances=ending.chances,
+        grounded=False,
+        outage=ending.model_failed or session.tool_is_down,
+        books=list(session.evidence.books),
+        steps=session.steps,
+        model=parts.model_name,
+        prompt_set=PromptSetId(prompts.ref, prompts.sha256),
+        settings=parts.recorded_settings(session.setup) | {"fingerprint": parts.fingerprint},
+        usage=replace(session.usage, seconds=round(session.deadline.elapsed, 3)),
+    )
+    return check_answer(run, session.history)

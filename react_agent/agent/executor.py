@@ -1,0 +1,69 @@
+"""The agent and its tools as LangChain objects, for programs that use LangChain themselves."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from langchain_core.tools import BaseTool
+
+from react_agent.agent.asking import ready_model
+from react_agent.agent.options import DECLARED, Options
+from react_agent.agent.parts import AgentParts
+from react_agent.agent.toolbox import Toolbox
+from react_agent.core.tool import Evidence
+from react_agent.engines.langchain_tool import text_tool
+from react_agent.engines.react.executor import AgentExecutor, build_executor
+from react_agent.engines.setup import Setup
+from react_agent.prompting.langchain_template import extra_variables
+from react_agent.support.errors import unknown
+from react_agent.support.settings import Settings
+
+if TYPE_CHECKING:
+    from react_agent.models.loading import LangChainModel
+    from react_agent.toolsets.registry import ToolItem
+
+_ONLY_FOR_AGENT = ("engine", "max_steps", "first_call", "measure", "memory")
+_NO_STEP_LIMIT = 1_000_000
+
+
+def create_executor(
+    model: "str | LangChainModel | None" = None,
+    tools: "str | Iterable[ToolItem] | None" = None,
+    prompt: Any = None,
+    **keywords: Any,
+) -> AgentExecutor:
+    """Return LangChain's AgentExecutor, with our prompt, parser and provider adjustments.
+
+    `prompt` is a prompt set or a PromptTemplate. Keywords of AgentExecutor, such as
+    `max_iterations`, go to it. Any other is an option of `Agent`, such as `offline`.
+    """
+    ours = {
+        name: keywords.pop(name) for name in [*keywords] if name not in AgentExecutor.model_fields
+    }
+    known = [name for name in DECLARED if name not in _ONLY_FOR_AGENT]
+    for name in ours.keys() - known:
+        raise unknown("keyword", name, [*AgentExecutor.model_fields, *known])
+    parts = AgentParts(Options(model, tools=tools, prompt=prompt, **ours))
+    parts.check_option_keys()
+    # With no deadline, the model and the tools run on the caller's thread.
+    setup = replace(parts.setup, timeout=None, max_steps=_NO_STEP_LIMIT)
+    return build_executor(setup, ready_model(parts, setup), extra_variables(prompt), **keywords)
+
+
+def langchain_tools(
+    tools: "str | Iterable[ToolItem] | None" = None, **options: Any
+) -> list[BaseTool]:
+    """Return tools that take a string and return one. The options are those of `Agent`."""
+    chosen = Options(tools=tools, **options)
+    settings = Settings.load(chosen.env_file)
+    toolbox = Toolbox(chosen, settings)
+    toolbox.prepare()
+    setup = Setup(*toolbox.describe(chosen), settings.secrets)
+    return [
+        text_tool(
+            listing,
+            lambda call: setup.observe(call, Evidence("", ())),
+            return_direct=listing.tool.return_direct,
+        )
+        for listing in setup.listings
+    ]

@@ -1,0 +1,196 @@
+"""Building an agent's parts from its options: the settings, the tools, the prompt and the model."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from react_agent.agent.options import DECLARED, MAX_CONCURRENCY, Options
+from react_agent.agent.toolbox import Toolbox
+from react_agent.core.run import NO_TOOL
+from react_agent.engines.setup import Confirm, Setup
+from react_agent.models.loading import capabilities_of, load_model, model_name
+from react_agent.models.protocol import Model
+from react_agent.prompting.prompt_set import tool_of
+from react_agent.support.errors import UsageError, unknown
+from react_agent.support.settings import Settings
+from react_agent.support.text import digest
+from react_agent.support.threads import start
+
+# A Run has its own fields for the first two.
+_NOT_RECORDED = ("model", "prompt", "env_file")
+# A time limit only cuts a run short, and the descriptions are part of the prompt set's hash.
+# The other options matter through the tools that they leave.
+_NOT_IN_FINGERPRINT = (
+    *("timeout", "context", "descriptions"),
+    *("only", "skip", "read_only", "allow_writes", "every_operation"),
+)
+# A change in these needs no tool to be loaded again.
+_AFTER_LOADING = {"descriptions", "tool_order", "first_call", "measure", "max_steps", "temperature"}
+# An engine's loop imports LangChain, which dumping a prompt must not.
+_ENGINE_MODULES = {
+    "react": ("react.prompt", "react.executor"),
+    "graph": ("graph.prompt", "graph.loop"),
+    "probability": ("choice", "choice"),
+}
+
+
+class AgentParts:
+    """Everything but the model is built at once. `like` lends its tools, where they are the same."""
+
+    def __init__(
+        self, options: Options, *, confirm: Confirm | None = None, like: "AgentParts | None" = None
+    ) -> None:
+        self.options = options
+        like = like if like and _differences(options, like.options) <= _AFTER_LOADING else None
+        self.settings: Settings = like.settings if like else Settings.load(options.env_file)
+        self.model_name = model_name(options.model, self.settings)
+        self.capabilities = capabilities_of(self.model_name)
+        self.toolbox: Toolbox = (
+            like.toolbox
+            if like
+            else Toolbox(options, self.settings, self.capabilities.needs_examples)
+        )
+        self.setup = Setup(
+            *self.toolbox.describe(options),
+            secrets=self.settings.secrets,
+            max_steps=options.max_steps,
+            timeout=options.timeout,
+            guide=self.capabilities.grammar if options.guide is None else options.guide,
+            parser=options.parser,
+            temperature=options.temperature,
+            first_call=bool(options.first_call or options.measure),
+            context_window=self.settings.count("REACT_AGENT_CONTEXT"),
+            confirm=None if options.allow_writes else confirm,
+        )
+        self._model: Model | None = None
+        self._loading = threading.Lock()
+        if self.setup.guide and not self.capabilities.grammar:
+            raise UsageError(
+                f"--guide needs a model that takes a grammar, and {self.model_name} does not. "
+                "Drop --guide, or use --model local."
+            )
+
+    def changed(self, **options: Any) -> "AgentParts":
+        return AgentParts(replace(self.options, **options), confirm=self.setup.confirm, like=self)
+
+    def with_descriptions(self, descriptions: Mapping[str, str]) -> "AgentParts":
+        return self.changed(descriptions={**(self.options.descriptions or {}), **descriptions})
+
+    def setup_for(self, schemas: object = None, *, reverse: bool = False) -> Setup:
+        """Return the setup of a question that brings its own tools, or sees them reversed."""
+        setup = self.setup
+        if schemas is not None:
+            prompts, listings = self.toolbox.describe(
+                self.options, self.toolbox.tools_in_row(schemas)
+            )
+            setup = replace(setup, prompts=prompts, listings=listings)
+        return replace(setup, listings=setup.listings[::-1]) if reverse else setup
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return {
+            key: text for tool in self.setup.listings for key, text in tool.descriptions.items()
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash that is equal for agents whose stored runs can stand in for each other's."""
+        recorded = self.recorded_settings(self.setup)
+        alike = {name: value for name, value in recorded.items() if name not in _NOT_IN_FINGERPRINT}
+        revisions = [listing.tool.revision for listing in self.setup.listings]
+        return digest([self.model_name, self.setup.prompts.sha256, alike, revisions])
+
+    def recorded_settings(self, setup: Setup) -> dict[str, Any]:
+        """Return the settings that a Run keeps."""
+        given = {
+            name: getattr(self.options, name) for name in DECLARED if name not in _NOT_RECORDED
+        }
+        shown = (
+            replace(tool, parameters=setup.prompts.shown_parameters(tool))
+            for tool, *_ in setup.listings
+        )
+        renamed = {key: name for key, name in setup.names.items() if key != name}
+        return {name: value for name, value in given.items() if value is not None} | {
+            "tools": [tool.to_record() for tool in shown],
+            "descriptions": dict(self.options.descriptions or {}),
+            "search": self.toolbox.environment.search_name,
+            "guide": setup.guide,
+            "memory": self.options.memory,
+            "timeout": float(self.options.timeout),
+            "context": setup.context_window or (self._model and self._model.context_window),
+            **({"first_call": True, "listed_as": renamed} if self.options.measure else {}),
+        }
+
+    def check_option_keys(self, also_known: Sequence[str] = ()) -> None:
+        """Raise UsageError if the options name a tool or an argument that the model cannot see."""
+        known = [*self.descriptions, *also_known]
+        shows_fields = self.options.engine == "graph" and not self.options.measure
+        shows_fields |= self.setup.prompts.is_on("show_every_description")
+        for key in self.options.descriptions or ():
+            if key not in known:
+                raise unknown("tool in descriptions:", key, known)
+            if key.removeprefix(tool_of(key, self.setup.names)).count("/") > 1 and not shows_fields:
+                raise UsageError(
+                    f"{self.setup.prompts.ref} does not show the model a nested field such as "
+                    f"{key}. Use a newer prompt set, such as tools@1."
+                )
+        for key in () if self.options.tool_order == "reversed" else self.options.tool_order or ():
+            if key not in known:
+                raise unknown("tool in tool_order:", key, known)
+
+    def check_model(self) -> None:
+        if self.options.measure and not self.capabilities.probabilities:
+            raise UsageError(
+                f'measure = "probability" needs token probabilities, which {self.model_name} '
+                'does not give. Use the model "local", or first_call = true.'
+            )
+        if self.options.measure and NO_TOOL in self.setup.names.values():
+            raise UsageError(f"A tool called {NO_TOOL} cannot be told from no tool. Rename it.")
+        if self.options.engine == "graph" and not self.capabilities.tool_calls:
+            raise UsageError(
+                f"The model {self.model_name} cannot call tools. "
+                "Use --engine react, or a model such as openai:NAME."
+            )
+
+    def check(self) -> None:
+        """Find a missing key, extra or permission, without loading the model."""
+        self.check_model()
+        if not self.setup.first_call:
+            self.toolbox.prepare(can_ask=bool(self.setup.confirm))
+
+    def prepare(self) -> Model:
+        """Do all that can take long, before any question's clock starts."""
+        with self._loading:
+            if not self._model:
+                self.check()
+                # LangChain is imported while a child process loads the weights.
+                importing = start(self.engine) if self.capabilities.prefix_cache else None
+                model = self.load_model()
+                importing.result() if importing else self.engine()
+                self._model = model
+            return self._model
+
+    def load_model(self) -> Model:
+        given = self.options.model
+        source = self.model_name if given is None or isinstance(given, str) else given
+        return load_model(source, self.settings, self.options.timeout)
+
+    def concurrency(self, wanted: int) -> int:
+        if not 1 <= wanted <= MAX_CONCURRENCY:
+            raise UsageError(f"concurrency must be from 1 to {MAX_CONCURRENCY}.")
+        # With a model that takes one question at a time, the others' clocks would run meanwhile.
+        return wanted if self.capabilities.concurrent else 1
+
+    def engine(self, *, prompt_only: bool = False) -> ModuleType:
+        """Import the module with the engine's `run`, or else the one with its `next_request`."""
+        prompt, loop = _ENGINE_MODULES[self.options.measure or self.options.engine]
+        return import_module(f"react_agent.engines.{prompt if prompt_only else loop}")
+
+
+def _differences(first: Options, second: Options) -> set[str]:
+    pairs = ((name, getattr(first, name), getattr(second, name)) for name in DECLARED)
+    return {name for name, one, other in pairs if one is not other and one != other}

@@ -1,0 +1,63 @@
+"""Repeating a saved run with no model, or going on live from one of its steps."""
+
+from dataclasses import replace
+
+from react_agent.agent.asking import next_request, ready_model, run_session
+from react_agent.agent.options import checked_question
+from react_agent.agent.parts import AgentParts
+from react_agent.core.run import Run
+from react_agent.engines.replay import Tape
+from react_agent.engines.session import OnStep, Session
+from react_agent.models.messages import Reply
+from react_agent.support.errors import UsageError
+from react_agent.support.threads import Cancellation
+
+
+def replay(
+    parts: AgentParts, saved: Run, question: str | None = None, on_step: OnStep | None = None
+) -> Run:
+    first_call = bool(saved.settings.get("first_call"))
+    setup = replace(parts.setup, guide=False, context_window=None, first_call=first_call)
+    session = Session(setup, checked_question(question or saved.question), (), on_step)
+    session.keep(saved, sum(step.kept for step in saved.steps))
+    session.tape = Tape(saved)
+    run = run_session(parts, session, session.tape)
+    return replace(
+        run, model=saved.model, usage=saved.usage, settings=saved.settings, meta=saved.meta
+    )
+
+
+def continue_from(
+    parts: AgentParts,
+    saved: Run,
+    step: int,
+    on_step: OnStep | None = None,
+    cancellation: Cancellation | None = None,
+) -> Run:
+    """Keep the steps before `step`, which counts from 1, and go on with the model."""
+    _check_step(parts, saved, step)
+    model = ready_model(parts, parts.setup, cancellation)
+    session = Session(parts.setup, saved.question, (), on_step, cancellation)
+    return run_session(parts, _with_steps_before(step, saved, session, parts), model)
+
+
+def prompt_at(parts: AgentParts, saved: Run, step: int) -> str:
+    _check_step(parts, saved, step)
+    session = _with_steps_before(step, saved, Session(parts.setup, saved.question), parts)
+    return next_request(parts, session, bool(session.limit_reached)).prompt
+
+
+def _with_steps_before(step: int, saved: Run, session: Session, parts: AgentParts) -> Session:
+    session.keep(saved, step - 1)
+    for kept in session.steps:
+        if kept.call_id and saved.model != parts.model_name:
+            kept.completion = Reply.from_record(kept.completion).without_extras().to_record()
+    return session
+
+
+def _check_step(parts: AgentParts, saved: Run, step: int) -> None:
+    unfinished = (number for number, kept in enumerate(saved.steps, 1) if kept.observation is None)
+    if not 1 <= step <= (last := next(unfinished, len(saved.steps) + 1)):
+        raise UsageError(f"--from-step must be from 1 to {last} for this recording.")
+    if step > 1 and saved.settings.get("engine", parts.options.engine) != parts.options.engine:
+        raise UsageError("A recording can be continued only on the engine that made it.")

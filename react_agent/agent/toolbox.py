@@ -1,0 +1,103 @@
+"""The tools that the options name, and the prompt set that describes them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from react_agent.agent.options import Options
+from react_agent.core.tool import ReadyTool
+from react_agent.prompting import loading
+from react_agent.prompting.langchain_template import from_template
+from react_agent.prompting.listing import Listing
+from react_agent.prompting.prompt_set import PromptSet
+from react_agent.support.errors import UsageError
+from react_agent.support.settings import Settings
+from react_agent.toolsets import registry
+from react_agent.toolsets.documents import Document
+from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.memory.toolset import Memory
+from react_agent.toolsets.selection import select_tools
+
+
+class Toolbox:
+    def __init__(self, options: Options, settings: Settings, needs_examples: bool = False) -> None:
+        self._needs_examples, self._chosen_prompts = needs_examples, _load_prompts(options.prompt)
+        prompts = self._chosen_prompts or loading.load(loading.DEFAULTS[True, needs_examples])
+        short_records = options.short_records
+        self.environment = ToolEnvironment(
+            settings,
+            prompts,
+            search_option=options.search,
+            offline=options.offline,
+            timeout=options.timeout,
+            every_operation=bool(options.allow_writes or options.every_operation),
+            short_records=prompts.is_on("short_records")
+            if short_records is None
+            else short_records,
+        )
+        items: list[object] = [
+            *(registry.DEFAULT_TOOLS if options.tools is None else options.tools)
+        ]
+        if options.memory is not None:
+            items.append(Memory(options.memory))
+        loaded = registry.load_tools(items, self.environment)
+        self._allows_writes = options.allow_writes
+        self.tools = select_tools(
+            loaded,
+            options.only or (),
+            options.skip or (),
+            read_only=bool(options.read_only),
+        )
+        self.left_out = {tool.key for tool in loaded} - {tool.key for tool in self.tools}
+
+    def tools_in_row(self, schemas: object) -> list[ReadyTool]:
+        """Load the bare schemas that one question of an experiment brings."""
+        return registry.load_tools([Document(Path("tools"), schemas)], self.environment)
+
+    def describe(
+        self, options: Options, tools: Sequence[ReadyTool] | None = None
+    ) -> tuple[PromptSet, list[Listing]]:
+        """Return the prompt set with the options' descriptions in it, and the tools in order."""
+        tools = tools or self.tools
+        default = loading.DEFAULTS[registry.has_book_tools(tools), self._needs_examples]
+        prompts = self._chosen_prompts or loading.load(default)
+        prompts = prompts.with_descriptions(options.descriptions or {}, [t.key for t in tools])
+        listings = [prompts.listing(tool) for tool in _in_order(tools, options.tool_order)]
+        _check_listings(listings, prompts)
+        return prompts, listings
+
+    def prepare(self, *, can_ask: bool = False) -> None:
+        """Raise UsageError unless every tool may run. `can_ask` means that a person is there."""
+        for tool in self.tools:
+            tool.prepare()
+        writers = [tool.key for tool in self.tools if tool.needs_consent]
+        if writers and not can_ask and not self._allows_writes:
+            raise UsageError(
+                f"These tools are not marked read-only, so they may write: {', '.join(writers)}. "
+                "Leave them out with --read-only, or let them run with --allow-writes "
+                "(read_only and allow_writes in Python or a spec)."
+            )
+
+
+def _load_prompts(prompt: object) -> PromptSet | None:
+    if not prompt:
+        return None
+    return loading.load(prompt) if isinstance(prompt, str | Path) else from_template(prompt)
+
+
+def _in_order(tools: Sequence[ReadyTool], order: Sequence[str] | None) -> Sequence[ReadyTool]:
+    if order == "reversed":
+        return tools[::-1]
+    places = {key: place for place, key in enumerate(order or ())}
+    return sorted(tools, key=lambda tool: places.get(tool.key, len(places)))
+
+
+def _check_listings(listings: Sequence[Listing], prompts: PromptSet) -> None:
+    names = set()
+    for tool, name, description, *_ in listings:
+        if name in names:
+            raise UsageError(
+                f"{prompts.ref}: tools.{tool.key}.name: two tools are called {name!r}."
+            )
+        names.add(name)
+        if tool.needs_description and not description and tool.key not in prompts.content["tools"]:
+            raise UsageError(f"The tool {tool.key} has no description. Give it a docstring.")

@@ -1,0 +1,74 @@
+"""The `audit` command."""
+
+import os
+import shlex
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from react_agent.agent.options import as_list
+from react_agent.cli import agent_options, results
+from react_agent.cli.agent_options import Given, with_agent_options
+from react_agent.cli.output import show
+from react_agent.support.errors import UsageError, require_extra
+from react_agent.support.progress import say
+
+DEFAULT_MAX_DROP = 0.25
+
+
+@with_agent_options
+def audit(
+    given: Given,
+    out: Annotated[Path, Option(metavar="DIR", help="The audit's folder.")],
+    files: Annotated[
+        list[str] | None, Argument(metavar="TOOLS…", help="Anything that --tools takes.")
+    ] = None,
+    questions: Annotated[
+        Path | None, Option(metavar="FILE", help="Use these, and write none.")
+    ] = None,
+    each: Annotated[int, Option(metavar="N", min=1, max=50, help="Questions for each tool.")] = 4,
+    writer: Annotated[
+        str | None, Option(metavar="MODEL", help="Writes the questions. Default: --model.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="DIR", help="Use that audit's questions, and gate against it.")
+    ] = None,
+    max_drop: results.MaxDrop = None,
+    fail_if_worse: results.FailIfWorse = False,
+    min_accuracy: results.MinAccuracy = None,
+    junit: results.Junit = None,
+) -> None:
+    """Find which tools a model mixes up. It calls no tool, and the same command resumes."""
+    require_extra("lab")
+    from react_agent.lab.audit.audit import Audit
+    from react_agent.lab.running import run_spec
+    from react_agent.lab.scoring.gates import Gates
+
+    given = given | agent_options.as_tools(files)
+    if "tools" not in given:
+        raise UsageError("Name the tools to audit, as in: react-agent audit servers.json --out DIR")
+    with redirect_stdout(sys.stderr):
+        job = Audit(given, out, questions, baseline, each, writer)
+    say(f"Auditing with the model {job.parts.model_name}: {job.time_needed()}")
+    job.write_questions(lambda: results.resumable("Writing questions", out))
+    with results.resumable("Scoring", out) as progress:
+        spec = job.write_spec()
+        run_spec(spec, out, progress)
+    max_drop = DEFAULT_MAX_DROP if baseline and max_drop is None else max_drop
+    gates = Gates(fail_if_worse, max_drop, min_accuracy, first_variant_only=True)
+    failures = results.report_and_gate(out, gates, baseline, junit)
+    show("To put the same questions to the model that you deploy:")
+    show(f"  {_command_for_another_model(given, out, spec.questions_path)}")
+    raise Exit(results.exit_status(failures))
+
+
+def _command_for_another_model(given: Given, out: Path, questions: Path | None) -> str:
+    words = ["react-agent", "audit", *as_list(given["tools"])]
+    for name, value in given.items():
+        if name not in ("tools", "model", "guide"):
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
+    words += ["--questions", questions and os.path.relpath(questions), "--model", "PROVIDER:NAME"]
+    return shlex.join(map(str, [*words, "--out", f"{out}-deployed"]))

@@ -1,0 +1,94 @@
+"""What the lab's commands share: the gates' flags, progress, and printing the results."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from react_agent.cli.output import show, show_table
+from react_agent.support.errors import require_extra
+from react_agent.support.progress import Progress, progress_bar, say
+
+if TYPE_CHECKING:
+    from react_agent.lab.scoring.gates import Gates
+
+FailIfWorse = Annotated[
+    bool, Option("--fail-if-worse", help="Exit 1 if a variant is significantly worse.")
+]
+MaxDrop = Annotated[
+    float | None,
+    Option(metavar="X", min=0, max=1, help="Exit 1 if any one tool's score falls by more."),
+]
+MinAccuracy = Annotated[
+    float | None, Option(metavar="X", min=0, max=1, help="Exit 1 if a variant scores less.")
+]
+Baseline = Annotated[
+    Path | None, Option(metavar="DIR", help="Compare each variant with its namesake saved there.")
+]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Write the results as JUnit XML.")]
+
+
+@contextmanager
+def resumable(label: str, out: Path) -> Iterator[Progress]:
+    try:
+        with redirect_stdout(sys.stderr), progress_bar(label) as progress:
+            yield progress
+    except KeyboardInterrupt:
+        say(f"Stopped. What is finished is in {out}; the same command resumes.")
+        raise
+
+
+def report_and_gate(
+    folder: Path, gates: "Gates", baseline: Path | None, junit: Path | None
+) -> list[str]:
+    """Write the report and print the results. Return the failures, for the caller to print last."""
+    require_extra("lab")
+    from react_agent.lab.folder import REPORT
+    from react_agent.lab.report.junit import write_junit
+    from react_agent.lab.report.page import write_report
+    from react_agent.lab.scoring.results import score_folder
+
+    with redirect_stdout(sys.stderr):  # A user's scorer may print.
+        results, saved = score_folder(folder), score_folder(baseline) if baseline else None
+        summary = write_report(folder, results, saved)
+    _show_summary(summary, is_audit=bool(results.manifest.get("audit")))
+    say(f"Report: {folder / REPORT}")
+    checked = list(gates.check(summary, results, saved))
+    if junit:
+        write_junit(junit, results, checked)
+    failures = [gate.failure for gate in checked if gate.failure]
+    if outages := sum(variant["outages"] for variant in summary["variants"]):
+        failures.append(
+            f"{outages} runs had an outage and are not scored. Run again to retry them."
+        )
+    return failures
+
+
+def exit_status(failures: list[str]) -> int:
+    for failure in failures:
+        say(failure, "red")
+    return 1 if failures else 0
+
+
+def _show_summary(summary: dict[str, Any], *, is_audit: bool) -> None:
+    from react_agent.lab.report import tables
+
+    first, *others = summary["variants"]
+    if is_audit and "tools" in summary:
+        show_table(tables.tool_rows(summary))
+        model, overlap = (
+            tables.number(share, ".0%") for share in (first["accuracy"], summary["word_overlap"])
+        )
+        show(
+            f"\n{summary['model']} scores {model} on {summary['questions']} questions; word overlap alone, {overlap}."
+        )
+    if others or not is_audit:
+        for rows in (tables.accuracy_rows(summary), tables.measure_rows(summary)):
+            show_table(rows)
+            show("")
+    if others or "vs_saved" in first:
+        show("\n".join(summary["verdicts"]))
+    show("\n".join([summary["finding"], *summary["caveats"]]))

@@ -1,0 +1,53 @@
+"""The `tools` command, which lists tools as a model would be offered them."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from react_agent.cli import agent_options
+from react_agent.cli.agent_options import Given, with_agent_options
+from react_agent.cli.output import show_table
+from react_agent.support.progress import say
+from react_agent.support.text import clip, one_line, to_json
+
+if TYPE_CHECKING:
+    from react_agent.core.tool import ReadyTool
+
+_SHOWN_LENGTH = 200
+
+
+@with_agent_options
+def tools(
+    given: Given,
+    files: Annotated[
+        list[str] | None, Argument(metavar="FILE…", help="Anything that --tools takes.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print a list of bare schemas.")] = False,
+) -> None:
+    """List tools with their size, and say which are read-only."""
+    from react_agent.models.protocol import approximate_tokens
+
+    with redirect_stdout(sys.stderr):
+        setup = agent_options.build_parts(given | agent_options.as_tools(files)).setup
+    if as_json:
+        print(to_json([listing.to_schema() for listing in setup.listings], indent=2))
+        return
+    sizes = [approximate_tokens(setup.prompts.tool_entry(listing)) for listing in setup.listings]
+    show_table(
+        {
+            "Tool": listing.name,
+            "Tokens": str(size),
+            "Read-only": _read_only_word(listing.tool),
+            "Description": clip(one_line(listing.description), _SHOWN_LENGTH),
+        }
+        for listing, size in zip(setup.listings, sizes, strict=True)
+    )
+    say(f"{len(sizes)} tools, about {sum(sizes):,} tokens.")
+
+
+def _read_only_word(tool: "ReadyTool") -> str:
+    if tool.read_only or not (tool.stateful or tool.user_defined):
+        return "yes"
+    return "no" if tool.needs_consent or not tool.user_defined else "unknown"

@@ -1,0 +1,43 @@
+"""Judging the first call by token probabilities, with nothing generated."""
+
+from dataclasses import replace
+from typing import Any
+
+from react_agent.core.run import NO_TOOL, Status, Step
+from react_agent.engines.react.keywords import escape_keywords
+from react_agent.engines.session import Ending, Session
+from react_agent.engines.transcript import Transcript
+from react_agent.models.messages import Message
+from react_agent.models.protocol import Model, Request
+
+
+def next_request(
+    transcript: Transcript, is_last: bool = False, window: int | None = None
+) -> Request:
+    setup = transcript.setup
+    prompt = setup.prompts.message(
+        "choice",
+        tools=setup.prompts.tool_list(setup.listings),
+        tool_names=", ".join(setup.names.values()),
+        question=escape_keywords(transcript.question),
+    )
+    asked, _, prefill = prompt.rpartition("\n")
+    request = Request(prompt, [Message("user", asked)], prefill)
+    return transcript.fit(lambda steps: request, window)
+
+
+def run(session: Session, model: Model, config: Any) -> Ending:
+    request = replace(next_request(session, False, model.context_window), deadline=session.deadline)
+    keys = {name: key for key, name in session.setup.names.items()}
+    options = [*keys, NO_TOOL]
+    shares, session.usage.input_tokens = session.deadline.run(
+        lambda: model.chances(request, options)
+    )
+    session.usage.model_calls = 1
+    chances = dict(zip(options, shares, strict=True))
+    likeliest = max(options, key=chances.__getitem__)
+    step = Step(request.prompt, "", call=1)
+    if likeliest != NO_TOOL:
+        step.tool, step.tool_key = likeliest, keys[likeliest]
+    session.record(step)
+    return Ending(Status.CALLED, chances=chances)

@@ -1,0 +1,1 @@
+"""Finding out which tools a model mixes up."""

@@ -1,0 +1,80 @@
+"""Telling which written questions would test nothing, and when a tool's name is enough to go on."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+from react_agent.prompting.listing import Listing
+from react_agent.support.text import content_words, fold, has_japanese, mentions
+
+_SHORTEST, _LONGEST = 6, 200
+_SAME_QUESTION = 90  # This is a similarity out of 100.
+_ECHOED_WORDS = 5
+_ECHOED_JAPANESE = 12
+_ABOUT_THE_TASK = re.compile(
+    r"(?i)^(?:note|here (?:are|is)|sure|request|example)\b.*:|:$|^[{<]|^```|\b(?:the|this) tool\b"
+    r"|\b(?:the )?user (?:asks|wants|would)|以下は"
+)
+_EMPTY_WORDS = {"tool", "func", "function", "api", "call", "run", "handler", "action", "operation"}
+
+
+def name_says_enough(listing: Listing) -> bool:
+    """Tell a name such as `git_log` or `getWeather` from one such as `alpha` or `tool_3`."""
+    words = {word for word in _name_words(listing.name) if len(word) > 2} - _EMPTY_WORDS
+    is_used_in_description = set(content_words(" ".join(words))) & set(
+        content_words(listing.description)
+    )
+    return len(words) > 1 or bool(is_used_in_description) or not listing.description
+
+
+def is_usable(question: str, listings: Sequence[Listing], written: Sequence[str]) -> bool:
+    """Refuse a question that rambles, repeats another, names a tool or echoes a description."""
+    sentences = re.findall(r"[.?!](?= +[A-Z])|[。？！](?=.)", question)
+    if not _SHORTEST <= len(question) <= _LONGEST or len(sentences) > 1:
+        return False
+    if _ABOUT_THE_TASK.search(question):
+        return False
+    if any(
+        fuzz.ratio(fold(question), fold(other)) >= _SAME_QUESTION
+        and _digits(question) == _digits(other)
+        for other in written
+    ):
+        return False
+    return not any(
+        _names(question, each) or _echoes(question, each.description) for each in listings
+    )
+
+
+def _names(question: str, listing: Listing) -> bool:
+    if len(_name_words(listing.name)) > 1 or not name_says_enough(listing):
+        return mentions(question, listing.name)
+    # A name that is one everyday word, such as `search`, may be used as that word.
+    return bool(
+        re.search(
+            rf"(?i)`{re.escape(listing.name)}|\b{re.escape(listing.name)}(\(| tool)", question
+        )
+    )
+
+
+def _echoes(question: str, description: str) -> bool:
+    if has_japanese(question):
+        letters, described = fold(question), fold(description)
+        starts = range(len(letters) - _ECHOED_JAPANESE + 1)
+        return any(letters[start : start + _ECHOED_JAPANESE] in described for start in starts)
+    words, text = (
+        re.findall(r"\w+", question.lower()),
+        " ".join(re.findall(r"\w+", description.lower())),
+    )
+    starts = range(len(words) - _ECHOED_WORDS + 1)
+    return any(" ".join(words[start : start + _ECHOED_WORDS]) in text for start in starts)
+
+
+def _name_words(name: str) -> list[str]:
+    return [
+        word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+", name)
+    ]
+
+
+def _digits(text: str) -> list[str]:
+    return re.findall(r"\d+", text)

@@ -1,0 +1,113 @@
+"""Having a model write the questions of an audit."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from react_agent.agent.parts import AgentParts
+from react_agent.core.run import NO_TOOL
+from react_agent.lab.audit.quality import is_usable, name_says_enough
+from react_agent.models.protocol import Request
+from react_agent.models.thinking import without_thinking
+from react_agent.prompting.arguments import Argument, all_arguments
+from react_agent.prompting.listing import Listing
+from react_agent.support.errors import ModelFailure, Outage
+from react_agent.support.text import clip, fold, has_japanese, one_line
+from react_agent.support.threads import Deadline, OutOfTime
+
+_FRUITLESS_TRIES = 2
+_SHOWN_ARGUMENTS = 4
+_SHOWN_LENGTH = 60
+
+Row = dict[str, Any]
+
+
+class QuestionWriter:
+    def __init__(self, writer: AgentParts, listings: Sequence[Listing], written: list[str]) -> None:
+        self._parts, self._listings, self._written = writer, listings, written
+        self._model = writer.load_model()
+        self._is_japanese = has_japanese(" ".join(listing.description for listing in listings))
+
+    def for_tool(self, listing: Listing, count: int) -> list[Row]:
+        """Write from the name and the schema where those say enough, so as not to echo the rest."""
+        from_name = name_says_enough(listing)
+        about = "" if from_name else clip(one_line(listing.description), 400)
+        questions = self._questions(listing.name, about, all_arguments(listing.parameters), count)
+        source = "its name, schema and sampled arguments" if from_name else "its description"
+        return [self._row(question, listing.tool.key, source) for question in questions]
+
+    def for_no_tool(self, count: int) -> list[Row]:
+        """Write near misses, by asking first which tools of the same field are missing."""
+        known = {fold(listing.name) for listing in self._listings}
+        offered = [
+            listing.name if name_says_enough(listing) else clip(one_line(listing.description), 80)
+            for listing in self._listings
+        ]
+        names = self._lines(count + 2, 0, "name_missing_tools", tools=offered)
+        rows: list[Row] = []
+        for name in dict.fromkeys(name for name in names if fold(name) not in known):
+            if len(rows) < count:
+                source = f"a tool that is not offered: {clip(name, _SHOWN_LENGTH)}"
+                rows += [self._row(q, NO_TOOL, source) for q in self._questions(name, "", [], 1)]
+        return rows
+
+    def _questions(self, name: str, about: str, arguments: list[Argument], count: int) -> list[str]:
+        questions: list[str] = []
+        fruitless, tries = 0, 0
+        while len(questions) < count and fruitless <= _FRUITLESS_TRIES:
+            wanted, before = count - len(questions), len(questions)
+            sampled = list(_sample_arguments(arguments, random.Random(f"{name} {tries}")))
+            values = {"name": name, "description": about, "arguments": sampled}
+            for line in self._lines(wanted, tries, "write_questions", **values):
+                if len(questions) < count and is_usable(line, self._listings, self._written):
+                    questions.append(line)
+                    self._written.append(line)
+            fruitless, tries = fruitless + (len(questions) == before), tries + 1
+        return questions
+
+    def _lines(self, count: int, tries: int, message: str, **values: object) -> list[str]:
+        parts = self._parts
+        language = "Japanese" if self._is_japanese else "English"
+        prompt = parts.setup.prompts.message(message, count=count, language=language, **values)
+        deadline = Deadline(parts.options.timeout)
+        request = Request.from_text(
+            parts.settings.mask(prompt),
+            lines=count,
+            temperature=0.8 if tries else 0,
+            deadline=deadline,
+        )
+        try:
+            reply = deadline.run(lambda: self._model.complete(request))
+        except (ModelFailure, OutOfTime) as error:
+            cause = parts.settings.mask(str(error)) or "No reply came in time."
+            raise Outage(f"The writer failed. {cause} The same command resumes.") from None
+        lines = parts.setup.mask(without_thinking(reply.text) or "").strip().splitlines()
+        whole = lines[:-1] if reply.truncated else lines
+        return [text for line in whole if (text := _without_list_marks(line))]
+
+    def _row(self, question: str, tool: str, source: str) -> Row:
+        origin = f"model-labelled: written by {self._parts.model_name}"
+        return {"question": question, "expect_tool": tool, "origin": origin, "made_from": source}
+
+
+def _without_list_marks(line: str) -> str:
+    text = re.sub(r"^[\s*•-]*(?:\d{1,2}[.):]\s*)?", "", line).rstrip(" ,")
+    is_quoted = len(text) > 1 and text[0] + text[-1] in ('""', "“”", "「」", "``", "''")
+    return one_line(text[1:-1] if is_quoted and text[0] not in text[1:-1] else text)
+
+
+def _sample_arguments(arguments: list[Argument], chance: random.Random) -> Iterator[str]:
+    """Pick the required arguments and one other, each with a value where the schema has some."""
+    top = [argument for argument in arguments if not argument.indent]
+    optional = [argument for argument in top if not argument.required]
+    picked = [argument for argument in top if argument.required]
+    picked += chance.sample(optional, min(1, len(optional)))
+    for argument in picked[:_SHOWN_ARGUMENTS]:
+        if argument.allowed:
+            yield f"{argument.name} = {chance.choice(argument.allowed.split(', '))}"
+        elif argument.type.startswith("integer"):
+            yield f"{argument.name} = {chance.randint(2, 20)}"
+        else:
+            about = clip(one_line(argument.description), _SHOWN_LENGTH)
+            yield f"{argument.name} ({about})" if about else argument.name

@@ -1,0 +1,57 @@
+"""What an experiment would ask, cost and be able to show, with no model."""
+
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+from react_agent.agent.asking import first_prompt
+from react_agent.lab.folder import describe
+from react_agent.lab.scoring.labels import row_id, tools_of
+from react_agent.lab.scoring.power import smallest_effect
+from react_agent.lab.spec import Spec
+from react_agent.lab.variants import Variant
+from react_agent.models.protocol import token_upper_bound
+from react_agent.support.text import difference
+
+_USUAL_CALLS = 3  # These are a search, a lookup and the answer.
+_USUAL_REPLY_TOKENS = 60
+_SAMPLED_PROMPTS = 50
+
+
+def dry_run(spec: Spec) -> Iterator[str]:
+    baseline, *others = (describe(variant, spec) for variant in spec.variants)
+    yield f"== {baseline['name']} (baseline)\n{baseline['first_prompt']}\n"
+    for other in others:
+        yield f"== {other['name']}\n{_differences(baseline, other)}\n"
+    variants, questions, repeats = len(spec.variants), len(spec.questions), spec.runs_a_question
+    total = variants * questions * repeats
+    yield f"{total} runs: {variants} variants × {questions} questions × {repeats} repeats"
+    tokens = sum(_tokens_a_run(variant, spec) for variant in spec.variants) * questions * repeats
+    is_one_call = all(variant.parts.setup.first_call for variant in spec.variants)
+    calls = "1 model call" if is_one_call else f"{_USUAL_CALLS} model calls"
+    yield f"About {tokens:,.0f} tokens, at {calls} a run."
+    yield smallest_effect(len({row_id(*row) for row in spec.questions}), max(len(others), 1))
+
+
+def _differences(baseline: dict[str, Any], variant: dict[str, Any]) -> str:
+    before, after = baseline["options"], variant["options"]
+    lines = [f"{key}: {before[key]} → {after[key]}" for key in after if before[key] != after[key]]
+    names = baseline["name"], variant["name"]
+    prompts = difference(baseline["first_prompt"], variant["first_prompt"], *names)
+    # The first question's own tools may not include the one that changed.
+    descriptions = [
+        difference(baseline["descriptions"].get(key, ""), text, *(f"{key} ({n})" for n in names))
+        for key, text in variant["descriptions"].items()
+    ]
+    text = prompts or "\n".join(filter(None, descriptions)) or "The first prompt is the same."
+    return "\n".join([*lines, text])
+
+
+def _tokens_a_run(variant: Variant, spec: Spec) -> float:
+    parts = variant.parts
+    prompts = (
+        first_prompt(parts, text, parts.setup_for(tools_of(meta)))
+        for text, meta in spec.questions[:_SAMPLED_PROMPTS]
+    )
+    calls = 1 if parts.setup.first_call else _USUAL_CALLS
+    return calls * (fmean(map(token_upper_bound, prompts)) + _USUAL_REPLY_TOKENS * calls)

@@ -1,0 +1,68 @@
+"""Tool results kept in a file, so that a changing world is not taken for an effect."""
+
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from react_agent.core.run import with_current_books
+from react_agent.core.tool import Evidence, ReadyTool, Result, ToolCall
+from react_agent.support.checking import checked
+from react_agent.support.files import open_database
+from react_agent.support.text import digest
+
+_FORMATS = (
+    "CREATE TABLE IF NOT EXISTS results (call TEXT PRIMARY KEY, result TEXT NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS first_revisions (tool TEXT PRIMARY KEY, revision TEXT NOT NULL)",
+)
+
+
+class FrozenResults:
+    def __init__(self, path: Path, mask: Callable[[str], str]) -> None:
+        self._database = open_database(path, *_FORMATS)
+        self._mask = mask
+        self._lock = threading.Lock()
+
+    def run(self, call: ToolCall, evidence: Evidence) -> Result:
+        tool = call.tool
+        if tool.stateful and not tool.user_defined:
+            return tool.run(call.arguments)
+        same = [tool.key, tool.identity, call.input]
+        if tool.stateful:
+            # It may keep state, so a result serves only the same question after the same calls.
+            calls = [(step.tool_key, step.input) for step in evidence.steps if step.tool]
+            same.append(digest([evidence.question, calls]))
+        key = digest(same + self._later_revision(tool))
+        if frozen := self._get(key):
+            return frozen
+        result = tool.run(call.arguments)
+        if result.outcome in ("failed", "unavailable"):
+            return result
+        saved = json.dumps(asdict(replace(result, text=self._mask(result.text))))
+        self._execute("INSERT OR IGNORE INTO results VALUES (?, ?)", key, saved)
+        return self._get(key) or result  # Of two calls that raced, both get the first result.
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def _later_revision(self, tool: ReadyTool) -> list[str]:
+        """Return what sets this revision's keys apart. The first keeps the keys of format 1."""
+        name, revision = (
+            digest([tool.key, tool.identity]),
+            digest([tool.revision, tool.credentials]),
+        )
+        self._execute("INSERT OR IGNORE INTO first_revisions VALUES (?, ?)", name, revision)
+        first = self._execute("SELECT revision FROM first_revisions WHERE tool = ?", name)
+        return [] if first == revision else [revision]
+
+    def _get(self, key: str) -> Result | None:
+        if not (text := self._execute("SELECT result FROM results WHERE call = ?", key)):
+            return None
+        return checked(with_current_books(json.loads(text)), Result)
+
+    def _execute(self, statement: str, *values: str) -> str | None:
+        with self._lock:
+            row = self._database.execute(statement, values).fetchone()
+        return str(row[0]) if row else None

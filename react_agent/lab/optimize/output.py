@@ -1,0 +1,86 @@
+"""Writing what the optimiser changed, and nothing else, in the forms that people apply it."""
+
+import json
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from react_agent.agent.parts import AgentParts
+from react_agent.lab import folder as files
+from react_agent.prompting.checking import FORMAT
+from react_agent.prompting.loading import built_in_ref
+from react_agent.prompting.prompt_set import tool_of
+from react_agent.prompting.writing import to_toml
+from react_agent.support.files import read_bytes, write_json, write_text
+from react_agent.support.text import difference, digest, to_json
+
+BEST = "best.toml"
+DIFF = "changes.diff"
+SEARCH = "search"
+_WRITTEN = "written.json"
+
+
+def write_changes(
+    folder: Path, start: AgentParts, before: Mapping[str, str], changed: Mapping[str, str]
+) -> str:
+    """Write the files, and return the differences as text."""
+    diff = "\n".join(
+        difference(before[key], text, f"{key} (start)", f"{key} (best)") + "\n"
+        for key, text in changed.items()
+    )
+    texts = {
+        BEST: _prompt_set(folder, start, changed),
+        DIFF: diff,
+        files.CHANGES: to_json(changed, indent=2) + "\n",
+        **_overlays(start, changed),
+    }
+    record = folder / SEARCH / _WRITTEN
+    written = json.loads(read_bytes(record)) if record.exists() else {}
+    for name, text in texts.items():
+        path, hashed = folder / name, digest(text.encode().hex())
+        if path.exists() and digest(read_bytes(path).hex()) not in (written.get(name), hashed):
+            path = path.with_suffix(f".new{path.suffix}")
+            message = "%s was edited, so it is kept. The optimiser's own is %s."
+            logging.getLogger("react_agent").warning(message, folder / name, path)
+        else:
+            written[name] = hashed
+        write_text(path, text)
+    write_json(record, written)
+    return diff
+
+
+def _prompt_set(folder: Path, start: AgentParts, changed: Mapping[str, str]) -> str:
+    """Return a set that extends the start's, with only the descriptions that differ from it."""
+    prompts = start.setup.prompts
+    parent = built_in_ref(prompts.ref) or os.path.relpath(
+        Path(prompts.ref).resolve(), folder.resolve()
+    )
+    bare = replace(prompts, content={"format": FORMAT, "extends": parent})
+    descriptions = {**(start.options.descriptions or {}), **changed}
+    return to_toml(bare.with_descriptions(descriptions, start.setup.names).content)
+
+
+def _overlays(start: AgentParts, changed: Mapping[str, str]) -> dict[str, str]:
+    """Return an OpenAPI Overlay for each document that has a changed description."""
+    tools = {tool.key: tool for tool in start.toolbox.tools}
+    actions: dict[str, list[dict[str, Any]]] = {
+        tool.server: [] for tool in tools.values() if tool.overlay_actions
+    }
+    for key, text in changed.items():
+        if (tool := tools.get(tool_of(key, tools))) and tool.overlay_actions:
+            actions[tool.server] += tool.overlay_actions(key[len(tool.key) + 1 :], text)
+    return {
+        f"{server}.overlay.json": to_json(
+            {
+                "overlay": "1.0.0",
+                "info": {"title": f"Descriptions for {server}", "version": "1"},
+                "actions": own,
+            },
+            indent=2,
+        )
+        for server, own in actions.items()
+        if own
+    }

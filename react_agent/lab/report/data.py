@@ -1,0 +1,93 @@
+"""The data that the page's script shows: the questions, the variants' texts and each run's trace."""
+
+import base64
+import gzip
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from react_agent.core.run import Run, Step
+from react_agent.lab.scoring.results import Results, ScoredRun
+from react_agent.support.text import to_json
+
+_RUNS_A_CHUNK = 100
+
+
+def page_data(results: Results, saved: Results | None = None) -> dict[str, Any]:
+    variants = results.manifest["variants"]
+    before = (
+        saved.scores(variants[0]["name"])
+        if saved and variants[0]["name"] in saved.by_variant
+        else {}
+    )
+    shown = ("name", "options", "descriptions", "first_prompt", "ablation", "tuned")
+    return {
+        "variants": [{key: variant.get(key) for key in shown} for variant in variants],
+        "saved": saved and {key: saved.manifest["variants"][0].get(key) for key in shown},
+        "rows": [
+            {
+                "question": question,
+                "expected": str(label),
+                "tools": label.tools,
+                "texts": label.texts,
+                "saved": before.get(row),
+                "runs": [
+                    list(map(_cell, rows.get(row, ()))) for rows in results.by_variant.values()
+                ],
+            }
+            for row, (question, label) in results.rows.items()
+        ],
+    }
+
+
+def trace_of(run: Run) -> dict[str, Any]:
+    return {
+        "status": run.status,
+        "seconds": run.usage.seconds,
+        "steps": list(map(step_data, run.steps)),
+        "chances": run.chances,
+        "answer": run.answer,
+        "error": run.error,
+        "unsupported": run.unsupported,
+        "credits": list(dict.fromkeys(book.credit for book in run.books)),
+    }
+
+
+def step_data(step: Step) -> dict[str, Any]:
+    shown = ("prompt", "completion", "tool", "observation", "kept")
+    return {name: getattr(step, name) for name in shown}
+
+
+def packed_traces(runs: Iterable[Run]) -> Iterator[tuple[str, str]]:
+    """Yield the runs' keys and their gzipped traces, in chunks that the page opens on demand."""
+    remaining = iter(runs)
+    while chunk := list(islice(remaining, _RUNS_A_CHUNK)):
+        traces, previous = {run.key: trace_of(run) for run in chunk}, ""
+        for step in (step for trace in traces.values() for step in trace["steps"]):
+            step["prompt"], previous = _as_change(previous, step["prompt"]), step["prompt"]
+        data = gzip.compress(to_json(list(traces.items()), compact=True).encode(), mtime=0)
+        yield " ".join(map(str, traces)), base64.b64encode(data).decode()
+
+
+def _as_change(old: str, new: str) -> tuple[int, str, int]:
+    """Return the length of the shared start, the text between, and the length of the shared end.
+
+    A list of tools can be longer than gzip's window, so gzip alone would store it for each run.
+    """
+    old_lines, lines = old.split("\n"), new.split("\n")
+    start = len(os.path.commonprefix([old_lines, lines[:-1]]))  # noqa: RUF071
+    end = len(os.path.commonprefix([old_lines[start:][::-1], lines[start + 1 :][::-1]]))  # noqa: RUF071
+    return start, "\n".join(lines[start : len(lines) - end]), end
+
+
+def _cell(run: ScoredRun) -> dict[str, Any]:
+    cell: dict[str, Any] = {"key": run.key, "repeat": run.repeat}
+    if not (score := run.score):
+        return cell | {"outage": run.outage_cause or "A service could not answer."}
+    taken = {"taken": score.choice.likeliest} if score.choice and score.faults else {}
+    return (
+        cell
+        | {"score": round(score.value, 4), **taken}
+        | ({"faults": score.faults} if score.faults else {})
+    )

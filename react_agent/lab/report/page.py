@@ -1,0 +1,63 @@
+"""Rendering the page that the report and the workbench share, and writing summary.json."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from react_agent.batch.journal import read_runs
+from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY
+from react_agent.lab.report import tables
+from react_agent.lab.report.data import packed_traces, page_data
+from react_agent.lab.report.finding import finding_of
+from react_agent.lab.scoring.results import Results
+from react_agent.lab.scoring.summary import summarise
+from react_agent.support.files import replacing, write_json
+from react_agent.support.text import to_json
+
+
+def write_report(folder: Path, results: Results, saved: Results | None = None) -> dict[str, Any]:
+    """Write summary.json and report.html, and return the summary."""
+    summary = full_summary(results, saved)
+    write_json(folder / SUMMARY, summary)
+    if results.approvals:  # These serve when the scorer is no longer at hand.
+        write_json(folder / APPROVALS, results.approvals)
+    page = (
+        templates()
+        .get_template("report.html")
+        .generate(
+            **overview_values(summary, results),
+            data=page_data(results, saved),
+            traces=packed_traces(read_runs(folder / RUNS)),
+        )
+    )
+    with replacing(folder / REPORT) as file:
+        file.writelines(part.encode(errors="replace") for part in page)
+    return summary
+
+
+def full_summary(results: Results, saved: Results | None = None) -> dict[str, Any]:
+    summary = summarise(results, saved)
+    return summary | finding_of(summary, results.manifest)
+
+
+def overview_values(summary: Mapping[str, Any], results: Results) -> dict[str, Any]:
+    """Return what overview.html needs."""
+    return {
+        "summary": summary,
+        "is_audit": bool(results.manifest.get("audit")),
+        "measures": tables.measure_rows(summary),
+    }
+
+
+@cache
+def templates(package: str = "react_agent.lab.report") -> Environment:
+    environment = Environment(
+        loader=PackageLoader(package), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.policies["json.dumps_function"] = lambda value, **_: to_json(value, compact=True)
+    environment.filters["percent"] = lambda share: tables.number(share, ".0%")
+    environment.filters["points"] = lambda share: tables.number(share and 100 * share, "+.0f")
+    return environment

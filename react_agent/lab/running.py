@@ -1,0 +1,176 @@
+"""Running a spec into a folder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from react_agent.agent.resuming import saved_options
+from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
+from react_agent.batch.journal import Journal, open_journal
+from react_agent.batch.questions import Question
+from react_agent.core.run import Run
+from react_agent.lab import folder as files
+from react_agent.lab.frozen import FrozenResults
+from react_agent.lab.scoring.labels import row_id, tools_of
+from react_agent.lab.spec import Spec
+from react_agent.lab.variants import Variant
+from react_agent.prompting.loading import FORMER_DEFAULTS
+from react_agent.support.errors import UsageError, require_extra
+from react_agent.support.files import write_json
+from react_agent.support.progress import Progress
+from react_agent.support.threads import Cancellation
+
+_PASSES = 2  # A run with an outage gets a second try.
+
+Plan = list[tuple[Variant, list[Job]]]
+
+
+class Counts(NamedTuple):
+    total: int
+    reused: int
+
+
+def run_spec(
+    spec: Spec,
+    folder: Path,
+    progress: Progress,
+    *,
+    fresh: bool = False,
+    admit: Callable[[int, int], int] = lambda calls_made, waiting: waiting,
+    arrange: Callable[[Plan], Plan] = lambda plan: plan,
+    on_run: Callable[[Run], None] = lambda run: None,
+    cancellation: Cancellation | None = None,
+) -> Counts:
+    """Make the runs that the folder lacks.
+
+    `admit` is told of the model calls since it was last asked, and says how many runs may start.
+    `arrange` may reorder the jobs or leave some out.
+    """
+    check_folder(folder)
+    is_begun = (folder / files.MANIFEST).exists()
+    spec = spec if fresh else as_begun(spec, folder)
+    for variant in spec.variants:
+        _check_variant(variant, spec, has_work=fresh or not is_begun)
+    with open_journal(folder / files.RUNS, is_ours=is_begun) as journal:
+        if fresh:
+            journal.clear()
+            (folder / files.FROZEN).unlink(missing_ok=True)
+        plan = plan_of(spec)
+        waiting = arrange([(v, still_to_run(jobs, journal, v.parts)) for v, jobs in plan])
+        for variant in (variant for variant, jobs in waiting if jobs):
+            _check_variant(variant, spec, has_work=True)
+        manifest, to_run = files.manifest_of(spec, folder), sum(len(jobs) for _, jobs in waiting)
+        day = files.read_manifest(folder)["date"] if is_begun and not to_run else str(date.today())
+        write_json(folder / files.MANIFEST, manifest := manifest | {"date": day})
+        finished: set[str | None] = set()
+        progress(0, to_run)
+        # One variant runs at a time, so that the model reads its list of tools once.
+        for variant, jobs in waiting * _PASSES:
+            jobs, calls = still_to_run(jobs, journal, variant.parts), 0
+            variant.parts.toolbox.environment.forget_outages()
+            while count := admit(calls, len(jobs)):
+                admitted, jobs, calls = jobs[:count], jobs[count:], 0
+                for run in run_frozen(variant, admitted, journal, spec.concurrency, cancellation):
+                    finished.add(run.key)
+                    calls += run.usage.model_calls
+                    on_run(run)
+                    progress(len(finished), to_run)
+        every_job = [job for _, jobs in plan for job in jobs]
+        if all(job.key in journal.entries for job in every_job):
+            journal.finish((job.key, job.meta) for job in every_job)
+            (folder / files.APPROVALS).unlink(missing_ok=True)
+            write_json(folder / files.MANIFEST, manifest | {"finished": True})
+    return Counts(len(every_job), len(every_job) - to_run)
+
+
+def run_frozen(
+    variant: Variant,
+    jobs: Sequence[Job],
+    journal: Journal,
+    concurrency: int,
+    cancellation: Cancellation | None = None,
+) -> Iterator[Run]:
+    """Run jobs with the tool results that are frozen beside the journal."""
+    parts, setup = variant.parts, variant.parts.setup
+    with closing(
+        FrozenResults(journal.path.with_name(files.FROZEN), parts.settings.mask)
+    ) as frozen:
+        parts.setup = replace(setup, run_tool=frozen.run)
+        try:
+            yield from run_jobs(jobs, journal, parts, concurrency, cancellation)
+        finally:
+            parts.setup = setup
+
+
+def plan_of(spec: Spec) -> Plan:
+    keys = Keys()
+    return [(variant, jobs_of(variant, spec.questions, keys, spec)) for variant in spec.variants]
+
+
+def jobs_of(variant: Variant, questions: Sequence[Question], keys: Keys, spec: Spec) -> list[Job]:
+    """Plan a variant's runs. Those with the tools reversed come last, as further repeats."""
+    parts = variant.parts
+    settings = parts.fingerprint, float(parts.options.timeout), parts.setup.context_window
+    jobs = []
+    for reverse in (False, True)[: 1 + spec.both_orders]:
+        for text, meta in questions:
+            for repeat in range(1, spec.repeats + 1):
+                key = keys.next(settings, row_id(text, meta), repeat, reverse)
+                own = {"variant": variant.name, "repeat": repeat + spec.repeats * reverse}
+                jobs.append(Job(key, text, meta | own, tools_of(meta), reverse))
+    return jobs
+
+
+def check_folder(folder: Path) -> None:
+    require_extra("lab")
+    if (folder / files.MANIFEST).exists():
+        files.read_manifest(folder)
+    elif taken := [name for name in (files.SUMMARY, files.REPORT) if (folder / name).exists()]:
+        raise UsageError(
+            f"{folder} has a {taken[0]} that is not an experiment's. Choose another --out."
+        )
+
+
+def as_begun(spec: Spec, folder: Path) -> Spec:
+    """Give each variant the defaults that the folder began with, where the spec leaves them open."""
+    if not (folder / files.MANIFEST).exists():
+        return spec
+    stored = {
+        (v["options"]["model"], v["name"]): v for v in files.read_manifest(folder)["variants"]
+    }
+    variants = []
+    for variant in spec.variants:
+        model = variant.parts.model_name
+        begun = stored.get((model, variant.name)) or stored.get((model, spec.variants[0].name))
+        if begun and (inherited := _inherited(variant, begun)):
+            variant = replace(
+                variant, parts=variant.parts.changed(**inherited), inherited=inherited
+            )
+        variants.append(variant)
+    return replace(spec, variants=variants)
+
+
+def _inherited(variant: Variant, begun: dict[str, Any]) -> dict[str, Any]:
+    options, old = variant.parts.options, begun["options"]
+    if "inherited" in begun:
+        return {
+            name: value for name, value in begun["inherited"].items() if not getattr(options, name)
+        }
+    # Any other set was once asked for by the spec, and no longer is.
+    prompt = old["prompt"] if old["prompt"] in FORMER_DEFAULTS else ""
+    return saved_options(options, old["model"], prompt, old)
+
+
+def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
+    """Find what would stop a variant before the ones ahead of it have taken their time."""
+    parts = variant.parts
+    try:
+        parts.concurrency(spec.concurrency)
+        parts.check_model()
+        if has_work:
+            parts.prepare() if parts.capabilities.concurrent else parts.check()
+    except UsageError as error:
+        raise UsageError(f"variant {variant.name}: {error}") from None

@@ -1,0 +1,1 @@
+"""Scoring stored runs against their labels, and the statistics on those scores."""

@@ -1,0 +1,78 @@
+"""Which tool a run took, and whether it was the expected one."""
+
+from typing import Any, NamedTuple
+
+from react_agent.core.run import NO_TOOL, Run, Status, Step
+from react_agent.core.schema import fields_of
+from react_agent.engines.react.parser import Fault, parse
+from react_agent.lab.scoring.labels import Label
+from react_agent.lab.scoring.matching import is_same
+from react_agent.models.messages import Reply
+
+UNREADABLE = "(unreadable)"
+ANY_TOOL = "(any)"
+
+
+class Choice(NamedTuple):
+    expected: tuple[str, ...]
+    taken: dict[str, float]  # The chance of each tool. A generated call has the chance 1.
+    wrong_arguments: tuple[str, ...] = ()
+
+    @property
+    def likeliest(self) -> str:
+        return max(self.taken, key=self.taken.__getitem__)
+
+    @property
+    def chance(self) -> float:
+        return min(1.0, sum(self.taken.get(tool, 0) for tool in self.expected))
+
+
+def choice_of(run: Run, label: Label) -> Choice:
+    """Return the call that comes nearest to the label. With `first_call`, only the first counts."""
+    if run.chances is not None:
+        keys = {name: key for key, name in run.settings.get("listed_as", {}).items()}
+        chances = {keys.get(name, name): chance for name, chance in run.chances.items()}
+        return Choice(tuple(keys.get(tool, tool) for tool in label.tools), chances)
+    calls = [step for step in run.steps if step.tool]
+    if not calls:
+        taken = NO_TOOL if run.status == Status.ANSWERED else _unknown_name(run) or UNREADABLE
+        return Choice(label.tools or (ANY_TOOL,), {taken: 1})
+    choices = []
+    for step in calls[: 1 if run.settings.get("first_call") else None]:
+        expected = label.tools or (str(step.tool_key),)
+        if taken_as := [tool for tool in expected if tool in (step.tool_key, step.tool)]:
+            choices.append(Choice(expected, {taken_as[0]: 1}, _wrong_arguments(run, step, label)))
+    other = Choice(label.tools, {str(calls[0].tool_key): 1})
+    return min(choices, key=lambda choice: len(choice.wrong_arguments), default=other)
+
+
+def _unknown_name(run: Run) -> str | None:
+    """Return the name of the tool that the model asked for, where there is no such tool."""
+    for step in run.steps:
+        if step.error == "unknown_function":
+            return Reply.from_record(step.completion).calls[0].name
+        if step.error == "unknown_tool" and isinstance(fault := parse(step.completion, []), Fault):
+            return fault.detail
+    return None
+
+
+def _wrong_arguments(run: Run, step: Step, label: Label) -> tuple[str, ...]:
+    given = {"input": step.input} if step.arguments is None else step.arguments
+    if list(given) == ["input"]:  # The first prompt sets call any lone argument that.
+        given = dict.fromkeys(label.arguments, given["input"])
+    tool: dict[str, Any] = next((t for t in run.settings.get("tools", ()) if t["key"] == step.tool_key), {})
+    given = _with_defaults(given, tool.get("parameters"))
+    return tuple(
+        name for name, value in label.arguments.items() if not is_same(given.get(name), value)
+    )
+
+
+def _with_defaults(value: Any, schema: Any) -> Any:
+    """Fill in the default of each argument that the model left out."""
+    if isinstance(value, list):
+        return [_with_defaults(item, schema) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {name: field for name, field, _ in fields_of(schema)}
+    defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
+    return defaults | {name: _with_defaults(item, fields.get(name)) for name, item in value.items()}

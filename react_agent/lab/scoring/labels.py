@@ -1,0 +1,115 @@
+"""What a row of an experiment's questions expects."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from react_agent.agent.options import checked_question
+from react_agent.batch.questions import Question
+from react_agent.core.run import NO_TOOL
+from react_agent.support.errors import UsageError
+from react_agent.support.text import digest, fold, to_json
+
+_COLUMNS = {
+    **dict.fromkeys(("expect", "expected", "正解"), "expect"),
+    **dict.fromkeys(("expecttool", "expectedtool"), "expect_tool"),
+    **dict.fromkeys(("expectargs", "expectedargs"), "expect_args"),
+    "tools": "tools",
+}
+_LOOKS_LIKE_A_LABEL = re.compile(r"(?:expect|forbid|reject|avoid|must|should|not|never)\w*")
+_IS_ABOUT_CALLS = re.compile(r"tool|arg|call|function")
+
+
+class Label(NamedTuple):
+    texts: list[str]  # A right answer holds all of these.
+    tools: tuple[str, ...]  # A call to any one of these is right.
+    arguments: dict[str, Any]
+
+    def __str__(self) -> str:
+        call = f"{' or '.join(self.tools)} {to_json(self.arguments) if self.arguments else ''}"
+        return ", ".join(filter(None, (call.strip(), *self.texts)))
+
+
+def label_of(meta: Mapping[str, Any]) -> Label:
+    texts, tools, arguments = (
+        _value(meta, name) for name in ("expect", "expect_tool", "expect_args")
+    )
+    texts = [] if texts is None else texts if isinstance(texts, list) else [texts]
+    if not all(type(text) in (str, int, float) and str(text).strip() for text in texts):
+        raise UsageError(
+            'its "expect" must be a text, or a list of texts, that the answer must hold.'
+        )
+    match tools:
+        case None | str():
+            tools = [tools] if tools else []
+        case {"any": [_, *_] as names} if all(isinstance(name, str) for name in names):
+            tools = names
+        case _:
+            raise UsageError(
+                f'its "expect_tool" must be a name, "{NO_TOOL}" or {{"any": [names]}}.'
+            )
+    if not isinstance(arguments, dict | None):
+        raise UsageError('its "expect_args" must be a JSON object.')
+    names = (NO_TOOL if name.strip().lower() == NO_TOOL else name.strip() for name in tools)
+    return Label(
+        [str(text).strip() for text in texts], tuple(dict.fromkeys(names)), arguments or {}
+    )
+
+
+def without_column(meta: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return {key: value for key, value in meta.items() if _COLUMNS.get(fold(key)) != name}
+
+
+def tools_of(meta: Mapping[str, Any]) -> list[Any] | None:
+    """Return the row's own tools. A column of that name with no schemas in it is the user's own."""
+    tools = _value(meta, "tools")
+    return tools if isinstance(tools, list) and any(isinstance(t, dict) for t in tools) else None
+
+
+def row_id(question: str, meta: Mapping[str, Any]) -> str:
+    """Identify what statistics count as one question. The same words with other tools differ."""
+    tools = tools_of(meta)
+    return question if tools is None else f"{question}\0{digest(tools)[:16]}"
+
+
+def check_rows(
+    questions: Sequence[Question], source: object, *, has_scorer: bool, needs_tool: bool
+) -> None:
+    first_seen: dict[str, tuple[int, Label]] = {}
+    for number, (text, meta) in enumerate(questions, 1):
+        try:
+            checked_question(text)
+            label = label_of(meta)
+            if needs_tool and (not label.tools or label.texts):
+                raise UsageError('by probability, it needs an "expect_tool" and no "expect".')
+            if not any(label) and not has_scorer:
+                raise UsageError(
+                    'it needs an "expect", an "expect_tool" or "expect_args", or a scorer.'
+                )
+            earlier, other = first_seen.setdefault(row_id(text, meta), (number, label))
+            if other != label:
+                raise UsageError(
+                    f"{text!r} is question {earlier} too, with another label. Keep one. "
+                    'For two right tools, write "expect_tool": {"any": [names]}.'
+                )
+        except UsageError as error:
+            raise UsageError(f"{source}, question {number}: {error}") from None
+    columns = dict.fromkeys(name for _, meta in questions for name in meta if not has_scorer)
+    for name in columns:
+        if fold(name) not in _COLUMNS and _LOOKS_LIKE_A_LABEL.fullmatch(fold(name)):
+            message = f"{source}: nothing is scored by the column {name}."
+            if _IS_ABOUT_CALLS.search(fold(name)):
+                raise UsageError(f"{message} Use expect_tool or expect_args, or add a scorer.")
+            if not fold(name).startswith("not"):
+                logging.getLogger("react_agent").warning("%s", message)
+
+
+def _value(meta: Mapping[str, Any], name: str) -> Any:
+    given = next((value for key, value in meta.items() if _COLUMNS.get(fold(key)) == name), None)
+    if isinstance(given, str) and given.startswith("[" if name in ("expect", "tools") else "{"):
+        with suppress(ValueError, RecursionError):  # It is JSON in a spreadsheet's cell.
+            return json.loads(given)
+    return None if given == "" else given

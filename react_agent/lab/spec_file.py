@@ -1,0 +1,57 @@
+"""The paths in a spec, and writing the specs that the audit and the workbench keep."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from react_agent.agent.options import as_list
+from react_agent.prompting.loading import built_in_ref
+from react_agent.prompting.writing import to_toml
+from react_agent.support.files import read_bytes, read_toml, write_text
+from react_agent.toolsets.documents import is_file
+
+HEADER = "# Written by react-agent. You may edit it, but comments are not kept.\n"
+
+
+def with_paths(table: Mapping[str, Any], move: Callable[[Path], object]) -> dict[str, Any]:
+    """Apply `move` to each path among a table's own values."""
+
+    def moved(path: object) -> str:
+        return str(move(Path(str(path)).expanduser()))
+
+    changed = dict(table)
+    for key in table.keys() & {"questions", "scorer", "env_file", "prompt"}:
+        if isinstance(value := table[key], str | Path) and value:
+            is_shipped = key == "prompt" and (built_in_ref(str(value)) or "@" in Path(value).name)
+            changed[key] = value if is_shipped else moved(value)
+    if "tools" in table:
+        items = as_list(table["tools"])
+        changed["tools"] = [moved(i) if isinstance(i, str) and is_file(i) else i for i in items]
+    return changed
+
+
+def read_tables(path: Path) -> dict[str, Any]:
+    """Read a spec, with its paths made absolute."""
+    return _with_all_paths(read_toml(path), lambda file: (path.parent / file).resolve())
+
+
+def write_tables(path: Path, tables: Mapping[str, Any]) -> None:
+    """Write a spec with relative paths, so that it can be committed and run elsewhere."""
+    folder = path.parent.resolve()
+    data = _with_all_paths(tables, lambda file: os.path.relpath(file.resolve(), folder))
+    variants = (
+        "\n[[variant]]\n" + to_toml({"variant": variant}).removeprefix("[variant]\n")
+        for variant in data.pop("variant", ())
+    )
+    write_text(path, HEADER + to_toml(data) + "".join(variants))
+
+
+def is_ours(path: Path) -> bool:
+    return not path.exists() or read_bytes(path).startswith(HEADER.rstrip().encode())
+
+
+def _with_all_paths(spec: Mapping[str, Any], move: Callable[[Path], object]) -> dict[str, Any]:
+    variants = [with_paths(variant, move) for variant in spec.get("variant", ())]
+    base = with_paths(spec.get("base", {}), move)
+    return with_paths(spec, move) | {"base": base, "variant": variants}

@@ -1,0 +1,77 @@
+"""Building a spec's variants, each of them once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from react_agent.agent.options import Options
+from react_agent.agent.parts import AgentParts
+from react_agent.batch.questions import Question
+from react_agent.lab.scoring.labels import tools_of
+from react_agent.lab.sentences import split_sentences
+from react_agent.support.errors import UsageError, unknown
+from react_agent.support.text import clip, digest, one_line
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    parts: AgentParts
+    tuned: bool = False  # It was worded by someone who had seen these questions.
+    ablated: "tuple[AgentParts, str, str] | None" = None  # The whole, the key and the sentence.
+    inherited: dict[str, Any] = field(default_factory=dict)  # Options that its folder began with.
+
+
+def build_variant(
+    table: dict[str, Any], number: int, questions: Sequence[Question], like: Variant | None
+) -> list[Variant]:
+    """Build the variant of one table, or its ablations."""
+    name, ablate = table.pop("name", "").strip(), table.pop("ablate", None)
+    if not name and not ablate:
+        raise UsageError(f"variant {number}: name: it is missing.")
+    tuned = table.pop("tuned", False)
+    table["first_call"] = table["first_call"] or None
+    try:
+        parts = AgentParts(Options(**table), like=like.parts if like else None)
+        parts.check_option_keys(list(descriptions_in(parts, questions)))
+        if not parts.setup.first_call and any(tools_of(meta) for _, meta in questions):
+            raise UsageError("a row's own tools are bare schemas, so they need first_call = true.")
+    except UsageError as error:
+        raise type(error)(f"variant {name or number}: {error}") from None
+    variant = Variant(name or "full", parts, tuned)
+    if not ablate:
+        return [variant]
+    # An ablation is compared with the baseline, so only a baseline needs a whole copy too.
+    if number == 1:
+        return [variant, *ablations(variant, ablate, questions)]
+    return list(ablations(variant, ablate, questions, f"{name}: " if name else ""))
+
+
+def ablations(
+    whole: Variant, key: str, questions: Sequence[Question], prefix: str = ""
+) -> Iterator[Variant]:
+    """Yield a variant for each sentence of one description, with that sentence left out."""
+    descriptions = descriptions_in(whole.parts, questions)
+    if key not in descriptions:
+        raise UsageError(f"ablate: {unknown('tool', key, descriptions)}")
+    if len(descriptions[key]) > 1 or not (sentences := split_sentences(min(descriptions[key]))):
+        raise UsageError(f"ablate: {key} has no description, or another in each row.")
+    for index, sentence in enumerate(sentences):
+        rest = "".join(sentences[:index] + sentences[index + 1 :])
+        parts = whole.parts.with_descriptions(
+            {key: rest if sentences[index + 1 :] else rest.rstrip()}
+        )
+        parts.check_option_keys(list(descriptions))
+        name = f"{prefix}without {index + 1}: {clip(one_line(sentence), 40)}"
+        yield Variant(name, parts, whole.tuned, (whole.parts, key, sentence.strip()))
+
+
+def descriptions_in(parts: AgentParts, questions: Sequence[Question]) -> dict[str, set[str]]:
+    """Return each description that some question is asked under. Rows' own tools may differ."""
+    found: dict[str, set[str]] = {}
+    tool_lists = {digest(tools): tools for tools in (tools_of(meta) for _, meta in questions)}
+    for tools in tool_lists.values():
+        for listing in parts.setup_for(tools).listings:
+            for key, text in listing.descriptions.items():
+                found.setdefault(key, set()).add(text)
+    return found

@@ -1,0 +1,77 @@
+"""Converting between our messages and replies and LangChain's."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.messages import AIMessage
+
+from react_agent.models.hosted.openai_protocol import Exchange
+from react_agent.models.hosted.refusals import Adjustment
+from react_agent.models.messages import FunctionCall, Message, Reply
+
+_PLAIN_BLOCKS = ("text", "tool_use", "tool_call", "function_call")
+_NOT_EXTRA = ("tool_calls", "function_call", "refusal", "parsed")
+_FINISH_FIELDS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+_FINISHED = {
+    *("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed"),
+    *("tool_calls", "tool_call", "tool_use", "function_call"),
+}
+
+
+def to_langchain(
+    messages: Sequence[Message], adjustments: Collection[Adjustment]
+) -> list[dict[str, Any]]:
+    adjusted: list[Message] = []
+    for message in messages:
+        if Adjustment.NO_EXTRAS in adjustments:
+            calls = [replace(call, extra={}) for call in message.calls]
+            message = replace(message, calls=calls, extra={})
+        follows_tool = adjusted and (adjusted[-1].role, message.role) == ("tool", "user")
+        if Adjustment.NO_USER_AFTER_TOOL in adjustments and follows_tool:
+            last = adjusted.pop()
+            message = replace(last, content=f"{last.content}\n\n{message.content}")
+        adjusted.append(message)
+    return [message.to_openai() for message in adjusted]
+
+
+def text_reply(message: AIMessage, *, must_finish: bool) -> Reply:
+    """With `must_finish`, a reply that gives no finish reason counts as cut off."""
+    reason = unfinished_reason(message.response_metadata, must_finish=must_finish)
+    if refusal := message.additional_kwargs.get("refusal"):
+        reason = f"refusal: {refusal}"
+    usage: Mapping[str, Any] = message.usage_metadata or {}
+    return Reply(
+        str(message.text),
+        input_tokens=usage.get("input_tokens", 0),
+        output_tokens=usage.get("output_tokens", 0),
+        truncated=bool(reason),
+        finish_reason=reason,
+    )
+
+
+def tool_reply(message: AIMessage, exchange: Exchange, *, must_finish: bool) -> Reply:
+    calls = [
+        FunctionCall(
+            call["id"], call["name"], call["args"], exchange.extra_by_call.get(call["id"], {})
+        )
+        for call in (*message.tool_calls, *message.invalid_tool_calls)
+    ]
+    kept = {
+        name: value for name, value in message.additional_kwargs.items() if name not in _NOT_EXTRA
+    }
+    extra = json.loads(json.dumps(kept | exchange.extra, default=str))
+    blocks = (block for block in message.content if isinstance(block, dict))
+    if any(block.get("type") not in _PLAIN_BLOCKS for block in blocks):
+        extra["content"] = message.content  # Signed thinking must go back as it came.
+    reply = text_reply(message, must_finish=must_finish)
+    return replace(reply, calls=calls, extra=extra if calls else {}).with_written_calls()
+
+
+def unfinished_reason(metadata: Mapping[str, Any], *, must_finish: bool) -> str | None:
+    """Return why a reply is not whole. Only a finish reason that is known to be good counts."""
+    reason = next((metadata[name] for name in _FINISH_FIELDS if metadata.get(name)), None)
+    if reason is None:
+        return "no ending given" if must_finish else None
+    return None if str(reason).lower().rpartition(".")[2] in _FINISHED else str(reason)

@@ -1,0 +1,240 @@
+"""Any LangChain model, adjusted to what its API turns out to accept."""
+
+import logging
+import re
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.language_models import BaseChatModel, BaseLanguageModel
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.outputs import LLMResult
+from langchain_core.runnables import Runnable
+from pydantic import SecretStr
+
+from react_agent.core.schema import for_tool_calling
+from react_agent.models.hosted import conversion, providers, refusals
+from react_agent.models.hosted.openai_protocol import Exchange, client_for, is_openai_chat
+from react_agent.models.hosted.refusals import Adjustment
+from react_agent.models.hosted.truncation import check_prompt_was_read
+from react_agent.models.hosted.wrappers import inner_models, map_models, primary_model
+from react_agent.models.messages import FunctionCall, Reply
+from react_agent.models.protocol import Model, Request, token_upper_bound
+from react_agent.models.thinking import without_thinking
+from react_agent.support import http
+from react_agent.support.errors import ModelFailure, UsageError
+from react_agent.support.settings import Settings
+
+if TYPE_CHECKING:
+    from react_agent.models.loading import LangChainModel
+
+Adjustments = frozenset[Adjustment]
+
+# The variants of an experiment share what was learned about a model, by its name and address.
+known_adjustments: dict[object, set[Adjustment]] = {}
+
+
+class _StreamBroke(Exception):
+    """The reply failed midway. The SDKs retry a request, but not a stream."""
+
+
+class _StoppedWhileThinking(Exception):
+    """The stop sequence came inside the model's thinking, so the reply is empty."""
+
+
+class _LastResult(BaseCallbackHandler):
+    """Keeps a completion model's token counts and finish reason, which `invoke` leaves out."""
+
+    result: LLMResult | None = None
+
+    def on_llm_end(self, response: LLMResult, **_: Any) -> None:
+        self.result = response
+
+
+class HostedModel(Model):
+    def __init__(
+        self, runnable: "LangChainModel", settings: Settings, name: str | None = None
+    ) -> None:
+        if not isinstance(runnable, Runnable):
+            raise UsageError("model must be a name, or a LangChain model or other Runnable.")
+        self._runnable, primary = runnable, primary_model(runnable)
+        self._is_chat = isinstance(primary, BaseChatModel)
+        models = [each for each in inner_models(runnable) if isinstance(each, BaseLanguageModel)]
+        self._must_finish = bool(models) and all(map(is_openai_chat, models))
+        address = name, str(getattr(getattr(primary, "root_client", None), "base_url", ""))
+        self.adjustments = known_adjustments.setdefault(address, set()) if name else set()
+        self.context_window = (getattr(primary, "profile", None) or {}).get("max_input_tokens")
+        for model in models:
+            for value in vars(model).values():
+                if isinstance(value, SecretStr):
+                    settings.secrets.add(value.get_secret_value())
+
+    def complete(self, request: Request) -> Reply:
+        def attempt(adjustments: Adjustments) -> Reply:
+            if Adjustment.NO_STOP not in adjustments:
+                return self._invoke(request, adjustments, list(request.stop))
+            if Adjustment.NO_STREAM in adjustments or not self._is_chat:
+                reply = self._invoke(request, adjustments, [])
+            else:
+                reply = self._stream_until_stop(request, adjustments)
+            text = _before_stop(reply.text, request)
+            return reply if text is None else replace(reply, text=text, truncated=False)
+
+        return self._with_adjustments(attempt, request, from_malformed=Reply)
+
+    def call_tools(self, request: Request) -> Reply:
+        tools = [
+            {
+                **tool,
+                "function": function | {"parameters": for_tool_calling(function["parameters"])},
+            }
+            for tool in request.tools
+            for function in [tool["function"]]
+        ]
+
+        def attempt(adjustments: Adjustments) -> Reply:
+            if not self._is_chat:
+                raise NotImplementedError
+            messages = conversion.to_langchain(request.messages, adjustments)
+            exchange = Exchange(messages)
+
+            def with_tools(model: Any) -> Any:
+                if not isinstance(model, BaseChatModel):
+                    return model
+                responses = Adjustment.RESPONSES in adjustments or None
+                copy = _adjusted(model, request, adjustments, exchange, use_responses_api=responses)
+                return copy.bind_tools(tools)
+
+            runnable = map_models(self._runnable, with_tools)
+            message = _as_message(runnable.invoke(messages, {"callbacks": request.callbacks}))
+            return conversion.tool_reply(message, exchange, must_finish=self._must_finish)
+
+        def from_malformed(text: str) -> Reply:
+            named = re.search(r'(?:function=|"name": ?")([\w.-]+)', text)
+            return Reply("", [FunctionCall(None, named and named[1], text)])
+
+        return self._with_adjustments(attempt, request, from_malformed)
+
+    def _with_adjustments(
+        self,
+        attempt: Callable[[Adjustments], Reply],
+        request: Request,
+        from_malformed: Callable[[str], Reply],
+    ) -> Reply:
+        """Try again after each refusal that an adjustment answers, and remember the adjustment."""
+        retries = 0
+        while True:
+            request.deadline.check()
+            adjustments = frozenset(self.adjustments)
+            try:
+                reply = attempt(adjustments)
+            except NotImplementedError:
+                raise UsageError(refusals.NO_TOOLS) from None
+            except _StoppedWhileThinking:
+                self.adjustments.add(Adjustment.NO_STOP)
+            except Exception as error:  # Each provider has its own exception classes.
+                refusal, broke = refusals.read(error), isinstance(error, _StreamBroke)
+                if refusal.failed_generation is not None:
+                    return from_malformed(refusal.failed_generation)
+                if (broke or refusal.is_transient) and retries < providers.RETRIES:
+                    time.sleep(http.RETRY_PAUSE * 2**retries)
+                    retries += 1
+                elif broke or not (adjustment := refusal.adjustment(adjustments)):
+                    raise ModelFailure(str(refusal)) from None
+                else:
+                    self.adjustments.add(adjustment)
+                    if adjustment == Adjustment.NO_TEMPERATURE and request.temperature:
+                        logging.getLogger("react_agent").warning(
+                            "This model takes no temperature, so it runs at its own."
+                        )
+            else:
+                check_prompt_was_read(request.prompt, reply.input_tokens)
+                return reply
+
+    def _invoke(self, request: Request, adjustments: Adjustments, stop: list[str]) -> Reply:
+        exchange, last = Exchange(), _LastResult()
+
+        def prepared(model: Any) -> Any:
+            if not isinstance(model, BaseLanguageModel):
+                return model
+            bound = _adjusted(model, request, adjustments, exchange).bind(stop=stop or None)
+            return bound if self._is_chat else bound.with_config(callbacks=[last])
+
+        runnable = map_models(self._runnable, prepared)
+        output = runnable.invoke(request.prompt, {"callbacks": request.callbacks})
+        message = _as_message(output)
+        reply = conversion.text_reply(
+            message, must_finish=self._must_finish and isinstance(output, AIMessage)
+        )
+        if last.result:
+            about = last.result.generations[0][0].generation_info or {}
+            usage = (last.result.llm_output or {}).get("token_usage", {})
+            reason = conversion.unfinished_reason(about, must_finish="finish_reason" in about)
+            counts = usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0)
+            reply = Reply(reply.text, (), {}, *counts, bool(reason), reason)
+        has_reasoning = not exchange.has_content or any(
+            "reasoning" in name for name in (*exchange.extra, *message.additional_kwargs)
+        )
+        only_thought = without_thinking(reply.text) is None or (
+            has_reasoning and not reply.text.strip()
+        )
+        if stop and only_thought and not reply.truncated:
+            raise _StoppedWhileThinking
+        return reply
+
+    def _stream_until_stop(self, request: Request, adjustments: Adjustments) -> Reply:
+        """Hang up at the stop sequence, so as not to pay for an observation that is invented."""
+        runnable = map_models(
+            self._runnable, lambda model: _adjusted(model, request, adjustments, Exchange())
+        )
+        message = AIMessageChunk(content="")
+        with closing(runnable.stream(request.prompt, {"callbacks": request.callbacks})) as chunks:
+            try:
+                for chunk in chunks:
+                    message += AIMessageChunk(content=chunk) if isinstance(chunk, str) else chunk
+                    if _before_stop(message.text, request) is not None:
+                        break
+            except Exception as error:
+                if message.text:
+                    raise _StreamBroke("Its reply kept breaking off.") from error
+                raise
+        reply = conversion.text_reply(message, must_finish=self._must_finish)
+        if message.usage_metadata:
+            return reply
+        # The counts come last in a stream, after we have hung up.
+        counts = token_upper_bound(request.prompt), token_upper_bound(reply.text)
+        return replace(reply, input_tokens=counts[0], output_tokens=counts[1])
+
+
+def _adjusted(
+    model: Any, request: Request, adjustments: Adjustments, exchange: Exchange, **more: object
+) -> Any:
+    wanted = {
+        "temperature": request.temperature,
+        "stream_usage": Adjustment.NO_USAGE not in adjustments,
+        "client": client_for(model, exchange),
+        **more,
+    }
+    changes: dict[str, Any] = {name: value for name, value in wanted.items() if value is not None}
+    if Adjustment.NO_TEMPERATURE in adjustments:
+        changes["temperature"] = None
+    fields = getattr(type(model), "model_fields", ())
+    known = {name: value for name, value in changes.items() if name in fields}
+    # A needless copy would restart a scripted model, which counts its replies in itself.
+    return model.model_copy(update=known) if known else model
+
+
+def _as_message(output: object) -> AIMessage:
+    return output if isinstance(output, AIMessage) else AIMessage(str(output))
+
+
+def _before_stop(text: str, request: Request) -> str | None:
+    """Cut the text at the first stop sequence after the thinking. Return None if there is none."""
+    if (visible := without_thinking(text)) is None:
+        return None
+    start = len(text) - len(visible)
+    stops = [at for stop in request.stop if (at := text.find(stop, start)) >= 0]
+    return text[: min(stops)] if stops else None

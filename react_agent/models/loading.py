@@ -1,0 +1,76 @@
+"""Choosing and loading a model. Nothing heavy is imported until one is loaded."""
+
+from typing import TYPE_CHECKING, Any
+
+from react_agent.models.protocol import Capabilities, Model
+from react_agent.support.errors import UsageError, require_extra
+from react_agent.support.settings import Settings
+
+if TYPE_CHECKING:
+    from langchain_core.runnables import Runnable
+
+    LangChainModel = Runnable[Any, Any]
+
+SMALL_OPENAI_MODEL = "openai:gpt-6-luna"
+TOKENS_READ_A_SECOND = 18  # By the embedded model on two cores. It serves for estimates.
+
+_EMBEDDED_WINDOW = 8192
+_CAPABILITIES = {
+    "local": Capabilities(
+        grammar=True,
+        probabilities=True,
+        prefix_cache=True,
+        concurrent=False,
+        context_window=_EMBEDDED_WINDOW,
+        needs_examples=True,
+    ),
+    "completion": Capabilities(tool_calls=False),
+}
+
+
+def model_name(model: "str | LangChainModel | None", settings: Settings) -> str:
+    """Return the name under which a Run records the model. With none given, pick the default."""
+    if model is not None and not isinstance(model, str):
+        from react_agent.models.hosted.wrappers import primary_model
+
+        inner = primary_model(model)
+        named = (getattr(inner, part, None) for part in ("model_name", "model", "deployment_name"))
+        return f"{type(inner).__name__}:{next(filter(None, named), '')}".rstrip(":")
+    default = SMALL_OPENAI_MODEL if settings.has("OPENAI_API_KEY") else "local"
+    name = model or settings.get("REACT_AGENT_MODEL") or default
+    provider, _, rest = name.partition(":")
+    if name != "local" and not (provider and rest):
+        raise UsageError(
+            f"Unknown model {name!r}. Use local, or PROVIDER:NAME like {SMALL_OPENAI_MODEL}."
+        )
+    return name
+
+
+def capabilities_of(name: str) -> Capabilities:
+    return _CAPABILITIES.get(name.partition(":")[0], Capabilities())
+
+
+def needs_download(name: str, settings: Settings) -> bool:
+    """Tell whether loading this model would first fetch or convert its weights."""
+    provider, _, source = name.partition(":")
+    if provider != "local":
+        return False
+    require_extra("local")
+    from react_agent.models.embedded.weights import find_gguf
+
+    return not find_gguf(source, settings.models)
+
+
+def load_model(model: "str | LangChainModel", settings: Settings, timeout: float) -> Model:
+    if isinstance(model, str) and model.partition(":")[0] == "local":
+        require_extra("local")
+        from react_agent.models.embedded.llama import load_embedded
+
+        window = settings.count("REACT_AGENT_CONTEXT") or _EMBEDDED_WINDOW
+        return load_embedded(model.partition(":")[2], settings.models, window)
+    from react_agent.models.hosted.model import HostedModel
+    from react_agent.models.hosted.providers import connect
+
+    if isinstance(model, str):
+        return HostedModel(connect(model, settings, timeout), settings, model)
+    return HostedModel(model, settings)

@@ -1,0 +1,105 @@
+"""Chat messages and replies, and their JSON form in OpenAI's protocol and in a Run."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from react_agent.models.thinking import without_thinking
+from react_agent.support.text import to_json
+
+_CALL_WRAPPING = re.compile(
+    r"\s*(?:(?:</?tool_call>|```(?:json)?|<\|python_tag\|>|\[TOOL_CALLS\]|[][,;])\s*)*"
+)
+_LOOKS_LIKE_CALL = re.compile(r'\{\s*"name"\s*:.*"(?:arguments|parameters)"\s*:', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class FunctionCall:
+    """A tool call as the model made it. It may name no real tool, or have unreadable arguments."""
+
+    id: str | None
+    name: str | None
+    arguments: Any
+    extra: Mapping[str, Any] = field(default_factory=dict)  # Fields that the service wants back.
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    calls: Sequence[FunctionCall] = ()
+    call_id: str | None = None  # In a tool's message, the call that it answers.
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def to_openai(self) -> dict[str, Any]:
+        if self.role == "tool":
+            return {"role": "tool", "content": self.content, "tool_call_id": self.call_id}
+        if not self.calls:
+            return {"role": self.role, "content": self.content}
+        calls = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": to_json(call.arguments)},
+                **call.extra,
+            }
+            for call in self.calls
+        ]
+        said = {"role": self.role, "content": self.content or None, "tool_calls": calls}
+        return said | dict(self.extra)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: Sequence[FunctionCall] = ()
+    extra: Mapping[str, Any] = field(default_factory=dict)  # Fields that the service wants back.
+    input_tokens: int = 0
+    output_tokens: int = 0
+    truncated: bool = False
+    finish_reason: str | None = None  # The service's own word for why the reply is not whole.
+
+    def to_record(self) -> str:
+        """Return the JSON that a Step of the graph engine keeps as its completion."""
+        calls = [
+            {name: value for name, value in vars(call).items() if name != "extra" or value}
+            for call in self.calls
+        ]
+        extra = {"extra": self.extra} if self.extra else {}
+        return to_json({"content": self.text, "tool_calls": calls} | extra)
+
+    @classmethod
+    def from_record(cls, completion: str) -> "Reply":
+        saved = json.loads(completion)
+        calls = [FunctionCall(**call) for call in saved["tool_calls"]]
+        return cls(saved["content"], calls, saved.get("extra", {}))
+
+    def without_extras(self) -> "Reply":
+        """Drop the fields that only the service that sent them would accept."""
+        return replace(self, calls=[replace(call, extra={}) for call in self.calls], extra={})
+
+    def with_written_calls(self) -> "Reply":
+        """Drop the thinking, and read the calls that open models often leave in their text."""
+        text = without_thinking(self.text) or ""
+        before, tag, after = text.partition("<tool_call>")
+        if not self.calls and (calls := _parse_calls(tag + after if tag else text)):
+            return replace(self, text=before if tag else "", calls=calls)
+        return replace(self, text=text)
+
+
+def _parse_calls(text: str) -> list[FunctionCall]:
+    """Read calls written as JSON. A malformed one gets None as its arguments."""
+    calls = []
+    while _LOOKS_LIKE_CALL.match(text := _CALL_WRAPPING.sub("", text, count=1)):
+        try:
+            call, end = json.JSONDecoder().raw_decode(text)
+            arguments = call.get("arguments", call.get("parameters"))
+            arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+        except (ValueError, RecursionError):
+            named = re.search(r'"name"\s*:\s*"(.*?)"', text)
+            call, arguments, end = {"name": named and named[1]}, None, len(text)
+        calls.append(FunctionCall(None, str(call["name"]), arguments))
+        text = text[end:]
+    return calls

@@ -1,0 +1,112 @@
+"""What the engines send to a model, and what a model can do."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol
+
+from react_agent.core.schema import Schema
+from react_agent.models.messages import Message, Reply
+from react_agent.support.errors import ModelFailure
+from react_agent.support.text import map_strings
+from react_agent.support.threads import Deadline
+
+
+class AllowedCall(NamedTuple):
+    """A tool that a guided model may call now, and what it may send."""
+
+    name: str
+    parameters: Schema
+    text_argument: str | None = None  # Its only argument, if that is text.
+    inputs: Sequence[str] | None = None  # The only inputs allowed, if they are known.
+    repeats: Sequence[str] = ()  # Inputs that have been tried.
+    quoted_from: str | None = None  # A text of which the input must be a span.
+    endings: Sequence[str] = ()  # What may follow that span.
+
+
+class Grammar(NamedTuple):
+    """What the next reply may be: one of the calls, or an answer."""
+
+    calls: Sequence[AllowedCall]
+    longest_thought: int = 400
+
+
+@dataclass(frozen=True)
+class Request:
+    """One model call.
+
+    `prompt` is what a Step records and `dump-prompt` prints. The text engine sends it as it is, and
+    a model that applies its own chat template reads `messages` and `prefill` instead. The graph
+    engine sends `messages` and `tools`, and its `prompt` is their JSON.
+    """
+
+    prompt: str
+    messages: Sequence[Message]
+    prefill: str = ""  # The start of the assistant's turn, which the model continues.
+    tools: Sequence[Mapping[str, Any]] = ()  # Function schemas in OpenAI's form.
+    stop: Sequence[str] = ()
+    grammar: Grammar | None = None
+    lines: int | None = None  # A model that takes a grammar writes this many short lines.
+    temperature: float | None = None  # None leaves the model's own, which is 0 by default.
+    deadline: Deadline = field(default_factory=lambda: Deadline(None))
+    callbacks: Any = None  # LangChain's callbacks, if the call is part of a chain.
+
+    @classmethod
+    def from_text(cls, prompt: str, **options: Any) -> "Request":
+        return cls(prompt, [Message("user", prompt)], **options)
+
+    def map_text(self, change: Callable[[str], str]) -> "Request":
+        """Apply a change to the text in both of its forms."""
+        return replace(
+            self,
+            prompt=change(self.prompt),
+            messages=[replace(each, content=change(each.content)) for each in self.messages],
+            prefill=change(self.prefill),
+            tools=map_strings(list(self.tools), change),
+        )
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What a kind of model can do. This is known before the model is loaded."""
+
+    tool_calls: bool = True
+    grammar: bool = False
+    probabilities: bool = False
+    prefix_cache: bool = False
+    concurrent: bool = True
+    context_window: int | None = None  # In tokens, unless a setting says otherwise.
+    needs_examples: bool = False  # It is too small to follow instructions alone.
+
+
+class Model(Protocol):
+    """A loaded model. Its methods raise ModelFailure when no reply comes."""
+
+    context_window: int | None = None  # In tokens, if it is known.
+
+    def complete(self, request: Request) -> Reply:
+        """Continue a text prompt."""
+        ...
+
+    def call_tools(self, request: Request) -> Reply:
+        """Reply to messages, with native tool calling."""
+        ...
+
+    def chances(self, request: Request, options: Sequence[str]) -> tuple[list[float], int]:
+        """Return the probability of each option as the reply, and the prompt's length in tokens."""
+        raise ModelFailure("This model gives no token probabilities.")
+
+    def load_prefix_cache(self, requests: Sequence[Request]) -> None:
+        """Load the KV cache of the prefix that these requests share, if the model keeps one."""
+        return
+
+
+def approximate_tokens(text: str) -> int:
+    """Return about how many tokens a large model's vocabulary needs for the text."""
+    ascii_length = len(text.encode("ascii", "ignore"))
+    return ascii_length // 4 + len(text) - ascii_length
+
+
+def token_upper_bound(text: str) -> int:
+    """Estimate on the high side: a small vocabulary spends two tokens on a Japanese character."""
+    ascii_length = len(text.encode("ascii", "ignore"))
+    return ascii_length // 3 + 2 * (len(text) - ascii_length)

@@ -1,0 +1,168 @@
+"""The workbench's routes. The browser sends texts and choices, and never a path or an address."""
+
+import json
+import socket
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from secrets import token_urlsafe
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from react_agent.agent.options import Options
+from react_agent.agent.parts import AgentParts
+from react_agent.lab.report.page import templates
+from react_agent.serve.workbench.asker import Asker
+from react_agent.serve.workbench.guard import OwnerOnly
+from react_agent.serve.workbench.notebook import Notebook
+from react_agent.serve.workbench.study import Study
+from react_agent.serve.workbench.worker import Worker
+from react_agent.support.checking import table
+from react_agent.support.errors import UsageError
+from react_agent.support.text import encodable, map_strings, to_json
+
+_OURS, _SHARED = "react_agent.serve.workbench", "react_agent.lab.report"
+_ASSETS = {
+    "page.css": _SHARED,
+    "diff.js": _SHARED,
+    "results.js": _SHARED,
+    "workbench.css": _OURS,
+    "connection.js": _OURS,
+    "descriptions.js": _OURS,
+    "ask.js": _OURS,
+}
+_TEXTS = dict[str, str]
+
+
+class Workbench:
+    def __init__(self, given: Mapping[str, Any], folder: Path | None) -> None:
+        self.worker = Worker(lambda text: self._mask(text))
+        self.study = Study(folder, self.worker) if folder else None
+        baseline = self.study.spec.variants[0].parts if self.study else None
+        # A spec's permission to write was given for its own questions, and not for new ones.
+        asked: dict[str, Any] = dict.fromkeys(("first_call", "measure", "allow_writes")) | dict(given)
+        options = replace(baseline.options if baseline else Options(), **asked)
+        # Each question puts its own way of asking the page in place of this refusal.
+        parts = AgentParts(options, confirm=lambda *_: False, like=baseline)
+        self.notebook = Notebook((folder or parts.settings.home) / "workbench.json")
+        self.asker = Asker(parts, self.notebook, self.worker)
+
+    def routes(self) -> list[Route]:
+        study, asker = self.study, self.asker
+        routes = [
+            Route("/", self._page),
+            Route("/static/{name}", _asset),
+            self._json("GET", "status", self._status),
+            self._json("GET", "runs", asker.state),
+            self._json("POST", "draft", self.notebook.set_draft, field=str, text=str | None),
+            self._json("POST", "stop", self.worker.stop),
+            self._json("POST", "confirm", self._confirm, request=str, allowed=bool),
+            self._json("POST", "prompt", asker.first_prompt, question=str, descriptions=_TEXTS),
+            self._json("POST", "ask", asker.ask, question=str, descriptions=_TEXTS),
+            self._json(
+                "POST", "continue", asker.continue_from, run=int, step=int, descriptions=_TEXTS
+            ),
+        ]
+        if not study:
+            return routes
+        question = {"index": int | None, "old": str | None, "question": str, "expected": list[str]}
+        return [
+            *routes,
+            self._json("GET", "study", study.state),
+            self._json("GET", "trace", study.trace, key=str),
+            self._json("GET", "changes.json", study.changes, variant=str),
+            self._json("POST", "score", study.score),
+            self._json("POST", "edit", study.save_edit, variant=str, key=str, text=str),
+            self._json("POST", "sentences", study.weigh_sentences, variant=str, key=str),
+            self._json("POST", "question", study.change_question, **question),
+        ]
+
+    def _page(self, _: Request) -> Response:
+        details = templates().get_template("details.html").render()
+        page = templates(_OURS).get_template("workbench.html")
+        folder = self.study and self.study.folder.resolve().name
+        return Response(page.render(folder=folder, details=details), media_type="text/html")
+
+    def _status(self) -> dict[str, Any]:
+        task = self.worker.task
+        return {
+            "task": task and task.status(),
+            "error": self.worker.error,
+            "drafts": self.notebook.drafts,
+            "study": self.study and self.study.version,
+            "runs": self.asker.version,
+        }
+
+    def _confirm(self, request: str, allowed: bool) -> None:
+        if task := self.worker.task:
+            task.answer(request, allowed)
+
+    def _mask(self, text: str) -> str:
+        text = self.study.spec.variants[0].parts.settings.mask(text) if self.study else text
+        return self.asker.parts.settings.mask(text)
+
+    def _json(
+        self, method: str, name: str, handler: Callable[..., object], /, **kinds: Any
+    ) -> Route:
+        """Make a route that calls `handler` with exactly these keywords, and sends its result."""
+
+        async def endpoint(request: Request) -> Response:
+            try:
+                query = {key: text for key, text in request.query_params.items() if key != "token"}
+                given = table(query if method == "GET" else await _body(request), kinds)
+                if missing := kinds.keys() - given.keys():
+                    raise UsageError(f"{min(missing)}: it is missing.")
+                result, status = await run_in_threadpool(handler, **given), 200
+            except (UsageError, OSError) as error:
+                result, status = {"error": str(error)}, 400
+            text = to_json(result, indent=2 if name.endswith(".json") else None)
+            return Response(self._mask(text), status, media_type="application/json")
+
+        return Route(f"/api/{name}", endpoint, methods=[method])
+
+
+def serve(workbench: Workbench, port: int, announce: Callable[[str], object]) -> None:
+    """Serve on loopback until interrupted. `announce` gets the address, with its token."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise UsageError(
+            f"Cannot listen on port {port}: {error.strerror}. Use another --port."
+        ) from None
+    port, token = listener.getsockname()[1], token_urlsafe(32)
+    app = OwnerOnly(Starlette(routes=workbench.routes()), port, token)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=1,
+    )
+    config.load()
+    announce(f"http://127.0.0.1:{port}/?token={token}")
+    try:
+        uvicorn.Server(config).run([listener])
+    finally:
+        workbench.worker.stop()
+
+
+async def _body(request: Request) -> Any:
+    try:
+        return map_strings(json.loads(await request.body() or b"{}"), encodable)
+    except (ValueError, RecursionError):
+        raise UsageError("The request is not valid JSON.") from None
+
+
+def _asset(request: Request) -> Response:
+    if (name := request.path_params["name"]) not in _ASSETS:
+        return Response(status_code=404)
+    content = files(_ASSETS[name]).joinpath("templates", name).read_bytes()
+    return Response(content, media_type="text/css" if name.endswith(".css") else "text/javascript")

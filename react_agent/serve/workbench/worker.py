@@ -1,0 +1,90 @@
+"""Running one slow task at a time in the background, and saying how it is going."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from react_agent.support.errors import UsageError
+from react_agent.support.progress import seconds_left
+from react_agent.support.threads import Cancellation, Cancelled, start
+
+
+class Task:
+    def __init__(self, label: str, expected_seconds: float | None) -> None:
+        self.label, self.cancellation = label, Cancellation()
+        self._began, self._expected_seconds = monotonic(), expected_seconds
+        self._done, self._total, self._first_done_at = 0, 0, self._began
+        self._request: tuple[dict[str, str], Future[bool]] | None = None
+
+    def progress(self, done: int, total: int) -> None:
+        # The first run also reads the list of tools, so it says little about the others.
+        self._first_done_at = monotonic() if done == 1 else self._first_done_at
+        self._done, self._total = done, total
+
+    def confirm(self, tool: str, arguments: str) -> bool:
+        """Wait until the page says whether a call that may write is allowed."""
+        answer: Future[bool] = Future()
+        self._request = {"id": str(monotonic()), "tool": tool, "input": arguments}, answer
+        either: list[Future[Any]] = [answer, self.cancellation.future]
+        wait(either, return_when=FIRST_COMPLETED)
+        self._request = None
+        self.cancellation.check()
+        return answer.result()
+
+    def answer(self, request_id: str, allowed: bool) -> None:
+        if (request := self._request) and request[0]["id"] == request_id and not request[1].done():
+            request[1].set_result(allowed)
+
+    def status(self) -> dict[str, Any]:
+        elapsed, request = monotonic() - self._began, self._request
+        left = self._expected_seconds and max(self._expected_seconds - elapsed, 0)
+        if self._done > 1:
+            left = seconds_left(self._first_done_at, self._done - 1, self._total - 1)
+        counts = {"done": self._done, "total": self._total, "elapsed": elapsed, "left": left}
+        return {"label": self.label, "confirm": request and request[0], **counts}
+
+
+class Worker:
+    def __init__(self, mask: Callable[[str], str]) -> None:
+        self.task: Task | None = None
+        self.error: str | None = None
+        self._mask, self._lock = mask, threading.RLock()
+        self._running: Future[None] | None = None
+
+    def begin(
+        self, label: str, work: Callable[[Task], object], seconds: float | None = None
+    ) -> None:
+        """Start a task in place of the one that is running. What that has finished is kept."""
+        with self._lock:
+            self.stop()
+            task = self.task = Task(label, seconds)
+            self.error = None
+            self._running = start(self._run, work, task, self._running)
+
+    def stop(self) -> None:
+        if task := self.task:
+            task.label = "Stopping"
+            task.cancellation.cancel()
+
+    def wait(self) -> None:
+        if self._running:
+            self._running.result()
+
+    def _run(
+        self, work: Callable[[Task], object], task: Task, previous: Future[None] | None
+    ) -> None:
+        if previous:
+            previous.result()
+        try:
+            with suppress(Cancelled):
+                work(task)
+        except Exception as error:  # The page is the only place where its user is looking.
+            cause = (
+                str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
+            )
+            self.error = self._mask(cause)
+        with self._lock:
+            self.task = None if self.task is task else self.task

@@ -1,0 +1,59 @@
+"""The search and book tools, and what only they can say about a run."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from react_agent.books import isbn as isbns
+from react_agent.core.run import Run
+from react_agent.core.tool import ReadyTool
+from react_agent.toolsets.books.lookup import book_tool
+from react_agent.toolsets.books.search import search_tool
+from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import Toolset
+
+_TOOLS = {"search": search_tool, "book": book_tool}
+
+
+class BookToolset(Toolset):
+    kinds = tuple(_TOOLS)
+
+    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
+        return [_TOOLS[str(item)](environment)] if item in self.kinds else None
+
+    def check(self, run: Run, history: Sequence[Run]) -> Run | None:
+        if not (book_tools := _book_tools_of(run)):
+            return None
+        from react_agent.toolsets.books.grounding.check import check_against_records
+
+        return check_against_records(run, history, book_tools)
+
+    def measures(self, run: Run) -> dict[str, bool | None]:
+        """`first_input_valid` means that a book tool with no tolerance would have taken it."""
+        if not _book_tools_of(run) or run.chances:
+            return {}
+        sent = next((step.input or "" for step in run.steps if step.tool_key == "book"), None)
+        may_be_bare = run.settings.get("engine") == "graph" or bool(run.settings.get("guide"))
+        return {
+            "book_tool_used": None if run.settings.get("first_call") else sent is not None,
+            "first_input_valid": None if sent is None else _is_strictly_valid(sent, may_be_bare),
+        }
+
+    def canonical(self, text: str) -> str:
+        for isbn, start, end in reversed(list(isbns.sightings(text))):
+            text = f"{text[:start]}{isbn or text[start:end]}{text[end:]}"
+        return text
+
+
+def _book_tools_of(run: Run) -> set[str]:
+    """Return which of ours the run had. A user's tool of the same name has a description."""
+    recorded = run.settings.get("tools", [{"key": key} for key in _TOOLS])
+    return {tool["key"] for tool in recorded if "description" not in tool} & _TOOLS.keys()
+
+
+def _is_strictly_valid(sent: str, may_be_bare: bool) -> bool:
+    try:
+        isbn = sent if may_be_bare and not sent.startswith("{") else json.loads(sent)["isbn"]
+        return bool(re.fullmatch("[0-9X-]+", isbn) and isbns.find(isbn))
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False

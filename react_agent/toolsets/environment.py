@@ -1,0 +1,61 @@
+"""What a toolset is given when it loads its tools."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from react_agent.prompting.prompt_set import PromptSet
+from react_agent.search.backends import Backend, build_backend, choose_backend
+from react_agent.support.errors import UsageError
+from react_agent.support.settings import Settings
+
+if TYPE_CHECKING:
+    from react_agent.books.library import Library
+
+_LONGEST_CALL = 60
+
+
+@dataclass
+class ToolEnvironment:
+    settings: Settings
+    prompts: PromptSet
+    _: KW_ONLY
+    search_option: str | None = None
+    offline: bool = False
+    timeout: float = 2 * _LONGEST_CALL  # This is the limit for a whole question.
+    every_operation: bool = False  # This offers OpenAPI operations other than GET.
+    short_records: bool = False
+    failures: list[UsageError] = field(default_factory=list)  # Of single servers and tools.
+
+    def __post_init__(self) -> None:
+        self.search_name = choose_backend(self.search_option, self.settings, offline=self.offline)
+
+    @property
+    def call_timeout(self) -> float:
+        """A limit so short that a hung server is an outage before the question's time is up."""
+        return min(_LONGEST_CALL, self.timeout / 2)
+
+    @cached_property
+    def library(self) -> "Library":
+        from react_agent.books.library import Library
+
+        return Library(self.settings, offline=self.offline)
+
+    @cached_property
+    def search(self) -> Backend:
+        return build_backend(self.search_name, self.settings, self.library)
+
+    @contextmanager
+    def going_on_without(self, where: str) -> Iterator[None]:
+        """Note the failure of one server or tool, so that it does not take the others with it."""
+        try:
+            yield
+        except UsageError as error:
+            self.failures.append(type(error)(self.settings.mask(f"{where}{error}")))
+
+    def forget_outages(self) -> None:
+        """Make the next call try the services that were found to be down."""
+        for name in ("library", "search"):
+            vars(self).pop(name, None)

@@ -1,0 +1,109 @@
+"""Reading MCP config files, as Claude Desktop, Claude Code, Cursor and VS Code write them."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from dotenv import dotenv_values
+
+from react_agent.support.checking import checked
+from react_agent.support.errors import UsageError
+from react_agent.support.secrets import Secrets
+from react_agent.support.settings import Settings
+from react_agent.support.text import map_strings, to_json
+from react_agent.toolsets.documents import Document
+
+_VARIABLE = re.compile(r"\$\{(?:env:|input:)?([\w./-]+)(?::-([^}]*))?\}")
+
+
+@dataclass(frozen=True)
+class ServerConfig:
+    command: str | None = None
+    args: list[str | int] = field(default_factory=list)
+    env: dict[str, Any] = field(default_factory=dict)
+    cwd: str | None = None
+    url: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    type: str | None = None
+
+
+def server_entries(document: Document) -> dict[str, Any] | None:
+    """Return each server's entry by its name, or None if this is not an MCP config."""
+    if not isinstance(content := document.content, dict):
+        return None
+    tables = [content.get("mcpServers"), content.get("servers")]
+    if isinstance(content.get("mcp"), dict):  # This is VS Code's settings.json.
+        tables.append(content["mcp"].get("servers"))
+    if isinstance(content.get("projects"), dict):  # This is Claude Code's ~/.claude.json.
+        tables.append(content["projects"].get(str(Path.cwd()), {}).get("mcpServers", {}))
+    if not (tables := [table for table in tables if table is not None]):
+        return None
+    where = f"{document.path}: mcpServers."
+    return {
+        name: entry
+        for table in tables
+        for name, entry in checked(table, dict[str, dict[str, Any]], where).items()
+        if not entry.get("disabled")
+    }
+
+
+def read_server(name: str, entry: dict[str, Any], file: Path, settings: Settings) -> ServerConfig:
+    """Fill in an entry's variables, and add the secrets in it to those that are masked."""
+    where, folder = f"{file}: mcpServers.{name}", file.resolve().parent
+    workspace = folder.parent if folder.name in (".vscode", ".cursor") else folder
+    built_in = {
+        "workspaceFolder": str(workspace),
+        "workspaceFolderBasename": workspace.name,
+        "userHome": str(Path.home()),
+        "pathSeparator": os.sep,
+        "/": os.sep,
+    }
+    used: list[str] = []
+
+    def value_of(variable: re.Match[str]) -> str:
+        key, default = variable.groups()
+        if variable[0].startswith("${input:"):  # VS Code would ask for it. We take a setting.
+            key = re.sub(r"\W", "_", key).upper()
+        used.append(key)
+        value = built_in.get(key) or settings.get(key) or default
+        return settings.require(key, f"The MCP server {name}") if value is None else value
+
+    def filled(part: Any) -> Any:
+        return map_strings(part, lambda text: _VARIABLE.sub(value_of, text))
+
+    url = filled(entry.get("url") or entry.get("serverUrl"))
+    address_settings = list(used)
+    config = checked(filled(entry) | {"url": url}, ServerConfig, f"{where}.")
+    for address in address_settings:
+        settings.check_destination(address, used)
+    if not (config.command or config.url):
+        raise UsageError(f"{where}: it needs a command or a url.")
+    from_file = dotenv_values(workspace / filled(entry["envFile"])) if "envFile" in entry else {}
+    env = {
+        key: value if isinstance(value, str) else to_json(value)
+        for key, value in (from_file | config.env).items()
+        if value is not None
+    }
+    config = replace(config, env=env)
+    _add_secrets(config, settings.secrets)
+    return config
+
+
+def _add_secrets(config: ServerConfig, secrets: Secrets) -> None:
+    """Look at every value that has a name: variables, headers, flags and query parameters."""
+    texts = [*map(str, config.args), config.url or ""]
+    named = [
+        *config.env.items(),
+        *config.headers.items(),
+        *((flag, value) for flag, value in pairwise(texts) if flag.startswith("-")),
+        *(("", text) for text in texts),
+    ]
+    for text in (*texts, *config.env.values()):
+        named += re.findall(r"""([\w-]+)["']?\s*[=:]\s*["']?([^"'&;]+)""", text)
+        named += parse_qsl(urlsplit(text).query) if text.startswith("http") else []
+    for name, value in named:
+        secrets.add_if_secret(name, value)

@@ -1,0 +1,37 @@
+"""Turning an MCP tool's result into the text that the model reads."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from mcp import types
+
+from react_agent.core.tool import Result
+from react_agent.support.text import to_json
+
+
+def to_result(reply: types.CallToolResult) -> Result:
+    texts = [_text_of(block) for block in reply.content]
+    data = reply.structured_content
+    if data is not None and not _is_in(texts, data):
+        texts.append(to_json(data))
+    text = "\n".join(texts)
+    return Result(text, "failed", "tool_failed") if reply.is_error else Result(text or "OK")
+
+
+def _text_of(block: Any) -> str:
+    content = getattr(block, "resource", block)
+    text: str | None = getattr(content, "text", None)
+    placeholder = f"{block.type} {getattr(content, 'uri', '')}".strip()
+    return f"[{placeholder}]" if text is None else text
+
+
+def _is_in(texts: list[str], data: Any) -> bool:
+    """Tell whether the texts already hold the data. SDKs wrap a plain value as {"result": value}."""
+    parsed: list[Any] = []
+    for text in texts:
+        parsed.append(text)
+        with suppress(ValueError, RecursionError):
+            parsed[-1] = json.loads(text)
+    forms = [data, *data.values()] if isinstance(data, dict) and len(data) == 1 else [data]
+    return bool(texts) and any(form in (*texts, *parsed, texts, parsed) for form in forms)

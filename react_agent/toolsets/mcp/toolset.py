@@ -1,0 +1,70 @@
+"""Starting the servers of an MCP config, and offering their tools."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from react_agent.core.tool import ReadyTool
+from react_agent.support.errors import UsageError, require_extra
+from react_agent.support.revisions import file_revision
+from react_agent.support.text import digest, map_strings
+from react_agent.support.threads import start
+from react_agent.toolsets import json_schema
+from react_agent.toolsets.documents import Document
+from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.mcp.config import ServerConfig, read_server, server_entries
+from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.validation import validated
+
+_CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts")
+
+
+class McpToolset(Toolset):
+    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
+        if not isinstance(item, Document) or (entries := server_entries(item)) is None:
+            return None
+        require_extra("mcp")
+        configs, tools = {}, []
+        for name, entry in entries.items():
+            with environment.going_on_without(""):
+                configs[name] = read_server(name, entry, item.path, environment.settings)
+        for loading in [start(_tools_of, *server, environment) for server in configs.items()]:
+            with environment.going_on_without(""):
+                tools += loading.result()
+        return tools
+
+
+def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> list[ReadyTool]:
+    from react_agent.toolsets.mcp.connection import connect
+
+    mask, code = environment.settings.mask, _code_revision(config)
+    server = connect(name, config, code, mask, environment.call_timeout)
+    if not server.tools:
+        raise UsageError(f"The MCP server {name} has no tools.")
+    surroundings = [config.env, config.headers, config.cwd]
+    shared: dict[str, Any] = {
+        "server": name,
+        "instructions": mask(server.instructions).strip(),
+        "identity": digest(mask(repr((config.command, config.args, config.url)))),
+        "revision": digest([map_strings(surroundings, mask), code]),
+        "credentials": digest([surroundings, config.args, config.url]),
+        "user_defined": True,
+        "stateful": True,
+    }
+    tools = []
+    for tool in server.tools:
+        with environment.going_on_without(f"The tool {tool.name} of the MCP server {name}: "):
+            parameters = map_strings(json_schema.parameters(tool.input_schema), mask)
+            read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+            run = validated(parameters, partial(server.call, tool.name, environment.call_timeout))
+            description = mask(tool.description or "").strip()
+            flags: dict[str, Any] = {"read_only": read_only, "pollable": read_only, "needs_consent": not read_only}
+            tools.append(ReadyTool(tool.name, run, parameters, description, **shared | flags))
+    return tools
+
+
+def _code_revision(config: ServerConfig) -> list[str]:
+    """Hash the scripts that the command names, so that an edit to a server is noticed."""
+    texts = (text for text in map(str, (config.command, *config.args)) if len(text) < 1000)
+    files = (Path(config.cwd or "", text) for text in texts if text.endswith(_CODE_SUFFIXES))
+    return [file_revision(file) for file in files if file.is_file()]

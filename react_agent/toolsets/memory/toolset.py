@@ -1,0 +1,84 @@
+"""langmem's two tools, over one name's notes."""
+
+import json
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from react_agent.core.schema import object_schema
+from react_agent.core.tool import Arguments, ReadyTool, Result
+from react_agent.support.errors import UsageError, require_extra
+from react_agent.support.settings import Settings
+from react_agent.support.text import to_json
+from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import Toolset
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+    from react_agent.toolsets.memory.notes import Notes
+
+MAX_NOTE = 2000
+_RESULTS = 5
+_ACTIONS = ("create", "update", "delete")
+
+
+class Memory(NamedTuple):
+    name: str
+
+
+class MemoryToolset(Toolset):
+    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
+        return memory_tools(item.name, environment.settings) if isinstance(item, Memory) else None
+
+
+def open_notes(name: str, settings: Settings) -> "Notes":
+    if not name.strip():
+        raise UsageError("A memory needs a name, as in --memory alice.")
+    require_extra("memory")
+    from react_agent.toolsets.memory.notes import Notes
+
+    return Notes(name, settings)
+
+
+def memory_tools(name: str, settings: Settings) -> list[ReadyTool]:
+    @cache
+    def connect() -> "tuple[Notes, BaseTool, BaseTool]":
+        notes = open_notes(name, settings)
+        from langmem import create_manage_memory_tool, create_search_memory_tool
+
+        return (
+            notes,
+            create_manage_memory_tool(notes.namespace, store=notes.store),
+            create_search_memory_tool(notes.namespace, store=notes.store),
+        )
+
+    def manage(fields: Arguments) -> Result:
+        notes, tool, _ = connect()
+        note_id, content = str(fields.get("id") or ""), str(fields.get("content") or "").strip()
+        action = str(fields.get("action") or ("update" if note_id else "create")).lower()
+        if action not in _ACTIONS or not (action == "delete" or 0 < len(content) <= MAX_NOTE):
+            return Result(str(MAX_NOTE), "invalid", "memory_invalid", "invalid_input")
+        # langmem would report success for an id that does not exist.
+        if action != "create" and not notes.has(note_id):
+            return Result(note_id, "invalid", "memory_unknown_id", "not_found")
+        with notes.creating:
+            if action == "create" and (same := notes.id_of(content)):
+                return Result(f"created memory {same}")  # as langmem words it
+            known_id = None if action == "create" else note_id
+            return Result(tool.invoke({"action": action, "content": content, "id": known_id}))
+
+    def search(arguments: Arguments) -> Result:
+        query = arguments.get("query", "")
+        items = json.loads(connect()[2].invoke({"query": query, "limit": _RESULTS}))
+        found = [{"id": item["key"], "content": item["value"]["content"]} for item in items]
+        return (
+            Result(to_json(found, compact=True)) if found else Result("", "empty", "memory_empty")
+        )
+
+    changes = object_schema(action="string", content="string", id="string")
+    changes["properties"]["action"]["enum"] = list(_ACTIONS)
+    common: dict[str, Any] = {"identity": name, "prepare": connect, "stateful": True}
+    return [
+        ReadyTool("manage_memory", manage, changes, main_argument="content", **common),
+        ReadyTool("search_memory", search, object_schema(query="string"), read_only=True, **common),
+    ]

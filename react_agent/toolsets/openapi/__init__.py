@@ -1,0 +1,1 @@
+"""The operations of an OpenAPI 3 document, as tools."""

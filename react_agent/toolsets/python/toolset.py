@@ -1,0 +1,137 @@
+"""A user's own Python: functions and LangChain tools, given as they are or named in a file."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from react_agent.core.tool import Arguments, Inputs, ReadyTool, Result, Values
+from react_agent.support.code import load_code
+from react_agent.support.errors import UsageError
+from react_agent.support.revisions import function_revision, source_hash
+from react_agent.toolsets import json_schema
+from react_agent.toolsets.documents import Document, is_file
+from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.python.function import as_result, function_tool
+from react_agent.toolsets.validation import validated
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A function with two optional hooks.
+
+    `inputs` returns the inputs that a guided model may send now: none for "not now", or None for
+    any. `values` returns the facts that its results so far support, for the check of the answer.
+    """
+
+    function: Callable[..., object]
+    inputs: Inputs | None = None
+    values: Values | None = None
+
+
+UserTool: TypeAlias = "Callable[..., object] | BaseTool | Tool"
+
+
+class PythonToolset(Toolset):
+    kinds = ("FILE.py", "FILE.py:NAME")
+
+    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
+        if isinstance(item, str):
+            return _from_file(item, environment) if is_file(item) else None
+        return None if isinstance(item, Document) else _load(item, environment)
+
+
+def _from_file(reference: str, environment: ToolEnvironment) -> list[ReadyTool]:
+    code = load_code(reference)
+    named = code.named or {
+        name: value
+        for name, value in vars(code.module).items()
+        if name in getattr(code.module, "__all__", [name])
+        and name[0] != "_"
+        and _is_defined_in(value, code.module.__name__)
+    }
+    if not named:
+        raise UsageError(
+            f"{reference} defines no public function. Name one, as in {reference}:NAME."
+        )
+    found = []
+    for key, value in named.items():
+        for tool in _load(value, environment):
+            if not isinstance(value, list | tuple):
+                name = tool.key if _is_langchain(getattr(value, "function", value)) else key
+                tool = replace(tool, key=key, name="" if name == key else name)
+            found.append(replace(tool, identity=code.sha256, revision=code.revision))
+    return found
+
+
+def _is_defined_in(value: Any, module: str) -> bool:
+    if isinstance(value, Tool) or (_is_langchain(value) and not isinstance(value, type)):
+        return True
+    return (
+        inspect.isfunction(inspect.unwrap(value) if callable(value) else None)
+        and value.__module__ == module
+    )
+
+
+def _is_langchain(value: object) -> bool:
+    return hasattr(value, "tool_call_schema")
+
+
+def _load(given: Any, environment: ToolEnvironment) -> list[ReadyTool]:
+    if isinstance(given, list | tuple):
+        return [tool for item in given for tool in _load(item, environment)]
+    if isinstance(given, Tool):
+        wrapped = _load(given.function, environment)
+        return [replace(tool, inputs=given.inputs, values=given.values) for tool in wrapped]
+    if not (_is_langchain(given) or callable(given)):
+        raise UsageError(
+            f"A tool must be a function or a LangChain tool, not {type(given).__name__}."
+        )
+    tool = (
+        _langchain_tool(given)
+        if _is_langchain(given)
+        else function_tool(given, environment.prompts)
+    )
+    return [replace(tool, user_defined=True, stateful=True, needs_description=True)]
+
+
+def _langchain_tool(tool: Any) -> ReadyTool:
+    from langchain_core.utils.function_calling import convert_to_openai_function
+
+    def run(arguments: Arguments) -> Result:
+        given = arguments.get("__arg1", arguments)  # This names the text of a tool with no schema.
+        config = _config_without_own_events()
+        try:
+            return as_result(tool.invoke(given, config))
+        except NotImplementedError:
+            return as_result(tool.ainvoke(given, config))
+
+    declared = convert_to_openai_function(tool)["parameters"]
+    parameters = json_schema.parameters(declared)
+    has_one_argument = len(parameters["properties"]) == 1  # It is shown as LangChain spells it.
+    code = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or type(tool)
+    return ReadyTool(
+        tool.name,
+        validated(parameters, run),
+        declared if has_one_argument else parameters,
+        tool.description,
+        identity=source_hash(code),
+        revision=function_revision(code),
+        return_direct=tool.return_direct,
+        schema_is_final=has_one_argument,
+    )
+
+
+def _config_without_own_events() -> Any:
+    """Return the current config for a tool that the executor has already reported to callbacks."""
+    from langchain_core.runnables import ensure_config
+
+    config: Any = ensure_config()
+    if hasattr(config.get("callbacks"), "handlers"):
+        config["callbacks"] = config["callbacks"].copy()
+        config["callbacks"].handlers = []  # What the tool itself calls is still reported.
+    return config

@@ -1,0 +1,92 @@
+"""The one check of a call's arguments against the tool's schema."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime, time
+from functools import cache
+from typing import Any, cast
+
+from react_agent.core.calls import coerce
+from react_agent.core.schema import (
+    Schema,
+    alternatives,
+    fields_of,
+    map_schemas,
+    types_of,
+    with_null_types,
+)
+from react_agent.core.tool import Arguments, Result, wrong_arguments
+from react_agent.support.text import clip
+
+RunTool = Callable[[Arguments], Result]
+
+
+def validated(schema: Schema, run: RunTool) -> RunTool:
+    """Wrap `run`, so that it gets only arguments that fit, and the model hears of the others."""
+
+    def checked_run(arguments: Arguments) -> Result:
+        given = cast(Arguments, coerce(_without_empty_nulls(arguments, schema), schema))
+        causes = [
+            f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
+            for error in _validator(schema).iter_errors(given)
+        ]
+        return wrong_arguments(causes) if causes else run(given)
+
+    return checked_run
+
+
+def _without_empty_nulls(value: Any, schema: Any) -> Any:
+    """Drop each null that can only mean "left out": the field is optional and admits no null."""
+    if isinstance(value, list):
+        return [_without_empty_nulls(item, schema) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {name: (field, required) for name, field, required in fields_of(schema)}
+    kept = {}
+    for name, item in value.items():
+        field, required = fields.get(name, ({}, False))
+        admits_null = types_of(field) & {"null", "any"} and all(
+            None in form.get("enum", [None]) or field.get("nullable")
+            for form in alternatives(field)[-1:]
+        )
+        if item is not None or required or admits_null:
+            kept[name] = _without_empty_nulls(item, field)
+    return kept
+
+
+def _validator(schema: Schema) -> Any:
+    def modernise(part: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(part.get("items"), list):
+            part["prefixItems"] = part.pop("items")
+        return part
+
+    schema = map_schemas(with_null_types(schema), modernise)
+    # An unknown argument is a mistake, unless the schema says otherwise or names none at all.
+    if schema.get("properties") and "additionalProperties" not in schema:
+        names: dict[str, Any] = {name: {} for name, _, _ in fields_of(schema)}
+        schema |= {"additionalProperties": False, "properties": names | schema["properties"]}
+    validator_class, formats = _validator_class()
+    return validator_class(schema, format_checker=formats)
+
+
+@cache
+def _validator_class() -> tuple[Any, Any]:
+    import regex
+    from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
+
+    def check_pattern(_: Any, pattern: str, value: object, __: Any) -> Iterator[ValidationError]:
+        # Schemas use JavaScript's patterns, of which `regex` knows more than `re`, such as \p{L}.
+        with suppress(regex.error, TimeoutError):
+            if isinstance(value, str) and not regex.search(pattern, value, timeout=1):
+                yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+    def parses_as(kind: Any) -> Callable[[object], bool]:
+        return lambda value: (
+            not isinstance(value, str) or bool(kind.fromisoformat(re.sub("z$", "Z", value)))
+        )
+
+    formats = FormatChecker(("date", "email", "uuid", "ipv4", "ipv6"))
+    formats.checks("date-time", raises=ValueError)(parses_as(datetime))
+    formats.checks("time", raises=ValueError)(parses_as(time))
+    return validators.extend(Draft202012Validator, {"pattern": check_pattern}), formats  # type: ignore[no-untyped-call]
