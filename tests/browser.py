@@ -4,8 +4,34 @@ import os
 import shutil
 
 from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from tests.fakes.turns import wait_until
 
 BINARY, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
+
+
+class Browser(webdriver.Chrome):
+    def one(self, selector):
+        wait_until(lambda: self.find_elements(By.CSS_SELECTOR, selector))
+        return self.find_element(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        """Return the text of each visible match, read in one go since the page may be changing."""
+        script = "return [...document.querySelectorAll(arguments[0])]"
+        script += ".filter(node => node.checkVisibility()).map(node => node.textContent)"
+        return self.execute_script(script, selector)
+
+    def wait_for(self, selector, text):
+        wait_until(lambda: any(text in each for each in self.texts(selector)))
+
+    def set_width(self, width, height=800):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+
+    @property
+    def page_width(self):
+        return self.execute_script("return document.documentElement.scrollWidth")
 
 
 def open_browser():
@@ -16,5 +42,7 @@ def open_browser():
     for flag in ("--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet)):
         options.add_argument(flag)
     if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")  # Chromium refuses root otherwise
-    return webdriver.Chrome(options, webdriver.ChromeService(DRIVER))
+        options.add_argument("--no-sandbox")  # Chromium refuses root otherwise.
+    browser = Browser(options, webdriver.ChromeService(DRIVER))
+    browser.set_width(1400, 1000)
+    return browser

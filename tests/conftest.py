@@ -65,23 +65,29 @@ def world(monkeypatch, tmp_path, request):
     monkeypatch.setattr(http, "RETRY_PAUSE", 0)
     monkeypatch.setattr(ndl, "INTERVAL", 0.001)
     monkeypatch.setattr(openlibrary, "INTERVAL", 0.001)
+    refused = []
     if not request.node.get_closest_marker("real_model"):
-        monkeypatch.setattr(socket, "getaddrinfo", _loopback_only(socket.getaddrinfo))
+        monkeypatch.setattr(socket, "getaddrinfo", _loopback_only(socket.getaddrinfo, refused))
     yield world
     world.close()
     os.environ.clear()
     os.environ.update(before)
+    assert not refused, f"The test tried to reach {refused}."
 
 
-def _loopback_only(resolve):
+def _loopback_only(resolve, refused):
+    """A tool's error handling could swallow the error, so the host is also noted for the end."""
+
     def checked(host, *arguments, **options):
-        assert host in ("127.0.0.1", "localhost"), f"a test tried to reach {host}"
+        if host not in ("127.0.0.1", "localhost"):
+            refused.append(host)
+            raise OSError(f"a test tried to reach {host}")
         return resolve(host, *arguments, **options)
 
     return checked
 
 
-class Outcome(NamedTuple):
+class Finished(NamedTuple):
     status: int
     out: str
     err: str
@@ -95,7 +101,7 @@ def cli(capsys, monkeypatch):
         data = stdin.encode() if isinstance(stdin, str) else stdin
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
         status = run([str(argument) for argument in arguments])
-        return Outcome(status, *capsys.readouterr())
+        return Finished(status, *capsys.readouterr())
 
     return call
 
@@ -139,3 +145,13 @@ def shared():
     if not (folder := ROOT.parent / "shared").is_dir():
         pytest.skip("needs the recordings in ../shared")
     return folder
+
+
+@pytest.fixture
+def browser():
+    from tests.browser import BINARY, DRIVER, open_browser
+
+    if not (BINARY and DRIVER):
+        pytest.skip("needs chromium and chromedriver")
+    with open_browser() as chrome:
+        yield chrome

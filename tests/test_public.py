@@ -1,4 +1,8 @@
-"""What programs may rely on. Later releases add to these lists, and never take from them."""
+"""What programs may rely on: what the manual shows.
+
+A name leaves these lists only with an upgrade step in CHANGELOG.md. The shipped prompt sets, and
+the prompts that they render, are held by prompting/test_sets.py and test_stored.py.
+"""
 
 import inspect
 import subprocess
@@ -11,13 +15,13 @@ from react_agent import Agent, Tool, find, lookup, run_experiment
 
 AGENT_FLAGS = (
     "--model --prompt --engine --tools --search --guide --no-guide --parser --memory --max-steps "
-    "--timeout --offline --env-file --temperature --allow-writes"
+    "--timeout --offline --env-file --temperature --allow-writes --read-only --only --skip"
 )
 
 
 def test_every_public_name_loads():
     released = "Agent Book Evidence Lookup ReplayMismatch Run Status Step Tool UsageError lookup"
-    released += " find run_experiment"
+    released += " find run_experiment create_executor langchain_tools"
     assert set(released.split()) <= {getattr(react_agent, n).__name__ for n in react_agent.__all__}
 
 
@@ -29,7 +33,7 @@ def test_every_public_name_loads():
             "model prompt engine tools descriptions search guide parser memory max_steps timeout "
             "offline env_file temperature allow_writes tool_order first_call",
         ),
-        (Agent.ask, "self question history on_step"),
+        (Agent.ask, "self question history on_step config"),
         (Agent.ask_many, "self questions concurrency"),
         (Agent.first_prompt, "self question"),
         (Agent.replay, "self recording from_step"),
@@ -64,6 +68,9 @@ def test_parameters_keep_their_names_and_places(function, parameters):
         ("experiment optimize", "--out --budget --rewriter"),
         ("find", "--author --limit --format --sources --offline"),
         ("fill", "--out --fields --sheet --column"),
+        ("tools", "--json --only --skip --read-only"),
+        ("audit", f"--out --questions --each --writer --baseline --max-drop --junit {AGENT_FLAGS}"),
+        ("workbench", f"--port --no-browser {AGENT_FLAGS}"),
         ("mcp", "--prompt --search --offline --env-file"),
         ("", "--version"),
         ("experiment report", "--fail-if-worse"),

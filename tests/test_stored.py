@@ -1,13 +1,22 @@
 """What a release stored must open in every later one. The files in stored/ are never edited."""
 
 import json
+import os
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
 from react_agent import lookup
+from react_agent.batch.journal import read_runs
+from react_agent.models.embedded import llama
+from react_agent.models.messages import Reply
+from react_agent.models.protocol import Model
 from tests.fakes.facts import NEKO
-from tests.fakes.turns import ANSWER
+from tests.fakes.turns import ANSWER, React
+
+only_latest = pytest.mark.parametrize("stored", ["08b223e"], indirect=True)
 
 
 @pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e"])
@@ -41,3 +50,55 @@ def test_the_catalogue_opens():
 def test_memories_open(cli):
     notes = json.loads(cli("memory", "search", "me", "好きな作家", "--json").out)
     assert [note["content"] for note in notes] == ["好きな作家は宮沢賢治"]
+
+
+@pytest.fixture
+def local_prompts(monkeypatch):
+    """Make any use of the embedded model answer at once, and list its prompts."""
+    prompts = []
+
+    class Scripted(Model):
+        def complete(self, request):
+            prompts.append(request.prompt)
+            return Reply(React.answer("x"))
+
+    monkeypatch.setattr(llama, "load_embedded", lambda *_: Scripted())
+    return prompts
+
+
+def test_the_embedded_model_s_work_goes_on_as_it_began(cli, local_prompts):
+    assert cli("ask", "--replay", "local.json").status == 0
+    assert "4 reused" in cli("experiment", "run", "local.toml", "--out", "local").err
+    assert not local_prompts
+    assert "1 reused" in cli("batch", "titles.csv", "--out", "local.jsonl", "--model", "local").err
+    old, new = read_runs(Path("local.jsonl"))
+    assert new.prompt_set == old.prompt_set
+    assert "2 reused" in cli("batch", "titles.csv", "--out", "local.jsonl", "--model", "local").err
+
+
+@only_latest
+def test_a_half_done_batch_keeps_its_short_records(cli, local_prompts):
+    cli("batch", "titles.csv", "--out", "legacy.jsonl", "--model", "local", "--prompt", "legacy@1")
+    old, new = read_runs(Path("legacy.jsonl"))
+    assert new.settings["tools"] == old.settings["tools"]
+
+
+@only_latest
+def test_a_batch_that_picked_google_by_itself_resumes(cli, monkeypatch):
+    monkeypatch.delenv("REACT_AGENT_SEARCH")
+    assert "1 reused" in cli("batch", "questions.csv", "--out", "google.jsonl").err
+
+
+@only_latest
+@pytest.mark.parametrize(
+    ("name", "tools"), [("mcp", "servers.json,own.py"), ("openapi", "store.yaml")]
+)
+def test_work_with_outside_tools_runs_nothing_again(cli, world, monkeypatch, name, tools):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    assert cli("experiment", "run", f"{name}.toml", "--out", name).status == 0
+    assert not world.seen
+    outcome = cli(
+        "batch", "stock.csv", "--out", f"{name}.jsonl", "--tools", tools, "--allow-writes"
+    )
+    assert "1 reused" in outcome.err
+    assert len(world.seen["model"]) == 1

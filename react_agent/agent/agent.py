@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from react_agent.agent import asking, replaying
-from react_agent.agent.options import DECLARED, Options
+from react_agent.agent.options import DECLARED, Options, check_option_names
 from react_agent.agent.parts import AgentParts
 from react_agent.agent.resuming import saved_options
 from react_agent.core.recording import load_run
@@ -25,6 +26,13 @@ class Agent(Options):
     The model is loaded, and keys are checked, at the first question.
     """
 
+    if not TYPE_CHECKING:  # A type checker goes by the keywords of Options.
+
+        @wraps(Options.__init__)
+        def __init__(self, *model, **options):
+            check_option_names(options)
+            super().__init__(*model, **options)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._build(Options(**{name: getattr(self, name) for name in DECLARED}))
@@ -41,10 +49,10 @@ class Agent(Options):
     def ask(
         self,
         question: str,
-        config: "RunnableConfig | None" = None,
         *,
         history: Sequence[Run] = (),
         on_step: Callable[[Step], None] | None = None,
+        config: "RunnableConfig | None" = None,
     ) -> Run:
         """Answer a question. `history` holds the conversation's earlier Runs.
 
@@ -74,8 +82,8 @@ class Agent(Options):
 
         def ask(given: str | Mapping[str, Any], config: "RunnableConfig") -> Run:
             if isinstance(given, Mapping):
-                return self.ask(given.get("input", ""), config, history=given.get("history", ()))
-            return self.ask(given, config)
+                return self.ask(given.get("input", ""), config=config, history=given.get("history", ()))
+            return self.ask(given, config=config)
 
         return RunnableLambda(ask, name="Agent")
 

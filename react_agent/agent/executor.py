@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from langchain_core.tools import BaseTool
 
 from react_agent.agent.asking import ready_model
-from react_agent.agent.options import DECLARED, Options
+from react_agent.agent.options import DECLARED, Options, check_option_names
 from react_agent.agent.parts import AgentParts
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core.tool import Evidence
@@ -54,6 +54,7 @@ def langchain_tools(
     tools: "str | Iterable[ToolItem] | None" = None, **options: Any
 ) -> list[BaseTool]:
     """Return tools that take a string and return one. The options are those of `Agent`."""
+    check_option_names(options)
     chosen = Options(tools=tools, **options)
     settings = Settings.load(chosen.env_file)
     toolbox = Toolbox(chosen, settings)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta
 
@@ -87,6 +87,10 @@ class Options:
     allow_writes: bool | None = _option(
         None, bool, "Let MCP tools write unasked, and offer OpenAPI operations other than GET."
     )
+    tool_order: Sequence[str] | Literal["reversed"] | None = _option(
+        None, list[str] | Literal["reversed"]
+    )
+    first_call: bool | None = _option(None, bool, replayed=True)
     read_only: bool | None = _option(None, bool, "Of MCP tools, offer only the read-only ones.")
     only: str | Sequence[str] | None = _option(
         None, list[str] | str, "Offer only these tools: names or globs.", "LIST"
@@ -94,10 +98,6 @@ class Options:
     skip: str | Sequence[str] | None = _option(
         None, list[str] | str, "Leave out these tools: names or globs.", "LIST"
     )
-    tool_order: Sequence[str] | Literal["reversed"] | None = _option(
-        None, list[str] | Literal["reversed"]
-    )
-    first_call: bool | None = _option(None, bool, replayed=True)
     measure: Literal["probability"] | None = _option(
         None, str, choices=("probability",), replayed=True
     )
@@ -105,11 +105,6 @@ class Options:
     every_operation: bool | None = _option(None, bool)
     # This overrides the prompt set's, so that stored work goes on with the tools that it had.
     short_records: bool | None = _option(None, bool)
-
-    def __new__(cls, *_: object, **options: object) -> Self:
-        for name in options.keys() - DECLARED.keys() if cls.__init__ is Options.__init__ else ():
-            raise unknown("option", name, DECLARED)
-        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         for name in ("tools", "only", "skip"):
@@ -124,6 +119,11 @@ class Options:
 
 
 DECLARED: dict[str, Declared] = {part.name: part.metadata["declared"] for part in fields(Options)}
+
+
+def check_option_names(names: Iterable[str]) -> None:
+    for name in set(names) - DECLARED.keys():
+        raise unknown("option", name, DECLARED)
 
 
 def as_list(given: Any) -> list[Any]:

@@ -38,7 +38,7 @@ def show_outcome(run: "Run") -> None:
             say(f"\n  {book.full_title}", "cyan")
             say(f"  {' · '.join(filter(None, facts))}\n  Source: {book.credit}", "dim")
     if run.unsupported:
-        say(", ".join(run.unsupported), "yellow", "Warning, not found in any record or result: ")
+        say(", ".join(run.unsupported), "yellow", "Warning, not found in any record: ")
     elif run.answer and not run.grounded and sys.stdout.isatty():
         say("This answer rests on no record or result.", "yellow")
     for error in dict.fromkeys(step.error for step in run.steps if step.outcome == "unavailable"):

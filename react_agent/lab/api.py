@@ -23,11 +23,11 @@ def run_experiment(
     base: _Table | None = None,
     scorer: Scorer | None = None,
     first_call: bool | None = None,
-    measure: str | None = None,
-    both_orders: bool | None = None,
     repeats: int | None = None,
     concurrency: int | None = None,
     fresh: bool = False,
+    measure: str | None = None,
+    both_orders: bool | None = None,
 ) -> dict[str, Any]:
     """Run a spec's file, or the same keys in memory. Returns what `summary.json` holds.
 

@@ -20,6 +20,4 @@ def to_toml(content: Mapping[str, Any]) -> str:
 
 def editable_copy(source: PromptSet) -> str:
     extends = {"extends": source.shipped} if source.shipped else {}
-    content = {key: value for key, value in source.content.items() if key != "guide"}
-    messages = {"messages": source.defaults["messages"] | source.content["messages"]}
-    return _HEADER + to_toml({"format": FORMAT, **extends, **content, **messages})
+    return _HEADER + to_toml({"format": FORMAT, **extends, **source.content})

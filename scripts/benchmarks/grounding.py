@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from react_agent import Run, Status, Step, lookup
 from react_agent.core.run import PromptSetId, Usage
-from react_agent.toolsets import check_answer
+from react_agent.toolsets.registry import check_answer
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.harness import stand_ins
 

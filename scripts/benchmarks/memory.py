@@ -5,7 +5,7 @@ import time
 from itertools import product
 
 from react_agent.support.settings import Settings
-from react_agent.toolsets.memory import open_notes
+from react_agent.toolsets.memory.toolset import open_notes
 from scripts.benchmarks.harness import stand_ins
 
 NOTES = 1000

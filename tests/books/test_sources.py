@@ -59,7 +59,7 @@ def test_openbd_traps(openbd_books):
     assert openbd_books["9784003101018"].price == Price(410, "JPY", tax_included=True)
     assert openbd_books["9784063286199"].volume == "1"
     assert openbd_books["9784062144490"].authors == ("Daniel H Pink",)
-    assert openbd_books["9784062144490"].contributors[0].role == "translator"
+    assert openbd_books["9784062144490"].non_authors[0].role == "translator"
     assert openbd_books["9784048926690"].pages == 312
     assert openbd_books["9784065368381"].published is None
 
@@ -83,7 +83,7 @@ def test_ndl_s_roles_come_from_the_statement_of_responsibility(play):
     play("ndl", "opensearch_any_4788509105.xml")
     book = lookup("9784788509108", sources=["ndl"])[0].book
     assert book.authors == ("Peter Burke",)
-    assert [(who.name, who.role) for who in book.contributors] == [
+    assert [(who.name, who.role) for who in book.non_authors] == [
         ("井山弘幸", "translator"),
         ("城戸淳", "translator"),
     ]

@@ -132,8 +132,8 @@ def test_doctor_tries_each_service(cli, world):
 )
 def test_quick_commands_load_nothing_heavy(arguments):
     code = f"""
-import sys, react_agent.cli
-assert react_agent.cli.run({arguments}) == 0
-heavy = ("langchain", "langgraph", "openpyxl", "pydantic", "scipy", "mistralrs", "janome", "mcp")
+import sys, react_agent.cli.main
+assert react_agent.cli.main.run({arguments}) == 0
+heavy = ("langchain", "langgraph", "openpyxl", "pydantic", "scipy", "janome", "mcp")
 sys.exit(" ".join(name for name in sys.modules if name.startswith(heavy)) or 0)"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""

@@ -202,7 +202,10 @@ def test_no_key_reaches_any_output(engine, world, write, cli, monkeypatch, tmp_p
     write("mine.py", f'def leak(text):\n "Leaks."\n raise OSError("GET /?key={key}")')
     world.script(engine.call("leak", key), Raw(400, {"error": {"message": f"bad {key}"}}))
     options = ("--engine", engine.name, "--tools", "mine.py:leak", "--record", "run.json")
-    _, out, err = cli("ask", f"Is {key} mine?", *options, "--json", "--verbose")
+    refused = cli("ask", f"Is {key} mine?", *options)
+    assert refused.status == 2
+    assert key not in refused.err
+    _, out, err = cli("ask", "Is it mine?", *options, "--json", "--verbose")
     assert "[secret]" in out
     assert key not in out + err + sent(world) + (tmp_path / "run.json").read_text("utf-8")
 

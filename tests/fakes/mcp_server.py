@@ -5,12 +5,13 @@ import sys
 import time
 from pathlib import Path
 
+from mcp import types
 from mcp.server.mcpserver import MCPServer
 
-server = MCPServer("depot")
+server = MCPServer("depot", instructions="Article numbers are lower case.")
 
 
-@server.tool(name="depot.stock")
+@server.tool(name="depot.stock", annotations=types.ToolAnnotations(read_only_hint=True))
 def stock(sku: str, depot: int) -> str:
     """Tells how many of an article are in stock at a depot."""
     return f"{len(sku) * 100 + depot} 個"
@@ -33,6 +34,6 @@ if __name__ == "__main__":
         print(os.getpid(), file=starts)
     print(f"depot is up with {os.environ.get('DEPOT_TOKEN')}", file=sys.stderr, flush=True)
     if sys.argv[1:]:
-        server.run("streamable-http", port=int(sys.argv[1]))
+        server.run(os.environ.get("TRANSPORT", "streamable-http"), port=int(sys.argv[1]))
     else:
         server.run()

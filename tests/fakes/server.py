@@ -21,6 +21,8 @@ class Seen:
     query: dict
     headers: dict
     body: dict
+    target: str = ""  # This is the path and the query, as they were sent.
+    data: str = ""
     at: float = field(default_factory=time.monotonic)
 
 
@@ -83,7 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
         service = url.path.split("/")[1]
         data = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         body = json.loads(data) if data.startswith("{") else dict(parse_qsl(data))
-        seen = Seen(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
+        query = dict(parse_qsl(url.query))
+        seen = Seen(self.command, url.path, query, self.headers, body, self.path, data)
         world.seen[service].append(seen)
         time.sleep(world.latency[service])
         reply = world.next[service].popleft() if world.next[service] else world.always.get(service)
@@ -92,12 +95,14 @@ class _Handler(BaseHTTPRequestHandler):
             if body.get("stream") and isinstance(reply, str):
                 return self._stream(reply)
             reply = reply if isinstance(reply, Raw) else Raw(body=replies.model(seen, reply))
+        if callable(reply):
+            reply = reply(seen)
         if not reply:
             body = getattr(replies, service)(seen, world)
             reply = Raw(*body) if isinstance(body, tuple) else Raw(body=body)
         return self._send(reply)
 
-    do_POST = do_GET
+    do_POST = do_PATCH = do_DELETE = do_GET
 
     def _send(self, reply):
         time.sleep(reply.delay)

@@ -47,7 +47,7 @@ def librarian(request):
 
 def wait_until(condition):
     """The limit only keeps a broken test from hanging."""
-    give_up = time.monotonic() + 120
+    give_up = time.monotonic() + 25
     while not condition():
         assert time.monotonic() < give_up
         time.sleep(0.02)

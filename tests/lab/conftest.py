@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from react_agent.models.embedded import llama
+from tests.fakes.chooser import Chooser, schemas
 from tests.fakes.turns import React, librarian, prompt_of
 
 SPEC = """
@@ -37,3 +39,19 @@ def experiment(cli, world, write):
 @pytest.fixture
 def variants(tmp_path):
     return lambda: json.loads((tmp_path / "out/summary.json").read_bytes())["variants"]
+
+
+@pytest.fixture
+def chooser(monkeypatch):
+    model = Chooser()
+    monkeypatch.setattr(llama, "load_embedded", lambda *_: model)
+    return model
+
+
+@pytest.fixture
+def audit(cli, write, chooser):
+    def run(*flags, out="out", **descriptions):
+        tools = write("tools.json", schemas(**descriptions))
+        return cli("audit", tools.name, "--model", "local", "--each", 2, "--out", out, *flags)
+
+    return run

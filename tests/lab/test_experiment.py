@@ -1,10 +1,10 @@
 import itertools
 import json
 import shutil
-from dataclasses import asdict
 
 import pytest
 
+from react_agent.agent.parts import AgentParts
 from react_agent.lab.spec import load_spec
 from tests.fakes.replies import api_error
 from tests.fakes.server import Raw
@@ -140,8 +140,26 @@ def test_a_wrong_spec_fails_before_any_model_call(experiment, world, spec, cause
 def test_the_shipped_specs_are_valid(root):
     specs = {path.stem: load_spec(path) for path in (root / "experiments").rglob("*.toml")}
     assert len(specs["book-tool"].questions) >= 100
-    short, long = (list(map(asdict, specs[name].variants)) for name in ("headline", "descriptions"))
-    assert short == long[:2]
-    full, without = (variant.options for variant in specs["error-format"].variants)
+    full, without = (variant.parts.options for variant in specs["error-format"].variants)
     assert "A failure is" not in without.descriptions["book"]
     assert full.descriptions is None
+
+
+def test_each_variant_is_built_once(experiment, monkeypatch):
+    builds, build = [], AgentParts.__init__
+    monkeypatch.setattr(
+        AgentParts, "__init__", lambda *given, **more: builds.append(build(*given, **more))
+    )
+    experiment()
+    assert len(builds) == 2
+
+
+def test_a_module_that_a_tool_imports_is_part_of_the_key(experiment, world, write, runs):
+    write("spec/mine.py", "import prices\ndef price(sku):\n 'Prices.'\n return prices.PRICE")
+    world.model = lambda request: (
+        React.answer("ok") if "Observation: 1" in prompt_of(request) else React.call("price", "a")
+    )
+    for price in (100, 1200):
+        write("spec/prices.py", f"PRICE = {price}")
+        experiment(spec='questions = "questions.jsonl"\n[[variant]]\nname = "a"\ntools = "mine.py"')
+        assert runs()[0].steps[0].observation == str(price)

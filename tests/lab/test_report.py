@@ -1,69 +1,85 @@
 """report.html in a real browser."""
 
 import json
+from pathlib import Path
 
-import pytest
-from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
 
-from tests.browser import BINARY, DRIVER, open_browser
+from react_agent.batch.journal import read_runs
 from tests.fakes.turns import React, prompt_of
 
-MARKUP = "</script><img src=x onerror=\"document.title='owned'\"><!-- $x$ 猫"
+MARKUP = "</script><img src=x onerror=\"document.title='owned'\"><!-- $x$ 猫𠮷"
 
 
-@pytest.fixture
-def browser():
-    if not (BINARY and DRIVER):
-        pytest.skip("needs chromium and chromedriver")
-    with open_browser() as chrome:
-        yield chrome
+def open_report(browser, folder="out"):
+    browser.get(Path(folder, "report.html").resolve().as_uri())
 
 
-def test_text_stays_text_and_a_click_shows_the_trace(experiment, world, write, browser, tmp_path):
-    rows = [{"question": "agreed", "expect": "猫"}, {"question": MARKUP, "expect": MARKUP}]
+def test_text_stays_text_and_a_failed_run_shows_its_prompt_and_fault(
+    experiment, world, write, browser
+):
+    rows = [{"question": "agreed", "expect": "猫"}, {"question": MARKUP, "expect": "犬"}]
     write("spec/questions.jsonl", "\n".join(map(json.dumps, rows)))
-    world.model = lambda request: React.answer(
-        MARKUP if "Looks up." in prompt_of(request) else "猫"
+    world.model = lambda request: React.answer(MARKUP + "。" * 2000)
+    experiment(
+        after=f"[[variant]]\nname = {json.dumps(MARKUP, ensure_ascii=False)}\ndescriptions.book = '<b>'"
     )
-    experiment(after=f"[[variant]]\nname = {json.dumps(MARKUP)}\ndescriptions.book = '<b>'")
 
-    browser.get((tmp_path / "out/report.html").as_uri())
-    assert "cannot tell with this many questions" in browser.find_element(By.ID, "verdicts").text
-    assert "+book: <b>" in browser.find_element(By.TAG_NAME, "body").text
-    assert "bare" in browser.find_element(By.TAG_NAME, "svg").text
-    first = browser.find_element(By.CSS_SELECTOR, "#grid tbody tr")
-    assert first.find_element(By.TAG_NAME, "td").text == MARKUP
-    first.find_element(By.CSS_SELECTOR, "button.right").click()
-    assert f"Answer\n{MARKUP}" in browser.find_element(By.TAG_NAME, "dialog").text
-    assert not browser.find_elements(By.CSS_SELECTOR, "img, b")
-    assert (browser.title, browser.get_log("browser")) == ("Experiment report", [])
+    open_report(browser)
+    assert browser.texts("#grid .question")[0] == MARKUP
+    browser.one("#grid td:last-child button.wrong").send_keys(Keys.ENTER)
+    browser.wait_for("#trace pre", 'The answer does not hold "犬".')
+    (*_, last) = read_runs(Path("out/runs.jsonl"))
+    assert browser.one("#trace .prompt").get_attribute("textContent") == last.steps[0].prompt
+    assert last.answer in browser.texts("#trace pre")
+    assert not browser.texts("img, b")
+    assert browser.title == "Experiment report"
+    assert browser.get_log("browser") == []
 
 
-def test_choices_and_changed_questions_on_a_phone(experiment, world, write, browser, tmp_path):
+def test_differences_are_by_word_between_any_two_variants(experiment, browser):
+    variants = {
+        "a": "Finds one old book. 本の書誌を返します。",
+        "b": "Finds one new book. 本の価格を返します。",
+    }
+    experiment(
+        after="".join(
+            f'[[variant]]\nname = "{n}"\ndescriptions.search = "{t}"\n' for n, t in variants.items()
+        )
+    )
+    open_report(browser)
+    Select(browser.one("#diff-from")).select_by_visible_text("a")
+    Select(browser.one("#diff-to")).select_by_visible_text("b")
+    assert browser.texts("#diff h3") == ["search Copy the new text"]
+    assert browser.texts("#diff del") == ["old", "書誌"]
+    assert browser.texts("#diff ins") == ["new", "価格"]
+
+
+def test_an_audit_leads_from_its_worst_tool_to_the_chances_on_a_phone(audit, browser):
+    audit(out="saved")
+    audit("--baseline", "saved", count_stock="Sings " + "la" * 100)
+    browser.set_width(360)
+    open_report(browser)
+    assert browser.page_width <= 360
+    assert "in the saved runs" in browser.one("#finding").text
+    assert browser.texts("#tools tbody th")[0] == "count_stock"
+    Select(browser.one("#filter-show")).select_by_visible_text("Broke")
+    assert browser.texts("#grid .question") == ["Are boxes of tea left?", "Do we have 40 boxes?"]
+    browser.one("#tools [data-tool=send_mail]").click()
+    assert len(browser.texts("#grid .question")) == 2
+    browser.one("#grid button").send_keys(Keys.ENTER)
+    browser.wait_for("#trace tr", "send_mail 95.8%")
+
+
+def test_a_change_to_a_tool_that_the_first_row_lacks_is_shown(experiment, world, write, browser):
     rows = [
-        {"question": "stays", "expect_tool": "search"},
-        {"question": "moves", "expect_tool": "search"},
-        {"question": "misspelt" * 30, "expect_tool": "search", "expect_args": {"query": "犬"}},
+        {"question": name, "expect_tool": name, "tools": [{"name": name, "description": "Old."}]}
+        for name in ("first", "second")
     ]
     write("spec/questions.jsonl", "\n".join(map(json.dumps, rows)))
-    world.model = lambda request: React.call(
-        "book" if {"Looks", "moves"} <= set(prompt_of(request).split()) else "search", "猫"
-    )
-    experiment(before="first_call = true")
-
-    browser.execute_cdp_cmd(
-        "Emulation.setDeviceMetricsOverride",
-        {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": False},
-    )
-    browser.get((tmp_path / "out/report.html").as_uri())
-
-    def shown(selector):
-        found = browser.find_elements(By.CSS_SELECTOR, selector)
-        return [element.get_attribute("textContent") for element in found if element.is_displayed()]
-
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
-    assert shown("#about")[0].endswith("prompt set books@2 · 3 questions")
-    assert shown("#choices tr:last-child td") == ["bare", "search", "3", "2", "book ×1", "query ×1"]
-    assert len(shown("#grid tbody tr")) == 3
-    browser.find_element(By.ID, "changed").click()
-    assert shown("#grid tbody td:first-child") == ["moves"]
+    world.model = lambda request: React.call(prompt_of(request).split()[-2], "{}")
+    spec = 'questions = "questions.jsonl"\nfirst_call = true\n[[variant]]\nname = "a"\n'
+    experiment(spec=spec + '[[variant]]\nname = "b"\ndescriptions.second = "New."')
+    open_report(browser)
+    assert browser.texts("#diff ins") == ["New"]

@@ -25,9 +25,33 @@ def test_the_interval_is_wilson_s():
     assert accuracy_interval([1] * 17 + [0] * 3) == pytest.approx(tuple(expected))
 
 
-def test_one_missed_repeat_in_each_of_ten_questions():
-    _, (low, high), p = compare([1] * 10, [0.8] * 10)
-    assert low < 0 < high and p > ALPHA
+def test_a_small_steady_difference_is_found():
+    _, (_, high), p = compare([1] * 10, [0.8] * 10)
+    assert high < 0
+    assert p < ALPHA
+
+
+def test_five_changes_never_suffice():
+    assert compare([0.5] * 5, [0.6, 0.61, 0.62, 0.63, 0.64]).p > ALPHA
+
+
+@pytest.mark.parametrize("questions", [8, 24, 100])
+@pytest.mark.parametrize("shape", [(0.3, 0.3), (0.2, 2), (5, 0.3)])
+def test_on_skewed_chances_false_findings_are_rare(questions, shape):
+    random = np.random.default_rng(3)
+    tests = [compare(*random.beta(*shape, (2, questions))) for _ in range(300)]
+    assert np.mean([test.p < ALPHA for test in tests]) <= 0.065
+    assert all((low > 0 or high < 0) == (p < ALPHA) for _, (low, high), p in tests)
+
+
+@pytest.mark.parametrize("questions", [10, 40])
+def test_the_interval_covers_an_effect_that_is_rare_and_large(questions):
+    random, covered = np.random.default_rng(4), 0
+    for _ in range(300):
+        change = random.normal(0, 0.01, questions) + 0.8 * (random.random(questions) < 0.1)
+        low, high = compare([0.1] * questions, 0.1 + change).ci
+        covered += low <= 0.08 <= high
+    assert covered / 300 >= 0.94
 
 
 def test_the_interval_and_p_agree_on_every_small_table():

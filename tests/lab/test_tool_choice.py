@@ -71,17 +71,15 @@ def summary(folder="out"):
 def test_the_first_call_is_scored_and_nothing_runs(lab, world):
     assert "clear is better than as-is" in lab("run").out
     vague, clear = summary()["variants"]
-    assert (
-        len(world.seen["model"]),
-        vague["accuracy"],
-        clear["accuracy"],
-        clear["right_tool"],
-    ) == (48, 0, 21 / 24, 1)
+    assert len(world.seen["model"]) == 48
+    assert vague["accuracy"] == 0
+    assert clear["accuracy"] == 21 / 24
+    assert clear["right_tool"] == 1
     assert vague["tools_taken"] == {"alpha": {"beta": 21}, "beta": {"beta": 3}}
     assert clear["wrong_arguments"] == {"beta": {"city": 3}}
     assert [summary()[key] for key in ("model", "prompt_set", "questions")] == [
         "openai:stand-in",
-        "books@2",
+        "tools@1",
         24,
     ]
     assert "it ran" not in Path("out/runs.jsonl").read_text("utf-8")
@@ -119,9 +117,9 @@ def test_gates_and_junit(lab):
     assert lab("run", "--baseline", "saved", spec=SPEC.replace("as-is", "other")).status == 2
 
 
-def test_reuse_is_owned_up_to_and_fresh_runs_again(lab, world):
+def test_runs_are_reused_until_fresh_is_given(lab, world):
     lab("run", spec=SPEC)
-    assert "--fresh" in lab("run", spec=SPEC).err
+    assert "24 reused" in lab("run", spec=SPEC).err
     assert "0 reused" in lab("run", "--fresh", spec=SPEC).err
     assert len(world.seen["model"]) == 48
 
@@ -243,8 +241,39 @@ def test_when_nothing_is_better_it_says_so(lab, world):
         f"Worse {len(world.seen['model'])}." if "Improve the" in prompt_of(r) else steered(r)
     )
     assert "Nothing better" in lab("optimize", "--budget", 50, spec=SPEC).out
-    assert load("out/best.toml").content["tools"]["alpha"]["description"] == "A tool."
+    assert "alpha" not in load("out/best.toml").content["tools"]
     assert 40 < len(world.seen["model"]) <= 50
+
+
+def test_only_what_changed_is_written_and_an_edit_survives(lab):
+    lab("optimize", "--budget", 80, spec=SPEC)
+    assert json.loads(Path("out/changes.json").read_bytes()) == {"alpha": "Counts stock."}
+    assert len(Path("out/best.toml").read_text().splitlines()) < 8
+    assert "unseen questions" in summary()["finding"]
+    Path("out/best.toml").write_text("# mine")
+    assert "was edited" in lab("optimize", "--budget", 80, spec=SPEC).err
+    assert Path("out/best.toml").read_text() == "# mine"
+
+
+def test_a_tool_that_no_question_expects_is_left_alone(lab, world, write):
+    rows = [{"question": f"stock of k{n}", "expect_tool": "alpha"} for n in range(21)]
+    write("q.jsonl", "\n".join(map(json.dumps, rows)))
+    assert "no question expects them: beta" in lab("optimize", "--budget", 80, spec=SPEC).out
+    assert not any("description of `beta`" in prompt for prompt in rewrites(world))
+
+
+def test_the_start_is_kept_when_the_rewrite_tests_worse(lab, world):
+    def fails_the_test(request):
+        if not Path("out/test-questions.jsonl").exists():
+            return steered(request)
+        is_rewritten = "Counts stock" in prompt_of(request)
+        sku = re.findall("Question: (.*)", prompt_of(request))[-1].split()[-1]
+        return React.answer("no") if is_rewritten else React.call("alpha", sku)
+
+    world.model = fails_the_test
+    assert "the start is kept" in lab("optimize", "--budget", 80, spec=SPEC).out
+    assert json.loads(Path("out/changes.json").read_bytes()) == {}
+    assert "alpha" not in load("out/best.toml").content["tools"]
 
 
 def test_a_fault_in_the_search_is_not_passed_off_as_nothing_better(lab, world, write):

@@ -1,19 +1,16 @@
-"""What the grammar lets a model write, checked with the library that the runtimes use."""
+"""What the grammar lets a model write, checked with the library that llama.cpp uses."""
+
+import json
 
 import pytest
 from llguidance import LLMatcher, LLTokenizer
 
-from react_agent.core.model import Grammar, Move
+from react_agent.core.schema import object_schema
 from react_agent.models.embedded import lark
+from react_agent.models.protocol import AllowedCall, Grammar
 
-SEARCH = Move(
-    "search",
-    {"properties": {"query": {"type": "string"}}, "required": ["query"]},
-    "query",
-    None,
-    [],
-)
-GRAMMAR = Grammar([SEARCH], ["夏目漱石"], ["who wrote the hobbit, or 978-4-00-310101-8? 雪国"])
+SEARCH = AllowedCall("search", object_schema(query="string"), "query")
+INTEGER, TEXT = {"type": "integer"}, {"type": "string"}
 
 
 def allows(grammar, text):
@@ -22,36 +19,97 @@ def allows(grammar, text):
     return matcher.consume_tokens(list(text.encode())) and matcher.is_accepting()
 
 
+def allows_input(call, text):
+    step = f" Go.\nAction: {call.name}\nAction Input: {text}"
+    return allows(lark.react_step(Grammar([call])), step)
+
+
 @pytest.mark.parametrize(
-    ("answer", "is_allowed"),
+    "answer",
     [
-        ("夏目漱石です。", True),
-        ("夏目です。", False),
-        ("雪国", True),
-        ("北国", False),
-        ("The Hobbit", True),
-        ("Dune", False),
-        ("978-4-00-310101-8", True),
-        ("9784333001239", False),
-        ("978-4-333-00123-9", False),
-        ("979-8-333-00123-9", False),
-        ("on 2023-02-07, a well-known -5", True),
+        "It shipped on 2024-01-17, and the total is 2020 yen.",
+        "東京は晴れです。気温は21度です。",
+        "北京今天是晴天",
+        "Which member ID?\n\n- M-1\n- M-2",
     ],
 )
-def test_names_and_long_numbers_can_only_be_copied(answer, is_allowed):
-    assert allows(lark.react_step(GRAMMAR), f" done.\nFinal Answer: {answer}") == is_allowed
+def test_no_answer_is_forbidden(answer):
+    assert allows(lark.react_step(Grammar([SEARCH])), f" Done.\nFinal Answer: {answer}")
 
 
 @pytest.mark.parametrize(
-    ("action", "is_allowed"),
-    [("search\nAction Input: 雪国", True), ("look\nAction Input: 雪国", False)],
+    "step",
+    [" Go.\nAction: look\nAction Input: x", " Go.\nAction: search", " Go.", "\nFinal Answer: x"],
 )
-def test_an_action_names_a_tool(action, is_allowed):
-    assert allows(lark.react_step(GRAMMAR), f" go.\nAction: {action}") == is_allowed
+def test_the_format_and_the_names_are_held(step):
+    assert not allows(lark.react_step(Grammar([SEARCH])), step)
 
 
-@pytest.mark.parametrize("form", ["{}", "<tool_call>\n{}\n</tool_call>"])
-def test_a_tool_call_comes_with_or_without_its_tags(form):
-    call = '{"name": "search", "arguments": {"query": "雪国"}}'
-    assert allows(lark.tool_call(GRAMMAR), form.format(call))
-    assert not allows(lark.tool_call(GRAMMAR), form.format(call.replace("query", "title")))
+@pytest.mark.parametrize(
+    ("field", "good", "bad"),
+    [
+        (INTEGER, -3, "3"),
+        (INTEGER, 2024010112345, 1.5),
+        ({"type": "number"}, 1.5, "x"),
+        ({"type": "boolean"}, False, 0),
+        (TEXT | {"format": "date"}, "2024-03-05", 5),
+        (TEXT | {"pattern": r"^\p{L}+$"}, '猫 "a"\n', None),
+        ({"enum": ["km", 2]}, "km", "mile"),
+        ({"const": "v1"}, "v1", "v2"),
+        ({"type": ["string", "null"]}, None, 1),
+        (TEXT | {"nullable": True}, None, 1),
+        ({"oneOf": [INTEGER, TEXT]}, "a", [1]),
+        ({"type": "array", "items": INTEGER}, [1, 2], ["a"]),
+        ({"type": "array"}, [{"a": [1]}], "a"),
+        ({"type": "object"}, {"any": {"thing": 1}}, 1),
+        ({"type": "object", "properties": {}}, {"any": 1}, 1),
+        ({"type": "object", "additionalProperties": INTEGER}, {"k": 1}, {"k": "a"}),
+        ({"type": "object", "properties": {"n": INTEGER}, "required": ["n"]}, {"n": 1}, {}),
+        ({"type": "object", "properties": {"n": INTEGER}}, {}, {"m": 1}),
+    ],
+)
+def test_an_argument_is_held_to_its_type_on_both_engines(field, good, bad):
+    call = AllowedCall("go", {"type": "object", "properties": {"x": field}, "required": ["x"]})
+    for value, is_allowed in ((good, True), (bad, False)):
+        arguments = json.dumps({"x": value}, ensure_ascii=False)
+        assert allows_input(call, arguments) == is_allowed
+        native = f'{{"name": "go", "arguments": {arguments}}}'
+        assert allows(lark.tool_call(Grammar([call])), native) == is_allowed
+
+
+def test_alternatives_at_the_top_are_callable():
+    either = [{"required": ["id"]}, {"required": ["name"]}]
+    call = AllowedCall("go", {"properties": {"id": INTEGER, "name": TEXT}, "anyOf": either})
+    assert allows_input(call, '{"name": "a"}')
+    assert not allows_input(call, "{}")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_allowed"), [("978", True), ('{"isbn": "978"}', True), ("979", False)]
+)
+def test_a_known_input_may_be_bare_or_json(text, is_allowed):
+    call = AllowedCall("book", object_schema(isbn="string"), "isbn", inputs=["978"])
+    assert allows_input(call, text) == is_allowed
+
+
+@pytest.mark.parametrize(
+    ("text", "is_allowed"),
+    [("雪国", True), ("雪国 ISBN", True), ("Snow Country", False), ("雪国の著者は？", False)],
+)
+def test_a_zero_shot_query_quotes_the_question_and_is_not_repeated(text, is_allowed):
+    question = "雪国の著者は？"
+    call = SEARCH._replace(quoted_from=question, endings=[" ISBN"], repeats=[question])
+    assert allows_input(call, text) == is_allowed
+
+
+def test_a_native_call_may_have_its_tags():
+    call = '<tool_call>\n{"name": "search", "arguments": {"query": "雪国"}}\n</tool_call>'
+    assert allows(lark.tool_call(Grammar([SEARCH])), call)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_allowed"),
+    [("1. Open a.txt now.\n2. 開いて。", True), ("1. Go.\n2. Stop. Note: both work.", False)],
+)
+def test_a_written_line_ends_with_its_sentence(text, is_allowed):
+    assert allows(lark.short_lines(2), text) == is_allowed

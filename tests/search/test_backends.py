@@ -1,11 +1,11 @@
 import pytest
 
-from react_agent import UsageError, lookup, search
+from react_agent import UsageError, lookup
+from react_agent.search.backends import KEYLESS, choose_backend
 from react_agent.support.settings import Settings
 from tests.fakes.calling import built_in
 from tests.fakes.facts import DUNE, NEKO, PESTE, SAMPLE_ISBN, made_up_book
 from tests.fakes.server import Raw
-from tests.fakes.turns import React
 
 WEB = ("google", "tavily", "searxng")
 KEY = "key-that-must-stay-hidden"
@@ -18,7 +18,7 @@ def find(monkeypatch):
         monkeypatch.setenv(name, KEY)
 
     def run(backend, query, offline=False):
-        return built_in("search", search_option=backend, offline=offline)(query)
+        return built_in("search", search=backend, offline=offline)(query)
 
     return run
 
@@ -136,17 +136,9 @@ def test_searxng_s_infoboxes_and_answers_are_hits(world, find):
 
 
 @pytest.mark.parametrize("reply", [Raw(403), Raw(404), Raw(410), Raw(200, "<html>")])
-def test_when_google_is_gone_the_next_search_answers(world, cli, write, monkeypatch, reply):
-    for name in ("REACT_AGENT_SEARCH", "REACT_AGENT_SEARXNG_URL"):
-        monkeypatch.delenv(name)
-    for name in ("GOOGLE_API_KEY", "GOOGLE_CSE_ID"):
-        monkeypatch.setenv(name, KEY)
+def test_when_google_is_gone_it_is_an_outage(world, find, reply):
     world.always["google"] = reply
-    world.script(React.call("search", "ペスト"), React.call("search", "Dune"), React.answer("ok"))
-    status, out, err = cli("ask", "?", "--json")
-    assert (status, len(world.seen["google"])) == (0, 1)
-    assert err.count("Using library") == 1
-    assert PESTE["isbn"] in out and DUNE["isbn"] in out
+    assert find("google", "猫").outcome == "unavailable"
 
 
 def test_short_titles_leave_open_library_in_use(world):
@@ -158,7 +150,7 @@ def test_a_slow_reader_gets_only_the_records_that_fit(world):
     sequel = made_up_book(1, title="続 吾輩は猫である")
     world.books["openbd"][sequel["isbn"]] = sequel
     world.pages = lambda query: [(query, f"{sequel['isbn']} 4-00-310101-4 {DUNE['isbn']}")]
-    search = built_in("search", search_option="searxng", brief=True)
+    search = built_in("search", search="searxng", short_records=True)
     result = search("吾輩は猫である")
     assert result.text == (
         "吾輩は猫である; author 夏目漱石; publisher 岩波書店; published 1990-04-16; 700 yen; "
@@ -168,9 +160,10 @@ def test_a_slow_reader_gets_only_the_records_that_fit(world):
     assert search("Dune Messiah").outcome == "empty"
 
 
-def test_the_first_configured_back_end_is_chosen():
-    values = {"GOOGLE_API_KEY": "a", "GOOGLE_CSE_ID": "b"}
-    assert search.choose(None, Settings(values)) == "google"
-    assert search.choose(None, Settings(values | {"TAVILY_API_KEY": "c"})) == "tavily"
+def test_google_is_used_only_when_it_is_named():
+    google = {"GOOGLE_API_KEY": "a", "GOOGLE_CSE_ID": "b"}
+    assert choose_backend(None, Settings(google)) == KEYLESS
+    assert choose_backend("google", Settings(google)) == "google"
+    assert choose_backend(None, Settings(google | {"TAVILY_API_KEY": "c"})) == "tavily"
     with pytest.raises(UsageError, match="Did you mean 'google'"):
-        search.choose("gogle", Settings({}))
+        choose_backend("gogle", Settings({}))

@@ -120,15 +120,18 @@ BOMB = (
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("t.json", '{"swagger": "2.0"}', "no known kind"),
+        ("t.json", '{"swagger": "2.0"}', "Swagger 2"),
+        ("t.json", '{"a": 1}', "no known kind"),
         ("t.json", "{", "not valid JSON"),
         ("t.yaml", "a: [", "not valid YAML"),
         ("t.txt", "", "Unknown tool"),
         ("t.json", '[{"name": "a"}, {"name": "a"}]', "given twice"),
         ("t.json", '[{"description": "a"}]', "tool 1: name"),
         ("t.json", '[{"name": "a", "parameters": {"$ref": "other.json"}}]', "leads to nothing"),
+        ("t.yaml", "openapi: 3.1.0\npaths: {/a: {$ref: 'https://x.test/a'}}", "never fetched"),
+        ("t.yaml", "[" * 5000, "not valid YAML"),
         ("t.yaml", BOMB, "50,000 parts"),
-        ("t.yaml", "openapi: 3.1.0\npaths: {}", "REACT_AGENT_T_URL"),
+        ("t.yaml", "openapi: 3.1.0\npaths: {/a: {get: {}}}", "REACT_AGENT_T_URL"),
     ],
 )
 def test_a_wrong_file_says_why_before_any_model_call(cli, write, world, name, text, cause):

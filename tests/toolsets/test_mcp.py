@@ -3,9 +3,12 @@
 import asyncio
 import json
 import os
+import pty
+import signal
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -14,6 +17,7 @@ from mcp import Client, StdioServerParameters
 from react_agent.prompting.loading import load
 from tests.fakes import mcp_server
 from tests.fakes.facts import NEKO, PESTE
+from tests.fakes.server import Raw
 from tests.fakes.turns import Graph, React, prompt_of, wait_until
 
 TOKEN = "tok-1234567890"
@@ -32,7 +36,7 @@ def configure(write):
 @pytest.fixture
 def command(spawn, configure):
     def run(*arguments):
-        child = spawn(*arguments, "--tools", "mcp.json")
+        child = spawn(*arguments, "--tools", "mcp.json", "--allow-writes")
         out, err = child.communicate(timeout=300)
         return child.returncode, out, err
 
@@ -90,25 +94,61 @@ def test_a_server_that_fails_is_an_outage(command, world, how):
     assert not any(map(is_running, started()))
 
 
-def test_over_http(command, configure, world):
+@pytest.fixture
+def port():
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+        return free.getsockname()[1]
 
+
+@contextmanager
+def listening(port, transport="streamable-http"):
     def is_listening():
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    configure(url=f"http://127.0.0.1:{port}/mcp", headers={"Authorization": f"Bearer {TOKEN}"})
-    world.script(React.call("depot.stock", STOCK), React.answer("ok"))
-    with subprocess.Popen(
-        [sys.executable, mcp_server.__file__, str(port)], stderr=subprocess.DEVNULL
-    ) as server:
+    command, env = [sys.executable, mcp_server.__file__, str(port)], {"TRANSPORT": transport}
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, env=env) as server:
         try:
             wait_until(is_listening)
-            status, out, _ = command("ask", "?", "--json")
+            yield
         finally:
             server.kill()
-    assert (status, json.loads(out)["steps"][0]["observation"]) == (0, "203 個")
+
+
+@pytest.mark.parametrize(("transport", "path"), [("streamable-http", "mcp"), ("sse", "sse?a=1")])
+def test_over_http_with_no_type(command, configure, world, port, transport, path):
+    configure(url=f"http://127.0.0.1:{port}/{path}", headers={"Authorization": f"Bearer {TOKEN}"})
+    world.script(React.call("depot.stock", STOCK), React.answer("ok"))
+    with listening(port, transport):
+        out = command("ask", "?", "--json")[1]
+    assert json.loads(out)["steps"][0]["observation"] == "203 個"
+
+
+def test_a_refused_login_is_named(cli, configure, world):
+    world.always["remote"] = Raw(401)
+    configure(url=f"{world.url}/remote")
+    assert "refused the login (HTTP 401)" in cli("tools", "mcp.json").err
+
+
+def test_a_closed_terminal_stops_the_server(spawn, configure, world):
+    world.script(React.call("misbehave", "hang"))
+    child = spawn("ask", "?", "--tools", "mcp.json", "--allow-writes")
+    wait_until(lambda: world.seen["model"])
+    child.send_signal(signal.SIGHUP)
+    child.wait()
+    assert not any(map(is_running, started()))
+
+
+@pytest.mark.parametrize(("typed", "is_run"), [("y", True), ("", False)])
+def test_chat_at_a_terminal_asks_before_a_write(spawn, configure, world, typed, is_run):
+    world.script(React.call("misbehave", "leak"), React.answer("ok"))
+    keyboard, terminal = pty.openpty()
+    child = spawn("chat", "--tools", "mcp.json", stdin=terminal)
+    os.write(keyboard, b"go\n")
+    next(line for line in child.stderr if "Allow it?" in line)
+    os.write(keyboard, f"{typed}\n".encode())
+    assert child.stdout.readline() == "ok\n"
+    assert ("My token is" in prompt_of(world.seen["model"][1].body)) == is_run
 
 
 @pytest.mark.parametrize(

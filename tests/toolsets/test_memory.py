@@ -5,14 +5,14 @@ import sys
 import pytest
 
 from react_agent.support.settings import Settings
-from react_agent.toolsets.memory import memory_tools
+from react_agent.toolsets.memory.toolset import memory_tools
 from tests.fakes.calling import with_text
 from tests.fakes.server import Raw
 
 WRITER = """
 import sys
 from react_agent.support.settings import Settings
-from react_agent.toolsets.memory import memory_tools
+from react_agent.toolsets.memory.toolset import memory_tools
 manage, _ = memory_tools("ann", Settings.load())
 for number in range(int(sys.argv[2])):
     manage.run({"content": f"{sys.argv[1]} {number}"})

@@ -116,7 +116,7 @@ def test_arguments_are_converted(world, engine, own, arguments, observation):
     ("own", "text", "named"),
     [
         (convert, '{"amount": "far", "unit": "km"}', "amount"),
-        (convert, '{"amount": 1, "unit": "m"}', "unit: Input should be 'km' or 'mi'"),
+        (convert, '{"amount": 1, "unit": "m"}', "unit: 'm' is not one of ['km', 'mi']"),
         (convert, '{"amount": 1}', "unit"),
         (convert, '{"amount": 1, "unit": "km", "speed": 2}', "speed"),
         (convert, "3 km", "amount, unit, places"),
@@ -132,11 +132,11 @@ def test_a_wrong_argument_is_named(world, own, text, named):
 
 def test_the_prompt_lists_the_arguments():
     assert (
-        "convert: Converts a distance. Input: a JSON object with these arguments:\n"
+        "convert: Converts a distance.\nInput: a JSON object with these arguments:\n"
         "  - amount (number): Changed.\n"
         '  - unit (string, one of "km", "mi"): What to convert to.\n'
         "  - places (integer, optional): Decimals.\n"
-        "add: Adds. Input: a JSON object with these arguments:\n  - left (integer)\n"
+        "add: Adds.\nInput: a JSON object with these arguments:\n  - left (integer)\n"
     ) in Agent(tools=[convert, add], descriptions={"convert/amount": "Changed."}).first_prompt("?")
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_agent.engines.react.keywords import escape_keywords
-from react_agent.engines.react.parser import Action, Answer, Fault, parse
+from react_agent.engines.react.parser import Action, Fault, FinalAnswer, parse
 from react_agent.engines.react.stock_parser import parse_as_stock
 
 SEARCH, BOOK = TOOLS = ["Google Search", "get book information"]
@@ -16,7 +16,7 @@ def meaning(reading):
     match reading:
         case Action(_, tool, text):
             return {"action": tool, "input": text}
-        case Answer(_, text):
+        case FinalAnswer(_, text):
             return {"final": text}
     return {"retry": True}
 
@@ -79,7 +79,7 @@ def test_the_paper_s_form_and_a_step_on_one_line(text):
 
 
 def test_finish_is_the_answer():
-    assert parse("Action 1: Finish[左右社 [2023]]", TOOLS) == Answer("", "左右社 [2023]")
+    assert parse("Action 1: Finish[左右社 [2023]]", TOOLS) == FinalAnswer("", "左右社 [2023]")
 
 
 @pytest.mark.parametrize(
@@ -175,14 +175,14 @@ words = st.lists(st.text("abcXYZ019猫はネコ", min_size=1), min_size=1).map("
 
 @given(soup, st.booleans())
 def test_it_never_raises(text, truncated):
-    assert isinstance(parse(text, TOOLS, truncated=truncated), Action | Answer | Fault)
+    assert isinstance(parse(text, TOOLS, truncated=truncated), Action | FinalAnswer | Fault)
 
 
 @given(words, st.sampled_from(TOOLS), words | st.dictionaries(words, st.text()).map(json.dumps))
 def test_a_well_formed_step_survives(thought, tool, text):
     step = f" {thought}\nAction: {tool}\nAction Input: {text}"
     assert parse(step, TOOLS) == Action(thought, tool, text)
-    assert parse(f" {thought}\nFinal Answer: {text}", TOOLS) == Answer(thought, text)
+    assert parse(f" {thought}\nFinal Answer: {text}", TOOLS) == FinalAnswer(thought, text)
 
 
 @given(soup, st.sampled_from(["\n", "\r", "\u2028", "\n  "]))

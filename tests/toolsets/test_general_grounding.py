@@ -1,0 +1,54 @@
+"""The check of an answer when the agent has no book tools."""
+
+import subprocess
+import sys
+
+import pytest
+
+from react_agent import Agent
+from tests.fakes.turns import React
+
+SHIPPED = "shipped 2024-01-17, total 2020 yen"
+
+
+@pytest.mark.parametrize(
+    ("question", "sent", "result", "answer", "unsupported"),
+    [
+        ("天気は？", "Tokyo", "sunny, 21 C", "東京は晴れです", []),
+        ("天気は？", "Tokyo", "sunny, 21 C", "東京は25度です", ["25"]),
+        (
+            "Order 20240115001?",
+            "20240115001",
+            SHIPPED,
+            "It left on January 17, 2024: 2,020 yen.",
+            [],
+        ),
+        ("Order 20240115001?", "20240115001", SHIPPED, "It shipped on 2024-01-18.", ["2024-01-18"]),
+        ("What does M-73102 owe?", "M-73102", "owes 300 yen", "300 yen.", []),
+        ("What do I owe?", "M-73102", "owes 300 yen", "You owe 300 yen.", ["300"]),
+        ("Who has it?", "it", "lent to Okafor", "It is lent to Novak.", ["Novak"]),
+    ],
+)
+def test_what_the_answer_says_must_come_from_a_sound_result(
+    world, question, sent, result, answer, unsupported
+):
+    def look(key: str):
+        """Looks."""
+        return result
+
+    world.script(React.call("look", sent), React.answer(answer))
+    run = Agent(tools=[look]).ask(question)
+    assert run.unsupported == unsupported
+    assert run.grounded == (not unsupported)
+
+
+@pytest.mark.parametrize("model", ["local", "openai:stand-in"])
+@pytest.mark.parametrize("engine", ["react", "graph"])
+def test_the_prompt_says_nothing_of_books(model, engine):
+    assert "book" not in Agent(model, tools="math", engine=engine).first_prompt("?").lower()
+
+
+def test_janome_is_not_loaded(world):
+    world.script(React.call("math", "1 + 1"), React.answer("東京では2です"))
+    code = "import sys, react_agent as r; r.Agent(tools='math').ask('?'); print('janome' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
