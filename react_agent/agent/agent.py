@@ -82,7 +82,9 @@ class Agent(Options):
 
         def ask(given: str | Mapping[str, Any], config: "RunnableConfig") -> Run:
             if isinstance(given, Mapping):
-                return self.ask(given.get("input", ""), config=config, history=given.get("history", ()))
+                return self.ask(
+                    given.get("input", ""), config=config, history=given.get("history", ())
+                )
             return self.ask(given, config=config)
 
         return RunnableLambda(ask, name="Agent")

@@ -19,8 +19,13 @@ def saved_options(
 
     Defaults change between releases, and stored work goes on with the prompt and tools it had.
     """
-    is_old = "fingerprint" not in settings
-    had_short_records = (is_old and capabilities_of(model).needs_examples) or None
+    # The last release without fingerprints gave a small model short records under any prompt set.
+    searches = [tool["identity"] for tool in settings.get("tools", ()) if tool["key"] == "search"]
+    had_short_records = (
+        "fingerprint" not in settings
+        and capabilities_of(model).needs_examples
+        and all(identity.endswith(", records") for identity in searches)
+    )
     saved = {
         "prompt": built_in_ref(prompt),
         "short_records": settings.get("short_records", had_short_records),

@@ -9,7 +9,7 @@ from react_agent.batch.questions import Question
 from react_agent.core.run import Run
 from react_agent.support.errors import UsageError
 from react_agent.support.files import replacing
-from react_agent.support.tables import csv_line
+from react_agent.support.tables import TypedCell, csv_line
 from react_agent.support.text import to_json
 from react_agent.support.workbook import write_workbook
 
@@ -34,16 +34,20 @@ def write(out: Path, journal: Path, questions: Sequence[Question]) -> None:
     own = list(dict.fromkeys(name for question in questions for name in question.meta))
     header: list[object] = [*own, *(f"{name} (2)" if name in own else name for name in _COLUMNS)]
 
-    def row(run: Run) -> list[object]:
-        values = [*map(run.meta.get, own), *(getattr(run, name) for name in _COLUMNS)]
+    is_xlsx = out.suffix.lower() == ".xlsx"
+
+    def row(run: Run, question: Question) -> list[object]:
+        cells = map(question.meta.get, own)
+        typed = (cell.value if is_xlsx and isinstance(cell, TypedCell) else cell for cell in cells)
+        values = [*typed, *(getattr(run, name) for name in _COLUMNS)]
         return [
             to_json(value) if value and isinstance(value, dict | list) else _plain(value)
             for value in values
         ]
 
-    rows = chain([header], map(row, read_runs(journal)))
+    rows = chain([header], map(row, read_runs(journal), questions))
     with replacing(out) as file:
-        if out.suffix.lower() == ".xlsx":
+        if is_xlsx:
             write_workbook(file, rows)
         else:
             file.writelines(line.encode() for line in chain("\ufeff", map(csv_line, rows)))

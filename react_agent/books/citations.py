@@ -1,14 +1,15 @@
-"""Lookups as BibTeX, CSL-JSON and RIS. One with no record leaves a note in its place."""
+"""Lookups as BibTeX, CSL-JSON and RIS. One with no record gets no entry."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from react_agent.books import tidy, titles
+from react_agent.books import titles
 from react_agent.books.book import Book, Person
 from react_agent.books.library import Lookup
-from react_agent.support.text import one_line, printable, to_json
+from react_agent.books.people import name_parts
+from react_agent.support.text import has_japanese, one_line, printable, to_json
 
 _LATEX = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_"}
@@ -17,11 +18,6 @@ _LATEX = str.maketrans(
     | {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 )
 _LATIN_WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z][A-Za-z0-9]*")
-_ORGANISATION = re.compile(
-    r"(?i),|\b(and|of|the|inc|ltd|llc|press|staff|team|group|company|society|association|institute"
-    r"|university|committee|council|library|museum|foundation|project|publishing|editors)\b"
-)
-_PARTICLE = re.compile(r" (?=(?:(?:van|von|de|der|den|du|del|le|la) )*[^ ]+$)", re.IGNORECASE)
 
 
 def as_bibtex(results: Iterable[Lookup]) -> Iterator[str]:
@@ -53,16 +49,18 @@ def as_bibtex(results: Iterable[Lookup]) -> Iterator[str]:
 
 def as_csl(results: Iterable[Lookup]) -> Iterator[str]:
     yield "["
-    for at, (result, key) in enumerate(_keyed(results)):
-        fields = _csl_fields(result.book) if result.book else {"note": _failure(result)}
-        yield ("," if at else "") + "\n  " + to_json({"id": key, "type": "book"} | fields)
+    books = ((result.book, key) for result, key in _keyed(results) if result.book)
+    for index, (book, key) in enumerate(books):
+        entry = {"id": key, "type": "book"} | _csl_fields(book)
+        yield ("," if index else "") + "\n  " + to_json(entry)
     yield "\n]\n"
 
 
 def as_ris(results: Iterable[Lookup]) -> Iterator[str]:
     for result, key in _keyed(results):
-        fields = _ris_fields(result.book) if result.book else [("N1", _failure(result))]
-        for tag, value in [("TY", "BOOK"), ("ID", key), *fields]:
+        if not result.book:
+            continue
+        for tag, value in [("TY", "BOOK"), ("ID", key), *_ris_fields(result.book)]:
             if value:
                 yield f"{tag}  - {one_line(printable(str(value)))}\n"
         yield "ER  - \n\n"
@@ -93,23 +91,13 @@ def _by_role(book: Book) -> dict[str, list[Person]]:
     return found
 
 
-def _parts(person: Person) -> tuple[str, str] | None:
-    """Family and given name. A Japanese name stays whole, as styles would turn it round."""
-    if tidy.is_japanese(person.name):
-        return None
-    if person.family and person.given:
-        return person.family, person.given
-    if _ORGANISATION.search(person.name) or " " not in person.name:
-        return None
-    given, family = _PARTICLE.split(person.name, maxsplit=1)
-    return family, given
-
-
 def _title(book: Book) -> str:
     """Without the volume at its end, which has a field of its own."""
     if book.volume and titles.volume_of(book.title) == book.volume:
         return re.sub(
-            rf"(?i)[,.]? (?:vol(?:ume|\.) |第|巻)?{re.escape(book.volume)}巻?$", "", book.title
+            rf"(?i)[,.]? (?:vol(?:ume|\.) |第|巻)?{re.escape(book.volume)}巻?(?= : |$)",
+            "",
+            book.title,
         )
     return book.title
 
@@ -120,22 +108,25 @@ def _latex(text: str | None) -> str:
 
 def _keeping_capitals(title: str) -> str:
     """A style may lower a title. Braces keep TOEIC, and in a Japanese title any capital."""
-    kept = slice(0 if tidy.is_japanese(title) else 1, None)
+    kept = slice(0 if has_japanese(title) else 1, None)
     return _LATIN_WORD.sub(
         lambda w: f"{{{w[0]}}}" if w[0][kept] != w[0][kept].lower() else w[0], title
     )
 
 
 def _bibtex_name(person: Person) -> str:
-    if parts := _parts(person):
-        return ", ".join(map(_latex, parts))
-    return f"{{{_latex(person.name)}}}" if re.search("[ ,]", person.name) else _latex(person.name)
+    if parts := name_parts(person):
+        return ", ".join(map(_latex, filter(None, (parts.family, parts.suffix, parts.given))))
+    # Outside braces, BibLaTeX reads an equals sign as that of `family=…`.
+    return f"{{{_latex(person.name)}}}" if re.search("[ ,=]", person.name) else _latex(person.name)
 
 
 def _csl_fields(book: Book) -> dict[str, Any]:
     def name(person: Person) -> dict[str, str]:
-        parts = _parts(person)
-        return {"family": parts[0], "given": parts[1]} if parts else {"literal": person.name}
+        parts = name_parts(person)
+        return (
+            {k: v for k, v in parts._asdict().items() if v} if parts else {"literal": person.name}
+        )
 
     date = [int(part) for part in book.published.split("-")] if book.published else None
     fields = {
@@ -158,7 +149,7 @@ def _ris_fields(book: Book) -> list[tuple[str, object]]:
     return [
         ("TI", _title(book)),
         *(
-            (tag, ", ".join(_parts(who) or [who.name]))
+            (tag, ", ".join(filter(None, name_parts(who) or [who.name])))
             for role, tag in tags.items()
             for who in people[role]
         ),

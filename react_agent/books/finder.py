@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from react_agent.books import isbn as isbns
-from react_agent.books import query
-from react_agent.books.book import Book
-from react_agent.books.library import SOURCES, Library, Lookup
+from react_agent.books import query, titles
+from react_agent.books.book import Book, Person
+from react_agent.books.library import SOURCES, BookSources, Lookup
+from react_agent.books.people import name_parts, read_people
 from react_agent.books.resolver import Fit, Match, Resolution, resolve
 from react_agent.support.errors import Unavailable, UsageError
 from react_agent.support.settings import Settings
@@ -21,11 +22,18 @@ DEFAULT_LIMIT = 10
 
 class Findings(NamedTuple):
     resolution: Resolution
-    failures: list[str]  # of the services that could not answer
+    failures: list[str]  # These are from the services that could not answer.
+    candidates: Sequence[Book] = ()
+    without_isbn: Sequence[Book] = ()  # The resolver is not shown these.
 
 
 def search(
-    library: Library, words: str, author: str | None = None, *, remember: bool = False
+    library: BookSources,
+    words: str,
+    author: str | None = None,
+    *,
+    remember: bool = False,
+    publisher: str = "",
 ) -> Findings:
     """With `remember`, the services' replies are kept, so that a rerun need not ask again."""
     if asked := isbns.find(words):
@@ -33,33 +41,43 @@ def search(
         matches = [Match(result.book, Fit.EXACT, True) for result in results if result.book]
         failures = [str(result.message) for result in results if result.status == "unavailable"]
         return Findings(Resolution(matches, certain=len(matches) == 1), failures)
-    wanted = query.of_the_work(words)
-    # Catalogues part a name in different places, so only its first word is sure to match.
-    by = query.keywords(author or "")[:1]
-    books, failures = _candidates(library, wanted + by, remember)
-    resolution = resolve(words, books, author)
-    has_any = any(match.fit >= Fit.PARTIAL for match in resolution.matches)
-    if not (failures or has_any) and (looser := query.loosened(wanted)) != wanted + by:
-        more, failures = _candidates(library, looser, remember)
-        resolution = resolve(words, books + more, author)
-    return Findings(resolution, failures)
+    plain = titles.without_notes(words)
+    wanted, main = query.of_the_work(plain), query.of_the_work(titles.split(plain).main)
+    # Catalogues part a name in different places, so only one word of it is sure to match.
+    people = read_people(author or "")[:1]
+    narrowing = [_family_name(person) for person in people] + query.keywords(publisher)[:1]
+    attempts = [wanted + narrowing, main + narrowing, query.loosened(main)]
+    books: list[Book] = []
+    for attempt in dict.fromkeys(map(tuple, attempts)):
+        more, failures = _candidates(library, list(attempt), remember)
+        books += more
+        resolution = resolve(words, [book for book in books if book.isbn], author)
+        if failures or any(match.fit >= Fit.PARTIAL for match in resolution.matches):
+            break
+    with_isbn, without_isbn = ([b for b in books if bool(b.isbn) == has] for has in (True, False))
+    return Findings(resolution, failures, with_isbn, without_isbn)
 
 
-def in_full(library: Library, books: Sequence[Book]) -> list[Book]:
+def _family_name(person: Person) -> str:
+    parts = name_parts(person)
+    return (parts.family if parts else person.family or person.name).replace("・", " ").split()[-1]
+
+
+def in_full(library: BookSources, books: Sequence[Book]) -> list[Book]:
     """Open Library's search gives less than its lookup does."""
     thin = [book.isbn for book in books if book.source == "openlibrary" and not book.pages]
     fuller = {result.input: result.book for result in library.lookup(thin)}
     return [fuller.get(book.isbn) or book for book in books]
 
 
-def find_in(library: Library, words: str, author: str | None, limit: int) -> list[Lookup]:
+def find_in(library: BookSources, words: str, author: str | None, limit: int) -> list[Lookup]:
     """If there is no book, one result that says why."""
     words = one_line(words or author or "")
     if not 0 < len(words) <= MAX_QUERY:
         raise UsageError(f"Give a title or an author, of at most {MAX_QUERY} characters.")
     if not 1 <= limit <= MAX_LIMIT:
         raise UsageError(f"limit (--limit) must be from 1 to {MAX_LIMIT}.")
-    resolution, failures = search(library, words, author)
+    resolution, failures, *_ = search(library, words, author)
     outage = " ".join(failures)
     if not resolution.matches:
         return [
@@ -86,11 +104,13 @@ def find(
 
     The list is empty if no book fits, and holds one `unavailable` if a service could not say.
     """
-    library = Library(Settings.load(env_file), sources=sources, offline=offline)
+    library = BookSources(Settings.load(env_file), sources=sources, offline=offline)
     return [each for each in find_in(library, words, author, limit) if each.status != "not_found"]
 
 
-def _candidates(library: Library, words: list[str], remember: bool) -> tuple[list[Book], list[str]]:
+def _candidates(
+    library: BookSources, words: list[str], remember: bool
+) -> tuple[list[Book], list[str]]:
     def ask(name: str) -> list[Book]:
         if remember and (known := library.catalogue.searched(name, words)) is not None:
             return known

@@ -39,7 +39,7 @@ class Lookup:
 
 
 @dataclass
-class Answer:
+class Gathered:
     """What the sources have said of one ISBN."""
 
     book: Book | None = None
@@ -55,14 +55,14 @@ class Answer:
             self.book = book
         elif gaps := {name: value for name in self.lacks(fields) if (value := getattr(book, name))}:
             if translators := gaps.pop("translators", ()):
-                known = self.book.people or tuple(map(Person, self.book.authors))
-                known = tuple(person for person in known if person.name not in translators)
-                gaps["people"] = (*known, *(Person(name, "translator") for name in translators))
+                people = self.book.people or tuple(map(Person, self.book.authors))
+                people = tuple(person for person in people if person.name not in translators)
+                gaps["people"] = (*people, *(Person(name, "translator") for name in translators))
             self.book = replace(self.book, **gaps)
             self.also_from.append(book)
 
 
-class Library:
+class BookSources:
     def __init__(
         self, settings: Settings, *, sources: Sequence[str] = SOURCES, offline: bool = False
     ) -> None:
@@ -88,30 +88,30 @@ class Library:
 
     def complete(
         self, inputs: Iterable[str], fields: Collection[str], progress: Callable[[int], None]
-    ) -> Iterator[tuple[Lookup, Answer]]:
+    ) -> Iterator[tuple[Lookup, Gathered]]:
         """As `lookup`, but a record that lacks one of `fields` gets it from the next source."""
         remaining, done = iter(inputs), 0
         while batch := list(islice(remaining, OpenBD.batch_size)):
             parsed = [_parse(text) for text in batch]
-            answers = {isbn: Answer() for isbn in parsed if isinstance(isbn, str)}
-            for settled in self._ask_sources(answers, fields):
+            gathered = {isbn: Gathered() for isbn in parsed if isinstance(isbn, str)}
+            for settled in self._ask_sources(gathered, fields):
                 progress(done + settled)
             progress(done := done + len(batch))
             for text, isbn in zip(batch, parsed, strict=True):
                 if isinstance(isbn, str):
-                    yield self._result(text, isbn, answers[isbn]), answers[isbn]
+                    yield self._result(text, isbn, gathered[isbn]), gathered[isbn]
                 else:
-                    yield Lookup(text, "invalid", None, str(isbn)), Answer()
+                    yield Lookup(text, "invalid", None, str(isbn)), Gathered()
 
-    def _ask_sources(self, answers: dict[str, Answer], fields: Collection[str]) -> Iterator[int]:
-        """Fills in the answers. After each request, yields how many need no more."""
-        wanted = list(answers)
+    def _ask_sources(self, gathered: dict[str, Gathered], fields: Collection[str]) -> Iterator[int]:
+        """Fills in the gathered. After each request, yields how many need no more."""
+        wanted = list(gathered)
         cached, missed = self.catalogue.get(wanted), self.catalogue.misses(wanted)
         if tuple(self.sources) == SOURCES and not fields:  # then no source is preferred
             for name in SOURCES:
                 for isbn in wanted:
                     if (kept := cached.get((isbn, name))) and kept.fresh:
-                        answers[isbn].add(kept.book, fields)
+                        gathered[isbn].add(kept.book, fields)
         foreign = [isbn for isbn in wanted if not isbns.is_japanese(isbn)]
         japanese = [isbn for isbn in wanted if isbns.is_japanese(isbn)]
         rounds = [("openlibrary", foreign)] if "openlibrary" in self.sources else []
@@ -119,18 +119,18 @@ class Library:
         for name, candidates in rounds:
             to_ask = []
             for isbn in candidates:
-                answer, kept = answers[isbn], cached.get((isbn, name))
-                if answer.book and not set(answer.lacks(fields)) - _NEVER_HAS[name]:
+                known, kept = gathered[isbn], cached.get((isbn, name))
+                if known.book and not set(known.lacks(fields)) - _NEVER_HAS[name]:
                     continue
                 if kept and kept.fresh and (kept.is_full or not fields or self.offline):
-                    answer.add(kept.book, fields)
+                    known.add(kept.book, fields)
                 elif self.offline or (isbn, name) not in missed:
                     to_ask.append(isbn)
                 elif kept:
-                    answer.expired = answer.expired or kept.book
+                    known.expired = known.expired or kept.book
             size = OpenBD.batch_size if self.offline else self.sources[name].batch_size
             for start in range(0, len(to_ask), size):
-                batch = {isbn: answers[isbn] for isbn in to_ask[start : start + size]}
+                batch = {isbn: gathered[isbn] for isbn in to_ask[start : start + size]}
                 if not self._fetch(name, batch, fields):
                     for isbn in (isbn for isbn in batch if (isbn, name) in cached):
                         batch[isbn].expired = batch[isbn].expired or cached[isbn, name].book
@@ -138,7 +138,7 @@ class Library:
                     len(to_ask) - start - size, sum(not a.book for a in batch.values())
                 )
 
-    def _fetch(self, name: str, batch: dict[str, Answer], fields: Collection[str]) -> bool:
+    def _fetch(self, name: str, batch: dict[str, Gathered], fields: Collection[str]) -> bool:
         """Whether the source surely lacks those that it did not give."""
         source = self.sources[name]
         try:
@@ -146,8 +146,8 @@ class Library:
                 raise Unavailable("Offline, so only the catalogue was asked.")
             records = source.fetch(list(batch))
         except Unavailable as error:
-            for answer in batch.values():
-                answer.failures.append(str(error))
+            for known in batch.values():
+                known.failures.append(str(error))
             return False
         sure, found = bool(records) or source.silence_is_a_miss, {r.book.isbn for r in records}
         self.catalogue.update(
@@ -157,12 +157,12 @@ class Library:
             batch[record.book.isbn].add(record.book, fields)
         return sure
 
-    def _result(self, text: str, isbn: str, answer: Answer) -> Lookup:
-        failure = " ".join(dict.fromkeys(answer.failures))
-        if answer.book:
-            return Lookup(text, "found", answer.book, None)
-        if answer.expired:
-            return Lookup(text, "found", answer.expired, f"An expired record. {failure}".strip())
+    def _result(self, text: str, isbn: str, known: Gathered) -> Lookup:
+        failure = " ".join(dict.fromkeys(known.failures))
+        if known.book:
+            return Lookup(text, "found", known.book, None)
+        if known.expired:
+            return Lookup(text, "found", known.expired, f"An expired record. {failure}".strip())
         if isbn in samples():
             return Lookup(text, "found", samples()[isbn].book, failure or None)
         if failure:
@@ -178,7 +178,7 @@ def lookup(
     env_file: str | Path | None = None,
 ) -> list[Lookup]:
     """Look up ISBNs with no model: one result for each, in order. A bad one says why."""
-    library = Library(Settings.load(env_file), sources=sources, offline=offline)
+    library = BookSources(Settings.load(env_file), sources=sources, offline=offline)
     is_one = isinstance(isbns, str) or not isinstance(isbns, Iterable)
     return list(library.lookup(map(str, [isbns] if is_one else cast(Iterable[object], isbns))))
 

@@ -37,7 +37,8 @@ def keywords(query: str) -> list[str]:
 
 def loosened(words: list[str]) -> list[str]:
     """For a second try: parted at Japanese particles, as in 町田康の告白."""
-    return [part for word in words for part in re.split("[のをはへ・]", word) if key(part)]
+    modern = (re.sub("(.)[ゝヽ]", r"\1\1", word) for word in words)
+    return [part for word in modern for part in re.split("[のをはへ・]", word) if key(part)]
 
 
 def of_the_work(query: str) -> list[str]:

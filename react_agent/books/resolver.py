@@ -11,10 +11,12 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
 
 from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.books.catalogue import nickname
+from react_agent.books.people import is_credited
 from react_agent.books.query import ONLY_ASIDES, keywords
 from react_agent.books.titles import EDITION, VOLUME, key
 from react_agent.support.text import narrow
@@ -25,7 +27,7 @@ _DERIVATIVE = re.compile(
     r"|companion|workbook|colou?ring|sparknotes|cliffs ?notes|\bmanga\b|\bcomic|readers?\b.*level"
     r"|まんが|マンガ|漫画|コミック版|ノベライズ|ガイド|ファンブック|あらすじ|を読む|論集"
 )
-_TRAILING_NOTE = re.compile(r"\s*[(\[【][^()\[\]]*[^\d上中下()\[\]\s巻][^()\[\]]*[)\]】]$")
+_GENERIC_SUBTITLE = re.compile("a(?:novel|memoir)|stories|poems|長編小説")
 _TYPO_SIMILARITY = 85
 _LONGEST_NICKNAME = 8
 
@@ -58,14 +60,13 @@ class Resolution(NamedTuple):
 
 def resolve(words: str, candidates: Iterable[Book], author: str | None = None) -> Resolution:
     unique = {book.isbn: book for book in reversed(list(candidates))}
-    matches = [
-        match for book in reversed(unique.values()) if (match := _match(words, book, author)).fit
-    ]
+    books = list(reversed(unique.values()))
+    matches = _matches(words, books, author)
     printings = Counter((match.fit, _first_author(match.book)) for match in matches)
 
     def order(match: Match) -> tuple[object, ...]:
         book, parts = match.book, titles.split(match.book.title)
-        volume = _volume(book) or ""
+        volume = volume_in(book) or ""
         edition = _edition(book) or ""
         return (
             -match.fit,
@@ -88,33 +89,80 @@ def resolve(words: str, candidates: Iterable[Book], author: str | None = None) -
 
 
 def is_title_of(title: str, book: Book) -> bool:
-    """Whether a row's title can be this book's, as people shorten and annotate titles."""
+    """Tell whether a title can be this book's, as people shorten, annotate and mistype titles."""
     if key(title) == key(book.title):
         return True
-    plain = _TRAILING_NOTE.sub("", narrow(title)) or title  # such as (新潮文庫) or (Dune, #1)
-    written = titles.split(plain)
-    main = key(titles.split(book.title).main)
-    for words in (title, plain, f"{written.main} {written.volume or ''}"):
-        fit = _match(words, book, None).fit
-        if fit >= Fit.LIKELY or fit == Fit.SHORTENED:
-            return True
-        if fit == Fit.OTHER_PRINTING:  # a record that names no volume or edition denies none
-            return not (_volume(book) or _edition(book))
-        if fit == Fit.PARTIAL and len(key(words).encode()) >= min(0.7 * len(main.encode()), 18):
-            return key(words) in key(book.title)
-    return False
+    words = key(titles.without_notes(title))
+    parts = titles.split(book.title)
+    main, fit = (
+        key(parts.main),
+        max((m.fit for m in _matches(title, [book], None)), default=Fit.NONE),
+    )
+    if fit == Fit.OTHER_PRINTING:  # A record that names no edition denies none.
+        written = titles.value(VOLUME, titles.split(titles.without_notes(title)).volume)
+        return written in (
+            None,
+            titles.value(VOLUME, book.volume or parts.volume) or "1",
+        ) and not _edition(book)
+    if fit == Fit.LIKELY:
+        # A dropped or swapped letter is a slip. A changed one makes Microeconomics of Macroeconomics.
+        is_slip = len(words) != len(main) or sorted(words) == sorted(main)
+        return is_slip and len(main) > 9 and main.isascii() and OSA.distance(words, main) == 1
+    if fit == Fit.PARTIAL:  # People cut a long title short, and a short one is another book's.
+        is_long = len(words.encode()) >= 18 and (
+            len(main.encode()) >= 45 or not narrow(title).rstrip(" )")[-2:].strip(".")
+        )
+        return (is_long and main.startswith(words)) or words in map(key, parts.others)
+    return fit == Fit.EXACT or (fit == Fit.SHORTENED and len(main) >= 2 * len(words))
+
+
+def volume_in(book: Book) -> str | None:
+    is_roman = (
+        titles.with_arabic_volume(book.title) != narrow(book.title) and not book.title.isascii()
+    )
+    stated = titles.split(book.title).volume if is_roman else titles.volume_of(book.title)
+    return titles.value(VOLUME, book.volume or stated)
+
+
+def _matches(words: str, books: list[Book], author: str | None) -> list[Match]:
+    """Match the words as written, then without notes, then without a subtitle that a record lacks."""
+    plain = titles.without_notes(words)
+    parts = titles.split(plain)
+    short = " ".join(filter(None, (parts.main, parts.volume, parts.edition)))
+    attempts = [(words, books), *([(plain, books)] if plain != words else [])]
+    if parts.others:
+        attempts.append((short, [book for book in books if _allows_subtitle(parts.others, book)]))
+    best: list[Match] = []
+    for reading, candidates in attempts:
+        matches = [match for book in candidates if (match := _match(reading, book, author)).fit]
+        if _best_fit(matches) > _best_fit(best):
+            best = matches
+        if _best_fit(best) == Fit.EXACT:
+            break
+    return best
+
+
+def _best_fit(matches: list[Match]) -> Fit:
+    return max((match.fit for match in matches), default=Fit.NONE)
+
+
+def _allows_subtitle(subtitles: tuple[str, ...], book: Book) -> bool:
+    ours, theirs = key("".join(subtitles)), key("".join(titles.split(book.title).others))
+    is_retelling = bool(_DERIVATIVE.search(" ".join(subtitles))) and not _is_derivative(book)
+    has_none = not theirs or any(map(_GENERIC_SUBTITLE.fullmatch, (ours, theirs)))
+    return not is_retelling and (has_none or fuzz.partial_ratio(ours, theirs) >= _TYPO_SIMILARITY)
 
 
 def _match(words: str, book: Book, author: str | None) -> Match:
-    query = key(words)
+    query = key(titles.with_arabic_volume(words))
     readings = (_account(query, name, book, volume) for name, volume in _names(book))
     fit, asks_volume = max(readings, default=(Fit.NONE, False))
     if fit < Fit.LIKELY and fit != Fit.OTHER_PRINTING:
         fit = max(fit, _loosely(words, book))
-    if author and len(_without_people(key(author), book)) > 1:  # one letter may be an initial
-        fit = min(fit, Fit.LIKELY) if _could_spell(author, book) else Fit.NONE
+    if author and fit and not (credited := is_credited(author, book)):
+        fit = min(fit, Fit.LIKELY) if credited is None else Fit.NONE
     is_derivative = _is_derivative(book) and not _DERIVATIVE.search(words)
-    return Match(book, fit, not is_derivative and (asks_volume or not _volume(book)))
+    return Match(book, fit, not is_derivative and (asks_volume or not volume_in(book)))
 
 
 def _names(book: Book) -> Iterator[tuple[str, str | None]]:
@@ -124,9 +172,9 @@ def _names(book: Book) -> Iterator[tuple[str, str | None]]:
     for name in (parts.main, _ARTICLE.sub("", parts.main), parts.parallel, reading):
         if name and key(name):
             yield key(name), volume
-    for whole in (book.title, nickname(book)):
+    for whole in (book.title, titles.with_arabic_volume(book.title), nickname(book)):
         if key(whole):
-            yield key(whole), None if parts.volume or whole != book.title else volume
+            yield key(whole), None if parts.volume or whole == nickname(book) else volume
 
 
 def _account(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit, bool]:
@@ -143,7 +191,7 @@ def _account(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit
     asked = VOLUME.search(rest)
     rest = VOLUME.sub(" ", rest, count=1)
     if strange := [word for word in rest.split() if not ONLY_ASIDES.fullmatch(word)]:
-        if edition or asked or not _could_spell("".join(strange), book, query=True):
+        if edition or asked or not _could_spell("".join(strange), book):
             return (Fit.RELATED if len(name) * 3 >= len(query) else Fit.NONE), False
         return Fit.LIKELY, False
     if (asked and titles.value(VOLUME, asked[0]) != (volume or "1")) or (
@@ -192,17 +240,13 @@ def _without_people(rest: str, book: Book) -> str:
     return " ".join(rest.split())
 
 
-def _could_spell(words: str, book: Book, *, query: bool = False) -> bool:
+def _could_spell(words: str, book: Book) -> bool:
     """Whether they may be an author's name in a script that the record does not give."""
     if not book.authors:
-        return not query
+        return False
     scripts = {name.isascii() for name in _people(book) if key(name)}
     is_spelt_out = re.fullmatch("[a-z]+|[ぁ-ゖー]+", key(words))
     return bool(is_spelt_out) and key(words).isascii() not in scripts
-
-
-def _volume(book: Book) -> str | None:
-    return titles.value(VOLUME, book.volume or titles.volume_of(book.title))
 
 
 def _edition(book: Book) -> str | None:

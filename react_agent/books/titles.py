@@ -12,6 +12,19 @@ _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 # Catalogues spell a reading as it is said.
 _AS_SAID = str.maketrans("はへをづぢ", "わえおずじ")
 _NOT_IN_KEY = re.compile(r"[^\w+#]|_|(?<![a-z+])[+#]")
+_OLD_KANJI = str.maketrans(
+    "髙﨑鷗澤邊邉國學藝龍嶋齋齊濱廣惠櫻", "高崎鴎沢辺辺国学芸竜島斎斉浜広恵桜"
+)
+_ROMAN = "I II III IV V VI VII VIII IX X XI XII".split()
+_ROMAN_VOLUME = re.compile(
+    r"(?:(?<=[^\x00-\x7f])|(?<=.[ (<〈]))[IVX]{1,4}(?=[)>〉]?(?: ?[:=(]|$| [^\x00-\x7f]))"
+)
+# A shop's tag comes before a title, and a series or a format after it.
+_TAG = re.compile(r"【[^】]*】|^(?:\[[^\]]*\]|《[^》]*》|[★☆■◆●])+")
+_NOTE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")
+_PRINTING_NOTE = re.compile(
+    r"(?i)\W*(?:第?[\d上中下前後IVX]{1,4}[巻編]?|vol\w*\.? ?\d+|.*版|.* ed(?:ition)?)\W*"
+)
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 
 _N = rf"\d{{1,3}}|{KANJI_NUMBER}"
@@ -50,7 +63,7 @@ class Title(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def split(title: str) -> Title:
-    text = narrow(title)
+    text = with_arabic_volume(title)
     if edition := _EDITION_IN_TITLE.search(text):
         text = f"{text[: edition.start()]} {text[edition.end() :]}".strip() or text
     if volume := _VOLUME_IN_TITLE.search(text, 1):
@@ -67,6 +80,41 @@ def split(title: str) -> Title:
     )
 
 
+def with_arabic_volume(title: str) -> str:
+    """Rewrite a Roman numeral that ends a title, so that 物理学 II and 物理学 2 are one."""
+
+    def arabic(numeral: re.Match[str]) -> str:
+        return str(_ROMAN.index(numeral[0]) + 1) if numeral[0] in _ROMAN else numeral[0]
+
+    return _ROMAN_VOLUME.sub(arabic, narrow(title))
+
+
+def without_notes(title: str) -> str:
+    """Remove what people add to a title, such as 【中古】, (新潮文庫) or (Dune, #1)."""
+    text = _TAG.sub(
+        lambda tag: f" {tag[0][1:-1]} " if "版" in tag[0] and tag.start() else " ", narrow(title)
+    )
+    while (note := _NOTE.search(text, 1)) and not _PRINTING_NOTE.fullmatch(note[0]):
+        text = text[: note.start()]
+    text = re.sub(r"(?i)^(.+), (the|an?)$", r"\2 \1", text.strip())
+    return text.strip("『』「」") if text[:1] in "『「" and text[-1:] in "』」" else text or title
+
+
+def with_parts(title: str, volume: str, edition: str) -> str:
+    """Add a volume and an edition to a title, unless it has them."""
+    if not (volume or edition):
+        return title
+    parts = split(title := without_notes(title))
+    volume = (
+        ""
+        if not volume or value(VOLUME, parts.volume) == volume
+        else f"第{volume}巻"
+        if volume.isdecimal()
+        else volume
+    )
+    return " ".join(filter(None, (title, volume, "" if parts.edition else edition)))
+
+
 def volume_of(title: str) -> str | None:
     """Only where it is surely one: marked, or standing apart after a Japanese title."""
     parts = split(title)
@@ -78,8 +126,9 @@ def key(text: str) -> str:
     """Blind to width, case, spacing, punctuation, accents and the kind of kana. C++ is not C."""
     letters = narrow(text).casefold().replace("&", "and")
     if not letters.isascii():
+        letters = letters.translate(_TO_HIRAGANA | _OLD_KANJI)
         bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", letters))
-        letters = unicodedata.normalize("NFC", bare).translate(_TO_HIRAGANA)
+        letters = unicodedata.normalize("NFC", re.sub("(.)[ゝヽ々]", r"\1\1", bare))
     return _NOT_IN_KEY.sub("", letters)
 
 
@@ -89,7 +138,7 @@ def as_said(title_key: str) -> str:
 
 def value(pattern: re.Pattern[str], text: str | None) -> str | None:
     """A volume or an edition in one spelling: 第五巻 and Vol. 5 are both 5."""
-    if not (letters := key(text or "")):
+    if not (letters := key(with_arabic_volume(f"巻{text}")[1:] if text else "")):
         return None
     found = pattern.search(letters)
     word = found[found.lastindex or 0] if found else letters

@@ -35,7 +35,7 @@ def lookup(
     env_file: EnvFile = None,
 ) -> None:
     """Look up records by ISBN, with no model."""
-    from react_agent.books.isbn_list import IsbnList
+    from react_agent.books.sheets.isbn_list import IsbnList
     from react_agent.support.files import read_bytes, read_limited
 
     library = open_library(sources, offline, env_file)

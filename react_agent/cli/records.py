@@ -13,7 +13,7 @@ from react_agent.support.errors import unknown
 from react_agent.support.progress import say
 
 if TYPE_CHECKING:
-    from react_agent.books.library import Library, Lookup
+    from react_agent.books.library import BookSources, Lookup
 
 _FORMATS = ("table", "jsonl", "csv", "bibtex", "csl", "ris")
 ALL_SOURCES = "openbd,ndl,openlibrary"
@@ -31,11 +31,11 @@ Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
 Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]
 
 
-def open_library(sources: str, offline: bool, env_file: Path | None) -> "Library":
-    from react_agent.books.library import Library
+def open_library(sources: str, offline: bool, env_file: Path | None) -> "BookSources":
+    from react_agent.books.library import BookSources
     from react_agent.support.settings import Settings
 
-    return Library(Settings.load(env_file), sources=sources, offline=offline)
+    return BookSources(Settings.load(env_file), sources=sources, offline=offline)
 
 
 def show_results(results: "Iterable[Lookup | None]", format: str) -> None:
@@ -51,6 +51,8 @@ def show_results(results: "Iterable[Lookup | None]", format: str) -> None:
                 statuses[result.status] += 1
                 if result.book:
                     credited[result.book.credit] = None
+                elif format in ("csl", "ris"):  # These formats have no place for a comment.
+                    say(f"{result.input}: {result.status}. {result.message}", "yellow")
             yield result
 
     if format == "csv":

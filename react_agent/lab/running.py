@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from react_agent.agent.resuming import saved_options
 from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
-from react_agent.batch.journal import Journal, open_journal
+from react_agent.batch.journal import Journal, open_journal, read_runs
 from react_agent.batch.questions import Question
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
@@ -145,7 +145,7 @@ def as_begun(spec: Spec, folder: Path) -> Spec:
     for variant in spec.variants:
         model = variant.parts.model_name
         begun = stored.get((model, variant.name)) or stored.get((model, spec.variants[0].name))
-        if begun and (inherited := _inherited(variant, begun)):
+        if begun and (inherited := _inherited(variant, begun, folder)):
             variant = replace(
                 variant, parts=variant.parts.changed(**inherited), inherited=inherited
             )
@@ -153,7 +153,7 @@ def as_begun(spec: Spec, folder: Path) -> Spec:
     return replace(spec, variants=variants)
 
 
-def _inherited(variant: Variant, begun: dict[str, Any]) -> dict[str, Any]:
+def _inherited(variant: Variant, begun: dict[str, Any], folder: Path) -> dict[str, Any]:
     options, old = variant.parts.options, begun["options"]
     if "inherited" in begun:
         return {
@@ -161,7 +161,9 @@ def _inherited(variant: Variant, begun: dict[str, Any]) -> dict[str, Any]:
         }
     # Any other set was once asked for by the spec, and no longer is.
     prompt = old["prompt"] if old["prompt"] in FORMER_DEFAULTS else ""
-    return saved_options(options, old["model"], prompt, old)
+    runs = read_runs(folder / files.RUNS) if (folder / files.RUNS).exists() else iter(())
+    settings = next((run.settings for run in runs if run.model == old["model"]), {})
+    return saved_options(options, old["model"], prompt, settings)
 
 
 def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:

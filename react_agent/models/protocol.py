@@ -45,7 +45,7 @@ class Request:
     tools: Sequence[Mapping[str, Any]] = ()  # Function schemas in OpenAI's form.
     stop: Sequence[str] = ()
     grammar: Grammar | None = None
-    lines: int | None = None  # A model that takes a grammar writes this many short lines.
+    line_starts: Sequence[str] = ()  # With a grammar, the reply is a short line after each.
     temperature: float | None = None  # None leaves the model's own, which is 0 by default.
     deadline: Deadline = field(default_factory=lambda: Deadline(None))
     callbacks: Any = None  # LangChain's callbacks, if the call is part of a chain.

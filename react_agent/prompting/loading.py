@@ -87,9 +87,9 @@ def _read_shipped(ref: str) -> dict[str, Any]:
 
 @cache
 def _defaults() -> dict[str, Any]:
-    """Return each message and description as it first shipped, for the sets that lack it."""
+    """Return the messages, as each first shipped, and the descriptions for sets that lack them."""
     first = reduce(merge, map(_read_shipped, reversed(_MESSAGE_SOURCES)))
-    return {"messages": first["messages"], "tools": first["tools"]}
+    return {"messages": first["messages"], "tools": _read_shipped("books@2")["tools"]}
 
 
 def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptSet:

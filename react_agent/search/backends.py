@@ -8,7 +8,7 @@ from react_agent.support.errors import unknown
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
-    from react_agent.books.library import Library
+    from react_agent.books.library import BookSources
 
 Backend = Callable[[str], list[Hit]]
 
@@ -30,7 +30,7 @@ def choose_backend(name: str | None, settings: Settings, *, offline: bool = Fals
     return name or next(configured, KEYLESS)
 
 
-def build_backend(name: str, settings: Settings, library: "Library") -> Backend:
+def build_backend(name: str, settings: Settings, library: "BookSources") -> Backend:
     from react_agent.search.library import LibrarySearch
     from react_agent.search.searxng import SearXNG
     from react_agent.search.tavily import Tavily

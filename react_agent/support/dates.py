@@ -23,7 +23,7 @@ _NAME = (
 _SPELLINGS = [
     re.compile(rf"(?<!\d){spelling}(?!\d)", re.IGNORECASE)
     for spelling in (
-        rf"{_Y} ?年 ?(?P<month>\d{{1,2}}) ?月(?: ?{_D} ?日)?",
+        rf"{_Y} ?年の? ?(?P<month>\d{{1,2}}) ?月(?:の? ?{_D} ?日)?",
         rf"{_Y}[-/.](?P<month>\d{{1,2}})[-/.]{_D}",
         rf"(?P<first>\d{{1,2}})[-/.](?P<second>\d{{1,2}})[-/.]{_Y}",
         rf"{_NAME} {_D},? {_Y}",

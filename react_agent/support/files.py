@@ -1,6 +1,8 @@
 """Reading users' files, and writing ours so that a kill cannot leave half of one."""
 
+import logging
 import os
+import shutil
 import sqlite3
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -13,8 +15,8 @@ from react_agent.support.text import to_json
 
 MAX_BYTES = 100_000_000
 MAX_TOML_BYTES = 1_000_000
-# Tried in order after any BOM, because a guess by statistics misreads short Japanese files.
-_ENCODINGS = ("utf-8", "cp932", "cp1252")
+_STRAY_BYTES = 3
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -33,21 +35,41 @@ def read_limited(file: IO[bytes], name: str, limit: int = MAX_BYTES) -> bytes:
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    from bs4 import UnicodeDammit
-
+    """Read a user's file as text, or refuse it. In a named encoding, a bad byte becomes a mark."""
     try:
-        text = (
-            data.decode(encoding)
-            if encoding
-            else UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
-        )
+        text = data.decode(encoding, "replace") if encoding else _decode_by_guess(data)
     except LookupError:
         raise UsageError(f"{encoding} is not an encoding. Try utf-8, cp932 or cp1252.") from None
-    except UnicodeError:
-        raise UsageError(f"{name} is not {encoding} text. Save it as UTF-8.") from None
-    if "\0" in text:
-        raise UsageError(f"{name} is not readable text. Save it as UTF-8.")
+    if text is None or "\0" in text:
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise UsageError(
+            f"{name} is not UTF-8 at line {line}, and its encoding cannot be told. Save it as "
+            "UTF-8, or name it with --encoding, such as utf-8, cp932 or cp1252."
+        )
+    if marks := text.count("\ufffd") if encoding else 0:
+        if marks > _STRAY_BYTES and 4 * marks > sum(not letter.isascii() for letter in text):
+            raise UsageError(f"{name} is not {encoding} text. Name another --encoding.")
+        logging.getLogger("react_agent").warning(
+            "%s: \ufffd marks %d unreadable bytes.", name, marks
+        )
     return text.removeprefix("\ufeff")
+
+
+def _decode_by_guess(data: bytes) -> str | None:
+    import chardet
+
+    guess = chardet.detect(
+        data, include_encodings=_ENCODINGS, no_match_encoding=None, max_bytes=len(data) + 1
+    )
+    try:
+        text = data.decode(encoding := guess["encoding"] or "utf-8")
+    except UnicodeError:
+        return None
+    if encoding.lower().startswith("utf"):
+        return text
+    from ftfy.badness import is_bad
+
+    return None if is_bad(text) else text
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -78,6 +100,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with draft.open("wb") as file:
+            if path.exists():  # A private file stays private.
+                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())

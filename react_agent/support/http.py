@@ -3,17 +3,20 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import requests
+from filelock import FileLock
 from requests.adapters import HTTPAdapter
 from urllib3 import BaseHTTPResponse, Retry
 from urllib3.exceptions import NewConnectionError
 from urllib3.exceptions import TimeoutError as SocketTimeout
 
 from react_agent.support.errors import Unavailable
+from react_agent.support.text import digest
 
 T = TypeVar("T")
 
@@ -21,7 +24,7 @@ RETRIES = 2
 RETRY_PAUSE = 1.0
 LONGEST_RETRY_AFTER = 30.0
 CONNECT_TIMEOUT = 5.0
-REST = 60.0
+DOWN_SECONDS = 60.0
 # What a reader raises on a reply of the wrong shape.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError)
 
@@ -41,13 +44,23 @@ class Service:
         interval: float = 0.0,
         timeout: float = 15.0,
         headers: Mapping[str, str] | None = None,
-        rests: bool = False,
+        circuit_breaker: bool = False,
+        pace_folder: Path | None = None,
     ) -> None:
-        """With `rests`, a timeout or two failures in a row make later calls fail at once."""
+        """With `circuit_breaker`, a timeout or two failures in a row make later calls fail at once.
+
+        Processes that share a `pace_folder` keep the `interval` between all their requests.
+        """
+        self._pace_file = pace_folder and pace_folder / "pace" / digest(url)[:16]
         self.name, self._url, self._interval, self._timeout = name, url, interval, timeout
-        self._rests, self._failures, self._resting_until, self._last_failure = rests, 0, 0.0, ""
+        self._has_circuit_breaker, self._failures, self._down_until, self._last_failure = (
+            circuit_breaker,
+            0,
+            0.0,
+            "",
+        )
         self._session = requests.Session()
-        self._session.headers.update({"User-Agent": "react-agent/0.1", **(headers or {})})
+        self._session.headers.update({"User-Agent": "react-agent/0.2", **(headers or {})})
         retry = _Retry(
             total=RETRIES,
             allowed_methods=None,
@@ -58,7 +71,7 @@ class Service:
 
     def call(self, method: str, path: str, read: Callable[[bytes], T], **request: Any) -> T:
         """What `read` makes of the reply. Any failure, an unreadable reply too, is Unavailable."""
-        self._fail_if_resting()
+        self._fail_if_known_down()
         with self._turn() if self._interval else nullcontext():
             try:
                 reply = self._session.request(
@@ -83,23 +96,32 @@ class Service:
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """One request at a time, an interval apart."""
-        queue = _queue(self.name, self._url)
-        with queue.lock:
-            self._fail_if_resting()  # it may have gone down while we queued
-            time.sleep(max(0.0, queue.next_at - time.monotonic()))
+        with ExitStack() as stack:
+            queue = _queue(self.name, self._url)
+            stack.enter_context(queue.lock)
+            if file := self._pace_file:
+                with suppress(OSError):  # With no folder, the pace holds within this process.
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    stack.enter_context(FileLock(file.with_suffix(".lock")))
+                    stack.callback(file.touch)
+                    queue.last_request = max(queue.last_request, file.stat().st_mtime)
+            self._fail_if_known_down()  # It may have gone down while we queued.
+            time.sleep(
+                min(self._interval, max(0, queue.last_request + self._interval - time.time()))
+            )
             try:
                 yield
             finally:
-                queue.next_at = time.monotonic() + self._interval
+                queue.last_request = time.time()
 
     def _failed(self, error: Unavailable, weight: int = 1) -> Unavailable:
         self._failures += weight
-        if self._rests and self._failures >= 2:
-            self._resting_until, self._last_failure = time.monotonic() + REST, str(error)
+        if self._has_circuit_breaker and self._failures >= 2:
+            self._down_until, self._last_failure = time.monotonic() + DOWN_SECONDS, str(error)
         return error
 
-    def _fail_if_resting(self) -> None:
-        if time.monotonic() < self._resting_until:
+    def _fail_if_known_down(self) -> None:
+        if time.monotonic() < self._down_until:
             raise Unavailable(self._last_failure)
 
 
@@ -122,7 +144,7 @@ class _Retry(Retry):
 class _Queue:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.next_at = 0.0
+        self.last_request = 0.0
 
 
 @cache

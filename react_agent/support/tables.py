@@ -6,7 +6,6 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 
 from react_agent.support.errors import UsageError
 from react_agent.support.files import MAX_BYTES
@@ -97,19 +96,27 @@ def cell(row: Row, column: int | None) -> str:
 
 
 def csv_line(values: Iterable[object], separator: str = ",") -> str:
-    """A cell that begins like a formula stays text."""
-    cells = ["" if value is None else printable(str(value)) for value in values]
     line = io.StringIO()
-    csv.writer(line, delimiter=separator).writerow(
-        f"'{text}" if narrow(text[:20]).lstrip().startswith(tuple("=+-@")) else text
-        for text in cells
-    )
+    csv.writer(line, delimiter=separator).writerow(map(inert, values))
     return line.getvalue()
 
 
+def inert(value: object) -> str:
+    """Return a value for a CSV file, where one that begins like a formula must stay text."""
+    text = "" if value is None else printable(str(value))
+    return f"'{text}" if narrow(text[:20]).lstrip().startswith(tuple("=+-@")) else text
+
+
+class TypedCell(str):
+    """The text of a workbook's number or date, which keeps its value for writing it back."""
+
+    value: object
+
+
 def _cell_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value).strip()
+    if value is None or isinstance(value, str):
+        return (value or "").strip()
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    typed = TypedCell(text.removesuffix(" 00:00:00"))
+    typed.value = value
+    return typed

@@ -1,12 +1,12 @@
-"""Writing xlsx: a new workbook, or columns added to a user's own."""
+"""Writing xlsx: a new workbook, or cells set in a user's own."""
 
 import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from defusedxml.ElementTree import fromstring
 
@@ -15,11 +15,17 @@ from react_agent.support.text import storable
 
 MAX_COLUMNS = 16_384
 _LONGEST_CELL = 32_767
+_COLUMN_WIDTH = 16
 _ROW = re.compile(
-    r"<(?P<prefix>(?:\w+:)?)row\b(?P<about>[^>]*?)(?:/>|>(?P<cells>.*?)</(?P=prefix)row>)",
-    re.DOTALL,
+    r"<(?P<ns>(?:\w+:)?)row\b(?P<about>[^>]*?)(?:/>|>(?P<cells>.*?)</(?P=ns)row>)", re.DOTALL
 )
-_REFERENCE = re.compile(r"""<(?:\w+:)?(?:c\b[^>]*? r=["']|mergeCell ref=["'][A-Z]+\d+:)([A-Z]+)""")
+_CELL = re.compile(
+    r"<(?P<ns>(?:\w+:)?)c\b(?P<about>[^>]*?)(?:/>|>(?P<content>.*?)</(?P=ns)c>)", re.DOTALL
+)
+_MERGED = re.compile(r"""mergeCell ref=["'][A-Z]+\d+:([A-Z]+)(\d+)""")
+_FORMULA = re.compile(r"<(?:\w+:)?f\b")
+
+Cells = Mapping[int, Mapping[int, object]]  # These are values by row and column, counted from 0.
 
 
 def write_workbook(file: IO[bytes], rows: Iterable[Iterable[object]]) -> None:
@@ -33,7 +39,7 @@ def write_workbook(file: IO[bytes], rows: Iterable[Iterable[object]]) -> None:
         if not isinstance(value, str):
             return value
         text = WriteOnlyCell(sheet, storable(value)[:_LONGEST_CELL])
-        text.data_type = "s"  # and so never a formula
+        text.data_type = "s"  # It is text, and so never a formula.
         return text
 
     for row in rows:
@@ -41,72 +47,158 @@ def write_workbook(file: IO[bytes], rows: Iterable[Iterable[object]]) -> None:
     workbook.save(file)
 
 
-def add_columns(
-    data: bytes, sheet: str, width: int, added: Mapping[int, Sequence[object]], file: IO[bytes]
-) -> None:
-    """`added` is by row, counted from 0, and goes right of `width` and of all that the sheet uses.
+class Worksheet:
+    """One sheet of a user's workbook, edited as XML while every other part is copied.
 
-    The sheet's XML is edited in place and every other part is copied. A spreadsheet library would
-    drop what it does not know: charts, pictures, and the values last computed for formulas.
+    A spreadsheet library would drop what it does not know: charts, pictures, and the values that
+    were last computed for formulas.
     """
-    from openpyxl.utils import column_index_from_string, get_column_letter
 
-    with (
-        zipfile.ZipFile(io.BytesIO(data)) as old,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new,
-    ):
-        part = _part_of(old, sheet)
-        xml = old.read(part).decode()
-        width = max([width, *map(column_index_from_string, set(_REFERENCE.findall(xml)))])
-        if (last := width + max(map(len, added.values()), default=0)) > MAX_COLUMNS:
-            raise UsageError(f"The sheet {sheet} has no room for more columns.")
-        letters, number = [get_column_letter(at + 1) for at in range(width, last)], 0
+    def __init__(self, data: bytes, name: str) -> None:
+        self._zip, self._name = zipfile.ZipFile(io.BytesIO(data)), name
+        self._main = next(part for _, kind, part in self._links("") if kind == "officeDocument")
+        sheets = list(fromstring(self._zip.read(self._main)).iterfind(".//{*}sheet"))
+        self._index = [sheet.get("name") for sheet in sheets].index(name)
+        wanted = next(value for key, value in sheets[self._index].items() if key.endswith("}id"))
+        self._part = next(part for link, _, part in self._links(self._main) if link == wanted)
+        self.tables = [part for _, kind, part in self._links(self._part) if kind == "table"]
 
-        def extended(row: re.Match[str]) -> str:
-            nonlocal number
-            stated = re.search(r""" r=["'](\d+)""", row["about"])
-            number = int(stated[1]) if stated else number + 1
-            if number - 1 not in added:
-                return row[0]
-            cells = (
-                _cell(row["prefix"], f"{letter}{number}", value)
-                for letter, value in zip(letters, added[number - 1], strict=False)
+    def used_width(self, first_row: int) -> int:
+        """Count the columns that hold something from this row down. A mere format does not count."""
+        xml = self._zip.read(self._part).decode()
+        merged = (_column_index(end) for end, row in _MERGED.findall(xml) if int(row) > first_row)
+        used = (
+            column
+            for index, row in _numbered_rows(xml)
+            for column, cell in _numbered_cells(row["cells"] or "")
+            if cell["content"] and index >= first_row
+        )
+        return max(max(used, default=0), max(merged, default=0)) + 1
+
+    def write(self, file: IO[bytes], cells: Cells, new_columns: range) -> None:
+        """Write the workbook with these cells set. Its filter and table take in the new columns."""
+        if new_columns.stop > MAX_COLUMNS:
+            raise UsageError(f"The sheet {self._name} has no room for more columns.")
+        xml = self._zip.read(self._part).decode()
+        pieces, copied = [], 0
+        for index, row in _numbered_rows(xml):
+            if cells.get(index):
+                pieces += [xml[copied : row.start()], _row_with(row, index, cells[index])]
+                copied = row.end()
+        parts = {self._part: "".join([*pieces, xml[copied:]])}
+        if new_columns:
+            end = _letter(new_columns[-1])
+            parts[self._part] = _widened(
+                _with_visible(parts[self._part], new_columns), "dimension|autoFilter|sortState", end
             )
-            about = re.sub(r""" spans=["'][^"']*["']""", "", row["about"])
-            tag = f"{row['prefix']}row"
-            return f"<{tag}{about}>{row['cells'] or ''}{''.join(cells)}</{tag}>"
+            filter_name = rf"""(<[^<>]*(?=[^<>]*_FilterDatabase)[^<>]*localSheetId=["']{self._index}["'][^<>]*>[^<]*:\$)[A-Z]+"""
+            parts[self._main] = re.sub(
+                filter_name, rf"\g<1>{end}", self._zip.read(self._main).decode()
+            )
+            parts |= {
+                part: _table_with(self._zip.read(part).decode(), cells, new_columns)
+                for part in self.tables
+            }
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
+            for name in self._zip.namelist():
+                new.writestr(name, parts.get(name) or self._zip.read(name))
 
-        xml = _ROW.sub(extended, xml)
-        size = f"A1:{get_column_letter(last)}{max(number, 1)}"
-        xml = re.sub(r"""(<(?:\w+:)?dimension ref=["'])[^"']*""", rf"\g<1>{size}", xml, count=1)
-        for entry in old.infolist():
-            new.writestr(entry.filename, xml if entry.filename == part else old.read(entry))
-
-
-def _part_of(workbook: zipfile.ZipFile, sheet: str) -> str:
-    def targets(part: str) -> dict[tuple[str, str], str]:
+    def _links(self, part: str) -> Iterator[tuple[str, str, str]]:
+        """Yield the id, the kind and the target of each of a part's relationships."""
         folder, name = posixpath.split(part)
-        links = fromstring(workbook.read(posixpath.join(folder, "_rels", f"{name}.rels")))
-        return {
-            (link.attrib["Id"], link.attrib["Type"]): posixpath.normpath(
-                posixpath.join("/", folder, link.attrib["Target"])
-            )[1:]
-            for link in links
-        }
-
-    main = next(part for (_, kind), part in targets("").items() if kind.endswith("/officeDocument"))
-    entry = next(
-        e for e in fromstring(workbook.read(main)).iterfind(".//{*}sheet") if e.get("name") == sheet
-    )
-    wanted = next(value for name, value in entry.items() if name.endswith("}id"))
-    return next(part for (link, _), part in targets(main).items() if link == wanted)
+        if (path := posixpath.join(folder, "_rels", f"{name}.rels")) in self._zip.namelist():
+            for link in fromstring(self._zip.read(path)):
+                target = posixpath.normpath(posixpath.join("/", folder, link.attrib["Target"]))
+                yield link.attrib["Id"], posixpath.basename(link.attrib["Type"]), target[1:]
 
 
-def _cell(prefix: str, reference: str, value: object) -> str:
+def _numbered_rows(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
+    index = -1
+    for row in _ROW.finditer(xml):
+        stated = re.search(r""" r=["'](\d+)""", row["about"])
+        yield (index := int(stated[1]) - 1 if stated else index + 1), row
+
+
+def _numbered_cells(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
+    column = -1
+    for cell in _CELL.finditer(xml):
+        stated = re.search(r""" r=["']([A-Z]+)""", cell["about"])
+        yield (column := _column_index(stated[1]) if stated else column + 1), cell
+
+
+def _row_with(row: re.Match[str], index: int, values: Mapping[int, object]) -> str:
+    old = dict(_numbered_cells(row["cells"] or ""))
+    cells = {column: cell[0] for column, cell in old.items()}
+    for column, value in values.items():
+        if not _FORMULA.search(cells.get(column, "")):
+            style = (
+                re.search(r""" s=["']\d+["']""", old[column]["about"]) if column in old else None
+            )
+            about = f' r="{_letter(column)}{index + 1}"{style[0] if style else ""}'
+            cells[column] = _cell(row["ns"], about, value)
+    about, tag = re.sub(r""" spans=["'][^"']*["']""", "", row["about"]), f"{row['ns']}row"
+    return f"<{tag}{about}>{''.join(cells[column] for column in sorted(cells))}</{tag}>"
+
+
+def _cell(ns: str, about: str, value: object) -> str:
     if value is None or value == "":
-        return ""
+        return f"<{ns}c{about}/>" if " s=" in about else ""
     if type(value) in (int, float):
-        return f'<{prefix}c r="{reference}"><{prefix}v>{value}</{prefix}v></{prefix}c>'
-    escaped = escape(storable(str(value))[:_LONGEST_CELL])
-    text = f"<{prefix}is><{prefix}t>{escaped}</{prefix}t></{prefix}is>"
-    return f'<{prefix}c r="{reference}" t="inlineStr">{text}</{prefix}c>'
+        return f"<{ns}c{about}><{ns}v>{value}</{ns}v></{ns}c>"
+    text = escape(storable(str(value))[:_LONGEST_CELL])
+    return f'<{ns}c{about} t="inlineStr"><{ns}is><{ns}t>{text}</{ns}t></{ns}is></{ns}c>'
+
+
+def _widened(xml: str, tags: str, last_letter: str) -> str:
+    def widen(reference: re.Match[str]) -> str:
+        return reference[1] + max(reference[2], last_letter, key=_column_index)
+
+    return re.sub(rf"""(<(?:\w+:)?(?:{tags})\b[^<>]*? ref=["'][A-Z]+\d+:)([A-Z]+)""", widen, xml)
+
+
+def _with_visible(xml: str, new_columns: range) -> str:
+    """Give the new columns a width of their own, as a range of hidden ones may cover them."""
+    head, opening, body = re.split(r"(<(?:\w+:)?sheetData\b)", xml, maxsplit=1)
+    ns, first, last = opening[1:].removesuffix("sheetData"), new_columns.start + 1, new_columns.stop
+    spans = [(first, last, f' width="{_COLUMN_WIDTH}" customWidth="1"')]
+    for about in re.findall(rf"<{ns}col\b([^<>]*?)/?>", head):
+        low, high = (
+            int(re.findall(rf"""\b{name}=["'](\d+)""", about)[0]) for name in ("min", "max")
+        )
+        rest = re.sub(r""" (?:min|max)=["']\d+["']""", "", about)
+        spans += [(low, min(high, first - 1), rest), (max(low, last + 1), high, rest)]
+    columns = (f'<{ns}col min="{a}" max="{b}"{rest}/>' for a, b, rest in sorted(spans) if a <= b)
+    head = re.sub(rf"<{ns}cols\b(?:[^<>]*/>|.*?</{ns}cols>)", "", head, flags=re.DOTALL)
+    return f"{head}<{ns}cols>{''.join(columns)}</{ns}cols>{opening}{body}"
+
+
+def _table_with(xml: str, cells: Cells, new_columns: range) -> str:
+    """Extend a table whose header row ends right beside the new columns."""
+    table = fromstring(xml)
+    top, right = re.findall(r"(\d+):([A-Z]+)", table.attrib["ref"])[0]
+    if _column_index(right) + 1 != new_columns.start or int(top) - 1 != min(cells):
+        return xml
+    ids = [int(column.attrib["id"]) for column in table.iterfind(".//{*}tableColumn")]
+    head, ns, tail = re.split(r"</((?:\w+:)?)tableColumns>", xml)
+    added = "".join(
+        f'<{ns}tableColumn id="{number}" name={quoteattr(str(cells[min(cells)][column]))}/>'
+        for number, column in enumerate(new_columns, max(ids) + 1)
+    )
+    head = re.sub(
+        r"""(tableColumns\b[^<>]*count=["'])\d+""", rf"\g<1>{len(ids) + len(new_columns)}", head
+    )
+    return _widened(
+        f"{head}{added}</{ns}tableColumns>{tail}",
+        "table|autoFilter|sortState",
+        _letter(new_columns[-1]),
+    )
+
+
+def _letter(column: int) -> str:
+    return (_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def _column_index(letters: str) -> int:
+    return (
+        ord(letters[-1]) - ord("A") + (26 * (_column_index(letters[:-1]) + 1) if letters[1:] else 0)
+    )

@@ -12,7 +12,7 @@ from react_agent.support.errors import UsageError
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
-    from react_agent.books.library import Library
+    from react_agent.books.library import BookSources
 
 _LONGEST_CALL = 60
 
@@ -38,10 +38,10 @@ class ToolEnvironment:
         return min(_LONGEST_CALL, self.timeout / 2)
 
     @cached_property
-    def library(self) -> "Library":
-        from react_agent.books.library import Library
+    def library(self) -> "BookSources":
+        from react_agent.books.library import BookSources
 
-        return Library(self.settings, offline=self.offline)
+        return BookSources(self.settings, offline=self.offline)
 
     @cached_property
     def search(self) -> Backend:

@@ -27,7 +27,7 @@ SOUGHT = {
     "Am I allergic to anything?": "Is allergic to peanuts",
     "Which language am I learning?": "Has been learning Romanian since spring",
     "Do I prefer paperbacks?": "Prefers paperback to hardback",
-    "What's my library card number?": "Library card number is 5512-08",
+    "What's my library card number?": "BookSources card number is 5512-08",
     "Who borrowed my Dune?": "Lent Dune to a neighbour",
     "What is my job?": "Works as a translator",
 }

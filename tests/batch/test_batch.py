@@ -48,8 +48,10 @@ def test_questions_run_together_and_end_in_order(batch, world, saved):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
 @pytest.mark.parametrize("question", ["猫", "ﾀｲﾄﾙは?", "髙橋①の著者は？"])
-def test_the_shortest_japanese_file_is_read_right(batch, saved, question, encoding):
-    batch(question.encode(encoding))
+def test_the_shortest_japanese_file_is_read_right_or_refused(batch, saved, question, encoding):
+    if "--encoding" in batch(question.encode(encoding)).err:
+        assert encoding == "cp932"
+        batch(question.encode(encoding), "--encoding", encoding)
     assert saved("question") == [question]
 
 
@@ -57,7 +59,7 @@ def test_the_shortest_japanese_file_is_read_right(batch, saved, question, encodi
     ("encoding", "cause"), [("utf-8", "is not utf-8 text"), ("nonsense", "not an encoding")]
 )
 def test_a_wrong_encoding_is_named(batch, encoding, cause):
-    status, _, err = batch("猫".encode("cp932"), "--encoding", encoding)
+    status, _, err = batch("吾輩は猫である".encode("cp932"), "--encoding", encoding)
     assert status == 2 and cause in err
 
 

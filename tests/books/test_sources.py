@@ -11,6 +11,7 @@ from react_agent.books.book import Price
 from react_agent.books.sources.ndl import NDL
 from react_agent.books.sources.openlibrary import OpenLibrary
 from react_agent.support.settings import Settings
+from react_agent.books.people import read_person
 from tests.fakes.facts import PESTE, made_up_isbn
 from tests.fakes.server import Raw
 
@@ -45,7 +46,7 @@ def openbd_books(world, shared):
     ],
 )
 def test_names_are_readable(heading, name):
-    assert tidy.person(heading).name == name
+    assert read_person(heading).name == name
 
 
 def test_every_openbd_record_is_tidy(openbd_books):

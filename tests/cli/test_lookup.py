@@ -102,7 +102,7 @@ def test_ris_reads_back(translated, export):
         ["角征典"],
     )
     assert (entry["title"], entry["edition"], entry["year"]) == ("TOEICとC&C", "第2版", "1990")
-    assert len(rispy.loads(export("ris"))) == 4
+    assert len(rispy.loads(export("ris"))) == 3
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -118,9 +118,9 @@ def test_csl_is_cited_by_a_real_processor(translated):
     assert "Translated by 角征典" in cited
 
 
-def test_csl_keeps_every_row(export):
+def test_csl_has_no_entry_for_a_missing_book(export):
     items = json.loads(export("csl"))
-    assert len({item["id"] for item in items}) == 4
+    assert len({item["id"] for item in items}) == 3
     assert items[0]["issued"] == {"date-parts": [[1990, 4, 16]]}
 
 

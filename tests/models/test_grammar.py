@@ -112,4 +112,4 @@ def test_a_native_call_may_have_its_tags():
     [("1. Open a.txt now.\n2. 開いて。", True), ("1. Go.\n2. Stop. Note: both work.", False)],
 )
 def test_a_written_line_ends_with_its_sentence(text, is_allowed):
-    assert allows(lark.short_lines(2), text) == is_allowed
+    assert allows(lark.short_lines(["1. ", "2. "]), text) == is_allowed

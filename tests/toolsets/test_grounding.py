@@ -166,3 +166,37 @@ def test_another_tool_s_result_grounds_an_answer():
     result = Step("", "", observation="2178", tool_key="math", outcome="ok")
     assert verdict("税込で2,178円です。", steps=[result]).grounded
     assert not verdict("税込で2,178円です。").grounded
+
+
+def search_for(query, hit):
+    return Step("", "", input=query, observation=hit, tool_key="search", outcome="ok")
+
+
+@pytest.mark.parametrize(
+    ("question", "steps", "grounded"),
+    [
+        ("Who wrote Hyperion?", [search_for("Hyperion", "Dune :: ISBN 9780441172719")], False),
+        ('Who wrote "Dune Messiah"?', [], False),
+        ("Who wrote Dune Messiah?", [search_for("Dune Messiah", "Dune :: 9780441172719")], False),
+        ("Who wrote Dune?", [], True),
+        ("Who wrote ISBN 0441172717?", [], True),
+        (
+            "Who wrote Arrakis?",
+            [search_for("Arrakis", "Dune :: alias Arrakis, 9780441172719")],
+            True,
+        ),
+        ("Name any writer of science fiction.", [], True),
+    ],
+)
+def test_the_record_must_be_of_the_book_that_was_asked_about(question, steps, grounded):
+    assert judged(question, "Sure! It is by Frank Herbert.", BOOKS[1:], steps).grounded == grounded
+
+
+@pytest.mark.parametrize(("cells", "grounded"), [("左右社 | Ace", True), ("Ace | 左右社", False)])
+def test_a_table_with_a_column_for_each_book(cells, grounded):
+    table = f"| | 千葉ルー | Dune |\n|---|---|---|\n| Publisher | {cells} |"
+    assert verdict(table).grounded == grounded
+
+
+def test_a_date_in_spoken_japanese():
+    assert verdict("2023年の2月ですね").grounded

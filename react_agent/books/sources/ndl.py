@@ -12,21 +12,18 @@ from defusedxml.ElementTree import fromstring
 from react_agent.books import isbn as isbns
 from react_agent.books import tidy, titles
 from react_agent.books.book import Book, Person, credited
+from react_agent.books.people import is_katakana, read_person, role_of, split_role
 from react_agent.books.sources.source import Record
 from react_agent.support.dates import iso_date
 from react_agent.support.http import Service
 from react_agent.support.settings import Settings
+from react_agent.support.text import has_japanese
 
 INTERVAL = 1.0
 _PAGE = 100
 _LONGEST_PAGE = 500  # nothing past this can be fetched
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 _STATEMENT = re.compile("<li>責任表示：(.*?)</li>")
-_ROLE_WORD = re.compile(
-    r"(?: |(?=\[))\[?((?:[ぁ-ヿ]*|[共英翻監原]|責任)"
-    r"(?:[著訳編作文絵画述]|監修|編[集纂著訳]|イラスト|写真|解説|原案|漫画|校注|執筆)"
-    r"(?:・[^ ]+)?)\]?$"
-)
 _DC = "{http://purl.org/dc/elements/1.1/}"
 
 
@@ -41,7 +38,14 @@ class NDL:
 
     def __init__(self, settings: Settings) -> None:
         url = settings.url("ndl", "https://ndlsearch.ndl.go.jp")
-        self._service = Service("NDL Search", url, interval=INTERVAL, timeout=35, rests=True)
+        self._service = Service(
+            "NDL Search",
+            url,
+            interval=INTERVAL,
+            timeout=35,
+            circuit_breaker=True,
+            pace_folder=settings.home,
+        )
 
     def fetch(self, wanted: Sequence[str]) -> list[Record]:
         (isbn,) = wanted
@@ -59,7 +63,7 @@ class NDL:
                     title=title, creator=creator, mediatype="books", cnt=_LONGEST_PAGE
                 )
                 items += narrowed.items
-        return [_book(item, found[0]) for item in items if (found := _isbns(item))]
+        return [_book(item, next(iter(_isbns(item)), "")) for item in items]
 
     def _get(self, **query: object) -> _Page:
         params = {"dpid": "iss-ndl-opac"} | {name: value for name, value in query.items() if value}
@@ -122,21 +126,26 @@ def _book(item: Element, isbn: str) -> Book:
 
 def _people(description: str, creators: list[str]) -> list[Person]:
     """Only the statement of responsibility has roles and all the names; only headings part them."""
-    headings = [tidy.person(creator) for creator in creators]
+    headings = [read_person(creator) for creator in creators]
+    by_name = {titles.key(who.name): who for who in headings}
     stated = []
     for group in re.split(",(?! )| ; ", ",".join(map(unescape, _STATEMENT.findall(description)))):
-        label = _ROLE_WORD.search(group := group.strip())
-        names = re.sub(r" ?\[?(ほか|他)\]?$", "", group[: label.start()] if label else group)
-        role = tidy.role(label[1] if label else "")
-        stated += [tidy.person(name.strip("[]"), role) for name in names.split(", ") if name]
-    by_name = {titles.key(who.name): who for who in headings}
+        names, label = split_role(group.strip())
+        before, _, last = names.rpartition(" ")
+        # NDL writes a Japanese name with no space, so any word after one is a role.
+        is_whole = titles.key(names) in by_name or is_katakana(names) or before.endswith(",")
+        if not label and before and has_japanese(last) and not is_whole:
+            names, label = before, last
+        names = re.sub(r" ?\[?(ほか|他)\]?$", "", names)
+        role = role_of("" if label in ("ほか", "他") else label)
+        stated += [read_person(name.strip("[]"), role) for name in names.split(", ") if name]
     spare = [
         who for who in headings if titles.key(who.name) not in {titles.key(s.name) for s in stated}
     ]
     # A foreign name is stated in katakana, and headed in its own letters.
-    latin = [who for who in spare if not tidy.is_japanese(who.name)]
+    latin = [who for who in spare if not has_japanese(who.name)]
     katakana = [
-        who for who in stated if titles.key(who.name) not in by_name and tidy.is_katakana(who.name)
+        who for who in stated if titles.key(who.name) not in by_name and is_katakana(who.name)
     ]
     if len(latin) == len(katakana):
         pairs = zip(katakana, latin, strict=True)

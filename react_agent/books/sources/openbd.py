@@ -8,6 +8,7 @@ from typing import Any
 
 from react_agent.books import tidy, titles
 from react_agent.books.book import Book, Person, Price, credited
+from react_agent.books.people import is_katakana, read_person, role_of
 from react_agent.books.sources.source import Record
 from react_agent.support.dates import iso_date
 from react_agent.support.http import Service
@@ -33,7 +34,7 @@ class OpenBD:
 
     def __init__(self, settings: Settings) -> None:
         url = settings.url("openbd", "https://api.openbd.jp")
-        self._service = Service("openBD", url, timeout=20, rests=True)
+        self._service = Service("openBD", url, timeout=20, circuit_breaker=True)
 
     def fetch(self, isbns: Sequence[str]) -> list[Record]:
         def read(body: bytes) -> list[Record]:
@@ -56,9 +57,10 @@ def read_book(record: dict[str, Any], isbn: str) -> Book:
     labelled = _summary_people(summary.get("author") or "")
     title = tidy.text(summary.get("title")) or ""
     element = (detail.get("TitleDetail") or {}).get("TitleElement") or {}
+    subtitle = tidy.text((element.get("Subtitle") or {}).get("content")) or ""
     return Book(
         isbn=isbn,
-        title=title,
+        title=title if titles.key(subtitle) in titles.key(title) else f"{title} : {subtitle}",
         **credited(_without_transcriptions(_onix_people(detail, labelled) or labelled)),
         publisher=tidy.text(summary.get("publisher")),
         published=iso_date(summary.get("pubdate") or ""),
@@ -83,7 +85,7 @@ def _onix_people(detail: dict[str, Any], labelled: list[Person]) -> list[Person]
         # Records converted from NDL give no roles, so all their names are listed as authors.
         roles = [_ONIX_ROLES.get(code, "other") for code in entry.get("ContributorRole") or ["A01"]]
         name = entry.get("PersonName") or {}
-        who = tidy.person(
+        who = read_person(
             name.get("content") or "",
             "author" if "author" in roles else roles[0],
             name.get("collationkey"),
@@ -100,14 +102,14 @@ def _onix_people(detail: dict[str, Any], labelled: list[Person]) -> list[Person]
 
 def _summary_people(authors: str) -> list[Person]:
     entries = (entry.replace("／", "/").partition("/") for entry in re.split("(?<!,) ", authors))
-    people = (tidy.person(heading, tidy.role(label)) for heading, _, label in entries)
+    people = (read_person(heading, role_of(label)) for heading, _, label in entries)
     return [who for who in people if who.name not in ("", "ほか")]
 
 
 def _without_transcriptions(people: list[Person]) -> list[Person]:
     """Some records list each foreign author twice: in Latin letters, and again in katakana."""
     latin = [who for who in people if who.name.isascii() and " " in who.name]
-    katakana = [who for who in people if tidy.is_katakana(who.name)]
+    katakana = [who for who in people if is_katakana(who.name)]
     if [who.role for who in latin] != [who.role for who in katakana]:
         return people
     read = {who: replace(who, reading=said.name) for who, said in zip(latin, katakana, strict=True)}

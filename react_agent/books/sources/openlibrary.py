@@ -30,8 +30,9 @@ class OpenLibrary:
             "Open Library",
             settings.url("openlibrary", "https://openlibrary.org"),
             interval=INTERVAL / 3 if contact else INTERVAL,
-            headers={"User-Agent": f"react-agent/0.1 ({contact})"} if contact else None,
-            rests=True,
+            headers={"User-Agent": f"react-agent/0.2 ({contact})"} if contact else None,
+            circuit_breaker=True,
+            pace_folder=settings.home,
         )
 
     def fetch(self, wanted: Sequence[str]) -> list[Record]:

@@ -21,4 +21,6 @@ class Source(Protocol):
 
 class Searchable(Protocol):
     def search(self, words: Sequence[str]) -> list[Book]:
-        """Candidates, in any order. Raises Unavailable when it cannot say."""
+        """Return candidates in any order. One from before ISBNs has an empty `isbn`.
+
+        Raises Unavailable when it cannot say."""

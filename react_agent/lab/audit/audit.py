@@ -55,7 +55,11 @@ class Audit:
         can = capabilities_of(model)
         self._measure = {"measure": "probability"} if can.probabilities else {"first_call": True}
         # An MCP host lets its model choose by native tool calling.
-        engine = {"engine": "graph"} if can.tool_calls and not can.probabilities else {}
+        engine = (
+            {"engine": "graph", "prompt": "audit@1"}
+            if can.tool_calls and not can.probabilities
+            else {}
+        )
         self._base: dict[str, Any] = {
             **engine,
             **self.given,

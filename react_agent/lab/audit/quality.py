@@ -13,19 +13,32 @@ _SAME_QUESTION = 90  # This is a similarity out of 100.
 _ECHOED_WORDS = 5
 _ECHOED_JAPANESE = 12
 _ABOUT_THE_TASK = re.compile(
-    r"(?i)^(?:note|here (?:are|is)|sure|request|example)\b.*:|:$|^[{<]|^```|\b(?:the|this) tool\b"
+    r"(?i)^(?:note|here (?:are|is)|sure|request|example)\b.*:|:$|^[{<]|^```|\b(?:the|this) (?:tool|function)\b"
     r"|\b(?:the )?user (?:asks|wants|would)|以下は"
 )
 _EMPTY_WORDS = {"tool", "func", "function", "api", "call", "run", "handler", "action", "operation"}
 
 
-def name_says_enough(listing: Listing) -> bool:
+def is_meaningful(listing: Listing) -> bool:
     """Tell a name such as `git_log` or `getWeather` from one such as `alpha` or `tool_3`."""
-    words = {word for word in _name_words(listing.name) if len(word) > 2} - _EMPTY_WORDS
-    is_used_in_description = set(content_words(" ".join(words))) & set(
-        content_words(listing.description)
-    )
-    return len(words) > 1 or bool(is_used_in_description) or not listing.description
+    words = _telling_words(listing)
+    in_description = set(content_words(" ".join(words))) & set(content_words(listing.description))
+    return len(words) > 1 or bool(in_description)
+
+
+def shared_words(listings: Sequence[Listing]) -> set[str]:
+    """Return the words that are in every tool's name, such as `git`."""
+    return set.intersection(*map(_telling_words, listings)) if len(listings) > 2 else set()
+
+
+def says_enough(listing: Listing, arguments: int, listings: Sequence[Listing]) -> bool:
+    """Tell whether the name and the arguments show what a tool does, and what the others do not."""
+    shared = shared_words(listings)
+    words = _telling_words(listing) - shared
+    others = (_telling_words(other) - shared for other in listings if other is not listing)
+    has_twin = any(words <= other or other <= words for other in others if other)
+    is_clear = is_meaningful(listing) and len(words) + arguments > 1 and not has_twin
+    return is_clear or not listing.description
 
 
 def is_usable(question: str, listings: Sequence[Listing], written: Sequence[str]) -> bool:
@@ -47,7 +60,9 @@ def is_usable(question: str, listings: Sequence[Listing], written: Sequence[str]
 
 
 def _names(question: str, listing: Listing) -> bool:
-    if len(_name_words(listing.name)) > 1 or not name_says_enough(listing):
+    if any("_" in name and name in question for name in listing.parameters["properties"]):
+        return True
+    if len(_name_words(listing.name)) > 1 or not is_meaningful(listing):
         return mentions(question, listing.name)
     # A name that is one everyday word, such as `search`, may be used as that word.
     return bool(
@@ -68,6 +83,10 @@ def _echoes(question: str, description: str) -> bool:
     )
     starts = range(len(words) - _ECHOED_WORDS + 1)
     return any(" ".join(words[start : start + _ECHOED_WORDS]) in text for start in starts)
+
+
+def _telling_words(listing: Listing) -> set[str]:
+    return {word for word in _name_words(listing.name) if len(word) > 2} - _EMPTY_WORDS
 
 
 def _name_words(name: str) -> list[str]:

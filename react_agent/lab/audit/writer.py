@@ -3,11 +3,12 @@
 import random
 import re
 from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from typing import Any
 
 from react_agent.agent.parts import AgentParts
 from react_agent.core.run import NO_TOOL
-from react_agent.lab.audit.quality import is_usable, name_says_enough
+from react_agent.lab.audit.quality import is_meaningful, is_usable, says_enough, shared_words
 from react_agent.models.protocol import Request
 from react_agent.models.thinking import without_thinking
 from react_agent.prompting.arguments import Argument, all_arguments
@@ -16,7 +17,9 @@ from react_agent.support.errors import ModelFailure, Outage
 from react_agent.support.text import clip, fold, has_japanese, one_line
 from react_agent.support.threads import Deadline, OutOfTime
 
-_FRUITLESS_TRIES = 2
+# A small model that is left to itself writes statements, all in one shape.
+_OPENINGS = ("Can you ", "Please ", "I need you to ", "Could you ")
+_FRUITLESS_TRIES = 1
 _SHOWN_ARGUMENTS = 4
 _SHOWN_LENGTH = 60
 
@@ -28,12 +31,16 @@ class QuestionWriter:
         self._parts, self._listings, self._written = writer, listings, written
         self._model = writer.load_model()
         self._is_japanese = has_japanese(" ".join(listing.description for listing in listings))
+        # An argument that all the tools have, such as a repository's path, says nothing of any.
+        names = [set(listing.parameters["properties"]) for listing in listings]
+        self._shared = set.intersection(*names) if len(names) > 2 else set()
 
     def for_tool(self, listing: Listing, count: int) -> list[Row]:
         """Write from the name and the schema where those say enough, so as not to echo the rest."""
-        from_name = name_says_enough(listing)
+        arguments = [a for a in all_arguments(listing.parameters) if a.name not in self._shared]
+        from_name = says_enough(listing, len(arguments), self._listings)
         about = "" if from_name else clip(one_line(listing.description), 400)
-        questions = self._questions(listing.name, about, all_arguments(listing.parameters), count)
+        questions = self._questions(listing.name, about, arguments, count)
         source = "its name, schema and sampled arguments" if from_name else "its description"
         return [self._row(question, listing.tool.key, source) for question in questions]
 
@@ -41,10 +48,11 @@ class QuestionWriter:
         """Write near misses, by asking first which tools of the same field are missing."""
         known = {fold(listing.name) for listing in self._listings}
         offered = [
-            listing.name if name_says_enough(listing) else clip(one_line(listing.description), 80)
+            listing.name if is_meaningful(listing) else clip(one_line(listing.description), 80)
             for listing in self._listings
         ]
-        names = self._lines(count + 2, 0, "name_missing_tools", tools=offered)
+        starts = [f"{number}. " for number in range(1, count + 3)]
+        names = self._lines("name_missing_tools", starts, 0, count=len(starts), tools=offered)
         rows: list[Row] = []
         for name in dict.fromkeys(name for name in names if fold(name) not in known):
             if len(rows) < count:
@@ -54,27 +62,36 @@ class QuestionWriter:
 
     def _questions(self, name: str, about: str, arguments: list[Argument], count: int) -> list[str]:
         questions: list[str] = []
-        fruitless, tries = 0, 0
+        fruitless, tries, turn = 0, 0, len(self._written)
         while len(questions) < count and fruitless <= _FRUITLESS_TRIES:
             wanted, before = count - len(questions), len(questions)
             sampled = list(_sample_arguments(arguments, random.Random(f"{name} {tries}")))
-            values = {"name": name, "description": about, "arguments": sampled}
-            for line in self._lines(wanted, tries, "write_questions", **values):
-                if len(questions) < count and is_usable(line, self._listings, self._written):
+            values = {
+                "name": name,
+                "description": about,
+                "field": " ".join(sorted(shared_words(self._listings))),
+                "arguments": sampled,
+            }
+            openings = islice(cycle([""] if self._is_japanese else _OPENINGS), turn, turn + wanted)
+            starts = [f"{number}. {words}" for number, words in enumerate(openings, 1)]
+            turn += wanted
+            for line in self._lines("write_questions", starts, tries, count=wanted, **values):
+                is_new = is_usable(line, self._listings, self._written)
+                if is_new and len(questions) < count and not ("_" in name and name in line):
                     questions.append(line)
                     self._written.append(line)
             fruitless, tries = fruitless + (len(questions) == before), tries + 1
         return questions
 
-    def _lines(self, count: int, tries: int, message: str, **values: object) -> list[str]:
+    def _lines(self, message: str, starts: list[str], tries: int, **values: object) -> list[str]:
         parts = self._parts
         language = "Japanese" if self._is_japanese else "English"
-        prompt = parts.setup.prompts.message(message, count=count, language=language, **values)
+        prompt = parts.setup.prompts.message(message, language=language, **values)
         deadline = Deadline(parts.options.timeout)
         request = Request.from_text(
             parts.settings.mask(prompt),
-            lines=count,
-            temperature=0.8 if tries else 0,
+            line_starts=starts,
+            temperature=0.6 if tries else 0,
             deadline=deadline,
         )
         try:
@@ -98,9 +115,9 @@ def _without_list_marks(line: str) -> str:
 
 
 def _sample_arguments(arguments: list[Argument], chance: random.Random) -> Iterator[str]:
-    """Pick the required arguments and one other, each with a value where the schema has some."""
+    """Pick the required arguments and one optional choice, each with a value where the schema has some."""
     top = [argument for argument in arguments if not argument.indent]
-    optional = [argument for argument in top if not argument.required]
+    optional = [argument for argument in top if not argument.required and argument.allowed]
     picked = [argument for argument in top if argument.required]
     picked += chance.sample(optional, min(1, len(optional)))
     for argument in picked[:_SHOWN_ARGUMENTS]:

@@ -60,7 +60,9 @@ def _wrong_arguments(run: Run, step: Step, label: Label) -> tuple[str, ...]:
     given = {"input": step.input} if step.arguments is None else step.arguments
     if list(given) == ["input"]:  # The first prompt sets call any lone argument that.
         given = dict.fromkeys(label.arguments, given["input"])
-    tool: dict[str, Any] = next((t for t in run.settings.get("tools", ()) if t["key"] == step.tool_key), {})
+    tool: dict[str, Any] = next(
+        (t for t in run.settings.get("tools", ()) if t["key"] == step.tool_key), {}
+    )
     given = _with_defaults(given, tool.get("parameters"))
     return tuple(
         name for name, value in label.arguments.items() if not is_same(given.get(name), value)

@@ -49,10 +49,13 @@ def tool_call(grammar: Grammar) -> str:
     return "\n".join([f"start: {start}", r"ANSWER: /[^<{\s](.|\n)*/", *rules])
 
 
-def short_lines(count: int) -> str:
-    """Return the grammar of a numbered list with one sentence on each line."""
-    items = ' "\\n" '.join(f'"{number}. " SENTENCE' for number in range(1, count + 1))
-    return f"start: {items}\n" + r"SENTENCE: /[^\s*]([^\n.?!。？]|\.[^\s]){1,180}[.?!。？]?/"
+def short_lines(starts: Iterable[str]) -> str:
+    """Return the grammar of lines that begin with these words, and end with their first sentence."""
+    items = " /\\s?\\s?\\n/ ".join(f"{_literal(start)} SENTENCE" for start in starts)
+    return (
+        f"start: {items} /\\s\\n?/?\n"
+        + r"SENTENCE: /[^\s*]([^\n.?!。？]|\.[a-z0-9\/]){1,180}([.?!。？][\"')]?)?/"
+    )
 
 
 def _text_input(call: AllowedCall, number: int) -> tuple[str, str]:

@@ -57,7 +57,7 @@ class LlamaModel(Model):
 
     def complete(self, request: Request) -> Reply:
         grammar = request.grammar and lark.react_step(request.grammar)
-        grammar = lark.short_lines(request.lines) if request.lines else grammar
+        grammar = lark.short_lines(request.line_starts) if request.line_starts else grammar
         return report_call("local", request, lambda: self.generate(request, grammar))
 
     def call_tools(self, request: Request) -> Reply:
@@ -73,7 +73,9 @@ class LlamaModel(Model):
                 body = {"n_predict": 1, "n_probs": _LISTED_TOKENS, "temperature": 0}
                 events = self._stream(request, prompt=[*prompt, *written], **body)
                 listed = (event.get("completion_probabilities") for event in events)
-                top: list[Any] = [token for steps in listed if steps for token in steps[0]["top_logprobs"]]
+                top: list[Any] = [
+                    token for steps in listed if steps for token in steps[0]["top_logprobs"]
+                ]
                 return {token["id"]: math.exp(token["logprob"] or 0) for token in top}
 
             tokens = [self._tokenize(f" {option}") for option in options]

@@ -58,7 +58,11 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
             read_only = bool(tool.annotations and tool.annotations.read_only_hint)
             run = validated(parameters, partial(server.call, tool.name, environment.call_timeout))
             description = mask(tool.description or "").strip()
-            flags: dict[str, Any] = {"read_only": read_only, "pollable": read_only, "needs_consent": not read_only}
+            flags: dict[str, Any] = {
+                "read_only": read_only,
+                "pollable": read_only,
+                "needs_consent": not read_only,
+            }
             tools.append(ReadyTool(tool.name, run, parameters, description, **shared | flags))
     return tools
 

@@ -167,8 +167,8 @@ function resultsView({ loadTrace, rowActions = () => [], leads = () => false }) 
     showDifferences();
   }
 
-  for (const input of Object.values(filters)) input.oninput = showQuestions;
-  byId("diff-from").oninput = byId("diff-to").oninput = showDifferences;
+  for (const input of Object.values(filters)) input.addEventListener(input.type === "search" ? "input" : "change", showQuestions);
+  byId("diff-from").onchange = byId("diff-to").onchange = showDifferences;
   byId("more").onclick = () => { limit += 5 * ROWS_A_PAGE; showQuestions(); };
   byId("overview").addEventListener("click", ({ target }) => {
     if (!target.matches("[data-tool], [data-variant]")) return;

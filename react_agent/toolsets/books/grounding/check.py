@@ -11,8 +11,9 @@ from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
 from react_agent.core.run import Run
 from react_agent.support.text import fold, mentions
-from react_agent.toolsets.books.grounding import figures, names, sentences
+from react_agent.toolsets.books.grounding import cues, figures, names, sentences
 from react_agent.toolsets.books.grounding.claims import IDENTIFYING, Claim, Text, known_values
+from react_agent.toolsets.books.grounding.subject import is_another_book
 from react_agent.toolsets.grounding import WORD, results_text, sound_steps
 
 
@@ -20,6 +21,7 @@ def check_against_records(run: Run, history: Sequence[Run], book_tools: Collecti
     """Settle `grounded`, `unsupported` and the order of the books."""
     turns = [*history, run]
     books = list({book.isbn: book for turn in reversed(turns) for book in turn.books}.values())
+    books = [book for book in books if not is_another_book(book, run, history)]
     questions = [turn.question for turn in turns]
     # Search results are hearsay, and the book tool speaks through its records.
     steps = [step for turn in turns for step in turn.steps if step.tool_key not in book_tools]
@@ -29,7 +31,7 @@ def check_against_records(run: Run, history: Sequence[Run], book_tools: Collecti
     ]
     steps = list(sound_steps(steps, "\n".join(known)))
     check = _AnswerCheck(
-        run.answer or "",
+        cues.with_a_row_for_each_book(run.answer or ""),
         questions,
         books,
         results=Text(results_text(steps)).plain,

@@ -86,7 +86,27 @@ def column(text: str, at: int) -> str | None:
     *above, line = text[:at].split("\n")
     if "|" not in line or not (rows := list(takewhile(lambda row: "|" in row, reversed(above)))):
         return None
-    heading = "".join(rows[-1].split("|")[line.count("|") :][:1]).strip().lower()
+    return _role_named("".join(rows[-1].split("|")[line.count("|") :][:1]))
+
+
+def with_a_row_for_each_book(answer: str) -> str:
+    """Transpose each Markdown table that has its roles down the side."""
+
+    def transposed(table: re.Match[str]) -> str:
+        rows = [
+            line.strip().strip("|").split("|")
+            for line in table[0].splitlines()
+            if re.search(r"\w", line)
+        ]
+        if len(rows) < 2 or len(rows[0]) < 3 or not any(_role_named(row[0]) for row in rows[1:]):
+            return table[0]
+        return "".join(f"|{'|'.join(cells)}|\n" for cells in zip(*rows, strict=False))
+
+    return re.sub(r"(?m)(?:^ *\|.*\n?)+", transposed, answer)
+
+
+def _role_named(heading: str) -> str | None:
+    heading = heading.strip(" *").lower()
     named = (r for r, noun in _NOUNS.items() if re.fullmatch(rf"(?:{noun})(?:\(s\)|名)?", heading))
     return next(named, None)
 

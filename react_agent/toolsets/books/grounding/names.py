@@ -113,8 +113,14 @@ def _latin(text: Text) -> Iterator[tuple[int, int]]:
             text.rest[max(start - 10, 0) : start].replace(TAKEN, "x"),
         )
         # Any word has a capital there, so it is a name only where the sentence treats it as one.
-        is_alone = not re.match(r",? [a-z]|:|,", text.rest[end:])
-        if len(named) > 1 or not opens_sentence or is_alone or cues.role(text.rest, start, end):
+        is_alone = not re.match(r",? [a-z]|[:,!]| [-—–]|[.] +\S", text.rest[end:])
+        is_label = opens_sentence and text.rest[match.end() :].startswith(":")
+        if (
+            (len(named) > 1 and not is_label)
+            or not opens_sentence
+            or is_alone
+            or cues.role(text.rest, start, end)
+        ):
             yield start, end
 
 

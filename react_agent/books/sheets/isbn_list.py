@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-from react_agent.books.layout import find_layout, lists_books
+from react_agent.books.sheets.layout import find_layout, lists_books
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.files import decode
 from react_agent.support.tables import Row, TextTable, cell, is_workbook, workbook_sheets
@@ -20,11 +20,11 @@ class IsbnList:
             self._rows = sheets[choose_sheet(sheets, name, None, cure="Keep one.")]
         else:
             self._rows = TextTable(decode(data, name, encoding), name)
-        self._layout = find_layout(self._rows, name, column)
+        self._layout = find_layout(self._rows, name, {"isbn": column} if column else {})
         self.notes = self._layout.notes
         # Reading it through also finds a broken row, before any output.
         self.count = sum(map(any, self._body()))
-        self._is_one_line = self.count == 1 and self._layout.header_at is None and not column
+        self._is_one_line = self.count == 1 and self._layout.header_index is None and not column
         if self._is_one_line:
             self.count = len(list(filter(None, self.cells())))
 
@@ -34,14 +34,14 @@ class IsbnList:
         for row in self._body():
             if not any(row):
                 blanks += 1
-            elif self._is_one_line and self._layout.title is None:  # a list, not a table
-                yield from (cell(row, at) for at in self._layout.isbns)
+            elif self._is_one_line and "title" not in self._layout.columns:  # a list, not a table
+                yield from (cell(row, at) for at in self._layout.isbn_columns)
             else:
                 yield from [None] * blanks + [self._layout.isbn(row)]
                 blanks = 0
 
     def _body(self) -> Iterator[Row]:
-        return islice(self._rows, self._layout.body_at, None)
+        return islice(self._rows, self._layout.first_row, None)
 
 
 def choose_sheet(sheets: Mapping[str, list[Row]], name: str, wanted: str | None, cure: str) -> str:

@@ -1,0 +1,1 @@
+"""Users' own lists and spreadsheets of books."""

@@ -1,0 +1,220 @@
+"""Completing a user's own table of books. No cell that the user filled in is ever changed."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from react_agent.books import export
+from react_agent.books import isbn as isbns
+from react_agent.books.book import Book
+from react_agent.books.library import BookSources
+from react_agent.books.sheets.added_columns import FIELDS, Block, find_block
+from react_agent.books.sheets.by_title import Verdict, find_book
+from react_agent.books.sheets.headings import is_isbn_heading, is_year_heading
+from react_agent.books.sheets.layout import find_layout, is_isbn
+from react_agent.books.sheets.row import BookRow
+from react_agent.books.sheets.sheet import Sheet
+from react_agent.support.errors import UsageError
+from react_agent.support.files import replacing
+from react_agent.support.progress import Progress
+from react_agent.support.tables import Row, cell, inert
+
+_ROW_FIELDS = ("title", "author", "publisher", "year", "volume", "edition", "kind")
+# These are the names in a Book, where a column has another.
+_ATTRIBUTES = {
+    "currency": "price",
+    "tax_included": "price",
+    "author": "authors",
+    "year": "published",
+}
+
+
+class FilledRow(NamedTuple):
+    row: BookRow
+    status: str
+    message: str
+    book: Book | None
+    source: str
+
+
+@dataclass
+class Filler:
+    library: BookSources
+    path: Path
+    sheet: Sheet
+    fields: Sequence[str] = ()
+    named: Mapping[str, str] = field(default_factory=dict)  # The user's names for columns.
+    into_empty: bool = False
+
+    def __post_init__(self) -> None:
+        added = self.fields or (() if self.into_empty else FIELDS)
+        self._earlier = earlier = find_block(self.sheet.rows, added)
+        own_rows = map(earlier.blanked, self.sheet.rows) if earlier else self.sheet.rows
+        self.layout = find_layout(own_rows, str(self.path), self.named, needs_isbns=False)
+        if earlier and (missing := set(self.fields) - set(earlier.names)):
+            raise UsageError(
+                f"{self.path} was filled before, with no column for {min(missing)}. "
+                "Drop --fields to go on with it, or delete its added columns."
+            )
+        if not any(self._body()):
+            raise UsageError(f"{self.path} lists no books.")
+        self.block = earlier or Block.of(self.sheet.width(self.layout.header_index or 0), added)
+        self.passed_over = 0
+        for note in self.layout.notes:
+            logging.getLogger("react_agent").warning(note)
+
+    def columns_used(self) -> str:
+        layout = self.layout
+        used = [("ISBN", column) for column in layout.isbn_columns]
+        used += [(name, layout.columns[name]) for name in _ROW_FIELDS if name in layout.columns]
+        return ", ".join(
+            f"{name}: {cell(layout.header, c) or f'column {c + 1}'}" for name, c in used
+        )
+
+    def look_up(self, progress: Progress, *, skip_found: bool) -> Iterator[FilledRow]:
+        rows = list(self._book_rows(skip_found=skip_found))
+        by_title = [row for row in rows if row.title and not row.has_isbn]
+        total, verdicts = len(by_title) + len(rows), dict[int, Verdict]()
+        for done, row in enumerate(by_title):
+            progress(done, total)
+            verdicts[row.index] = find_book(self.library, row)
+            row.isbn = verdicts[row.index].isbn
+        wanted = {_ATTRIBUTES.get(name, name) for name in self.fields}
+        results = self.library.complete(
+            (row.isbn for row in rows), wanted, lambda done: progress(len(by_title) + done, total)
+        )
+        for row, (result, gathered) in zip(rows, results, strict=True):
+            status, message, book = str(result.status), result.message or "", result.book
+            if (verdict := verdicts.get(row.index)) and not verdict.isbn:
+                status, message, _ = verdict
+            elif book and not verdict and (cause := row.disagreement(book)):
+                status, message = (
+                    "mismatch",
+                    f"ISBN {book.isbn} is that of {book.full_title}: {cause}.",
+                )
+            elif book and gathered.failures and (gaps := gathered.lacks(sorted(wanted))):
+                status, message = "unavailable", f"No {', '.join(gaps)} yet. {gathered.failures[0]}"
+            credits = "; ".join(
+                f"Some fields are from {each.credit}." for each in gathered.also_from
+            )
+            source = "; ".join(each.source for each in (book, *gathered.also_from) if each)
+            yield FilledRow(row, status, message or credits, book, source)
+
+    def write(self, out: Path, progress: Progress) -> Counter[str]:
+        """Write the filled sheet, and return the number of rows of each status."""
+        block, layout, cells = self.block, self.layout, {}
+        # These rows' own cells are needed again only to avoid overwriting them.
+        typed = dict(self._body()) if self._earlier or self.into_empty else {}
+        statuses = Counter(
+            status for row in typed.values() if (status := self._status(row)) == "found"
+        )
+        with replacing(out) as file:  # A folder that cannot be written is found before the work.
+            for filled in self.look_up(progress, skip_found=not self.into_empty):
+                row = typed.get(filled.row.index, [])
+                is_done = self._status(row) == "found"
+                statuses[filled.status] += not is_done
+                changes = {} if is_done else self._added_cells(filled, row)
+                cells[filled.row.index] = changes | self._own_empty_cells(filled, row)
+            new_columns = range(0) if self._earlier else block.columns
+            if layout.header_index is not None and new_columns:
+                has_table = bool(self.sheet.worksheet and self.sheet.worksheet.tables)
+                headings = block.headings(layout.header, ignore_case=has_table)
+                cells[layout.header_index] = dict(zip(new_columns, headings, strict=True))
+            self.sheet.write(
+                file, cells, new_columns, as_xlsx=out.suffix.lower() in (".xlsx", ".xlsm")
+            )
+        return +statuses
+
+    def _body(self) -> Iterator[tuple[int, Row]]:
+        rows = islice(enumerate(self.sheet.rows), self.layout.first_row, None)
+        return ((index, row) for index, row in rows if any(row))
+
+    def _status(self, row: Row) -> str:
+        return cell(row, self._earlier.start) if self._earlier else ""
+
+    def _book_rows(self, *, skip_found: bool) -> Iterator[BookRow]:
+        layout = self.layout
+        for index, cells in self._body():
+            given = {name: cell(cells, layout.columns.get(name)) for name in _ROW_FIELDS}
+            row = BookRow(index, layout.isbn(cells), **given)
+            if row.title == row.isbn and is_isbn(row.isbn):  # A plain list has both in one column.
+                row.title = ""
+            if row.is_no_book(cells):
+                self.passed_over += 1
+            elif not (skip_found and self._status(cells) == "found"):
+                row.isbn = self._corrected_isbn(cells) or self._one_isbn(row.isbn)
+                yield row
+
+    def _one_isbn(self, text: str) -> str:
+        """Of a print and an e-book ISBN in one cell, return the first that has a record."""
+        if len(text) < 20 or len(listed := isbns.find(text)) < 2:
+            return text
+        return next(
+            (result.input for result in self.library.lookup(listed) if result.book), listed[0]
+        )
+
+    def _corrected_isbn(self, row: Row) -> str | None:
+        """Return the ISBN in the added columns, if the user typed it there or it was accepted."""
+        old = self._earlier.values(row) if self._earlier else {}
+        is_ours = (
+            old.get("status") != "found"
+            and old.get("source")
+            and self._isbn_filled_in(old) == old.get("isbn")
+        )
+        return None if is_ours else old.get("isbn")
+
+    def _isbn_filled_in(self, old: Mapping[str, str]) -> str | None:
+        """Return the ISBN whose record an earlier fill wrote. A mismatch's message names it."""
+        return next(iter(isbns.find(old["message"]) + isbns.find(old.get("isbn", ""))), None)
+
+    def _added_cells(self, filled: FilledRow, row: Row) -> dict[int, Any]:
+        values = export.cells(filled.book)
+        if self._earlier:
+            old = self._earlier.values(row)
+            isbn = old["source"] and self._isbn_filled_in(old)
+            ours = export.cells(next(self.library.lookup([isbn])).book) if isbn else {}
+            # A cell that differs from what we wrote there is the user's correction.
+            is_unknown = old["source"] and not ours
+            corrected = [
+                n
+                for n in FIELDS
+                if old.get(n)
+                and not is_unknown
+                and old[n] not in (str(ours.get(n)), inert(ours.get(n)))
+            ]
+        else:
+            corrected = []
+        values |= {"status": filled.status, "source": filled.source, "message": filled.message}
+        pairs = zip(self.block.columns, self.block.names, strict=True)
+        return {column: values.get(name) for column, name in pairs if name not in corrected}
+
+    def _own_empty_cells(self, filled: FilledRow, row: Row) -> dict[int, Any]:
+        if not (self.into_empty and filled.book and filled.status == "found"):
+            return {}
+        record, layout = export.cells(filled.book), self.layout
+        values = {c: record.get(_ATTRIBUTES.get(name, name)) for name, c in layout.columns.items()}
+        if (
+            is_year_heading(cell(layout.header, year := layout.columns.get("year")))
+            and values[year or 0]
+        ):
+            values[year or 0] = int(str(filled.book.published)[:4])
+        for column in layout.isbn_columns:
+            heading = cell(layout.header, column)
+            values[column] = (
+                filled.book.isbn if is_isbn_heading(heading) and "10" not in heading else None
+            )
+        return {
+            column: value for column, value in values.items() if value and not cell(row, column)
+        }
+
+
+def check_out(path: Path, out: Path, *, keeps_workbook: bool) -> None:
+    if out.exists() and (out.samefile(path) or not out.is_file()):
+        raise UsageError(f"{out} is the input, or no file. Choose another --out.")
+    suffix = ".xlsm" if path.suffix.lower() == ".xlsm" else ".xlsx"
+    if keeps_workbook and out.suffix.lower() != suffix:
+        raise UsageError(f"{path} is a workbook, so --out must end in {suffix} to keep all of it.")
