@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from react_agent.agent.executor import create_executor, langchain_tools
     from react_agent.books.book import Book
     from react_agent.books.finder import find
-    from react_agent.books.library import Lookup, lookup
+    from react_agent.books.lookup import Lookup, lookup
     from react_agent.core.run import Run, Status, Step
     from react_agent.core.tool import Evidence
     from react_agent.lab.api import run_experiment
@@ -37,7 +37,7 @@ _MODULES = {
     "Agent": "agent.agent",
     "Book": "books.book",
     "Evidence": "core.tool",
-    "Lookup": "books.library",
+    "Lookup": "books.lookup",
     "ReplayMismatch": "support.errors",
     "Run": "core.run",
     "Status": "core.run",
@@ -47,7 +47,7 @@ _MODULES = {
     "create_executor": "agent.executor",
     "find": "books.finder",
     "langchain_tools": "agent.executor",
-    "lookup": "books.library",
+    "lookup": "books.lookup",
     "run_experiment": "lab.api",
 }
 

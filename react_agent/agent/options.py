@@ -19,12 +19,12 @@ MAX_CONCURRENCY = 256
 
 
 class Declared(NamedTuple):
-    kind: Any  # as a file or a flag gives it
+    kind: Any  # This is its type in a file or a flag.
     help: str | None = None  # None if it is no flag
     metavar: str | None = None
     choices: tuple[str, ...] = ()
-    can_be_off: bool = False  # has a --no- flag too
-    replayed: bool = False  # taken from a recording, unless given
+    can_be_off: bool = False  # It has a --no- flag too.
+    replayed: bool = False  # It is taken from a recording, unless it is given.
 
 
 def _option(default: Any, *declared: Any, **more: Any) -> Any:

@@ -39,7 +39,7 @@ _ENGINE_MODULES = {
 
 
 class AgentParts:
-    """Everything but the model is built at once. `like` lends its tools, where they are the same."""
+    """An agent's parts. The model loads on first use, and `like` may lend its loaded tools."""
 
     def __init__(
         self, options: Options, *, confirm: Confirm | None = None, like: "AgentParts | None" = None

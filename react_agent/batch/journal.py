@@ -21,7 +21,7 @@ _OPENING = f'{{"format": {FORMAT}, "question": "'.encode()
 
 
 class Entry(NamedTuple):
-    """All that is held in memory of a run."""
+    """What is kept in memory about a stored run."""
 
     offset: int
     fingerprint: str | None
@@ -135,7 +135,7 @@ def _own_run(line: bytes, path: Path) -> Run | None:
 
 
 def _is_torn(line: bytes, *, alone: bool) -> bool:
-    """The last line, cut short by a kill. A whole Run from `ask --json` is someone else's."""
+    """Tell whether a kill cut this last line short. A Run from `ask --json` is not ours."""
     if line.endswith(b"\n") or line.endswith(b'"key": null}'):
         return False
     return not alone or line.startswith(_OPENING) or _OPENING.startswith(line)

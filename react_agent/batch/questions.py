@@ -63,7 +63,7 @@ def _from_text(text: str, path: Path) -> list[Question] | None:
 
 
 def _is_header(line: str, *, is_table: bool) -> bool:
-    """`Question, who sold it?` is a question: no heading is long, or ends like a sentence."""
+    """Tell a header from a question such as `Question, who sold it?` by its short cells."""
     parts = [part.strip(' "') for part in re.split("[,;\t|]", line)]
     others = [part for part in parts if fold(part) not in _HEADINGS]
     is_prose = any(

@@ -17,7 +17,7 @@ _COLUMNS = ("question", "answer", "status", "grounded", "unsupported", "outage",
 
 
 def journal_of(out: Path) -> Path:
-    """A table cannot hold whole runs, so those are kept beside it, for resuming."""
+    """Return where the runs are kept. A table cannot hold them, so it gets a file beside it."""
     if out.suffix.lower() not in (".csv", ".xlsx"):
         return out
     journal = out.with_name(f"{out.name}.jsonl")

@@ -59,12 +59,12 @@ class Book:
 
     @property
     def main_title(self) -> str:
-        """Without the subtitle, parallel title or volume that catalogues append."""
+        """The title without the subtitle, parallel title or volume that catalogues append."""
         return _AFTER_MAIN_TITLE.split(self.title, maxsplit=1)[0]
 
     @property
     def full_title(self) -> str:
-        """With the volume and the edition, where the source keeps them apart."""
+        """The title with the volume and the edition, where the source keeps them apart."""
         parts = (part for part in (self.volume, self.edition) if part and part not in self.title)
         return " ".join((self.title, *parts))
 
@@ -104,7 +104,7 @@ def with_people(stored: Any) -> Any:
 
 
 def credited(people: Sequence[Person]) -> dict[str, Any]:
-    """Return a Book's `authors` and `people`. A book with only an editor is known by that editor."""
+    """Return a Book's `authors` and `people`. With no author, its editor counts as one."""
     people = tuple({(who.name, who.role): who for who in people}.values())
     named = [who for who in people if who.role != "translator"]
     authors = [who.name for who in people if who.role == "author"] or [who.name for who in named]

@@ -58,7 +58,7 @@ class Sample(NamedTuple):
 
 
 class Catalogue:
-    """It is only a cache: if its file cannot be used, it says so once and goes on in memory."""
+    """A cache of records. If its file cannot be used, it warns once and goes on in memory."""
 
     def __init__(self, home: Path) -> None:
         self._path, self._lock = home / "catalogue.sqlite3", threading.Lock()
@@ -68,7 +68,7 @@ class Catalogue:
             self._go_on_in_memory(error.cause)
 
     def get(self, isbns: Sequence[str]) -> dict[tuple[str, str], Cached]:
-        """By ISBN and source."""
+        """Return the cached records, keyed by ISBN and source."""
         query = f"SELECT isbn, source, book, fetched_at > ? FROM books WHERE isbn IN {_EACH}"
         return {
             (isbn, source): Cached(book, bool(fresh), '"people"' in stored)
@@ -83,7 +83,7 @@ class Catalogue:
     def update(
         self, source: str, found: Sequence[Record], missed: Sequence[str], *, sure: bool
     ) -> None:
-        """A miss that is not `sure` is soon forgotten, and removes no record."""
+        """Store records and misses. A miss that is not `sure` expires soon, and removes nothing."""
         now = time.time()
         rows = [
             (book.isbn, source, _words(book), now, json.dumps(book.to_dict()), encodable(raw))
@@ -103,7 +103,7 @@ class Catalogue:
         self._use(write)
 
     def search(self, words: Sequence[str]) -> list[Book]:
-        """For the resolver: the cached books that hold the most words, and the sample."""
+        """Return the cached books that hold the most of the words, and the sample."""
         query = """SELECT book FROM (
             SELECT book, words, (SELECT count(*) FROM json_each(?) WHERE instr(words, value)) held
             FROM books
@@ -185,7 +185,7 @@ def _in_memory() -> sqlite3.Connection:
 
 
 def _book(stored: str) -> Book | None:
-    """None for a damaged row, which the next lookup replaces."""
+    """Return None for a damaged row, which the next lookup replaces."""
     try:
         return Book.from_dict(json.loads(stored))
     except (ValueError, msgspec.ValidationError):

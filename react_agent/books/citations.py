@@ -7,7 +7,7 @@ from typing import Any
 
 from react_agent.books import titles
 from react_agent.books.book import Book, Person
-from react_agent.books.library import Lookup
+from react_agent.books.lookup import Lookup
 from react_agent.books.people import name_parts
 from react_agent.support.text import has_japanese, one_line, printable, to_json
 
@@ -82,7 +82,7 @@ def _keyed(results: Iterable[Lookup]) -> Iterator[tuple[Lookup, str]]:
 
 
 def _by_role(book: Book) -> dict[str, list[Person]]:
-    """As BibLaTeX and CSL name them. A supervisor is cited only for want of others."""
+    """Group people by the roles of BibLaTeX and CSL. A supervisor is the last resort."""
     people = book.people or tuple(map(Person, book.authors))
     roles = ("author", "editor", "translator", "illustrator")
     found = {role: [who for who in people if who.role == role] for role in roles}
@@ -92,7 +92,7 @@ def _by_role(book: Book) -> dict[str, list[Person]]:
 
 
 def _title(book: Book) -> str:
-    """Without the volume at its end, which has a field of its own."""
+    """Return the title without its volume, which has a field of its own."""
     if book.volume and titles.volume_of(book.title) == book.volume:
         return re.sub(
             rf"(?i)[,.]? (?:vol(?:ume|\.) |第|巻)?{re.escape(book.volume)}巻?(?= : |$)",
@@ -107,7 +107,7 @@ def _latex(text: str | None) -> str:
 
 
 def _keeping_capitals(title: str) -> str:
-    """A style may lower a title. Braces keep TOEIC, and in a Japanese title any capital."""
+    """Brace the capitals that a style must not lower: TOEIC, or any in a Japanese title."""
     kept = slice(0 if has_japanese(title) else 1, None)
     return _LATIN_WORD.sub(
         lambda w: f"{{{w[0]}}}" if w[0][kept] != w[0][kept].lower() else w[0], title

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from react_agent.books.book import Book
-from react_agent.books.library import Lookup
+from react_agent.books.lookup import Lookup
 from react_agent.support.tables import csv_line
 from react_agent.support.text import to_json
 

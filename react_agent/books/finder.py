@@ -7,7 +7,7 @@ from typing import NamedTuple
 from react_agent.books import isbn as isbns
 from react_agent.books import query, titles
 from react_agent.books.book import Book, Person
-from react_agent.books.library import SOURCES, BookSources, Lookup
+from react_agent.books.lookup import SOURCES, BookSources, Lookup
 from react_agent.books.people import name_parts, read_people
 from react_agent.books.resolver import Fit, Match, Resolution, resolve
 from react_agent.support.errors import Unavailable, UsageError
@@ -28,16 +28,16 @@ class Findings(NamedTuple):
 
 
 def search(
-    library: BookSources,
+    book_sources: BookSources,
     words: str,
     author: str | None = None,
     *,
     remember: bool = False,
     publisher: str = "",
 ) -> Findings:
-    """With `remember`, the services' replies are kept, so that a rerun need not ask again."""
+    """Find candidates and rank them. With `remember`, a rerun need not ask the services again."""
     if asked := isbns.find(words):
-        results = list(library.lookup(asked))
+        results = list(book_sources.lookup(asked))
         matches = [Match(result.book, Fit.EXACT, True) for result in results if result.book]
         failures = [str(result.message) for result in results if result.status == "unavailable"]
         return Findings(Resolution(matches, certain=len(matches) == 1), failures)
@@ -49,7 +49,7 @@ def search(
     attempts = [wanted + narrowing, main + narrowing, query.loosened(main)]
     books: list[Book] = []
     for attempt in dict.fromkeys(map(tuple, attempts)):
-        more, failures = _candidates(library, list(attempt), remember)
+        more, failures = _candidates(book_sources, list(attempt), remember)
         books += more
         resolution = resolve(words, [book for book in books if book.isbn], author)
         if failures or any(match.fit >= Fit.PARTIAL for match in resolution.matches):
@@ -63,21 +63,21 @@ def _family_name(person: Person) -> str:
     return (parts.family if parts else person.family or person.name).replace("・", " ").split()[-1]
 
 
-def in_full(library: BookSources, books: Sequence[Book]) -> list[Book]:
-    """Open Library's search gives less than its lookup does."""
+def in_full(book_sources: BookSources, books: Sequence[Book]) -> list[Book]:
+    """Replace Open Library's search hits with its full records."""
     thin = [book.isbn for book in books if book.source == "openlibrary" and not book.pages]
-    fuller = {result.input: result.book for result in library.lookup(thin)}
+    fuller = {result.input: result.book for result in book_sources.lookup(thin)}
     return [fuller.get(book.isbn) or book for book in books]
 
 
-def find_in(library: BookSources, words: str, author: str | None, limit: int) -> list[Lookup]:
-    """If there is no book, one result that says why."""
+def find_in(book_sources: BookSources, words: str, author: str | None, limit: int) -> list[Lookup]:
+    """Return the books that fit or, if there is none, one result that says why."""
     words = one_line(words or author or "")
     if not 0 < len(words) <= MAX_QUERY:
         raise UsageError(f"Give a title or an author, of at most {MAX_QUERY} characters.")
     if not 1 <= limit <= MAX_LIMIT:
         raise UsageError(f"limit (--limit) must be from 1 to {MAX_LIMIT}.")
-    resolution, failures, *_ = search(library, words, author)
+    resolution, failures, *_ = search(book_sources, words, author)
     outage = " ".join(failures)
     if not resolution.matches:
         return [
@@ -85,7 +85,7 @@ def find_in(library: BookSources, words: str, author: str | None, limit: int) ->
         ]
     matches, best = resolution.matches[:limit], resolution.best
     results = []
-    for match, book in zip(matches, in_full(library, [m.book for m in matches]), strict=True):
+    for match, book in zip(matches, in_full(book_sources, [m.book for m in matches]), strict=True):
         doubt = "" if resolution.certain and match.book in best else _doubt(match, best)
         results.append(Lookup(words, "found", book, f"{doubt} {outage}".strip() or None))
     return results
@@ -100,30 +100,34 @@ def find(
     offline: bool = False,
     env_file: str | Path | None = None,
 ) -> list[Lookup]:
-    """Books by title, author or both, best first. One that is certain has no `message`.
+    """Find books by title, author or both, best first. A certain one has no `message`.
 
     The list is empty if no book fits, and holds one `unavailable` if a service could not say.
     """
-    library = BookSources(Settings.load(env_file), sources=sources, offline=offline)
-    return [each for each in find_in(library, words, author, limit) if each.status != "not_found"]
+    book_sources = BookSources(Settings.load(env_file), sources=sources, offline=offline)
+    return [
+        each for each in find_in(book_sources, words, author, limit) if each.status != "not_found"
+    ]
 
 
 def _candidates(
-    library: BookSources, words: list[str], remember: bool
+    book_sources: BookSources, words: list[str], remember: bool
 ) -> tuple[list[Book], list[str]]:
     def ask(name: str) -> list[Book]:
-        if remember and (known := library.catalogue.searched(name, words)) is not None:
+        if remember and (known := book_sources.catalogue.searched(name, words)) is not None:
             return known
-        found = library.searchable[name].search(words)
+        found = book_sources.searchable[name].search(words)
         if remember:
-            library.catalogue.keep_search(name, words, found)
+            book_sources.catalogue.keep_search(name, words, found)
         return found
 
-    pending = [start(ask, name) for name in library.searchable if words and not library.offline]
+    pending = [
+        start(ask, name) for name in book_sources.searchable if words and not book_sources.offline
+    ]
     books = [
         book
-        for book in library.catalogue.search(words)
-        if book.source in (*library.sources, "sample")
+        for book in book_sources.catalogue.search(words)
+        if book.source in (*book_sources.sources, "sample")
     ]
     failures = []
     for future in pending:

@@ -46,7 +46,7 @@ class Sighting(NamedTuple):
 
 
 def parse(text: str) -> str:
-    """The one ISBN that a cell or an argument holds."""
+    """Return the one ISBN that a cell or an argument holds, or raise InvalidIsbn."""
     text = _C_CODE.sub("", _LABEL.sub(" ", narrow(text[:500]).translate(_DASHES))).strip()
     if formatted := _FORMATTED.match(text):
         text = _digits(formatted[0])
@@ -70,7 +70,7 @@ def parse(text: str) -> str:
 
 
 def sightings(text: str) -> Iterator[Sighting]:
-    """Everything in running text that has the shape of an ISBN."""
+    """Yield everything in running text that has the shape of an ISBN."""
     for match in _IN_TEXT.finditer(text.translate(_SAME_LENGTH_ASCII)):
         yield Sighting(_valid(_digits(match[0])), *match.span())
 

@@ -155,12 +155,9 @@ def _is_same(first: str, second: str) -> bool:
         # A Japanese name is stored whole, and its family name has two or three characters.
         return len(key(first)) == 2 and key(second).startswith(key(first))
     shorter, longer = sorted((ours, theirs), key=len)
-    family = next((w for w in (shorter[-1], shorter[0]) if len(w) > 1 and w in longer), None)
-    if (
-        not family
-        or family not in (longer[-1], *longer[: 1 if has_japanese(first) else 0])
-        and shorter[-1] not in longer[1:]
-    ):
+    family = shorter[-1]
+    # A name in katakana comes in either order.
+    if len(family) < 2 or family not in longer[0 if has_japanese(family) else 1 :]:
         return False
     given = [[word for word in words if word != family] for words in (shorter, longer)]
     if not given[0] or has_japanese(family):  # A given name has many spellings in katakana.

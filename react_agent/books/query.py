@@ -36,12 +36,12 @@ def keywords(query: str) -> list[str]:
 
 
 def loosened(words: list[str]) -> list[str]:
-    """For a second try: parted at Japanese particles, as in 町田康の告白."""
+    """Split words at Japanese particles, as in 町田康の告白, for a second search."""
     modern = (re.sub("(.)[ゝヽ]", r"\1\1", word) for word in words)
     return [part for word in modern for part in re.split("[のをはへ・]", word) if key(part)]
 
 
 def of_the_work(query: str) -> list[str]:
-    """Without a volume, an edition or initials, which each catalogue spells in its own way."""
+    """Return the keywords without a volume, an edition or initials, whose spelling varies."""
     query = _INITIALS.sub(" ", query)
     return (keywords(_PRINTING.sub(" ", " ".join(keywords(query)))) or keywords(query))[:MAX_WORDS]

@@ -38,7 +38,7 @@ class Fit(IntEnum):
     OTHER_PRINTING = 2  # the work, in another volume or edition
     SHORTENED = 3  # the query could be its nickname
     PARTIAL = 4  # it holds all the query's words
-    LIKELY = 5  # but for a slip of the pen, or a name in another script
+    LIKELY = 5  # It fits, apart from a typo or a name in another script.
     EXACT = 6
 
 
@@ -54,7 +54,7 @@ class Resolution(NamedTuple):
 
     @property
     def best(self) -> list[Book]:
-        """Those between which the words do not decide."""
+        """The books that fit equally well, between which the words do not decide."""
         return [match.book for match in self.matches if match[1:] == self.matches[0][1:]]
 
 
@@ -105,7 +105,7 @@ def is_title_of(title: str, book: Book) -> bool:
             titles.value(VOLUME, book.volume or parts.volume) or "1",
         ) and not _edition(book)
     if fit == Fit.LIKELY:
-        # A dropped or swapped letter is a slip. A changed one makes Microeconomics of Macroeconomics.
+        # A dropped or swapped letter is a typo. A changed one may be Macro- for Microeconomics.
         is_slip = len(words) != len(main) or sorted(words) == sorted(main)
         return is_slip and len(main) > 9 and main.isascii() and OSA.distance(words, main) == 1
     if fit == Fit.PARTIAL:  # People cut a long title short, and a short one is another book's.
@@ -125,7 +125,7 @@ def volume_in(book: Book) -> str | None:
 
 
 def _matches(words: str, books: list[Book], author: str | None) -> list[Match]:
-    """Match the words as written, then without notes, then without a subtitle that a record lacks."""
+    """Match the words as written, then without notes, and then without a subtitle."""
     plain = titles.without_notes(words)
     parts = titles.split(plain)
     short = " ".join(filter(None, (parts.main, parts.volume, parts.edition)))
@@ -166,7 +166,7 @@ def _match(words: str, book: Book, author: str | None) -> Match:
 
 
 def _names(book: Book) -> Iterator[tuple[str, str | None]]:
-    """The keys of what the book may be called, each with the volume that it leaves unsaid."""
+    """Yield the key of each name for the book, with the volume that this name leaves out."""
     parts, reading = titles.split(book.title), titles.split(book.title_reading or "").main
     volume = titles.value(VOLUME, book.volume or parts.volume)
     for name in (parts.main, _ARTICLE.sub("", parts.main), parts.parallel, reading):
@@ -178,10 +178,10 @@ def _names(book: Book) -> Iterator[tuple[str, str | None]]:
 
 
 def _account(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit, bool]:
-    """How well the book fits when called by this name, and whether its volume was asked for."""
-    if (at := titles.as_said(query).find(titles.as_said(name))) < 0:
+    """Return how well the query fits this name, and whether it asks for the book's volume."""
+    if (index := titles.as_said(query).find(titles.as_said(name))) < 0:
         return Fit.NONE, False
-    rest = f"{query[:at]} {query[at + len(name) :]}"
+    rest = f"{query[:index]} {query[index + len(name) :]}"
     year = (book.published or "")[:4]
     for field in (*titles.split(book.title).others, book.series, book.publisher, year):
         rest = rest.replace(key(field or "") or "\0", " ")
@@ -225,7 +225,7 @@ def _people(book: Book) -> list[str]:
 
 
 def _without_people(rest: str, book: Book) -> str:
-    """Empty if the names are all that there is."""
+    """Remove the names of the book's people from what is left of a query."""
     spellings = {
         key(part) for name in _people(book) for part in (name, *re.split(r"[ ・=.]", name))
     }
@@ -241,7 +241,7 @@ def _without_people(rest: str, book: Book) -> str:
 
 
 def _could_spell(words: str, book: Book) -> bool:
-    """Whether they may be an author's name in a script that the record does not give."""
+    """Tell whether the words may be an author's name in a script that the record lacks."""
     if not book.authors:
         return False
     scripts = {name.isascii() for name in _people(book) if key(name)}

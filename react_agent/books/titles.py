@@ -58,7 +58,7 @@ class Title(NamedTuple):
     parallel: str | None
     volume: str | None
     edition: str | None
-    volume_is_marked: bool  # as against a bare number, which may be that of Fahrenheit 451
+    volume_is_marked: bool  # A bare number may be part of the title, as in Fahrenheit 451.
 
 
 @lru_cache(maxsize=4096)
@@ -116,14 +116,14 @@ def with_parts(title: str, volume: str, edition: str) -> str:
 
 
 def volume_of(title: str) -> str | None:
-    """Only where it is surely one: marked, or standing apart after a Japanese title."""
+    """Return the volume if it is marked as one, or stands apart after a Japanese title."""
     parts = split(title)
     is_apart = not parts.main.isascii() and f" {parts.volume}" in narrow(title)
     return parts.volume if parts.volume_is_marked or is_apart else None
 
 
 def key(text: str) -> str:
-    """Blind to width, case, spacing, punctuation, accents and the kind of kana. C++ is not C."""
+    """Normalise width, case, spacing, punctuation, accents and kana. C++ stays apart from C."""
     letters = narrow(text).casefold().replace("&", "and")
     if not letters.isascii():
         letters = letters.translate(_TO_HIRAGANA | _OLD_KANJI)
@@ -137,7 +137,7 @@ def as_said(title_key: str) -> str:
 
 
 def value(pattern: re.Pattern[str], text: str | None) -> str | None:
-    """A volume or an edition in one spelling: 第五巻 and Vol. 5 are both 5."""
+    """Return a volume or an edition in one spelling: 第五巻 and Vol. 5 are both 5."""
     if not (letters := key(with_arabic_volume(f"巻{text}")[1:] if text else "")):
         return None
     found = pattern.search(letters)

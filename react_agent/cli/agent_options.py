@@ -48,7 +48,7 @@ _FLAGS = [_flag(name, declared) for name, declared in DECLARED.items() if declar
 
 
 def with_agent_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Puts the shared options in place of the command's first parameter, which receives them."""
+    """Give a command the agent's options as flags. Its first parameter receives them."""
 
     @wraps(command)
     def gather(**arguments: Any) -> None:
@@ -97,7 +97,7 @@ def announce_model(parts: "AgentParts") -> None:
 def read_question(
     question: str | None, replay: Path | None, from_step: int | None
 ) -> "tuple[str, Run | None]":
-    """The question, and the recording if one is named."""
+    """Return the question, and the recording if one is named."""
     import sys
 
     from react_agent.core.recording import load_run

@@ -1,3 +1,5 @@
+"""The `batch` command."""
+
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""The `chat` command."""
+
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress

@@ -1,3 +1,5 @@
+"""The `doctor` command."""
+
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -25,14 +27,14 @@ def doctor(given: Given) -> None:
     from react_agent.support.threads import start
 
     parts = agent_options.build_parts(given)
-    library = parts.toolbox.environment.library
+    book_sources = parts.toolbox.environment.book_sources
     show(f"Prompt set: {parts.setup.prompts.ref}\nData folder: {parts.settings.home}")
     probes: dict[str, Callable[[], object]] = {
         f"Model: {parts.model_name}": partial(_try_model, parts),
         f"Search: {parts.toolbox.environment.search_name}": partial(_try_search, parts),
     }
-    if not library.offline:
-        for name, source in library.sources.items():
+    if not book_sources.offline:
+        for name, source in book_sources.sources.items():
             probes[f"Records: {CREDITS[name]}"] = partial(source.fetch, [_PROBE_ISBN])
     failed = False
     for name, outcome in {name: start(probe) for name, probe in probes.items()}.items():
@@ -70,7 +72,7 @@ def _try_model(parts: "AgentParts") -> str:
 
 
 def _probe(model: "Model", deadline: "Deadline", engine: str) -> str:
-    """One request as each engine makes it. Only the engine in use has to work."""
+    """Make one request as each engine would. Only the engine in use has to work."""
     from react_agent.core.schema import object_schema
     from react_agent.models.protocol import Request
 

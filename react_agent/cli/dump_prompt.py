@@ -1,3 +1,5 @@
+"""The `dump-prompt` command."""
+
 import sys
 from contextlib import redirect_stdout
 from typing import Annotated

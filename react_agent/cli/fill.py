@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from react_agent.cli.agent_options import Encoding, EnvFile
-from react_agent.cli.records import ALL_SOURCES, Column, Offline, Sources, open_library, tally
+from react_agent.cli.records import ALL_SOURCES, Column, Offline, Sources, open_book_sources, tally
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.progress import Progress, progress_bar, say
 
@@ -62,8 +62,8 @@ def fill(
     table = Sheet(file, sheet, encoding, may_be_list=not named)
     if out:
         check_out(file, out, keeps_workbook=bool(table.worksheet and not format))
-    library = open_library(sources, offline, env_file)
-    filler = Filler(library, file, table, read_fields(fields), named, into_empty)
+    book_sources = open_book_sources(sources, offline, env_file)
+    filler = Filler(book_sources, file, table, read_fields(fields), named, into_empty)
     say(f"Columns used. {filler.columns_used()}.", "dim")
     with progress_bar("Filling") as progress:
         if out and not format:
@@ -80,7 +80,7 @@ def fill(
 
 def _cite(filler: "Filler", format: str, out: Path | None, progress: Progress) -> Counter[str]:
     from react_agent.books.citations import FORMATS
-    from react_agent.books.library import Lookup
+    from react_agent.books.lookup import Lookup
     from react_agent.support.files import write_text
 
     rows = list(filler.look_up(progress, skip_found=False))

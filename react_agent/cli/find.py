@@ -1,3 +1,5 @@
+"""The `find` command."""
+
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -8,7 +10,7 @@ from react_agent.cli.records import (
     Format,
     Offline,
     Sources,
-    open_library,
+    open_book_sources,
     show_results,
 )
 from react_agent.support.progress import say
@@ -29,7 +31,7 @@ def find(
     from react_agent.books.finder import find_in
 
     results = find_in(
-        open_library(sources, offline, env_file), " ".join(words or ()), author, limit
+        open_book_sources(sources, offline, env_file), " ".join(words or ()), author, limit
     )
     if results[0].message:
         say(results[0].message, "yellow")

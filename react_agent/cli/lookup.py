@@ -1,3 +1,5 @@
+"""The `lookup` command."""
+
 import sys
 from collections.abc import Iterator
 from itertools import chain
@@ -13,7 +15,7 @@ from react_agent.cli.records import (
     Format,
     Offline,
     Sources,
-    open_library,
+    open_book_sources,
     show_results,
 )
 from react_agent.support.errors import UsageError
@@ -38,7 +40,7 @@ def lookup(
     from react_agent.books.sheets.isbn_list import IsbnList
     from react_agent.support.files import read_bytes, read_limited
 
-    library = open_library(sources, offline, env_file)
+    book_sources = open_book_sources(sources, offline, env_file)
     typed = [argument for argument in isbns or () if argument != "-"]
     listed = None
     if file and str(file) != "-":
@@ -56,7 +58,7 @@ def lookup(
         return chain(typed, listed.cells() if listed else ())
 
     with progress_bar("Looking up") as progress:
-        found = library.lookup(
+        found = book_sources.lookup(
             (text for text in cells() if text is not None), lambda done: progress(done, total)
         )
         show_results((None if text is None else next(found) for text in cells()), format)

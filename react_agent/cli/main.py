@@ -91,7 +91,7 @@ def main() -> None:
 
     @atexit.register  # the first to be registered is the last to run
     def leave() -> None:
-        """At once: taking the interpreter down under an abandoned thread can abort it."""
+        """Exit at once, because an orderly shutdown can abort while a hung thread runs."""
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
                 stream.flush()

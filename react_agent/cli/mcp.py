@@ -1,3 +1,5 @@
+"""The `mcp` command."""
+
 from typing import Annotated
 
 from typer import Option

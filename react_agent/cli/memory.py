@@ -1,3 +1,5 @@
+"""The `memory` commands."""
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 

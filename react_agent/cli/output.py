@@ -1,7 +1,6 @@
 """Results go to stdout and everything else to stderr, with no markup or escape taking effect."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
@@ -9,7 +8,6 @@ from itertools import chain, islice
 from react_agent.support.progress import say
 from react_agent.support.text import one_line, printable
 
-_WIDE = re.compile("[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60]")
 _MEASURED_ROWS = 500  # fitting more than these to the window would take seconds
 
 
@@ -19,7 +17,7 @@ class _Notices(logging.Handler):
 
 
 def show_notices(*, verbose: bool = False) -> None:
-    """The package's warnings and, with `verbose`, what tool servers say."""
+    """Send the package's warnings to stderr and, with `verbose`, the tool servers' logs."""
     log = logging.getLogger("react_agent")
     log.handlers, log.propagate = [_Notices()], False
     log.setLevel(logging.INFO if verbose else logging.WARNING)
@@ -30,7 +28,9 @@ def show(text: str) -> None:
 
 
 def show_table(rows: Iterable[Mapping[str, str]]) -> None:
-    """The first rows set the widths, so that a long table need not be held in memory."""
+    """Print a table. Its first rows set the widths, so a long one is never held in memory."""
+
+    from rich.cells import cell_len
 
     def cells(texts: Iterable[str]) -> list[str]:
         return [one_line(printable(text)) for text in texts]
@@ -41,16 +41,12 @@ def show_table(rows: Iterable[Mapping[str, str]]) -> None:
     if sys.stdout.isatty() and len(first) < _MEASURED_ROWS:
         _show_wrapped(lines)
         return
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in chain(lines, (cells(row.values()) for row in rest)):
         padded = (
-            text + " " * (most - _width(text)) for text, most in zip(line, widths, strict=True)
+            text + " " * (most - cell_len(text)) for text, most in zip(line, widths, strict=True)
         )
         print("  ".join(padded).rstrip())
-
-
-def _width(text: str) -> int:
-    return len(text) + len(_WIDE.findall(text))
 
 
 def _show_wrapped(lines: list[list[str]]) -> None:
@@ -62,8 +58,10 @@ def _show_wrapped(lines: list[list[str]]) -> None:
     titles, *rows = lines
     # An ISBN or a figure is useless once broken; only prose may wrap.
     columns = [
-        Column(Text(title), overflow="fold", min_width=min(13, max(len(row[at]) for row in rows)))
-        for at, title in enumerate(titles)
+        Column(
+            Text(title), overflow="fold", min_width=min(13, max(len(row[index]) for row in rows))
+        )
+        for index, title in enumerate(titles)
     ]
     table = Table(*columns, box=SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for row in rows:

@@ -1,3 +1,5 @@
+"""The `prompts` commands."""
+
 import re
 from pathlib import Path
 from typing import Annotated

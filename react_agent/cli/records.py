@@ -13,7 +13,7 @@ from react_agent.support.errors import unknown
 from react_agent.support.progress import say
 
 if TYPE_CHECKING:
-    from react_agent.books.library import BookSources, Lookup
+    from react_agent.books.lookup import BookSources, Lookup
 
 _FORMATS = ("table", "jsonl", "csv", "bibtex", "csl", "ris")
 ALL_SOURCES = "openbd,ndl,openlibrary"
@@ -31,15 +31,15 @@ Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
 Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]
 
 
-def open_library(sources: str, offline: bool, env_file: Path | None) -> "BookSources":
-    from react_agent.books.library import BookSources
+def open_book_sources(sources: str, offline: bool, env_file: Path | None) -> "BookSources":
+    from react_agent.books.lookup import BookSources
     from react_agent.support.settings import Settings
 
     return BookSources(Settings.load(env_file), sources=sources, offline=offline)
 
 
 def show_results(results: "Iterable[Lookup | None]", format: str) -> None:
-    """None is a blank row, which only CSV keeps. Exits with 1 if a row has no record."""
+    """Print the results, and exit with 1 if one has no record. None is a blank row of CSV."""
     from react_agent.books import citations, export
 
     statuses: Counter[str] = Counter()

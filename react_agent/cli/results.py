@@ -79,12 +79,9 @@ def _show_summary(summary: dict[str, Any], *, is_audit: bool) -> None:
     first, *others = summary["variants"]
     if is_audit and "tools" in summary:
         show_table(tables.tool_rows(summary))
-        model, overlap = (
-            tables.number(share, ".0%") for share in (first["accuracy"], summary["word_overlap"])
-        )
-        show(
-            f"\n{summary['model']} scores {model} on {summary['questions']} questions; word overlap alone, {overlap}."
-        )
+        score = f"{summary['model']} scores {tables.number(first['accuracy'], '.0%')}"
+        overlap = tables.number(summary["word_overlap"], ".0%")
+        show(f"\n{score} on {summary['questions']} questions; word overlap alone, {overlap}.")
     if others or not is_audit:
         for rows in (tables.accuracy_rows(summary), tables.measure_rows(summary)):
             show_table(rows)

@@ -31,7 +31,7 @@ def show_tool_call(step: "Step") -> None:
 
 
 def show_outcome(run: "Run") -> None:
-    """What a reader of the answer should know besides."""
+    """Print the records, warnings and errors that go with an answer."""
     if sys.stdout.isatty() and run.answer:
         for book in run.books[:_SHOWN_BOOKS]:
             facts = (", ".join(book.authors), book.publisher, book.published, f"ISBN {book.isbn}")

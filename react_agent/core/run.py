@@ -28,7 +28,7 @@ class Status(StrEnum):
     TIMEOUT = "timeout"
     FORMAT_ERROR = "format_error"
     MODEL_ERROR = "model_error"
-    INTERRUPTED = "interrupted"  # only in what Ctrl-C leaves
+    INTERRUPTED = "interrupted"  # Ctrl-C or the workbench stopped it.
     CALLED = "called"  # with `first_call`: the first reply called a tool, which was not run
 
 
@@ -36,14 +36,14 @@ class Status(StrEnum):
 class Step:
     prompt: str
     completion: str
-    tool: str | None = None  # as the model knows it
+    tool: str | None = None  # This is the name that the model sees.
     input: str | None = None
     observation: str | None = None
     error: str | None = None
     thought: str = ""
-    tool_key: str | None = None  # as --tools knows it
+    tool_key: str | None = None  # This is the name in --tools.
     outcome: Outcome | None = None
-    isbns: list[str] = field(default_factory=list)  # of the records that this step returned
+    isbns: list[str] = field(default_factory=list)  # These are of the records that it returned.
     call: int = 0  # the model call it came from; one reply of the graph engine can make several
     call_id: str | None = None
     kept: bool = False  # taken over by --from-step, so its prompt may be an older one
@@ -86,7 +86,7 @@ class Run:
 
     @property
     def ok(self) -> bool:
-        """Answered, with every service up: what exit status 0 means."""
+        """Whether it was answered with every service up, which is what exit status 0 means."""
         return self.status == Status.ANSWERED and not self.outage
 
     @property

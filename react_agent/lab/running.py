@@ -135,7 +135,7 @@ def check_folder(folder: Path) -> None:
 
 
 def as_begun(spec: Spec, folder: Path) -> Spec:
-    """Give each variant the defaults that the folder began with, where the spec leaves them open."""
+    """Give each variant the defaults that the folder began with, unless the spec differs."""
     if not (folder / files.MANIFEST).exists():
         return spec
     stored = {

@@ -7,29 +7,29 @@ _ABBREVIATION = re.compile(r"(?i)(?<![a-z])(?:e\.g|i\.e|vs|cf|no|vol|mr|mrs|dr|[
 
 
 def split_sentences(text: str) -> list[str]:
-    """Pieces that join to exactly `text`. Brackets and code are never split, nor left alone."""
-    pieces, start, at = [], 0, 0
-    while at < len(text):
-        at = _end_of_group(text, at)
-        if _ends_sentence(text, at) and text[start:at].strip():
-            at += len(text[at:]) - len(text[at:].lstrip())
-            pieces.append(text[start:at])
-            start = at
+    """Split into pieces that join to exactly `text`. Brackets and code stay whole."""
+    pieces, start, index = [], 0, 0
+    while index < len(text):
+        index = _end_of_group(text, index)
+        if _ends_sentence(text, index) and text[start:index].strip():
+            index += len(text[index:]) - len(text[index:].lstrip())
+            pieces.append(text[start:index])
+            start = index
     return [*pieces, text[start:]] if text[start:] else pieces
 
 
-def _end_of_group(text: str, at: int) -> int:
-    """Past the bracket or code span that opens at `at`, or else past one character."""
-    if text[at] == "`":
-        mark = "```" if text.startswith("```", at) else "`"
-        end = text.find(mark, at + len(mark))
-        return end + len(mark) if end >= 0 else at + 1
+def _end_of_group(text: str, index: int) -> int:
+    """Return the index past the bracket or code span that opens here, or past one character."""
+    if text[index] == "`":
+        mark = "```" if text.startswith("```", index) else "`"
+        end = text.find(mark, index + len(mark))
+        return end + len(mark) if end >= 0 else index + 1
     depth = 0
-    for end in range(at, len(text)):
+    for end in range(index, len(text)):
         depth += (text[end] in _OPENERS) - (text[end] in _CLOSERS)
         if depth <= 0:
             return end + 1
-    return at + 1
+    return index + 1
 
 
 def _ends_sentence(text: str, end: int) -> bool:

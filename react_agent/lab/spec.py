@@ -145,7 +145,7 @@ def _offered(variants: Sequence[Variant]) -> set[str]:
 def _rows_for_offered_tools(
     variants: Sequence[Variant], questions: list[Question]
 ) -> list[Question]:
-    """Leave out the questions for tools that `only`, `skip` or `read_only` keep from all variants."""
+    """Drop the questions for tools that `only`, `skip` or `read_only` leave out."""
     left_out = variants[0].parts.toolbox.left_out - _offered(variants)
     kept = [row for row in questions if not left_out.issuperset(label_of(row.meta).tools or [""])]
     if not kept:

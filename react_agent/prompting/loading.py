@@ -38,7 +38,7 @@ def load(ref: str | Path, folder: Path = Path()) -> PromptSet:
 
 @cache
 def locked_hashes() -> dict[str, str]:
-    """Every built-in set, with the hash that it had when it landed."""
+    """Return every shipped set, with the hash that it had when it was released."""
     return read_toml(_BUILT_IN / "lock.toml")
 
 

@@ -37,7 +37,7 @@ class PromptSet:
     def with_descriptions(
         self, descriptions: Mapping[str, str], tool_keys: Collection[str]
     ) -> "PromptSet":
-        """Replace descriptions. `tool_keys` tell where a key's tool ends, as it may hold a slash."""
+        """Replace descriptions. A tool's key may hold a slash, so `tool_keys` are needed."""
         content = self.content
         for key, text in descriptions.items():
             tool = tool_of(key, tool_keys)

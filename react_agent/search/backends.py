@@ -8,7 +8,7 @@ from react_agent.support.errors import unknown
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
-    from react_agent.books.library import BookSources
+    from react_agent.books.lookup import BookSources
 
 Backend = Callable[[str], list[Hit]]
 
@@ -30,7 +30,7 @@ def choose_backend(name: str | None, settings: Settings, *, offline: bool = Fals
     return name or next(configured, KEYLESS)
 
 
-def build_backend(name: str, settings: Settings, library: "BookSources") -> Backend:
+def build_backend(name: str, settings: Settings, book_sources: "BookSources") -> Backend:
     from react_agent.search.library import LibrarySearch
     from react_agent.search.searxng import SearXNG
     from react_agent.search.tavily import Tavily
@@ -45,6 +45,6 @@ def build_backend(name: str, settings: Settings, library: "BookSources") -> Back
         case "searxng":
             return SearXNG(settings)
         case "library":
-            return LibrarySearch(library)
+            return LibrarySearch(book_sources)
         case _:
-            return LibrarySearch(library, fallback=Tavily(settings))
+            return LibrarySearch(book_sources, fallback=Tavily(settings))

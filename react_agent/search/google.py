@@ -64,7 +64,7 @@ def _advice(status: int, reason: str) -> str:
 
 
 class _RetriedRequest(HttpRequest):  # type: ignore[misc]
-    """The wrapper calls `execute()` bare, and so would never retry."""
+    """A request that retries by default, since LangChain's wrapper never asks it to."""
 
     def execute(self) -> object:
         return super().execute(num_retries=RETRIES)

@@ -15,6 +15,6 @@ class Hit(NamedTuple):
 
 
 def read_results(body: bytes) -> list[Hit]:
-    """The reply shape that Tavily and SearXNG share."""
+    """Read a reply in the shape that Tavily and SearXNG share."""
     results = json.loads(body)["results"]
     return [Hit(str(hit.get("title") or ""), str(hit.get("content") or "")) for hit in results]

@@ -5,19 +5,19 @@ from collections.abc import Callable
 from react_agent.books import finder
 from react_agent.books.book import Book
 from react_agent.books.catalogue import nickname
-from react_agent.books.library import BookSources
+from react_agent.books.lookup import BookSources
 from react_agent.search.hit import MAX_HITS, Hit
 from react_agent.support.errors import Unavailable
 
 
 class LibrarySearch:
     def __init__(
-        self, library: BookSources, fallback: Callable[[str], list[Hit]] | None = None
+        self, book_sources: BookSources, fallback: Callable[[str], list[Hit]] | None = None
     ) -> None:
-        self._library, self._fallback = library, fallback
+        self._book_sources, self._fallback = book_sources, fallback
 
     def __call__(self, query: str) -> list[Hit]:
-        resolution, failures, *_ = finder.search(self._library, query)
+        resolution, failures, *_ = finder.search(self._book_sources, query)
         hits = [_hit(match.book) for match in resolution.matches[:MAX_HITS]]
         if not hits and self._fallback:
             try:

@@ -20,7 +20,7 @@ _IN_WORDS = {
 
 
 def checked(data: object, kind: type[T], where: str = "") -> T:
-    """`where` begins each message, and is followed by the key."""
+    """Convert data to a type, or raise a UsageError that begins with `where` and the key."""
     try:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
@@ -33,7 +33,7 @@ def checked(data: object, kind: type[T], where: str = "") -> T:
 
 
 def table(data: object, kinds: dict[str, Any], where: str = "") -> dict[str, Any]:
-    """A table with no other keys than these, any of which may be left out."""
+    """Check a table that may have any of these keys, and no others."""
     given = checked(data, dict[str, Any], where)
     for key in given.keys() - kinds.keys():
         raise UsageError(f"{where}{key}: {unknown('key', key, kinds)}")

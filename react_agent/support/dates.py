@@ -53,7 +53,7 @@ class Date(NamedTuple):
         )
 
     def follows_from(self, other: "Date") -> bool:
-        """2023-02 follows from 2023-02-07, but not the other way round."""
+        """Tell whether the other date implies this one, as 2023-02-07 implies 2023-02."""
         return all(mine in (None, theirs) for mine, theirs in zip(self, other, strict=True))
 
 
@@ -64,7 +64,7 @@ class Mention(NamedTuple):
 
 
 def spell_out(text: str) -> str:
-    """Japanese eras and numerals as Western years and digits."""
+    """Rewrite Japanese eras and numerals as Western years and digits."""
     return _ERA.sub(_western_year, _KANJI_NUMBER.sub(_arabic, narrow(text)))
 
 
@@ -79,7 +79,7 @@ def find_dates(text: str) -> list[Mention]:
 
 
 def iso_date(text: str) -> str | None:
-    """The first date in a catalogue's free text, with only the parts that are certain."""
+    """Return the first date in a catalogue's text, with only the parts that are certain."""
     for mention in find_dates(text):
         date, *others = mention.readings
         return str(date) if date.exists and not others else str(date.year)

@@ -40,7 +40,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
 
 
 def root_cause(error: BaseException) -> str:
-    """Libraries wrap "connection refused" in layers that each say less."""
+    """Describe the innermost error, since libraries wrap it in layers that each say less."""
     cause = f"{type(error).__name__}: {error}"
     for _ in range(20):
         inner = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__

@@ -126,7 +126,7 @@ class Unusable(UsageError):
 
 
 def open_database(path: Path, *steps: str) -> sqlite3.Connection:
-    """A connection that waits its turn behind other processes. Callers lock it across threads.
+    """Open and migrate a database. Callers must lock the connection across threads.
 
     The Nth of `steps` is the SQL that makes format N from the one before it.
     """

@@ -70,7 +70,7 @@ class Service:
         self._session.mount(url, HTTPAdapter(max_retries=retry, pool_maxsize=64))
 
     def call(self, method: str, path: str, read: Callable[[bytes], T], **request: Any) -> T:
-        """What `read` makes of the reply. Any failure, an unreadable reply too, is Unavailable."""
+        """Send a request and return `read` of its reply. Every failure raises Unavailable."""
         self._fail_if_known_down()
         with self._turn() if self._interval else nullcontext():
             try:
@@ -95,7 +95,7 @@ class Service:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """One request at a time, an interval apart."""
+        """Wait until this request may go: one at a time, and an interval apart."""
         with ExitStack() as stack:
             queue = _queue(self.name, self._url)
             stack.enter_context(queue.lock)
@@ -149,5 +149,5 @@ class _Queue:
 
 @cache
 def _queue(name: str, url: str) -> _Queue:
-    """Shared by every agent in the process, since the service counts them as one client."""
+    """Return the queue that every agent shares, since the service counts them as one client."""
     return _Queue()

@@ -1,4 +1,4 @@
-"""Numbers in kanji."""
+"""Numbers in digits, in kanji and in English words."""
 
 import re
 from decimal import Decimal
@@ -37,7 +37,7 @@ def has_number(text: str, number: str) -> bool:
 
 
 def kanji_value(text: str) -> int:
-    """二〇二三, 九千八百 and 1万2000 alike."""
+    """Read a number such as 二〇二三, 九千八百 or 1万2000."""
     for unit, size in _UNITS.items():
         many, found, rest = text.partition(unit)
         if found:

@@ -35,7 +35,7 @@ def status(text: str) -> Iterator[None]:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
-    """On a terminal a bar, once there is work left to show. In a log, a line now and then."""
+    """Show a bar on a terminal, and a line now and then in a log."""
     bar: Any = None
     began, next_line = monotonic(), monotonic() + 2
 

@@ -27,7 +27,7 @@ def is_workbook(data: bytes, name: str) -> bool:
 
 
 def workbook_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
-    """Blank rows too, so that a row's place in the list is its place in the sheet."""
+    """Read every sheet, with its blank rows, so that a row's index is its place there."""
     from openpyxl import load_workbook
 
     try:
@@ -46,7 +46,7 @@ def workbook_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
 
 
 class TextTable:
-    """Its rows are read anew each time, since a list of them takes twenty times the text's room."""
+    """A CSV or TSV text. It is parsed on each pass, as its rows would take far more memory."""
 
     def __init__(self, text: str, name: str) -> None:
         self._text, self._name = text, name
@@ -57,11 +57,11 @@ class TextTable:
         self.separator = hint[1] if hint else likeliest if self._regularity(likeliest) else alone
 
     def __iter__(self) -> Iterator[Row]:
-        """Blank rows too, with each cell trimmed."""
+        """Yield every row, blank ones too, with each cell trimmed."""
         return ([text.strip() for text in row] for row, _ in self.as_written())
 
     def as_written(self) -> Iterator[tuple[Row, str]]:
-        """Each row with the text that it came from."""
+        """Yield each row with the text that it came from."""
         taken: list[str] = []
 
         def lines() -> Iterator[str]:
@@ -86,7 +86,7 @@ class TextTable:
             ) from None
 
     def _regularity(self, separator: str) -> int:
-        """How many rows this separator splits into the same number of cells."""
+        """Count the rows that this separator splits into the same number of cells."""
         rows = csv.reader(io.StringIO(self._text[:50_000], newline=""), delimiter=separator)
         return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 

@@ -27,12 +27,12 @@ def narrow(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Only the letters and digits, blind to width and case."""
+    """Keep only the letters and digits, in one width and case."""
     return _NOT_A_LETTER.sub("", narrow(text).casefold())
 
 
 def mentions(text: str, phrase: str) -> bool:
-    """Like a folded `in`, but "Ace" is not in "place", nor 312 in 3120."""
+    """Tell whether the text holds the phrase, folded. "Ace" is not in "place"."""
     letters = fold(phrase)
     if not letters or letters not in fold(text):
         return False
@@ -65,22 +65,22 @@ def clip(text: str, length: int) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that cannot move the cursor, retitle the window or reorder a line."""
+    """Remove what could move the cursor, retitle the window or reorder a line."""
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def storable(text: str) -> str:
-    """Without the characters that XML cannot hold."""
+    """Replace the characters that XML cannot hold."""
     return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
 
 
 def encodable(text: str) -> str:
-    """Without the lone surrogates that JSON escapes and command lines can bring."""
+    """Replace the lone surrogates that JSON escapes and command lines can bring."""
     return text.encode(errors="replace").decode()
 
 
 def to_json(value: object, *, indent: int | None = None, compact: bool = False) -> str:
-    """JSON with readable Japanese that is safe in a terminal and as one line of a file."""
+    """Return JSON with readable Japanese that is safe in a terminal and as one line."""
     separators = (",", ":") if compact else None
     text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
@@ -100,7 +100,7 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def nesting(text: str) -> int:
-    """How deep the brackets of a JSON text go, found without parsing it."""
+    """Return how deep the brackets of a JSON text go, without parsing it."""
     brackets = re.findall(r"[][{}]", _JSON_STRING.sub("", text))
     return max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0)
 

@@ -23,6 +23,7 @@ _CELL = re.compile(
     r"<(?P<ns>(?:\w+:)?)c\b(?P<about>[^>]*?)(?:/>|>(?P<content>.*?)</(?P=ns)c>)", re.DOTALL
 )
 _MERGED = re.compile(r"""mergeCell ref=["'][A-Z]+\d+:([A-Z]+)(\d+)""")
+_FILTER_NAME = r"""(<(?=[^<>]*_FilterDatabase)[^<>]*SheetId=["']{sheet}["'][^<]*:\$)[A-Z]+"""
 _FORMULA = re.compile(r"<(?:\w+:)?f\b")
 
 Cells = Mapping[int, Mapping[int, object]]  # These are values by row and column, counted from 0.
@@ -64,7 +65,7 @@ class Worksheet:
         self.tables = [part for _, kind, part in self._links(self._part) if kind == "table"]
 
     def used_width(self, first_row: int) -> int:
-        """Count the columns that hold something from this row down. A mere format does not count."""
+        """Count the columns with content from this row down. A format alone is no content."""
         xml = self._zip.read(self._part).decode()
         merged = (_column_index(end) for end, row in _MERGED.findall(xml) if int(row) > first_row)
         used = (
@@ -91,7 +92,7 @@ class Worksheet:
             parts[self._part] = _widened(
                 _with_visible(parts[self._part], new_columns), "dimension|autoFilter|sortState", end
             )
-            filter_name = rf"""(<[^<>]*(?=[^<>]*_FilterDatabase)[^<>]*localSheetId=["']{self._index}["'][^<>]*>[^<]*:\$)[A-Z]+"""
+            filter_name = _FILTER_NAME.format(sheet=self._index)
             parts[self._main] = re.sub(
                 filter_name, rf"\g<1>{end}", self._zip.read(self._main).decode()
             )

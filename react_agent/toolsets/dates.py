@@ -78,7 +78,7 @@ def _calculate(fields: Arguments, today: date) -> dict[str, object]:
 
 
 def _dates(text: str) -> tuple[list[date], str]:
-    """The whole dates in the text, and the text without them."""
+    """Return the whole dates in the text, and the text without them."""
     dates, rest = [], spell_out(text)
     for mention in find_dates(text):
         (year, month, day), *others = mention.readings

@@ -12,7 +12,7 @@ from react_agent.support.errors import UsageError
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
-    from react_agent.books.library import BookSources
+    from react_agent.books.lookup import BookSources
 
 _LONGEST_CALL = 60
 
@@ -38,14 +38,14 @@ class ToolEnvironment:
         return min(_LONGEST_CALL, self.timeout / 2)
 
     @cached_property
-    def library(self) -> "BookSources":
-        from react_agent.books.library import BookSources
+    def book_sources(self) -> "BookSources":
+        from react_agent.books.lookup import BookSources
 
         return BookSources(self.settings, offline=self.offline)
 
     @cached_property
     def search(self) -> Backend:
-        return build_backend(self.search_name, self.settings, self.library)
+        return build_backend(self.search_name, self.settings, self.book_sources)
 
     @contextmanager
     def going_on_without(self, where: str) -> Iterator[None]:
@@ -57,5 +57,5 @@ class ToolEnvironment:
 
     def forget_outages(self) -> None:
         """Make the next call try the services that were found to be down."""
-        for name in ("library", "search"):
+        for name in ("book_sources", "search"):
             vars(self).pop(name, None)

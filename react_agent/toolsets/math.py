@@ -87,7 +87,7 @@ def _evaluate(node: ast.expr, source: str) -> Fraction:
 
 
 def _rounds(tree: ast.expr, source: str) -> bool:
-    """Whether the expression holds a root that is not exact."""
+    """Tell whether the expression holds a root that is not exact."""
     for node in ast.walk(tree):
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
             base, exponent = _evaluate(node.left, source), _evaluate(node.right, source)

@@ -1,5 +1,9 @@
-"""How often `grounded` is wrong, on hard model-labelled answers about the stand-in catalogue."""
+"""How often `grounded` is wrong, on hard model-labelled answers about the stand-in catalogue.
 
+With the argument `answers`, it runs the cases that the check was tuned on.
+"""
+
+import sys
 from dataclasses import replace
 
 from react_agent import Run, Status, Step, lookup
@@ -29,19 +33,23 @@ def judged(question, answer, books, steps=()):
 
 
 if __name__ == "__main__":
-    cases = namesakes.labelled("answers")
+    cases = namesakes.labelled(sys.argv[1] if sys.argv[1:] else "answers-held-out")
     with stand_ins() as world:
         namesakes.populate(world)
-        books = {
-            each.input: each.book
-            for each in lookup({isbn for case in cases for isbn in case["books"]})
-        }
+        listed = list(namesakes.catalogue())
+        found = zip(listed, lookup(book["isbn"] for book in listed), strict=True)
+        books = {book[key]: each.book for book, each in found for key in ("isbn", "title")}
     errors = {True: 0, False: 0}
     for case in cases:
         steps = [
             Step("", "", observation=text, tool_key="own", outcome="ok")
             for text in case.get("results", ())
         ]
+        for query, title in case.get("hits", {}).items():
+            hit = f"{title} | A shop :: ISBN {books[title].isbn}"
+            steps.append(
+                Step("", "", input=query, observation=hit, tool_key="search", outcome="ok")
+            )
         run = judged(case["question"], case["answer"], map(books.get, case["books"]), steps)
         if run.grounded != case["right"]:
             errors[case["right"]] += 1

@@ -3,8 +3,6 @@
 import time
 from pathlib import Path
 
-from selenium.webdriver.common.by import By
-
 from scripts.benchmarks.harness import measure, stand_ins
 from tests.browser import open_browser
 from tests.fakes.facts import stock
@@ -29,8 +27,8 @@ if __name__ == "__main__":
             with open_browser() as browser:
                 started = time.perf_counter()
                 browser.get(report.as_uri())
-                browser.find_element(By.CSS_SELECTOR, "#grid button").click()
-                assert browser.find_element(By.TAG_NAME, "dialog").is_displayed()
+                browser.one("#grid button").click()
+                browser.wait_for("#trace summary", "The exact prompt")
                 opening = time.perf_counter() - started
             print(
                 f"{runs} runs: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB; the report is "

@@ -4,17 +4,17 @@ from statistics import fmean
 
 from react_agent import find
 from react_agent.books import query
-from react_agent.books.library import BookSources
+from react_agent.books.lookup import BookSources
 from react_agent.books.sources import ndl, openlibrary
 from react_agent.support.settings import Settings
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.harness import stand_ins
 
 
-def chance_of(row, library):
+def chance_of(row, book_sources):
     """That one of the services' own hits, taken at random, is right."""
     words = query.of_the_work(row["query"])
-    hits = [book for source in library.searchable.values() for book in source.search(words)]
+    hits = [book for source in book_sources.searchable.values() for book in source.search(words)]
     return fmean(book.isbn in row["expect"] for book in hits) if hits else 0
 
 
@@ -34,7 +34,7 @@ if __name__ == "__main__":
             misled += is_certain and (not is_right or len(row["expect"]) > 1)
             if (row["expect"] and not is_right) or (is_certain and not is_right):
                 print("Missed:", row["query"], "→", best and (best.book.full_title, best.message))
-        library = BookSources(Settings.load())
-        chance = fmean(chance_of(row, library) for row in answerable)
+        book_sources = BookSources(Settings.load())
+        chance = fmean(chance_of(row, book_sources) for row in answerable)
     print(f"The right book first: {first} of {len(answerable)}; at random {chance:.0%}")
     print(f"Given as certain: {certain} of {len(rows)}, of which wrongly: {misled}")

@@ -25,5 +25,5 @@ def places_found(evidence: Evidence) -> dict[str, str | None]:
     return {"shelf": places[-1]} if places else {}
 
 
-# The same tool for the embedded model, which can then write only these inputs and values.
+# The same tool for the embedded model, which can then send only these inputs.
 guided_shelf = Tool(shelf, inputs=isbns_seen, values=places_found)

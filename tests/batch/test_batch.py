@@ -40,7 +40,8 @@ def test_questions_run_together_and_end_in_order(batch, world, saved):
     together = threading.Barrier(3, timeout=60)
     world.model = lambda request: (together.wait(), echo(request))[1]
     status, out, err = batch("注文,question\n7,猫\n8,b\n9,猫\n", "--concurrency", 3, name="q.csv")
-    assert (status, out) == (0, "")
+    assert status == 0
+    assert out == ""
     assert "3 answered; 0 reused" in err
     assert saved("answer") == ["猫", "b", "猫"]
     assert saved("meta") == [{"注文": "7"}, {"注文": "8"}, {"注文": "9"}]
@@ -60,13 +61,15 @@ def test_the_shortest_japanese_file_is_read_right_or_refused(batch, saved, quest
 )
 def test_a_wrong_encoding_is_named(batch, encoding, cause):
     status, _, err = batch("吾輩は猫である".encode("cp932"), "--encoding", encoding)
-    assert status == 2 and cause in err
+    assert status == 2
+    assert cause in err
 
 
 def test_rows_are_matched_by_content(batch, world, saved, tmp_path):
     batch("a\nb\nc")
     assert "2 reused" in batch("new\nc\na").err
-    assert (saved("answer"), len(world.seen["model"])) == (["new", "c", "a"], 1)
+    assert saved("answer") == ["new", "c", "a"]
+    assert len(world.seen["model"]) == 1
     assert json.loads((tmp_path / "runs.removed.jsonl").read_bytes())["answer"] == "b"
     assert "0 reused" in batch("new\nc\na", "--fresh").err
 
@@ -75,10 +78,12 @@ def test_one_failure_stops_nothing_and_is_tried_again(batch, world, saved):
     text = f"a\nb\n{'x' * 5000}"
     world.next["model"].append(Raw(400, api_error("No.")))
     status, _, err = batch(text, "--concurrency", 1)
-    assert (status, saved("status")) == (1, ["model_error", "answered", "format_error"])
+    assert status == 1
+    assert saved("status") == ["model_error", "answered", "format_error"]
     assert "1 had an outage" in err
     batch(text)
-    assert (saved("answer"), len(world.seen["model"])) == (["a", "b", None], 1)
+    assert saved("answer") == ["a", "b", None]
+    assert len(world.seen["model"]) == 1
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
@@ -97,7 +102,8 @@ def test_a_stopped_batch_resumes(batch, world, write, spawn, saved, tmp_path, st
         file.write('{"format": 1, "question": "猫'.encode()[:-1])
     world.model = echo
     assert "2 reused" in batch("a\nb\nc").err
-    assert (saved("answer"), len(world.seen["model"])) == (["a", "b", "c"], 1)
+    assert saved("answer") == ["a", "b", "c"]
+    assert len(world.seen["model"]) == 1
 
 
 @pytest.mark.parametrize("options", [(), ("--fresh",)])
@@ -134,7 +140,8 @@ def test_a_table_of_answers_resumes_too(cli, world, write, tmp_path):
         "猫",
         "猫",
     ]
-    assert (first[2].value, first[2].data_type) == ("=1+1", "s")
+    assert first[2].value == "=1+1"
+    assert first[2].data_type == "s"
     assert "2 reused" in cli("batch", questions, "--out", "a.xlsx").err
     assert cli("batch", questions, "--out", questions).status == 2
 

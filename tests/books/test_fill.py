@@ -47,20 +47,23 @@ def test_every_row_and_cell_stays_and_gets_a_status(fill, world, tmp_path):
     assert [row[5] for row in rows[2:] if row] == [
         *("found", "mismatch", "found", "ambiguous", "not_found", "invalid", "not_found")
     ]
-    assert (rows[2][7], rows[5][7], rows[6][7]) == ("岩波書店", "中央公論新社", "")
-    assert "湊かなえ" in rows[6][9] and "町田康" in rows[6][9]
-    assert (status, "7 rows" in err, "蔵書一覧" in err) == (1, True, True)
+    assert rows[2][7] == "岩波書店"
+    assert rows[5][7] == "中央公論新社"
+    assert rows[6][7] == ""
+    assert "湊かなえ" in rows[6][9]
+    assert "町田康" in rows[6][9]
+    assert status == 1
+    assert "7 rows" in err
+    assert "蔵書一覧" in err
     assert (tmp_path / "in.csv").read_bytes() == SHELF.encode("cp932")
 
 
 def test_a_field_that_is_asked_for_comes_from_the_next_source(fill, world):
     world.books["ndl"][NEKO["isbn"]] = NEKO | {"ndc": "007.63", "publisher": "別"}
     _, (header, row) = fill(f"isbn\n{NEKO['isbn']}")
-    assert (header[:3], row[header.index("ndc")], world.seen["ndl"]) == (
-        ["isbn", "status", "isbn (2)"],
-        "",
-        [],
-    )
+    assert header[:3] == ["isbn", "status", "isbn (2)"]
+    assert row[header.index("ndc")] == ""
+    assert world.seen["ndl"] == []
     _, (_, row) = fill(f"isbn\n{NEKO['isbn']}", "--fields", "publisher,ndc")
     assert row[1:5] == ["found", "岩波書店", "007.63", "openbd; ndl"]
     assert "NDL Search" in row[5]
@@ -95,11 +98,9 @@ def test_a_workbook_keeps_all_that_it_had(cli, world, tmp_path):
         NEKO["title"],
         700,
     ]
-    assert (filled["A1"].font.bold, filled["D4"].value, filled["D4"].data_type) == (
-        True,
-        "=1+1 <&>",
-        "s",
-    )
+    assert filled["A1"].font.bold
+    assert filled["D4"].value == "=1+1 <&>"
+    assert filled["D4"].data_type == "s"
     with zipfile.ZipFile("in.xlsx") as old, zipfile.ZipFile("out.xlsx") as new:
         assert [name for name in old.namelist() if old.read(name) != new.read(name)] == [
             "xl/worksheets/sheet1.xml"
@@ -118,10 +119,8 @@ def test_a_rerun_after_a_kill_asks_again_for_nothing(fill, world, spawn, write, 
     world.seen.clear()
     _, rows = fill(text)
     assert [row[2] for row in rows[1:]] == ["found", "not_found", "found", "not_found", "not_found"]
-    assert (world.seen["openbd"], [seen.query["isbn"] for seen in world.seen["ndl"]]) == (
-        [],
-        [made_up_isbn(2)],
-    )
+    assert world.seen["openbd"] == []
+    assert [seen.query["isbn"] for seen in world.seen["ndl"]] == [made_up_isbn(2)]
 
 
 @pytest.mark.parametrize(
@@ -136,9 +135,7 @@ def test_a_rerun_after_a_kill_asks_again_for_nothing(fill, world, spawn, write, 
 )
 def test_wrong_usage_writes_nothing(cli, write, tmp_path, text, options, cause):
     status, _, err = cli("fill", write("in.csv", text), *options)
-    assert (status, (tmp_path / "o.csv").exists(), (tmp_path / "in.csv").read_text()) == (
-        2,
-        False,
-        text,
-    )
+    assert status == 2
+    assert not ((tmp_path / "o.csv").exists())
+    assert (tmp_path / "in.csv").read_text() == text
     assert cause in err

@@ -34,20 +34,22 @@ def shelves(world):
 )
 def test_the_right_book_comes_first(words, title, author, certain):
     first = find(words)[0]
-    assert (first.book.full_title, first.book.authors[0], not first.message) == (
-        title,
-        author,
-        certain,
-    )
+    assert first.book.full_title == title
+    assert first.book.authors[0] == author
+    assert (not first.message) == certain
 
 
 def test_the_command(cli):
     status, out, err = cli("find", "告白", "--author", "湊 かなえ", "--format", "jsonl")
     (line,) = map(json.loads, out.splitlines())
-    assert (status, err, list(line)) == (0, "", ["input", "status", "book", "message"])
+    assert status == 0
+    assert err == ""
+    assert list(line) == ["input", "status", "book", "message"]
     assert line["book"]["publisher"] == "双葉社"
     status, out, err = cli("find", "告白", "--limit", 2)
-    assert (status, out.count("告白"), "2 books fit" in err) == (0, 2, True)
+    assert status == 0
+    assert out.count("告白") == 2
+    assert "2 books fit" in err
     assert cli("find", "--author", "Madeline Miller", "--format", "ris").out.count("TY  -") == 2
     assert cli("find", "どこにもない本")[:2] == (1, "")
     assert cli("find").status == 2

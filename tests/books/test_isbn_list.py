@@ -110,7 +110,8 @@ def test_lost_zeros_and_barcode_add_ons(text, number):
 
 def test_a_row_above_the_header_is_named():
     (note,) = IsbnList(f"蔵書一覧\n{TABLE}".encode(), "books").notes
-    assert "row 1" in note and "蔵書一覧" in note
+    assert "row 1" in note
+    assert "蔵書一覧" in note
 
 
 def test_two_columns_of_different_books_need_a_choice():

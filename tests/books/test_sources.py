@@ -6,12 +6,11 @@ import re
 import pytest
 
 from react_agent import lookup
-from react_agent.books import tidy
 from react_agent.books.book import Price
+from react_agent.books.people import read_person
 from react_agent.books.sources.ndl import NDL
 from react_agent.books.sources.openlibrary import OpenLibrary
 from react_agent.support.settings import Settings
-from react_agent.books.people import read_person
 from tests.fakes.facts import PESTE, made_up_isbn
 from tests.fakes.server import Raw
 
@@ -51,7 +50,9 @@ def test_names_are_readable(heading, name):
 
 def test_every_openbd_record_is_tidy(openbd_books):
     for book in openbd_books.values():
-        assert book.title and book.authors and book.publisher
+        assert book.title
+        assert book.authors
+        assert book.publisher
         assert not re.search(r"[,／\d]|ほか", "".join(book.names))
         assert re.fullmatch(r"(\d{4}(-\d\d){1,2})?", book.published or "")
 
@@ -76,8 +77,11 @@ def test_openbd_nulls_keep_their_slots(play, shared):
 def test_ndl_record_with_an_isbn_10(play):
     play("ndl", "opensearch_any_4788509105.xml")
     book = lookup("9784788509108", sources=["ndl"])[0].book
-    assert (book.authors[0], book.publisher, book.published) == ("Peter Burke", "新曜社", "2004-08")
-    assert (book.price.amount, book.pages) == (3400, 408)
+    assert book.authors[0] == "Peter Burke"
+    assert book.publisher == "新曜社"
+    assert book.published == "2004-08"
+    assert book.price.amount == 3400
+    assert book.pages == 408
 
 
 def test_ndl_s_roles_come_from_the_statement_of_responsibility(play):
@@ -88,8 +92,11 @@ def test_ndl_s_roles_come_from_the_statement_of_responsibility(play):
         ("井山弘幸", "translator"),
         ("城戸淳", "translator"),
     ]
-    assert (book.people[0].family, book.people[0].reading) == ("Burke", "ピーター・バーク")
-    assert (book.ndc, book.subjects, book.title_reading[:3]) == ("361.5", ("知識社会学",), "チシキ")
+    assert book.people[0].family == "Burke"
+    assert book.people[0].reading == "ピーター・バーク"
+    assert book.ndc == "361.5"
+    assert book.subjects == ("知識社会学",)
+    assert book.title_reading[:3] == "チシキ"
     play("ndl", "opensearch_any_ruby.xml")
     assert len(lookup("9784798130781", sources=["ndl"])[0].book.authors) == 9
 
@@ -131,6 +138,7 @@ def test_every_ndl_reply_reads(play, shared):
 def test_open_library_edition_and_search(play):
     play("openlibrary", "api_books_data_0385472579.json")
     book = lookup("0385472579", sources=["openlibrary"])[0].book
-    assert (book.main_title, book.published) == ("Zen speaks", "1994")
+    assert book.main_title == "Zen speaks"
+    assert book.published == "1994"
     play("openlibrary", "search_dune.json")
     assert OpenLibrary(Settings.load()).search(["dune"])[0].authors[0] == "Frank Herbert"

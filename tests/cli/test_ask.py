@@ -17,8 +17,10 @@ def model(world):
 
 def test_stdout_holds_only_the_answer(cli):
     status, out, err = cli("ask", "-", "--verbose", stdin=f"{QUESTION}\n")
-    assert (status, out) == (0, f"{ANSWER}\n")
-    assert "Action: book\n" in err and "Observation: {" in err
+    assert status == 0
+    assert out == f"{ANSWER}\n"
+    assert "Action: book\n" in err
+    assert "Observation: {" in err
 
 
 def test_a_process_is_quiet_and_speaks_utf_8_in_any_locale(spawn, monkeypatch):
@@ -32,13 +34,15 @@ def test_a_process_is_quiet_and_speaks_utf_8_in_any_locale(spawn, monkeypatch):
 def test_an_unsupported_claim_is_pointed_out(cli, world):
     world.script(React.call(*LOOK_UP), React.answer("夏目漱石、1905年。\x1b]0;x\a"))
     status, out, err = cli("ask", QUESTION)
-    assert (status, err) == (0, "Warning, not found in any record: 1905\n")
+    assert status == 0
+    assert err == "Warning, not found in any record: 1905\n"
     assert "\x1b" not in out
 
 
 def test_a_run_that_is_not_answered_exits_1(cli):
     status, out, err = cli("ask", QUESTION, "--max-steps", 1)
-    assert (status, out) == (1, f"{ANSWER}\n")
+    assert status == 1
+    assert out == f"{ANSWER}\n"
     assert "step_limit" in err
 
 
@@ -63,7 +67,10 @@ def test_a_run_that_is_not_answered_exits_1(cli):
 def test_wrong_usage_gets_one_line(cli, world, write, arguments, cause):
     write("notes.txt", "mine")
     status, out, err = cli("ask", *arguments)
-    assert (status, out, err.count("\n"), dict(world.seen)) == (2, "", 1, {})
+    assert status == 2
+    assert out == ""
+    assert err.count("\n") == 1
+    assert dict(world.seen) == {}
     assert cause in err
 
 
@@ -78,8 +85,10 @@ def test_a_missing_extra_gives_the_line_that_installs_it(cli, monkeypatch):
 def test_a_key_with_a_stray_character_is_named(cli, world, monkeypatch, key):
     monkeypatch.setenv("OPENAI_API_KEY", key)
     status, _, err = cli("ask", "?")
-    assert (status, dict(world.seen)) == (2, {})
-    assert "OPENAI_API_KEY" in err and "abcd" not in err
+    assert status == 2
+    assert dict(world.seen) == {}
+    assert "OPENAI_API_KEY" in err
+    assert "abcd" not in err
 
 
 def test_the_version(cli):
@@ -91,7 +100,8 @@ def test_a_flag_beats_the_environment_which_beats_the_file(cli, write, monkeypat
         return json.loads(cli("ask", QUESTION, "--json", *options).out)["model"]
 
     write(".env", "REACT_AGENT_MODEL=openai:file\r\n", "utf-8-sig")
-    assert (model("--model", "openai:flag"), model()) == ("openai:flag", "openai:stand-in")
+    assert model("--model", "openai:flag") == "openai:flag"
+    assert model() == "openai:stand-in"
     monkeypatch.delenv("REACT_AGENT_MODEL")
     assert model() == "openai:file"
 
@@ -102,7 +112,8 @@ def test_record_replay_and_go_on(cli, world, write, monkeypatch):
     changed = ("--replay", "run.json", "--prompt", "mine.toml")
 
     status, _, err = cli("ask", *changed)
-    assert status == 1 and "+book: Changed." in err
+    assert status == 1
+    assert "+book: Changed." in err
     dumped = cli("dump-prompt", *changed, "--from-step", 2).out
     retried = json.loads(cli("ask", *changed, "--from-step", 2, "--json").out)
     assert retried["steps"][1]["prompt"] == dumped
@@ -120,10 +131,12 @@ def test_a_line_of_a_batch_is_a_recording(cli, write):
 
 def test_doctor_tries_each_service(cli, world):
     status, out, _ = cli("doctor")
-    assert (status, out.count("ok  ")) == (0, 5)
+    assert status == 0
+    assert out.count("ok  ") == 5
     world.always["openbd"] = Raw(503)
     status, out, _ = cli("doctor")
-    assert status == 1 and "FAIL  Records: openBD" in out
+    assert status == 1
+    assert "FAIL  Records: openBD" in out
 
 
 @pytest.mark.parametrize(

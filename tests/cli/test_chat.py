@@ -30,5 +30,7 @@ def test_ctrl_c_cancels_the_turn_and_lines_can_be_edited(world, spawn):
     _, err = child.communicate(timeout=120)
     os.close(keyboard)
     os.close(terminal)
-    assert (child.returncode, "Cancelled." in err, b"second" in shown) == (0, True, True)
+    assert child.returncode == 0
+    assert "Cancelled." in err
+    assert b"second" in shown
     assert "Question: again\n" in prompt_of(world.seen["model"][1].body)

@@ -26,14 +26,16 @@ def test_json_lines(cli):
     assert status == 1
     assert "夏目漱石" in out
     assert list(found) == ["input", "status", "book", "message"]
-    assert (bad["status"], bad["book"]) == ("invalid", None)
+    assert bad["status"] == "invalid"
+    assert bad["book"] is None
     assert "spreadsheet" in bad["message"]
 
 
 def test_a_table_credits_its_sources(cli, write):
     path = write("本.csv", f"ISBN\n{NEKO['isbn']}\n{DUNE['isbn']}", "cp932")
     status, out, err = cli("lookup", "--file", path)
-    assert (status, err) == (0, "")
+    assert status == 0
+    assert err == ""
     assert "吾輩は猫である" in out
     assert "Data from openBD, Open Library." in out
 
@@ -49,7 +51,8 @@ def test_csv_suits_excel(export):
     rows = list(csv.DictReader(io.StringIO(text[1:])))
     assert text[0] == "\ufeff"
     assert [row["status"] for row in rows] == ["found", "invalid", "found", "found"]
-    assert (rows[1]["input"], rows[2]["title"][:5]) == ("'@bad{", "'=SUM")
+    assert rows[1]["input"] == "'@bad{"
+    assert rows[2]["title"][:5] == "'=SUM"
 
 
 def test_csv_can_be_looked_up_again(cli, write):
@@ -67,10 +70,8 @@ def test_bibtex_parses(export):
 def test_a_blank_row_keeps_its_place_in_csv_only(cli, write):
     path = write("in.csv", f"ISBN\n{NEKO['isbn']}\n\n{DUNE['isbn']}\n\n")
     status, out, _ = cli("lookup", "--file", path, "--format", "csv")
-    assert (status, [row["title"] for row in csv.DictReader(io.StringIO(out))]) == (
-        0,
-        [NEKO["title"], "", "Dune"],
-    )
+    assert status == 0
+    assert [row["title"] for row in csv.DictReader(io.StringIO(out))] == [NEKO["title"], "", "Dune"]
     assert cli("lookup", "--file", path, "--format", "jsonl").out.count("\n") == 2
 
 
@@ -97,11 +98,11 @@ def test_bibtex_reads_back(translated):
 
 def test_ris_reads_back(translated, export):
     (entry,) = rispy.loads(translated("ris"))
-    assert (entry["authors"], entry["subsidiary_authors"]) == (
-        ["Boswell, Dustin", "村上春樹"],
-        ["角征典"],
-    )
-    assert (entry["title"], entry["edition"], entry["year"]) == ("TOEICとC&C", "第2版", "1990")
+    assert entry["authors"] == ["Boswell, Dustin", "村上春樹"]
+    assert entry["subsidiary_authors"] == ["角征典"]
+    assert entry["title"] == "TOEICとC&C"
+    assert entry["edition"] == "第2版"
+    assert entry["year"] == "1990"
     assert len(rispy.loads(export("ris"))) == 3
 
 
@@ -137,5 +138,6 @@ def test_csl_has_no_entry_for_a_missing_book(export):
 def test_wrong_usage(cli, write, arguments, cause):
     write("list.txt", NEKO["isbn"])
     status, out, err = cli("lookup", *arguments)
-    assert (status, out) == (2, "")
+    assert status == 2
+    assert out == ""
     assert cause in err

@@ -40,10 +40,15 @@ def sent(world, at=-1):
 
 def test_a_lookup_gives_a_grounded_answer(ask, engine, world):
     run = ask(engine.call(*LOOK_UP), engine.answer(ANSWER))
-    assert (run.status, run.answer, run.grounded, run.outage) == ("answered", ANSWER, True, False)
+    assert run.status == "answered"
+    assert run.answer == ANSWER
+    assert run.grounded
+    assert not run.outage
     assert [(step.tool, step.error) for step in run.steps] == [("book", None), (None, None)]
     assert [(book.isbn, book.source) for book in run.books] == [(NEKO["isbn"], "openbd")]
-    assert (run.usage.model_calls, run.usage.input_tokens, run.usage.output_tokens) == (2, 200, 20)
+    assert run.usage.model_calls == 2
+    assert run.usage.input_tokens == 200
+    assert run.usage.output_tokens == 20
     assert "夏目漱石" in sent(world)
     assert Run.from_dict(json.loads(run.to_json())) == run
 
@@ -69,14 +74,17 @@ def test_a_fault_is_corrected(ask, engine, world):
 
 def test_three_faults_in_a_row_end_the_run(ask, engine):
     run = ask("", "", engine.call(*LOOK_UP), "")
-    assert (run.status, run.answer, run.usage.model_calls) == ("format_error", None, 6)
+    assert run.status == "format_error"
+    assert run.answer is None
+    assert run.usage.model_calls == 6
 
 
 def test_a_reply_that_was_cut_off_is_no_answer(ask, engine):
     message = {"role": "assistant", "content": engine.answer("著者は夏")}
     cut = Raw(body={"choices": [{"index": 0, "message": message, "finish_reason": "length"}]})
     run = ask(cut, engine.answer("ok"))
-    assert (run.steps[0].error, run.answer) == ("truncated", "ok")
+    assert run.steps[0].error == "truncated"
+    assert run.answer == "ok"
 
 
 def test_a_repeated_action_is_not_run_again(ask, engine):
@@ -88,7 +96,8 @@ def test_a_repeated_action_is_not_run_again(ask, engine):
         return "the result"
 
     run = ask(engine.call("note", "x"), tools=[note])
-    assert (calls, run.status) == (["x"], "step_limit")
+    assert calls == ["x"]
+    assert run.status == "step_limit"
     assert "the result" in run.steps[1].observation
     assert run.usage.model_calls <= 6
 
@@ -115,7 +124,8 @@ def test_ctrl_c_in_the_first_call_still_gives_a_run(engine, world, spawn):
     wait_until(lambda: world.seen["model"])
     child.send_signal(signal.SIGINT)
     out, _ = child.communicate(timeout=120)
-    assert (child.returncode, json.loads(out)["status"]) == (130, "interrupted")
+    assert child.returncode == 130
+    assert json.loads(out)["status"] == "interrupted"
 
 
 def test_a_temperature_is_sent_and_recorded(ask, engine, world):
@@ -126,10 +136,15 @@ def test_a_temperature_is_sent_and_recorded(ask, engine, world):
 
 def test_the_step_limit_asks_for_a_last_answer(ask, engine, world):
     run = ask(engine.call(*LOOK_UP), engine.answer(ANSWER), max_steps=1)
-    assert (run.status, run.answer, run.ok) == ("step_limit", ANSWER, False)
-    assert "steps" in sent(world, 1).lower() and "steps" not in sent(world, 0).lower()
+    assert run.status == "step_limit"
+    assert run.answer == ANSWER
+    assert not run.ok
+    assert "steps" in sent(world, 1).lower()
+    assert "steps" not in sent(world, 0).lower()
     run = ask(engine.call(*LOOK_UP), engine.call("search", "猫"), max_steps=1)
-    assert (run.status, run.answer, run.usage.model_calls) == ("step_limit", None, 2)
+    assert run.status == "step_limit"
+    assert run.answer is None
+    assert run.usage.model_calls == 2
 
 
 @pytest.mark.parametrize(
@@ -168,7 +183,9 @@ def test_an_outage_is_marked_until_the_tool_recovers(ask, engine, world):
 def test_a_failing_model_is_an_outage(ask, monkeypatch):
     monkeypatch.setattr(providers, "RETRIES", 0)
     run = ask(Raw(500))
-    assert (run.status, run.outage, run.answer) == ("model_error", True, None)
+    assert run.status == "model_error"
+    assert run.outage
+    assert run.answer is None
 
 
 def test_a_hung_model_times_out(ask):
@@ -181,7 +198,8 @@ def test_a_hung_tool_does_not_keep_the_process(engine, world, write, spawn):
     options = ("--engine", engine.name, "--tools", "mine.py:hang", "--json", "--timeout", "2")
     child = spawn("ask", "?", *options)
     out, _ = child.communicate(timeout=120)
-    assert (child.returncode, json.loads(out)["status"]) == (1, "timeout")
+    assert child.returncode == 1
+    assert json.loads(out)["status"] == "timeout"
 
 
 def test_ctrl_c_exits_and_keeps_the_finished_steps(engine, world, write, spawn, tmp_path):
@@ -192,7 +210,8 @@ def test_ctrl_c_exits_and_keeps_the_finished_steps(engine, world, write, spawn, 
     wait_until((tmp_path / "began").exists)
     child.send_signal(signal.SIGINT)
     _, err = child.communicate(timeout=120)
-    assert (child.returncode, "Traceback" in err) == (130, False)
+    assert child.returncode == 130
+    assert "Traceback" not in err
     assert "夏目漱石" in json.loads((tmp_path / "run.json").read_bytes())["steps"][0]["observation"]
 
 
@@ -224,8 +243,11 @@ def test_from_step_keeps_the_earlier_steps(ask, engine, world):
     world.seen.clear()
     world.script(engine.answer(ANSWER))
     retried = Agent(engine=engine.name, descriptions={"book": "Changed."}).replay(run, from_step=2)
-    assert (retried.answer, retried.grounded, list(world.seen)) == (ANSWER, True, ["model"])
-    assert "Changed." in sent(world) and "夏目漱石" in sent(world)
+    assert retried.answer == ANSWER
+    assert retried.grounded
+    assert list(world.seen) == ["model"]
+    assert "Changed." in sent(world)
+    assert "夏目漱石" in sent(world)
     assert Agent(engine=engine.name, descriptions={"book": "Changed."}).replay(retried) == retried
     with pytest.raises(ReplayMismatch, match="step 2"):
         Agent(engine=engine.name).replay(retried)
@@ -244,12 +266,16 @@ def test_math_and_dates(ask, engine):
     turns = gap, engine.call("math", "22 ** 2"), engine.answer("It is 484.")
     run = ask(*turns, tools="dates,math")
     assert '"years":22,"months":7,"days":18' in run.steps[0].observation
-    assert (run.steps[1].observation, run.grounded) == ("484", True)
+    assert run.steps[1].observation == "484"
+    assert run.grounded
 
 
 def test_chat_remembers_the_conversation(engine, world, cli):
     world.script(engine.call(*LOOK_UP), engine.answer(ANSWER), engine.answer("岩波書店です。"))
     status, out, err = cli("chat", "--engine", engine.name, stdin=f"{QUESTION}\n\n出版社は？\n")
-    assert (status, out) == (0, f"{ANSWER}\n岩波書店です。\n")
-    assert "→ book" in err and "Warning" not in err
-    assert QUESTION in sent(world) and ANSWER in sent(world)
+    assert status == 0
+    assert out == f"{ANSWER}\n岩波書店です。\n"
+    assert "→ book" in err
+    assert "Warning" not in err
+    assert QUESTION in sent(world)
+    assert ANSWER in sent(world)

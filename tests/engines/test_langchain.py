@@ -148,7 +148,7 @@ def test_inside_a_chain_events_arrive_once_and_tokens_are_counted(world, engine)
     world.script(engine.call("shelf", "猫"), engine.answer("3F"))
     agent, events = Agent(tools=[shelf], engine=engine.name), Events()
     with get_usage_metadata_callback() as usage:
-        run = RunnableLambda(lambda text: agent.ask(text)).invoke("?", {"callbacks": [events]})  # noqa: PLW0108
+        run = RunnableLambda(lambda text: agent.ask(text)).invoke("?", {"callbacks": [events]})
     assert [name for name in events.seen if "action" not in name] == [
         "model",
         "tool shelf",

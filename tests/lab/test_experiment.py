@@ -22,10 +22,16 @@ def runs(tmp_path):
 def test_a_description_s_effect_is_measured(experiment, variants):
     status, out, _ = experiment()
     full, bare = variants()
-    assert status == 0 and "bare is worse than full" in out
-    assert (full["n"], full["accuracy"], full["vs_baseline"]) == (8, 1, None)
-    assert (full["grounded"], full["book_tool_used"], full["first_input_valid"]) == (1, 1, 1)
-    assert (bare["vs_baseline"]["diff"], bare["vs_baseline"]["p"]) == (-1, 2 / 2**8)
+    assert status == 0
+    assert "bare is worse than full" in out
+    assert full["n"] == 8
+    assert full["accuracy"] == 1
+    assert full["vs_baseline"] is None
+    assert full["grounded"] == 1
+    assert full["book_tool_used"] == 1
+    assert full["first_input_valid"] == 1
+    assert (bare["vs_baseline"]["diff"]) == (-1)
+    assert bare["vs_baseline"]["p"] == 2 / 2**8
     assert experiment("--fail-if-worse").status == 1
 
 
@@ -34,14 +40,16 @@ def test_only_what_changed_runs_again(experiment, world, runs):
     experiment()
     assert not world.seen
     experiment(after='prompt = "books-ja"')
-    assert (len(world.seen["model"]), len(runs())) == (8, 16)
+    assert len(world.seen["model"]) == 8
+    assert len(runs()) == 16
 
 
 def test_repeats_do_not_inflate_n(experiment, world, variants, runs):
     experiment()
     once = variants()[1]
     experiment(before="repeats = 2")
-    assert (len(world.seen["model"]), len(runs())) == (24, 32)
+    assert len(world.seen["model"]) == 24
+    assert len(runs()) == 32
     assert [variants()[1][name] for name in ("n", "vs_baseline")] == [8, once["vs_baseline"]]
 
 
@@ -113,8 +121,10 @@ def test_a_report_rescores_with_no_model(experiment, world, cli, variants, tmp_p
 
 def test_a_dry_run_shows_differences_and_calls_nothing(experiment, world, tmp_path):
     out = experiment("--dry-run").out
-    assert "+book: Looks up." in out and "16 runs" in out
-    assert not world.seen and not (tmp_path / "out").exists()
+    assert "+book: Looks up." in out
+    assert "16 runs" in out
+    assert not world.seen
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize(
@@ -133,16 +143,15 @@ def test_a_dry_run_shows_differences_and_calls_nothing(experiment, world, tmp_pa
 )
 def test_a_wrong_spec_fails_before_any_model_call(experiment, world, spec, cause):
     status, _, err = experiment(spec=spec)
-    assert (status, dict(world.seen)) == (2, {})
+    assert status == 2
+    assert dict(world.seen) == {}
     assert cause in err
 
 
 def test_the_shipped_specs_are_valid(root):
     specs = {path.stem: load_spec(path) for path in (root / "experiments").rglob("*.toml")}
     assert len(specs["book-tool"].questions) >= 100
-    full, without = (variant.parts.options for variant in specs["error-format"].variants)
-    assert "A failure is" not in without.descriptions["book"]
-    assert full.descriptions is None
+    assert specs["boast"].both_orders
 
 
 def test_each_variant_is_built_once(experiment, monkeypatch):

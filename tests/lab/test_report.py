@@ -22,9 +22,8 @@ def test_text_stays_text_and_a_failed_run_shows_its_prompt_and_fault(
     rows = [{"question": "agreed", "expect": "猫"}, {"question": MARKUP, "expect": "犬"}]
     write("spec/questions.jsonl", "\n".join(map(json.dumps, rows)))
     world.model = lambda request: React.answer(MARKUP + "。" * 2000)
-    experiment(
-        after=f"[[variant]]\nname = {json.dumps(MARKUP, ensure_ascii=False)}\ndescriptions.book = '<b>'"
-    )
+    name = json.dumps(MARKUP, ensure_ascii=False)
+    experiment(after=f"[[variant]]\nname = {name}\ndescriptions.book = '<b>'")
 
     open_report(browser)
     assert browser.texts("#grid .question")[0] == MARKUP

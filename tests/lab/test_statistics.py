@@ -11,13 +11,16 @@ def test_one_repeat_gives_mcnemar_s_exact_value():
     baseline, variant = [1] * 2 + [0] * 9 + [1] * 20, [0] * 2 + [1] * 9 + [1] * 20
     diff, (low, high), p = compare(baseline, variant)
     assert p == pytest.approx(2 * (1 + 11 + 55) / 2**11)
-    assert low < diff == pytest.approx(7 / 31) and diff < high
+    assert low < diff == pytest.approx(7 / 31)
+    assert diff < high
 
 
 def test_agreement_on_few_questions_proves_nothing():
     diff, (low, high), p = compare([1] * 5, [1] * 5)
-    assert (diff, p) == (0, 1)
-    assert low < -0.3 and high > 0.3
+    assert diff == 0
+    assert p == 1
+    assert low < -0.3
+    assert high > 0.3
 
 
 def test_the_interval_is_wilson_s():

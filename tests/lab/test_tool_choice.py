@@ -87,7 +87,8 @@ def test_the_first_call_is_scored_and_nothing_runs(lab, world):
 
 def test_what_needs_a_whole_run_is_not_reported_of_a_first_call(lab):
     out = lab("run").out
-    assert "Right tool" in out and not re.search("(?i)grounded|book tool|steps", out)
+    assert "Right tool" in out
+    assert not re.search("(?i)grounded|book tool|steps", out)
     assert summary()["variants"][0]["grounded"] is None
 
 
@@ -97,8 +98,10 @@ def test_order_and_an_argument_s_sentences_are_variants(lab):
         "--dry-run",
         spec=f'ablate = "alpha/sku"\n{SPEC}[[variant]]\nname = "b"\ntool_order = "reversed"',
     ).out
-    assert "+Action: one of [beta, alpha]" in out and "+  - sku (string): Never empty." in out
-    assert re.search(r"About [\d,]+ tokens", out) and "24 questions can show is 29 points" in out
+    assert "+Action: one of [beta, alpha]" in out
+    assert "+  - sku (string): Never empty." in out
+    assert re.search(r"About [\d,]+ tokens", out)
+    assert "24 questions can show is 29 points" in out
 
 
 def test_gates_and_junit(lab):
@@ -108,7 +111,8 @@ def test_gates_and_junit(lab):
     gated = "--baseline", "saved", "--fail-if-worse", "--junit", "junit.xml"
     assert lab("run", *gated, spec=good).status == 0
     status, _, err = lab("run", *gated, spec=SPEC)
-    assert (status, "worse than its saved runs" in err) == (1, True)
+    assert status == 1
+    assert "worse than its saved runs" in err
     suites = ElementTree.parse("junit.xml").getroot()
     assert [(s.get("name"), s.get("tests"), s.get("failures")) for s in suites] == [
         ("as-is", "24", "24"),
@@ -164,7 +168,8 @@ def test_from_python_with_a_tool_that_has_state(world):
         scorer=lambda run, row: not seen.append(run.answer),
         concurrency=1,
     )
-    assert (seen, found["variants"][0]["accuracy"]) == (["1 items", "2 items", "3 items"], 2 / 3)
+    assert seen == ["1 items", "2 items", "3 items"]
+    assert found["variants"][0]["accuracy"] == 2 / 3
 
 
 @pytest.mark.parametrize("engine", [React, Graph])
@@ -190,7 +195,8 @@ def test_bfcl_runs_as_it_is(world, shared, engine):
     (found,) = run_experiment(
         questions=path, variants={"a": {"engine": engine.name}}, first_call=True
     )["variants"]
-    assert (found["runs"], found["accuracy"]) == (119, 1)
+    assert found["runs"] == 119
+    assert found["accuracy"] == 1
 
 
 def rewrites(world):
@@ -201,22 +207,18 @@ def rewrites(world):
 
 def test_the_optimiser_s_gain_is_tested_on_questions_that_it_never_saw(lab, world):
     status, out, _ = lab("optimize", "--budget", 80, spec=SPEC)
-    assert (status, "-A tool.\n+Counts stock." in out, "best is better than start" in out) == (
-        0,
-        True,
-        True,
-    )
+    assert status == 0
+    assert "-A tool.\n+Counts stock." in out
+    assert "best is better than start" in out
     assert load("out/best.toml").content["tools"]["alpha"]["description"] == "Counts stock."
     tested = [
         json.loads(line)["question"]
         for line in Path("out/test-questions.jsonl").read_text().splitlines()
     ]
     searched = "".join([*rewrites(world), Path("out/search/runs.jsonl").read_text("utf-8")])
-    assert (
-        len(tested) == 8
-        and rewrites(world)
-        and not any(question in searched for question in tested)
-    )
+    assert len(tested) == 8
+    assert rewrites(world)
+    assert not any(question in searched for question in tested)
     assert len(world.seen["model"]) <= 80
 
 
@@ -224,8 +226,10 @@ def test_the_rewriter_is_told_what_a_tool_is_for_and_not_what_it_was_taken_for(l
     lab("optimize", "--budget", 80, spec=SPEC)
     prompt = next(text for text in rewrites(world) if "description of `beta`, which" in text)
     failures, uses = prompt.split("`beta` is meant for these questions:")
-    assert "Wrong: beta\nExpected: alpha" in failures and "rain" not in failures
-    assert re.search(r'- rain on day \d+ {"city": "Nara"}', uses) and "stock" not in uses
+    assert "Wrong: beta\nExpected: alpha" in failures
+    assert "rain" not in failures
+    assert re.search(r'- rain on day \d+ {"city": "Nara"}', uses)
+    assert "stock" not in uses
 
 
 @pytest.mark.parametrize(
@@ -279,11 +283,15 @@ def test_the_start_is_kept_when_the_rewrite_tests_worse(lab, world):
 def test_a_fault_in_the_search_is_not_passed_off_as_nothing_better(lab, world, write):
     write("p.toml", 'format = 1\nextends = "books@2"\nmessages.rewrite = "{{ uses[0].answer }}"')
     status, out, err = lab("optimize", "--budget", 80, spec=f'{SPEC}prompt = "p.toml"')
-    assert (status, out, "messages.rewrite" in err) == (2, "", True)
+    assert status == 2
+    assert out == ""
+    assert "messages.rewrite" in err
 
     world.model = lambda r: Raw(status=400) if "Improve the" in prompt_of(r) else steered(r)
     status, out, err = lab("optimize", "--budget", 80, spec=SPEC)
-    assert (status, out, "The rewriter failed" in err) == (1, "", True)
+    assert status == 1
+    assert out == ""
+    assert "The rewriter failed" in err
 
 
 def test_a_killed_optimisation_pays_for_nothing_twice(lab, world, spawn):

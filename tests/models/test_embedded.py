@@ -123,7 +123,9 @@ def test_a_failed_conversion_leaves_nothing_behind(tmp_path):
 def test_a_damaged_or_missing_file_is_named(cli, write, name, cause):
     write("bad.gguf", "GGUF")
     status, _, err = cli("ask", "Who?", "--model", f"local:{name}")
-    assert status == 2 and cause in err and name in err
+    assert status == 2
+    assert cause in err
+    assert name in err
 
 
 @pytest.fixture(scope="module")
@@ -140,8 +142,11 @@ def test_a_real_model_s_start_is_read_once_and_a_timeout_breaks_nothing(spawn, s
         return json.loads(out), "fixed start" in err
 
     (late, was_read), (run, was_read_again) = ask("--timeout", 0.01), ask("--timeout", 1800)
-    assert (late["status"], was_read, was_read_again) == ("timeout", True, False)
-    assert run["usage"]["output_tokens"] and run["steps"][0]["error"] in (None, "truncated")
+    assert late["status"] == "timeout"
+    assert was_read
+    assert not was_read_again
+    assert run["usage"]["output_tokens"]
+    assert run["steps"][0]["error"] in (None, "truncated")
 
 
 @pytest.fixture
@@ -236,5 +241,6 @@ def test_a_real_server(server, monkeypatch, model, engine):
     agent = Agent(f"{model}:small", engine=engine, first_call=True, timeout=1800)
     run = agent.ask("Who wrote Dune?")
     assert not run.outage, run.error
-    assert run.usage.input_tokens > 100 and run.usage.output_tokens
+    assert run.usage.input_tokens > 100
+    assert run.usage.output_tokens
     assert agent.replay(run).steps == run.steps

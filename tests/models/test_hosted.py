@@ -38,7 +38,8 @@ def test_without_stop_it_hangs_up_at_the_observation(world):
     run = Agent(max_steps=1).ask(QUESTION)
     assert world.stream_ended.wait(120)
     assert world.chunks_sent < 5000
-    assert run.books and run.usage.output_tokens
+    assert run.books
+    assert run.usage.output_tokens
 
 
 def test_passing_faults_are_retried_after_the_pause_asked_for(world):
@@ -55,7 +56,8 @@ def test_passing_faults_are_retried_after_the_pause_asked_for(world):
 def test_retries_are_bounded(world):
     world.script(Raw(429, api_error("Slow down."), AT_ONCE))
     run = Agent().ask("?")
-    assert (run.status, len(world.seen["model"])) == ("model_error", 4)
+    assert run.status == "model_error"
+    assert len(world.seen["model"]) == 4
     assert "429" in run.error
 
 
@@ -69,8 +71,10 @@ def test_retries_are_bounded(world):
 def test_a_wrong_setting_is_not_retried(world, reply, cure):
     world.script(reply)
     run = Agent().ask("?")
-    assert (run.status, len(world.seen["model"])) == ("model_error", 1)
-    assert cure in run.error and "sk-ab" not in run.error
+    assert run.status == "model_error"
+    assert len(world.seen["model"]) == 1
+    assert cure in run.error
+    assert "sk-ab" not in run.error
 
 
 @pytest.mark.parametrize("body", ["<html>", {}, {"choices": []}, {"choices": None}])
@@ -83,10 +87,8 @@ def test_a_completion_server_gets_the_bare_prompt(world):
     world.script(React.answer("ok"))
     run = Agent("completion:base").ask("?")
     request = world.seen["model"][0]
-    assert (request.path, request.body["prompt"]) == (
-        "/model/v1/completions",
-        run.steps[0].prompt,
-    )
+    assert request.path == "/model/v1/completions"
+    assert request.body["prompt"] == run.steps[0].prompt
 
 
 def test_the_default_depends_on_a_key():

@@ -69,7 +69,8 @@ def test_tools_move_to_the_responses_api(world, cli):
 
     world.model = openai
     run = ask()
-    assert (run.answer, run.grounded) == (ANSWER, True)
+    assert run.answer == ANSWER
+    assert run.grounded
     sent = world.seen["model"][-1].body["input"]
     assert [item["type"] for item in sent[2:]] == [
         "reasoning",
@@ -144,7 +145,8 @@ def test_a_stream_asks_for_its_usage_and_must_end_properly(world):
 def test_only_a_reply_known_to_be_whole_is_an_answer(world, engine, ending):
     world.script(reply(ending, content=engine.answer("著者は夏")))
     run = ask(engine)
-    assert (run.status, run.answer) == ("format_error", None)
+    assert run.status == "format_error"
+    assert run.answer is None
     assert (ending or "no ending") in run.error
 
 
@@ -227,7 +229,8 @@ def test_a_stop_inside_the_thinking_is_dropped(world, message):
         reply(**message) if request.get("stop") else thinking + librarian(request)
     )
     run = ask(React)
-    assert (run.answer, [step.error for step in run.steps]) == (ANSWER, [None, None])
+    assert run.answer == ANSWER
+    assert [step.error for step in run.steps] == [None, None]
 
 
 def test_no_user_may_follow_a_tool(world):
@@ -268,7 +271,8 @@ def test_a_malformed_call_that_is_refused_is_a_format_fault(world):
     }
     world.script(Raw(400, {"error": error}), Graph.call(*LOOK_UP), ANSWER)
     run = ask()
-    assert (run.answer, run.steps[0].error) == (ANSWER, "bad_arguments")
+    assert run.answer == ANSWER
+    assert run.steps[0].error == "bad_arguments"
 
 
 @pytest.mark.parametrize(
@@ -287,7 +291,9 @@ def test_a_malformed_call_that_is_refused_is_a_format_fault(world):
 def test_a_call_in_another_form_runs_and_thinking_is_no_answer(world, message):
     world.script(reply(**message), f"<think>太宰治?</think>\n{ANSWER}")
     run = ask()
-    assert (run.answer, run.steps[0].arguments, run.grounded) == (ANSWER, ARGUMENTS, True)
+    assert run.answer == ANSWER
+    assert run.steps[0].arguments == ARGUMENTS
+    assert run.grounded
 
 
 @both_engines
@@ -297,4 +303,5 @@ def test_a_failed_connection_names_its_cause(engine, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://ann:hunter2@127.0.0.1:{port}/v1")
     monkeypatch.setattr(providers, "RETRIES", 0)
     error = ask(engine).error
-    assert "refused" in error and "hunter2" not in error
+    assert "refused" in error
+    assert "hunter2" not in error

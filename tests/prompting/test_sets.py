@@ -17,7 +17,8 @@ def test_a_bare_name_is_its_highest_version():
 
 def test_legacy_lists_tools_as_in_2023():
     prompt = Agent(prompt="legacy@1").first_prompt("猫")
-    assert "\nGoogle Search: " in prompt and "\nget book information: " in prompt
+    assert "\nGoogle Search: " in prompt
+    assert "\nget book information: " in prompt
     assert "[Google Search, get book information]" in prompt
     assert prompt.endswith("Question: 猫\nThought:")
 
@@ -43,7 +44,8 @@ def test_a_set_of_the_first_release_loads_and_gains_later_messages(write):
 def test_the_embedded_model_s_examples_name_no_real_tool():
     prompt = Agent("local").first_prompt("?")
     named = set(re.findall("^Action: (.*)", prompt, re.MULTILINE))
-    assert named and named.isdisjoint(load("books").content["tools"])
+    assert named
+    assert named.isdisjoint(load("books").content["tools"])
     assert "Observation: 浮雲" not in Agent().first_prompt("?")
 
 
@@ -79,4 +81,5 @@ def test_a_broken_set_gives_the_file_the_key_and_the_cause(cli, write, text, cau
     write("mine.toml", text)
     status, _, err = cli("dump-prompt", "?", "--prompt", "mine.toml")
     assert status == 2
-    assert "mine.toml" in err and cause in err
+    assert "mine.toml" in err
+    assert cause in err

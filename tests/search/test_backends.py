@@ -44,7 +44,8 @@ def test_trimming_cuts_no_isbn(world, find):
         snippet = f"{'あ' * padding}978-4-86528-350-1{'い' * 900}ISBN {NEKO['isbn']}{'う' * 900}"
         world.pages = lambda query, snippet=snippet: [("頁", snippet)]
         text = find("searxng", "x").text
-        assert "978-4-86528-350-1" in text and NEKO["isbn"] in text
+        assert "978-4-86528-350-1" in text
+        assert NEKO["isbn"] in text
         assert len(text) < 400
 
 

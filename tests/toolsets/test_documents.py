@@ -63,7 +63,8 @@ def test_an_operation_through_the_command(ask, world, spawn, engine, name):
     ).communicate()
     (seen,) = world.seen["shop"]
     assert seen.path == "/shop/v1/items/..%2Fa%3Fb%20%E7%8C%AB"
-    assert (seen.query, seen.headers["X-Key"]) == ({"tags": "x&y", "count": "1"}, KEY)
+    assert seen.query == {"tags": "x&y", "count": "1"}
+    assert seen.headers["X-Key"] == KEY
     assert json.loads(out)["steps"][0]["observation"] == '{"名前": "猫", "key": "[secret]"}'
 
 
@@ -71,7 +72,8 @@ def test_only_get_is_offered_unless_the_user_opts_in(ask, world):
     assert ask("order", {"sku": "a", "count": 2}).steps[0].error == "unknown_tool"
     assert not world.seen["shop"]
     assert ask("order", {"sku": "a", "count": 2}, allow_writes=True).steps[0].outcome == "ok"
-    assert (world.seen["shop"][0].method, world.seen["shop"][0].body) == ("POST", {"count": 2})
+    assert world.seen["shop"][0].method == "POST"
+    assert world.seen["shop"][0].body == {"count": 2}
 
 
 @pytest.mark.parametrize(
@@ -80,7 +82,8 @@ def test_only_get_is_offered_unless_the_user_opts_in(ask, world):
 )
 def test_a_wrong_argument_sends_nothing(ask, world, arguments, named):
     step = ask("get item", arguments).steps[0]
-    assert (step.outcome, world.seen["shop"]) == ("invalid", [])
+    assert step.outcome == "invalid"
+    assert world.seen["shop"] == []
     assert named in step.observation
 
 
@@ -107,7 +110,9 @@ def test_bare_schemas_in_each_form_are_shown_but_not_run(cli, write, world):
         == 3
     )
     status, _, err = cli("ask", "?", "--tools", "tools.json")
-    assert (status, "first_call" in err, dict(world.seen)) == (2, True, {})
+    assert status == 2
+    assert "first_call" in err
+    assert dict(world.seen) == {}
 
 
 BOMB = (
@@ -136,5 +141,6 @@ BOMB = (
 )
 def test_a_wrong_file_says_why_before_any_model_call(cli, write, world, name, text, cause):
     status, _, err = cli("ask", "?", "--tools", write(name, text))
-    assert (status, dict(world.seen)) == (2, {})
+    assert status == 2
+    assert dict(world.seen) == {}
     assert cause in err

@@ -50,5 +50,6 @@ def test_the_prompt_says_nothing_of_books(model, engine):
 
 def test_janome_is_not_loaded(world):
     world.script(React.call("math", "1 + 1"), React.answer("東京では2です"))
-    code = "import sys, react_agent as r; r.Agent(tools='math').ask('?'); print('janome' in sys.modules)"
+    code = "import sys, react_agent; react_agent.Agent(tools='math').ask('?')"
+    code += "; print('janome' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -128,7 +128,8 @@ def test_a_value_must_be_of_the_right_field_of_the_right_book(answer):
 )
 def test_right_answers_in_freer_words(answer):
     run = judged("Was 千葉ルー published in 1850?", answer, BARE)
-    assert (run.grounded, run.unsupported) == (True, [])
+    assert run.grounded
+    assert run.unsupported == []
 
 
 def test_a_volume_picks_among_printings_and_both_means_both():

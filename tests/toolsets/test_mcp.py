@@ -67,7 +67,8 @@ def test_a_call_keeps_no_secret_and_replays_without_the_server(command, world, c
         "ask", "?", "--engine", engine.name, "--json", "--verbose", "--record", "run.json"
     )
     run = json.loads(out)
-    assert (status, run["grounded"]) == (0, True)
+    assert status == 0
+    assert run["grounded"]
     assert [step["outcome"] for step in run["steps"]] == ["ok", "ok", "failed", None]
     assert "depot: depot is up with [secret]" in err
     assert TOKEN not in out + err
@@ -81,7 +82,8 @@ def test_one_server_serves_a_batch_and_ends_with_it(command, world, write):
         React.answer("ok") if "203" in prompt_of(r) else React.call("depot.stock", STOCK)
     )
     status, _, err = command("batch", write("q.txt", "a\nb\nc\nd"), "--out", "runs.jsonl")
-    assert (status, "depot is up" in err) == (0, False)
+    assert status == 0
+    assert "depot is up" not in err
     assert [is_running(pid) for pid in started()] == [False]
 
 
@@ -90,7 +92,9 @@ def test_a_server_that_fails_is_an_outage(command, world, how):
     world.script(React.call("misbehave", how), React.answer("no"))
     status, out, _ = command("ask", "?", "--json", "--timeout", 12)
     run = json.loads(out)
-    assert (status, run["outage"], run["steps"][0]["outcome"]) == (1, True, "unavailable")
+    assert status == 1
+    assert run["outage"]
+    assert run["steps"][0]["outcome"] == "unavailable"
     assert not any(map(is_running, started()))
 
 
@@ -164,7 +168,8 @@ def test_chat_at_a_terminal_asks_before_a_write(spawn, configure, world, typed, 
 def test_a_server_that_cannot_start(cli, configure, world, server, status, cause):
     configure(**server)
     outcome = cli("ask", "?", "--tools", "mcp.json")
-    assert (outcome.status, dict(world.seen)) == (status, {})
+    assert outcome.status == status
+    assert dict(world.seen) == {}
     assert cause in outcome.err
 
 
@@ -195,4 +200,5 @@ def test_the_official_client_calls_our_own_server(world):
     }
     assert json.loads(record.content[0].text)["authors"] == ["夏目漱石"]
     assert PESTE["isbn"] in hits.content[0].text
-    assert (record.is_error, refusal.is_error) == (False, True)
+    assert not record.is_error
+    assert refusal.is_error

@@ -127,7 +127,8 @@ def test_arguments_are_converted(world, engine, own, arguments, observation):
 def test_a_wrong_argument_is_named(world, own, text, named):
     world.script(React.call(getattr(own, "name", "convert"), text), React.answer("ok"))
     step = Agent(tools=[own]).ask("?").steps[0]
-    assert step.outcome == "invalid" and named in step.observation
+    assert step.outcome == "invalid"
+    assert named in step.observation
 
 
 def test_the_prompt_lists_the_arguments():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from react_agent.books import finder
 from react_agent.books.book import Book
-from react_agent.books.library import BookSources
+from react_agent.books.lookup import BookSources
 from react_agent.books.resolver import Fit, Match, resolve, volume_in
 from react_agent.books.sheets.row import BookRow
 
@@ -19,15 +19,15 @@ class Verdict(NamedTuple):
     isbn: str = ""
 
 
-def find_book(library: BookSources, row: BookRow) -> Verdict:
+def find_book(book_sources: BookSources, row: BookRow) -> Verdict:
     words, author = row.full_title[: finder.MAX_QUERY], row.author or None
-    found = finder.search(library, words, author, remember=True)
-    fitting = _best_editions(library, row, found.resolution.matches)
+    found = finder.search(book_sources, words, author, remember=True)
+    fitting = _best_editions(book_sources, row, found.resolution.matches)
     if row.publisher and fitting and not any(row.has_publisher_of(match.book) for match in fitting):
         # Open Library shows one edition of a work: the one that fits the search best.
-        again = finder.search(library, words, author, remember=True, publisher=row.publisher)
+        again = finder.search(book_sources, words, author, remember=True, publisher=row.publisher)
         fitting = _best_editions(
-            library, row, [*found.resolution.matches, *again.resolution.matches]
+            book_sources, row, [*found.resolution.matches, *again.resolution.matches]
         )
     agreeing = [match for match in fitting if not row.other_edition(match.book)]
     if len(agreeing) == 1 and _is_certain(agreeing[0], row) and not (found.failures and not author):
@@ -51,12 +51,14 @@ def find_book(library: BookSources, row: BookRow) -> Verdict:
     return Verdict("not_found", _why_nothing_fits(words, found, bool(author)))
 
 
-def _best_editions(library: BookSources, row: BookRow, matches: Sequence[Match]) -> list[Match]:
+def _best_editions(
+    book_sources: BookSources, row: BookRow, matches: Sequence[Match]
+) -> list[Match]:
     """Keep the matches that fit the words best, and of those the row's publisher and year."""
     best_fit = max((match.fit for match in matches), default=Fit.NONE)
     best = list({m.book.isbn: m for m in matches if m.fit == best_fit >= Fit.PARTIAL}.values())
     if row.publisher or row.year:
-        books = finder.in_full(library, [match.book for match in best[:_COMPARED_EDITIONS]])
+        books = finder.in_full(book_sources, [match.book for match in best[:_COMPARED_EDITIONS]])
         best[: len(books)] = [m._replace(book=book) for m, book in zip(best, books, strict=False)]
 
     def distance(match: Match) -> tuple[object, ...]:

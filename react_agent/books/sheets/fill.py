@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from react_agent.books import export
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
-from react_agent.books.library import BookSources
+from react_agent.books.lookup import BookSources
 from react_agent.books.sheets.added_columns import FIELDS, Block, find_block
 from react_agent.books.sheets.by_title import Verdict, find_book
 from react_agent.books.sheets.headings import is_isbn_heading, is_year_heading
@@ -43,7 +43,7 @@ class FilledRow(NamedTuple):
 
 @dataclass
 class Filler:
-    library: BookSources
+    book_sources: BookSources
     path: Path
     sheet: Sheet
     fields: Sequence[str] = ()
@@ -81,10 +81,10 @@ class Filler:
         total, verdicts = len(by_title) + len(rows), dict[int, Verdict]()
         for done, row in enumerate(by_title):
             progress(done, total)
-            verdicts[row.index] = find_book(self.library, row)
+            verdicts[row.index] = find_book(self.book_sources, row)
             row.isbn = verdicts[row.index].isbn
         wanted = {_ATTRIBUTES.get(name, name) for name in self.fields}
-        results = self.library.complete(
+        results = self.book_sources.complete(
             (row.isbn for row in rows), wanted, lambda done: progress(len(by_title) + done, total)
         )
         for row, (result, gathered) in zip(rows, results, strict=True):
@@ -154,7 +154,7 @@ class Filler:
         if len(text) < 20 or len(listed := isbns.find(text)) < 2:
             return text
         return next(
-            (result.input for result in self.library.lookup(listed) if result.book), listed[0]
+            (result.input for result in self.book_sources.lookup(listed) if result.book), listed[0]
         )
 
     def _corrected_isbn(self, row: Row) -> str | None:
@@ -176,7 +176,7 @@ class Filler:
         if self._earlier:
             old = self._earlier.values(row)
             isbn = old["source"] and self._isbn_filled_in(old)
-            ours = export.cells(next(self.library.lookup([isbn])).book) if isbn else {}
+            ours = export.cells(next(self.book_sources.lookup([isbn])).book) if isbn else {}
             # A cell that differs from what we wrote there is the user's correction.
             is_unknown = old["source"] and not ours
             corrected = [

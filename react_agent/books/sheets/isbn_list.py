@@ -29,13 +29,13 @@ class IsbnList:
             self.count = len(list(filter(None, self.cells())))
 
     def cells(self) -> Iterator[str | None]:
-        """As typed. None stands for a blank row that has others after it."""
+        """Yield each ISBN as typed, and None for a blank row that has others after it."""
         blanks = 0
         for row in self._body():
             if not any(row):
                 blanks += 1
             elif self._is_one_line and "title" not in self._layout.columns:  # a list, not a table
-                yield from (cell(row, at) for at in self._layout.isbn_columns)
+                yield from (cell(row, index) for index in self._layout.isbn_columns)
             else:
                 yield from [None] * blanks + [self._layout.isbn(row)]
                 blanks = 0

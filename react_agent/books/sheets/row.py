@@ -40,7 +40,7 @@ class BookRow:
 
     @property
     def has_isbn(self) -> bool:
-        """Tell whether an ISBN was meant. A mistyped one counts, and "ISBNなし" or an ASIN does not."""
+        """Whether an ISBN was meant. A mistyped one counts, and "ISBNなし" does not."""
         return bool(re.search(r"(?:\d\D{0,2}){7}|E\+", self.isbn.split("B0")[0]))
 
     @property
@@ -81,7 +81,7 @@ class BookRow:
         )
 
     def other_edition(self, book: Book) -> str | None:
-        """Say how the book is another edition. A reprint's year or an imprint's name alone is not."""
+        """Say how the book is another edition. A reprint or an imprint is not one."""
         publisher, years = self.has_publisher_of(book), self.years_from(book)
         if publisher is False and (years != 0 or has_japanese(self.publisher)):
             return f"its publisher is {book.publisher}"

@@ -125,7 +125,7 @@ def _book(item: Element, isbn: str) -> Book:
 
 
 def _people(description: str, creators: list[str]) -> list[Person]:
-    """Only the statement of responsibility has roles and all the names; only headings part them."""
+    """Join the statement of responsibility, which has roles, to the headings, which part names."""
     headings = [read_person(creator) for creator in creators]
     by_name = {titles.key(who.name): who for who in headings}
     stated = []

@@ -107,7 +107,7 @@ def _summary_people(authors: str) -> list[Person]:
 
 
 def _without_transcriptions(people: list[Person]) -> list[Person]:
-    """Some records list each foreign author twice: in Latin letters, and again in katakana."""
+    """Merge a foreign author who is listed both in Latin letters and in katakana."""
     latin = [who for who in people if who.name.isascii() and " " in who.name]
     katakana = [who for who in people if is_katakana(who.name)]
     if [who.role for who in latin] != [who.role for who in katakana]:

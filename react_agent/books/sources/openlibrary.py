@@ -78,7 +78,7 @@ def _edition(record: dict[str, Any], isbn: str) -> Book:
 
 
 def _work(work: dict[str, Any]) -> Book | None:
-    """A work's ISBNs mix every language, so the edition that matched the search comes first."""
+    """Make a Book of the edition that matched, since a work's ISBNs mix every language."""
     edition: dict[str, Any] = next(iter((work.get("editions") or {}).get("docs", ())), {})
     if not (found := isbns.find(" / ".join(edition.get("isbn", ())))):
         edition, found = {}, isbns.find(" / ".join(work.get("isbn", ())[:200]))

@@ -1,4 +1,4 @@
-"""What the library asks of a service."""
+"""The interface of a service that has book records."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -16,7 +16,7 @@ class Source(Protocol):
     silence_is_a_miss: bool  # whether a reply with no record at all proves that it has none
 
     def fetch(self, isbns: Sequence[str]) -> list[Record]:
-        """The records that the service has. Raises Unavailable when it cannot say."""
+        """Return the records that the service has. Raises Unavailable when it cannot say."""
 
 
 class Searchable(Protocol):

@@ -52,8 +52,8 @@ _LOOP_KINDS = ("input", "action", "final", "observation", "thought", "question")
 
 class Keyword(NamedTuple):
     kind: str
-    start: int  # of its line
-    end: int  # where its value begins
+    start: int  # This is where its line begins.
+    end: int  # This is where its value begins.
     is_bold_line: bool  # as in **Action: search**
 
 
@@ -70,13 +70,13 @@ def scan(text: str) -> Iterator[Keyword]:
 
 
 def split_inline_input(line: str) -> tuple[str, int | None]:
-    """For `Search Action Input: x`, the name and where the input begins."""
+    """Split `Search Action Input: x` into the name and the place where the input begins."""
     match = _INLINE_INPUT.search(line)
     return (line[: match.start()], match.end()) if match else (line, None)
 
 
 def break_before_keywords(text: str, is_tool: Callable[[str], bool]) -> str:
-    """For a reply that could not be read as it stood."""
+    """Put keywords that stand in the middle of a line on lines of their own."""
 
     def if_it_names_a_tool(gap: re.Match[str]) -> str:
         name = split_inline_input(gap.string[gap.end() : gap.end() + 120].partition(":")[2])[0]
@@ -93,7 +93,7 @@ def break_before_keywords(text: str, is_tool: Callable[[str], bool]) -> str:
 
 
 def before_inline_observation(line: str) -> str:
-    """Without a result that the model invented on the same line, unless that is in quotes."""
+    """Cut off an observation that the model invented on the same line, unless it is quoted."""
     if _TITLE_CASE.fullmatch(line.partition("\n")[0].strip()):  # Participant Observation: A Guide
         return line
     for found in islice(_INLINE_OBSERVATION.finditer(line), 20):
@@ -110,7 +110,7 @@ def plain_line_breaks(text: str) -> str:
 
 
 def escape_keywords(text: str) -> str:
-    """Outside text, changed so that no line of it can pass for the loop's, or end a turn."""
+    """Escape outside text, so that no line of it can pass for a keyword or end a turn."""
     lines = plain_line_breaks(text).replace("<|", "< |").split("\n")
     return "\n".join(f"| {line}" if _opens_loop_line(line) else line for line in lines)
 

@@ -114,7 +114,7 @@ class _Reader:
         )
 
     def _action(self, at: int) -> Reading | None:
-        """None when the model says that it takes no action."""
+        """Read an action. Return None if the model says that it takes none."""
         value = self._value(at).strip()
         if (unfenced := values.unfence(value)).startswith("{"):
             return self._blob(unfenced)
@@ -172,7 +172,7 @@ class _Reader:
         return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
 
     def _resumes_loop(self, at: int) -> bool:
-        """Inside an answer, `Action: 12` may be a line of a list."""
+        """Tell whether a keyword ends the answer. There, `Action: 12` may be part of a list."""
         following = self._kind(at + 1)
         match self._words[at].kind:
             case "thought" | "final":

@@ -30,7 +30,7 @@ def is_final(name: str) -> bool:
 
 
 def finish_with(value: str) -> str | None:
-    """The answer in the ReAct paper's `Finish[answer]`."""
+    """Return the answer in the ReAct paper's `Finish[answer]`."""
     if not (opening := re.match(r"(?i)finish ?(?=\[)", value)):
         return None
     rest = value[opening.end() :]
@@ -39,7 +39,7 @@ def finish_with(value: str) -> str | None:
 
 
 def tool_named(name: str, tools: Sequence[str]) -> str | None:
-    """Blind to case and decoration, but never a guess: "delete book" is not "get book"."""
+    """Match a name whatever its case or decoration, but never guess at a similar one."""
     if name.strip() in tools:
         return name.strip()
     letters = fold(name[:200])
@@ -51,7 +51,7 @@ def tool_named(name: str, tools: Sequence[str]) -> str | None:
 
 
 def split_call(text: str, tools: Sequence[str]) -> tuple[str, str] | None:
-    """The tool and the input of `search("x")`, `search[x]` or `book {"isbn": "x"}`."""
+    """Split `search("x")`, `search[x]` or `book {"isbn": "x"}` into the tool and the input."""
     opening = re.search(r"(?<=.)[(\[{]", text[:200])
     tool = tool_named(text[: opening.start()], tools) if opening else None
     if opening and not tool and opening[0] == "[":  # the paper's Search[x], for Google Search
@@ -122,7 +122,7 @@ def unfence(text: str) -> str:
 
 
 def _without_stop_fragment(text: str, shortest: int = 1) -> str:
-    """A server that stops at `Observation:` may still send its first letters."""
+    """Remove the first letters of `Observation:`, which some servers send as they stop."""
     body, _, last = text.rstrip().rpartition("\n")
     letters = narrow(last).strip(" \t*_-#")
     is_fragment = "Observation:".startswith(letters) and (
@@ -141,7 +141,7 @@ def _unquote(text: str) -> str:
 
 
 def _closing(text: str) -> int | None:
-    """Just past the bracket that closes the first one."""
+    """Return the index just past the bracket that closes the first one."""
     opening, depth, quote = text[0], 0, None
     for token in _JSON_TOKEN.finditer(text):
         char = token[0]

@@ -13,7 +13,8 @@ _SAME_QUESTION = 90  # This is a similarity out of 100.
 _ECHOED_WORDS = 5
 _ECHOED_JAPANESE = 12
 _ABOUT_THE_TASK = re.compile(
-    r"(?i)^(?:note|here (?:are|is)|sure|request|example)\b.*:|:$|^[{<]|^```|\b(?:the|this) (?:tool|function)\b"
+    r"(?i)^(?:note|here (?:are|is)|sure|request|example)\b.*:|:$|^[{<]|^```"
+    r"|\b(?:the|this) (?:tool|function)\b"
     r"|\b(?:the )?user (?:asks|wants|would)|以下は"
 )
 _EMPTY_WORDS = {"tool", "func", "function", "api", "call", "run", "handler", "action", "operation"}
@@ -46,7 +47,7 @@ def is_usable(question: str, listings: Sequence[Listing], written: Sequence[str]
     sentences = re.findall(r"[.?!](?= +[A-Z])|[。？！](?=.)", question)
     if not _SHORTEST <= len(question) <= _LONGEST or len(sentences) > 1:
         return False
-    if _ABOUT_THE_TASK.search(question):
+    if _ABOUT_THE_TASK.search(question) or question.count('"') % 2:
         return False
     if any(
         fuzz.ratio(fold(question), fold(other)) >= _SAME_QUESTION

@@ -14,7 +14,7 @@ from react_agent.models.thinking import without_thinking
 from react_agent.prompting.arguments import Argument, all_arguments
 from react_agent.prompting.listing import Listing
 from react_agent.support.errors import ModelFailure, Outage
-from react_agent.support.text import clip, fold, has_japanese, one_line
+from react_agent.support.text import clip, content_words, has_japanese, one_line
 from react_agent.support.threads import Deadline, OutOfTime
 
 # A small model that is left to itself writes statements, all in one shape.
@@ -46,16 +46,19 @@ class QuestionWriter:
 
     def for_no_tool(self, count: int) -> list[Row]:
         """Write near misses, by asking first which tools of the same field are missing."""
-        known = {fold(listing.name) for listing in self._listings}
+        # A name with a word that some tool has too may well be that tool by another name.
+        known = {
+            w for each in self._listings for w in content_words(f"{each.name} {each.description}")
+        }
         offered = [
             listing.name if is_meaningful(listing) else clip(one_line(listing.description), 80)
             for listing in self._listings
         ]
-        starts = [f"{number}. " for number in range(1, count + 3)]
+        starts = [f"{number}. " for number in range(1, 2 * count + 1)]
         names = self._lines("name_missing_tools", starts, 0, count=len(starts), tools=offered)
         rows: list[Row] = []
-        for name in dict.fromkeys(name for name in names if fold(name) not in known):
-            if len(rows) < count:
+        for name in sorted(dict.fromkeys(names), key=lambda name: _share_known(name, known)):
+            if len(rows) < count and _share_known(name, known) < 1:
                 source = f"a tool that is not offered: {clip(name, _SHOWN_LENGTH)}"
                 rows += [self._row(q, NO_TOOL, source) for q in self._questions(name, "", [], 1)]
         return rows
@@ -108,6 +111,11 @@ class QuestionWriter:
         return {"question": question, "expect_tool": tool, "origin": origin, "made_from": source}
 
 
+def _share_known(name: str, known: set[str]) -> float:
+    words = content_words(name)
+    return sum(word in known for word in words) / len(words) if words else 1
+
+
 def _without_list_marks(line: str) -> str:
     text = re.sub(r"^[\s*•-]*(?:\d{1,2}[.):]\s*)?", "", line).rstrip(" ,")
     is_quoted = len(text) > 1 and text[0] + text[-1] in ('""', "“”", "「」", "``", "''")
@@ -115,7 +123,7 @@ def _without_list_marks(line: str) -> str:
 
 
 def _sample_arguments(arguments: list[Argument], chance: random.Random) -> Iterator[str]:
-    """Pick the required arguments and one optional choice, each with a value where the schema has some."""
+    """Pick the required arguments and one optional choice, with values from the schema."""
     top = [argument for argument in arguments if not argument.indent]
     optional = [argument for argument in top if not argument.required and argument.allowed]
     picked = [argument for argument in top if argument.required]

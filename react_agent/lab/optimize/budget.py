@@ -14,7 +14,7 @@ class Stop(BaseException):
 
 
 class Budget:
-    """A stored result is charged like a new one, so a resumed search takes the same path."""
+    """Counts model calls. A stored run costs as a new one, so a resumed search takes one path."""
 
     def __init__(self, calls: int, most_a_run: int, test_runs: int) -> None:
         self.calls, self.spent = calls, 0
@@ -25,7 +25,7 @@ class Budget:
         return search_runs * min(self._most, _USUAL_CALLS) + 1 + self._kept_back
 
     def admit(self, runs: int) -> int:
-        """How many of these may start now, even if each takes every step."""
+        """Return how many of these runs may start now, even if each takes every step."""
         if (room := (self.calls - self.spent - self._kept_back) // self._most) < 1:
             raise Stop
         return min(runs, room)

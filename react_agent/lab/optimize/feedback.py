@@ -31,7 +31,7 @@ class Trace(NamedTuple):
 
 
 def feedback_on(key: str, traces: Sequence[Trace], train: Sequence[Question]) -> dict[str, Any]:
-    """Shown failures alone, a rewriter describes a tool by what it was wrongly taken for."""
+    """Collect failures and right uses. Failures alone would teach the rewriter the wrong use."""
     failed = [trace for trace in traces if trace.score.value < _SURE]
     own = [trace for trace in failed if key in trace.blamed]
     return {"failures": list(map(_failure, own or failed)), "uses": _uses(key, train)}
@@ -55,7 +55,7 @@ def _failure(trace: Trace) -> dict[str, Any]:
 
 
 def _uses(key: str, train: Sequence[Question]) -> list[dict[str, Any]]:
-    """The questions that expect this tool or argument."""
+    """Return the questions that expect this tool or argument."""
     labelled = ((question, label_of(meta)) for question, meta in train)
     return [
         {"question": question, "arguments": label.arguments and to_json(label.arguments)}

@@ -86,7 +86,7 @@ def optimize(
 
 
 def _split(spec: Spec) -> tuple[list[Question], list[Question], list[Question]]:
-    """Split the questions for the rewriter, the choice and the test, with each tool in all three."""
+    """Split the questions for the rewriter, the choice and the test. Each has every tool."""
     rows = list({row_id(*question): question for question in spec.questions}.values())
     if len(rows) < FEWEST_QUESTIONS:
         raise UsageError(

@@ -31,7 +31,7 @@ class Rewriter:
     def rewrite(
         self, key: str, descriptions: Mapping[str, str], feedback: Mapping[str, Any]
     ) -> str:
-        """The old description if the reply is unusable."""
+        """Return a new description, or the old one if the reply is unusable."""
         own = self._agent.descriptions
         offered = {**own, **descriptions} if key in own else descriptions
         others = {name: text for name, text in offered.items() if name != key and text}

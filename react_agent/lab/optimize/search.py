@@ -29,14 +29,14 @@ from react_agent.support.threads import OutOfTime
 
 MINIBATCH = 4
 _MOST_CHANGED_AT_ONCE = 3
-_IDLE_ROUNDS = 30  # that cost nothing, as all their results are known
+_IDLE_ROUNDS = 30  # The search ends after this many rounds that only reuse results.
 
 Descriptions = dict[str, str]
 
 
 @contextmanager
 def _stopping_on_error() -> Iterator[None]:
-    """GEPA would skip the round, and a fault would read as "nothing is better"."""
+    """Stop the search on an error. GEPA would skip the round and report nothing better."""
     try:
         yield
     except Exception as error:
@@ -44,7 +44,7 @@ def _stopping_on_error() -> Iterator[None]:
 
 
 class Search:
-    """GEPA's adapter."""
+    """The adapter through which GEPA evaluates and rewrites descriptions."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class Search:
     def best(
         self, start: Descriptions, train: list[Question], choose: list[Question]
     ) -> Descriptions:
-        """The start, unless another does better on `choose`."""
+        """Return the descriptions that do best on `choose`, which may be the start's."""
         self._start, self._train, self._choose = start, train, choose
         self._ranked: list[tuple[float, Descriptions]] = []
         try:
@@ -141,7 +141,7 @@ class Search:
     def _to_blame(
         self, _: Any, traces: list[Trace], __: Any, ___: Any, candidate: Descriptions
     ) -> list[str]:
-        """The descriptions that most of the failures point to."""
+        """Return the keys of the descriptions that most of the failures point to."""
         blamed = Counter(key for trace in traces for key in trace.blamed)
         known = [key for key, _ in blamed.most_common() if key in candidate]
         if known:

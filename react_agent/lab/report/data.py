@@ -1,4 +1,4 @@
-"""The data that the page's script shows: the questions, the variants' texts and each run's trace."""
+"""The data for the page's script: the questions, the variants' texts and each run's trace."""
 
 import base64
 import gzip

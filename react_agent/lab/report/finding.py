@@ -100,7 +100,8 @@ def _of_optimizer(summary: Summary, optimizer: Summary) -> tuple[str, str]:
         finding = "The search found nothing better, so the descriptions stay as they were."
         return finding, "Try a larger --budget, or a stronger model as --rewriter."
     finding = (
-        f"On {summary['questions']} unseen questions, the rewrite of {', '.join(optimizer['changed'])} "
+        f"On {summary['questions']} unseen questions, "
+        f"the rewrite of {', '.join(optimizer['changed'])} "
         f"scores {best['accuracy']:.0%} against {start['accuracy']:.0%} at the start. "
         f"It changes the prompt by {optimizer['tokens_added']:+} tokens."
     )

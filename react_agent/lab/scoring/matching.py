@@ -15,7 +15,7 @@ _WHOLE_NUMBER = re.compile(
 
 
 def holds(answer: str, expected: str) -> bool:
-    """Blind to width, case, spacing, and the spelling of a number, a date or an ISBN."""
+    """Tell whether the answer holds the text, however it spells a number, a date or an ISBN."""
     answer, expected = _plain(answer), _plain(expected)
     dates = find_dates(expected)
     if len(dates) == 1 and fold(spell_out(expected)).removesuffix("年") == fold(dates[0].text):
@@ -45,7 +45,7 @@ def holds(answer: str, expected: str) -> bool:
 
 
 def is_same(given: object, expected: object) -> bool:
-    """`{"any": […]}` accepts each of its values. Of an object, only expected keys count."""
+    """Compare by value. `{"any": […]}` accepts each value, and extra keys are ignored."""
     match expected:
         case {"any": list(choices)} if len(expected) == 1:  # type: ignore[arg-type]
             return any(is_same(given, choice) for choice in choices)

@@ -6,7 +6,7 @@ ALPHA = 0.05
 
 
 def fewest_changes(comparisons: int = 1) -> int:
-    """Of questions that all change one way, how many it takes to get below ALPHA."""
+    """Return how many questions must change, all one way, to get below ALPHA."""
     return math.floor(math.log2(2 * comparisons / ALPHA)) + 1
 
 

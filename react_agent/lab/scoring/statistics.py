@@ -19,7 +19,7 @@ class Comparison(NamedTuple):
 
 
 def accuracy_interval(shares: Sequence[float]) -> tuple[float, float]:
-    """Wilson's interval. Repeats can only lower the variance that it assumes."""
+    """Return Wilson's interval. Repeats and shares only lower the variance that it assumes."""
     n, mean = len(shares), float(np.mean(shares))
     centre = (mean + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
     half = _Z * (mean * (1 - mean) / n + _Z**2 / (4 * n**2)) ** 0.5 / (1 + _Z**2 / n)
@@ -65,6 +65,6 @@ def _sign_test(differences: Any, size: float) -> tuple[tuple[float, float], floa
 
 def holm(p_values: Sequence[float]) -> list[float]:
     adjusted, highest = [0.0] * len(p_values), 0.0
-    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = adjusted[at] = min(1.0, max(highest, p_values[at] * (len(p_values) - rank)))
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = adjusted[index] = min(1.0, max(highest, p_values[index] * (len(p_values) - rank)))
     return adjusted

@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 512
 
 
 def can_convert(folder: Path) -> bool:
-    """Judged by the JSON files alone, so that it is known before the weights are fetched."""
+    """Tell from the JSON files alone, so that it is known before the weights are fetched."""
     try:
         config, tokenizer = _read(folder, "config"), _read(folder, "tokenizer")
         return (

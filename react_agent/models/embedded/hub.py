@@ -16,7 +16,7 @@ _ANNOUNCED_BYTES = 50_000_000
 
 
 def download_gguf(source: str) -> Path | None:
-    """For OWNER/REPO/FILE.gguf, OWNER/REPO:QUANTISATION, or a repository of GGUF files alone."""
+    """Download OWNER/REPO/FILE.gguf, OWNER/REPO:QUANTISATION, or a repository's one GGUF."""
     from huggingface_hub import list_repo_files, snapshot_download
 
     named = _REFERENCE.fullmatch(source)
@@ -43,7 +43,7 @@ def download_gguf(source: str) -> Path | None:
 
 
 def choose_gguf(names: Sequence[str], wanted: str, source: str) -> list[str]:
-    """The file that is meant, or its shards in order."""
+    """Return the file that is meant, or its shards in order."""
     names = sorted(name for name in names if "mmproj" not in name)  # those are for pictures
     for part in [wanted] if wanted else [*_USUAL, ""]:
         ending = _SHARD.sub("", part).lower().removesuffix(".gguf") + ".gguf"

@@ -50,7 +50,7 @@ def tool_call(grammar: Grammar) -> str:
 
 
 def short_lines(starts: Iterable[str]) -> str:
-    """Return the grammar of lines that begin with these words, and end with their first sentence."""
+    """Return the grammar of lines that each begin with given words and hold one sentence."""
     items = " /\\s?\\s?\\n/ ".join(f"{_literal(start)} SENTENCE" for start in starts)
     return (
         f"start: {items} /\\s\\n?/?\n"

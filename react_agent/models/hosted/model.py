@@ -236,5 +236,5 @@ def _before_stop(text: str, request: Request) -> str | None:
     if (visible := without_thinking(text)) is None:
         return None
     start = len(text) - len(visible)
-    stops = [at for stop in request.stop if (at := text.find(stop, start)) >= 0]
+    stops = [index for stop in request.stop if (index := text.find(stop, start)) >= 0]
     return text[: min(stops)] if stops else None

@@ -44,7 +44,7 @@ def connect(spec: str, settings: Settings, timeout: float) -> "LangChainModel":
 def _other_provider(provider: str, name: str, settings: Settings) -> "LangChainModel":
     from langchain.chat_models import init_chat_model
 
-    settings.get(f"{provider.upper()}_API_KEY")  # which names a stray character in it
+    settings.get(f"{provider.upper()}_API_KEY")  # This raises if the key has a stray character.
     settings.export()
     try:
         return init_chat_model(name, model_provider=provider, temperature=0)

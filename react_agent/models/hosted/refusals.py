@@ -47,7 +47,7 @@ class Refusal(NamedTuple):
     words: str
     labels: str  # its `param`, `code` and `type`
     failed_generation: str | None  # a malformed call, which some services refuse to pass on
-    came_with_200: bool = False  # so the SDK has not tried again
+    came_with_200: bool = False  # The SDK does not retry such an error.
 
     @property
     def is_transient(self) -> bool:
@@ -57,7 +57,7 @@ class Refusal(NamedTuple):
     def adjustment(self, made: Collection[Adjustment]) -> Adjustment | None:
         if self.status not in (None, 400, 422):
             return None
-        for text in (self.labels, self.words):  # the parameter, if it is named, is surer
+        for text in (self.labels, self.words):  # A named parameter is the surer sign.
             for adjustment, words in _CALLED_FOR_BY.items():
                 if adjustment not in made and re.search(words, text, re.IGNORECASE):
                     return adjustment
@@ -104,7 +104,7 @@ def read(error: Exception) -> Refusal:
 
 
 def _innermost(body: Any) -> dict[str, Any]:
-    """Services wrap the error in a list, in `error`, in both, or give it as mere text."""
+    """Unwrap an error, which services put in a list, under `error`, or both."""
     for _ in range(5):
         if isinstance(body, str):
             try:

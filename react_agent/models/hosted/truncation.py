@@ -21,5 +21,5 @@ def check_prompt_was_read(prompt: str, reported_tokens: int) -> None:
         raise ModelFailure(
             f"The server cut the prompt to fit its context: it read {reported_tokens:,} of about "
             f"{usual:,.0f} tokens. Raise its context (for Ollama, OLLAMA_CONTEXT_LENGTH), or offer "
-            "fewer tools. Set REACT_AGENT_CONTEXT to it, and long observations are shortened to fit."
+            "fewer tools. With REACT_AGENT_CONTEXT set, long observations are shortened to fit."
         )

@@ -8,7 +8,7 @@ from langchain_core.runnables.base import RunnableBindingBase
 
 
 def map_models(runnable: Any, change: Callable[[Any], Any]) -> Any:
-    """Copy the wrappers, with `change` applied to each model inside. The original stays as it is."""
+    """Copy the wrappers, with `change` applied to each model inside them."""
     if isinstance(runnable, RunnableBindingBase):
         return runnable.model_copy(update={"bound": map_models(runnable.bound, change)})
     if isinstance(runnable, RunnableWithFallbacks):

@@ -53,7 +53,7 @@ class EditableSpec:
         return self._save(self.tables | {"variant": [*others, added]})
 
     def change_question(self, row: str | None, question: str, expected: list[str]) -> Spec:
-        """Replace, add or delete a row. `expected` holds tools or, in a row that has none, texts."""
+        """Replace, add or delete a row. `expected` holds tools, or else an answer's texts."""
         source = Path(self.tables["questions"])
         rows = read_questions(source)
         old = next((each for each in rows if row_id(*each) == row), None)

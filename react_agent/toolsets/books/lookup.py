@@ -18,7 +18,7 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
         except isbns.InvalidIsbn as error:
             message = "isbn_check_digit" if error.cause == "check_digit" else "isbn_invalid"
             return Result(outcome="invalid", message=message, code="invalid_isbn")
-        results = list(environment.library.lookup(wanted))
+        results = list(environment.book_sources.lookup(wanted))
         books = tuple(result.book for result in results if result.book)
         failure = next((result for result in results if result.status == "unavailable"), None)
         if not books and failure:
@@ -42,13 +42,13 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
         object_schema(isbn="string"),
         identity="offline" if environment.offline else "",
         revision="short" if environment.short_records else "",
-        prepare=lambda: environment.library,
+        prepare=lambda: environment.book_sources,
         inputs=_isbns_seen,
     )
 
 
 def _isbns_seen(evidence: Evidence) -> list[str]:
-    """One with a wrong check digit too, so that the model can learn what is wrong with it."""
+    """List the ISBNs seen so far, with mistyped ones, so that the model learns of the slip."""
     observations = (step.observation or "" for step in evidence.steps if step.outcome == "ok")
     text = "\n".join([evidence.question, *observations])
     seen = [isbn or text[start:end] for isbn, start, end in isbns.sightings(text)]

@@ -21,7 +21,7 @@ def in_full(book: Book, among: int) -> dict[str, object]:
 
 
 def in_brief(book: Book) -> str:
-    """For the embedded model, which spends most of its time on reading."""
+    """Return a record as one short line, for a model that reads slowly."""
     price = (
         book.price
         and f"{book.price.amount} {'yen' if book.price.currency == 'JPY' else book.price.currency}"

@@ -1,4 +1,4 @@
-"""The search tool: a line for each hit, or for a slow reader the records of the books that fit."""
+"""The search tool: a line for each hit or, with short records, for each book that fits."""
 
 import re
 
@@ -56,7 +56,7 @@ def _fitting(query: str, hits: list[Hit], environment: ToolEnvironment) -> list[
     pages = [f"{hit.title} {hit.snippet}" for hit in hits if not hit.book]
     asked = isbns.find(query)
     named = asked or isbns.find("\n".join(pages))[:_MAX_CANDIDATES]
-    results = list(environment.library.lookup(named))
+    results = list(environment.book_sources.lookup(named))
     books = [*(hit.book for hit in hits if hit.book), *(each.book for each in results if each.book)]
     resolution = resolve(query, books)
     if asked:
@@ -74,7 +74,7 @@ def _fitting(query: str, hits: list[Hit], environment: ToolEnvironment) -> list[
         ][:1]
     if not best and (failures := [str(r.message) for r in results if r.status == "unavailable"]):
         raise Unavailable(failures[0])
-    return in_full(environment.library, best[:_MAX_RECORDS])
+    return in_full(environment.book_sources, best[:_MAX_RECORDS])
 
 
 def _line(hit: Hit, query: str) -> str:
@@ -86,7 +86,7 @@ def _line(hit: Hit, query: str) -> str:
 
 
 def _trim(text: str, length: int, wanted: str) -> str:
-    """The beginning, and what surrounds each ISBN and the first mention of `wanted`."""
+    """Keep the beginning, and the text around each ISBN and the first mention of `wanted`."""
     seen = list(isbns.sightings(text))
     spans = [(start, end) for isbn, start, end in seen if isbn][:_MAX_ISBNS_A_HIT]
     if wanted and (mention := re.search(re.escape(wanted), text, re.IGNORECASE)):

@@ -27,7 +27,7 @@ def _text_of(block: Any) -> str:
 
 
 def _is_in(texts: list[str], data: Any) -> bool:
-    """Tell whether the texts already hold the data. SDKs wrap a plain value as {"result": value}."""
+    """Tell whether the texts already hold the data, which an SDK may wrap in "result"."""
     parsed: list[Any] = []
     for text in texts:
         parsed.append(text)

@@ -73,7 +73,7 @@ class _SearchingStore(SqliteStore):
             order = by_words(query, texts)
             if self._embeddings_name:
                 order = interleave(self._by_meaning(query, texts), order)
-            items = [items[at] for at in order]
+            items = [items[index] for index in order]
         return items[:limit]
 
     def _by_meaning(self, query: str, texts: Sequence[str]) -> list[int]:

@@ -145,7 +145,7 @@ class _Api:
         )
 
     def _server(self, own_servers: list[Any] | None) -> str:
-        """Return the operation's address, or nothing if neither the document nor a setting has it."""
+        """Return the operation's address, which is empty if nothing gives one."""
         declared = _first_url(self._api.get("servers"))
         is_set = self._settings.has(f"REACT_AGENT_{self._service}_URL")
         base = self._settings.url(self._service, declared) if is_set or "://" in declared else ""

@@ -75,7 +75,7 @@ def as_result(value: object) -> Result:
 
 
 def _parameters(function: Callable[..., object]) -> list[Parameter] | None:
-    """None if the signature does not say, as of a built-in or of `*args`."""
+    """Return the named parameters, or None if the signature hides them, as `*args` does."""
     try:
         try:
             signature = inspect.signature(function, eval_str=True)
@@ -97,7 +97,7 @@ def _is_one_text(parameters: list[Parameter]) -> bool:
 
 
 def _type(part: Parameter, *, lone: bool) -> tuple[Any, str | None]:
-    """The type, and the description that `Annotated` gives."""
+    """Return a parameter's type, and the description that `Annotated` gives it."""
     kind = part.annotation
     if get_origin(kind) is Annotated:
         inner, *notes = get_args(kind)
@@ -130,7 +130,7 @@ def _model(parameters: list[Parameter], about: dict[str, str]) -> Any:
 
 
 def _split(docstring: str) -> tuple[str, dict[str, str]]:
-    """The docstring without its list of arguments, and that list."""
+    """Split a docstring into its text and its list of arguments."""
     import docstring_parser
 
     parsed = docstring_parser.parse(docstring)

@@ -63,7 +63,7 @@ def at_random(parts, rows):
 
 
 def resolver_alone(rows):
-    """Count the lookups whose record the resolver finds from the title copied out of the question."""
+    """Count the lookups whose record the resolver finds from the title in the question."""
     titles = sorted((book["title"] for book in namesakes.catalogue()), key=len, reverse=True)
     lookups, found = [row for row in rows if row["kind"] == "lookup"], 0
     for row in lookups:

@@ -46,10 +46,8 @@ def test_azure(world, monkeypatch):
     assert Agent("azure_openai:mine", engine="graph").ask("?").grounded
     request = world.seen["model"][0]
     assert request.path == "/model/openai/deployments/mine/chat/completions"
-    assert (request.headers["api-key"], request.query) == (
-        "azure-key",
-        {"api-version": "2026-01-01"},
-    )
+    assert request.headers["api-key"] == "azure-key"
+    assert request.query == {"api-version": "2026-01-01"}
 
 
 @pytest.mark.parametrize("model", ["completion:x", FakeListChatModel(responses=["x"])])

@@ -32,7 +32,8 @@ def test_outside_text_cannot_pass_for_the_loop(world):
     world.script(React.call("page", "x"), React.answer("ok"))
     prompt = Agent(tools=[page]).ask(forged).steps[1].prompt
     assert prompt.count("forged") == 4
-    assert "\nFinal Answer: forged" not in prompt and "\nAction: forged" not in prompt
+    assert "\nFinal Answer: forged" not in prompt
+    assert "\nAction: forged" not in prompt
 
 
 def test_the_stock_parser_fails_as_in_2023(world):
@@ -58,15 +59,14 @@ def test_the_2023_run(world, shared, monkeypatch, model):
     world.script(*article["completions"])
     run = agent.ask(article["question"])
     assert run.answer == article["completions"][2].partition("Final Answer: ")[2]
-    assert (run.grounded, run.books[0].authors, run.books[0].source) == (
-        True,
-        ("済東鉄腸",),
-        "openbd",
-    )
+    assert run.grounded
+    assert run.books[0].authors == ("済東鉄腸",)
+    assert run.books[0].source == "openbd"
     assert world.seen["google"][0].query["q"] == "千葉ルー ISBN"
 
     world.script(
         *article["completions"][:2], React.answer("出版社は岩崎書店、発売日は2008/3/1です。")
     )
     run = agent.ask(article["question"])
-    assert (run.grounded, set(run.unsupported)) == (False, {"岩崎書店", "2008/3/1"})
+    assert not run.grounded
+    assert set(run.unsupported) == {"岩崎書店", "2008/3/1"}

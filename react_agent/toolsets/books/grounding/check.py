@@ -12,7 +12,7 @@ from react_agent.books.book import Book
 from react_agent.core.run import Run
 from react_agent.support.text import fold, mentions
 from react_agent.toolsets.books.grounding import cues, figures, names, sentences
-from react_agent.toolsets.books.grounding.claims import IDENTIFYING, Claim, Text, known_values
+from react_agent.toolsets.books.grounding.claims import IDENTIFYING, AnswerText, Claim, known_values
 from react_agent.toolsets.books.grounding.subject import is_another_book
 from react_agent.toolsets.grounding import WORD, results_text, sound_steps
 
@@ -34,8 +34,8 @@ def check_against_records(run: Run, history: Sequence[Run], book_tools: Collecti
         cues.with_a_row_for_each_book(run.answer or ""),
         questions,
         books,
-        results=Text(results_text(steps)).plain,
-        inputs=Text("\n".join(step.input or "" for step in steps)).plain,
+        results=AnswerText(results_text(steps)).plain,
+        inputs=AnswerText("\n".join(step.input or "" for step in steps)).plain,
     )
     unsupported = list(
         dict.fromkeys(claim.text for claim in check.claims if not check.holds(claim))
@@ -52,8 +52,8 @@ class _AnswerCheck:
     def __init__(
         self, answer: str, questions: list[str], books: list[Book], results: str, inputs: str
     ) -> None:
-        self._results, self._inputs, self._text = results, inputs, Text(answer)
-        self._question = Text("\n".join(questions)).plain
+        self._results, self._inputs, self._text = results, inputs, AnswerText(answer)
+        self._question = AnswerText("\n".join(questions)).plain
         self._books = books
         self._blurbs = "\n".join(f"{b.title} {b.description or ''} {b.subjects}" for b in books)
         values = known_values(self._text, books)
@@ -83,7 +83,7 @@ class _AnswerCheck:
         return not (reading.role or claim.kind) and mentions(self._blurbs, claim.text)
 
     def says_something(self) -> bool:
-        """A title or an ISBN that the question gave is no news."""
+        """Tell whether the answer has a fact beyond the titles and ISBNs of the question."""
         for claim in self.claims:
             is_asked = self._is_in(self._question, claim)
             if self._is_verified(claim) and not (is_asked and claim.kind in IDENTIFYING):
@@ -120,9 +120,9 @@ class _AnswerCheck:
 
 
 def _books_asked(questions: list[str], books: list[Book]) -> list[Book]:
-    """Those that the latest question to name any does name."""
+    """Return the books named by the latest question that names any."""
     for question in reversed(questions):
-        text = Text(question)
+        text = AnswerText(question)
         claims = [*known_values(text, books), *names.quoted(text, books)]
         claims += figures.find(text, books)
         if named := sentences.books_named(claims):

@@ -38,8 +38,8 @@ class Claim:
     is_number: bool = False
 
 
-class Text:
-    """`rest` is `plain` with what has been read blotted out, so that both have the same places."""
+class AnswerText:
+    """An answer being read. `rest` is `plain` with each claim found so far blanked out."""
 
     def __init__(self, text: str) -> None:
         self.plain = self.rest = re.sub(r"[*`]|__", "", spell_out(text)).replace(TAKEN, " ")
@@ -62,7 +62,7 @@ class Text:
         return Claim(self.plain[start:end], start, end, kind, holders, is_number)
 
 
-def known_values(text: Text, books: Sequence[Book]) -> list[Claim]:
+def known_values(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
     claims = [
         text.take(start, end, "isbn", tuple((book, "isbn") for book in books if book.isbn == isbn))
         for isbn, start, end in isbns.sightings(text.rest)
@@ -115,9 +115,9 @@ def _values(book: Book) -> Iterator[tuple[str, str | None]]:
 
 
 def people(book: Book) -> Iterator[tuple[str, str]]:
-    for at, name in enumerate(book.authors):
+    for index, name in enumerate(book.authors):
         yield "author", name
-        if at and book.authors[0].isascii() and not name.isascii() and not book.non_authors:
+        if index and book.authors[0].isascii() and not name.isascii() and not book.non_authors:
             yield "translator", name  # a record with no roles lists its translator as an author
     for person in book.non_authors:
         yield person.role, person.name

@@ -81,9 +81,9 @@ def role(text: str, start: int, end: int, window: int = _WINDOW) -> str | None:
     )
 
 
-def column(text: str, at: int) -> str | None:
-    """In a Markdown table, the role that heads this cell."""
-    *above, line = text[:at].split("\n")
+def column(text: str, index: int) -> str | None:
+    """Return the role that heads this cell, if the place is in a Markdown table."""
+    *above, line = text[:index].split("\n")
     if "|" not in line or not (rows := list(takewhile(lambda row: "|" in row, reversed(above)))):
         return None
     return _role_named("".join(rows[-1].split("|")[line.count("|") :][:1]))

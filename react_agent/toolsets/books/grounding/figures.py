@@ -10,7 +10,7 @@ from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.support.dates import Date, find_dates
 from react_agent.support.numbers import ANY_NUMBER, DIGITS, has_number, number_value
-from react_agent.toolsets.books.grounding.claims import Claim, Text
+from react_agent.toolsets.books.grounding.claims import AnswerText, Claim
 
 _N = rf"(?<![\d.,])(?P<n>{ANY_NUMBER})"
 _IS = r"(?:[^\W\d]{0,3}\"?[:|はが]? ?| (?:is|was|of) )[^\w\n.]{0,3}"
@@ -45,7 +45,7 @@ _ANY = re.compile(
 _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "€|euro", "GBP": "£"}
 
 
-def find(text: Text, books: Sequence[Book]) -> list[Claim]:
+def find(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
     def take(match: re.Match[str], kind: str | None) -> Claim:
         value = number_value(match["n"])
         holders = tuple(
@@ -78,7 +78,7 @@ def find(text: Text, books: Sequence[Book]) -> list[Claim]:
 
 
 def is_worked_out(claim: Claim, books: Sequence[Book]) -> bool:
-    """Whether it is the sum or the difference of one field of two books."""
+    """Tell whether a number is the sum or the difference of one field of two books."""
     number = re.search(_N, claim.text, re.IGNORECASE)
     fields: dict[str, list[float]] = {
         "price": [book.price.amount for book in books if book.price],

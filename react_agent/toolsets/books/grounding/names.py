@@ -9,7 +9,7 @@ from react_agent.books.book import Book
 from react_agent.books.resolver import is_title_of
 from react_agent.support.text import KANJI, QUOTED, fold
 from react_agent.toolsets.books.grounding import cues
-from react_agent.toolsets.books.grounding.claims import TAKEN, Claim, Holders, Text, people
+from react_agent.toolsets.books.grounding.claims import TAKEN, AnswerText, Claim, Holders, people
 
 _CAPITALISED = r"(?:[A-Z]\.|[A-ZÀ-ÖØ-Þ][A-Za-zÀ-ÖØ-öø-ž'’&-]*)"
 _LATIN = re.compile(
@@ -47,8 +47,8 @@ def is_everyday(word: str) -> bool:
     return re.sub("['’].*", "", word.lower()) in _EVERYDAY or bool(_LABELS.fullmatch(word))
 
 
-def quoted(text: Text, books: Sequence[Book]) -> Iterator[Claim]:
-    """Quotations that are more than a known value: a title cut short, or another title."""
+def quoted(text: AnswerText, books: Sequence[Book]) -> Iterator[Claim]:
+    """Yield the quotations that are no known value: a title cut short, or another title."""
     for match in QUOTED.finditer(text.rest):
         start, end = match.span(match.lastindex or 0)
         said, is_key = text.plain[start:end], text.rest[match.end() :].lstrip(" ").startswith(":")
@@ -77,7 +77,7 @@ def quoted(text: Text, books: Sequence[Book]) -> Iterator[Claim]:
         )
 
 
-def find(text: Text, books: Sequence[Book], values: Sequence[Claim]) -> list[Claim]:
+def find(text: AnswerText, books: Sequence[Book], values: Sequence[Claim]) -> list[Claim]:
     claims = []
     for start, end in [*_latin(text), *_japanese(text, books)]:
         if _is_gloss(text, start, end):
@@ -101,7 +101,7 @@ def find(text: Text, books: Sequence[Book], values: Sequence[Claim]) -> list[Cla
     return claims
 
 
-def _latin(text: Text) -> Iterator[tuple[int, int]]:
+def _latin(text: AnswerText) -> Iterator[tuple[int, int]]:
     for match in _LATIN.finditer(text.rest):
         words = list(re.finditer(r"\S+", match[0]))
         named = [word for word in words if not is_everyday(word[0].rstrip("."))]
@@ -124,7 +124,7 @@ def _latin(text: Text) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def _japanese(text: Text, books: Sequence[Book]) -> Iterator[tuple[int, int]]:
+def _japanese(text: AnswerText, books: Sequence[Book]) -> Iterator[tuple[int, int]]:
     known = [fold(name) for book in books for name in (*book.names, book.publisher or "")]
     for match in _JAPANESE.finditer(text.rest):
         run, (start, end) = match[0].strip("・"), match.span()
@@ -165,7 +165,7 @@ def _tokenizer() -> Any:
 
 
 def _short_for(name: str, books: Sequence[Book]) -> Holders:
-    """A family name alone, a name with fewer initials, or a publisher with its kind added."""
+    """Return the people for whom this is short, as a family name alone would be."""
     words = [fold(word) for word in re.split(r"[ .・]+", name) if fold(word)]
 
     def fits(full: str, book: Book) -> bool:
@@ -185,14 +185,16 @@ def _short_for(name: str, books: Sequence[Book]) -> Holders:
     )
 
 
-def _is_gloss(text: Text, start: int, end: int) -> bool:
-    """A known value in another script, beside it in brackets: Sayusha (左右社)."""
+def _is_gloss(text: AnswerText, start: int, end: int) -> bool:
+    """Tell whether a name only gives a known value in another script: Sayusha (左右社)."""
     opened = _GLOSS.search(text.rest, max(start - 90, 0), start)
-    beside = text.plain[opened.start()] if opened else ""
+    neighbour = text.plain[opened.start()] if opened else ""
     if glossed := _GLOSSED.match(text.rest, end):
-        beside = text.plain[glossed.start() + glossed[0].index(TAKEN)]
-    if not beside or (opened and cues.role(text.rest, start, end, window=start - opened.start())):
+        neighbour = text.plain[glossed.start() + glossed[0].index(TAKEN)]
+    if not neighbour or (
+        opened and cues.role(text.rest, start, end, window=start - opened.start())
+    ):
         return False
-    return beside.isascii() != text.plain[start:end].strip('"').isascii() or bool(
+    return neighbour.isascii() != text.plain[start:end].strip('"').isascii() or bool(
         opened and re.fullmatch("[ァ-ヺー・ ]+", text.plain[start:end])
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.toolsets.books.grounding import cues
-from react_agent.toolsets.books.grounding.claims import IDENTIFYING, PRINTING, Claim, Text
+from react_agent.toolsets.books.grounding.claims import IDENTIFYING, PRINTING, AnswerText, Claim
 
 _SENTENCE_END = re.compile(r"[。!?\n]|\.(?= |$)|\}")
 _CLAUSE_END = re.compile(r"[、;]|,(?= )| (?:and|while|whereas|but) ")
@@ -16,15 +16,15 @@ _IN_TURN = re.compile("respectively|それぞれ")
 _OF_ALL = re.compile(r"(?i)\b(?:both|all)\b|どちらも|両方|いずれも|ともに|共に")
 
 
-class Reading(NamedTuple):
-    books: list[Book]  # that it may be said of; empty for any
+class Statement(NamedTuple):
+    books: list[Book]  # It may be said of these books, or of any if there are none.
     of_all: bool  # it is said of every one of them
     role: str | None
     denied: bool
     compared: bool
 
 
-def read(text: Text, claims: Sequence[Claim], asked: list[Book]) -> dict[Claim, Reading]:
+def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[Claim, Statement]:
     readings, subject = {}, asked
     for start, end in _spans(_SENTENCE_END, text.rest, 0, len(text.rest)):
         inside, sentence = _between(claims, start, end), text.rest[start:end]
@@ -50,12 +50,12 @@ def read(text: Text, claims: Sequence[Claim], asked: list[Book]) -> dict[Claim, 
                 compared = cues.is_compared(before, after)
                 denied = claim.kind not in IDENTIFYING and cues.is_denied(before, after)
                 role = _role(text, claim)
-                readings[claim] = Reading(books, of_all, role, denied and not compared, compared)
+                readings[claim] = Statement(books, of_all, role, denied and not compared, compared)
     return readings
 
 
 def books_named(claims: Iterable[Claim], among: Sequence[Book] = ()) -> list[Book]:
-    """By title or ISBN. A volume or an edition picks a printing of those, or of `among`."""
+    """Return the books that the claims name. A volume or an edition narrows them down."""
     claims = list(claims)
     named = [book for claim in claims if claim.kind in IDENTIFYING for book, _ in claim.holders]
     works = set(map(_work, named or among))
@@ -65,7 +65,7 @@ def books_named(claims: Iterable[Claim], among: Sequence[Book] = ()) -> list[Boo
 
 
 def _in_turn(claims: Sequence[Claim]) -> Iterator[tuple[Claim, list[Book]]]:
-    """In "A and B are by X and Y respectively", each value with its own title's books."""
+    """Pair values with titles, as in "A and B are by X and Y respectively"."""
     named = [claim for claim in claims if claim.kind == "title"]
     values = [claim for claim in claims if claim.kind != "title"]
     if len(named) == len(values):
@@ -74,7 +74,7 @@ def _in_turn(claims: Sequence[Claim]) -> Iterator[tuple[Claim, list[Book]]]:
         )
 
 
-def _role(text: Text, claim: Claim) -> str | None:
+def _role(text: AnswerText, claim: Claim) -> str | None:
     if claim.kind:  # its own shape says what it is
         return None
     if claim.is_number:

@@ -33,9 +33,7 @@ def is_another_book(book: Book, run: Run, history: Sequence[Run]) -> bool:
     main = titles.split(book.title).main
     # A title inside a longer one that was asked about, as Dune is in Dune Messiah, does not count.
     longer = [n for n in names if mentions(n, main) and (n in quoted or n.istitle())]
-    if any(is_title_of(name, book) for name in names) or (
-        mentions(asked, main) and not longer
-    ):
+    if any(is_title_of(name, book) for name in names) or (mentions(asked, main) and not longer):
         return False
     people = [part for who in book.people for part in (who.family,) if part] + list(book.names)
     if not quoted and any(mentions(asked, name) for name in (*people, book.series or "")):

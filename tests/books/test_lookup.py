@@ -25,8 +25,12 @@ def test_one_result_for_each_input_in_order():
 
 def test_records_are_tidied():
     neko, peste = (result.book for result in lookup([NEKO["isbn"], PESTE["isbn"]]))
-    assert (neko.authors, neko.published, neko.price.amount) == (("夏目漱石",), "1990-04-16", 700)
-    assert (peste.authors, peste.publisher, peste.pages) == (("Albert Camus",), "新潮社", 218)
+    assert neko.authors == ("夏目漱石",)
+    assert neko.published == "1990-04-16"
+    assert neko.price.amount == 700
+    assert peste.authors == ("Albert Camus",)
+    assert peste.publisher == "新潮社"
+    assert peste.pages == 218
 
 
 def test_a_foreign_isbn_goes_to_open_library_first(world):
@@ -127,7 +131,8 @@ def test_the_order_of_sources_beats_the_cache(world):
 def test_a_number_and_sheet_music():
     assert lookup(int(NEKO["isbn"]))[0].book.title == NEKO["title"]
     (result,) = lookup("9790041811529")
-    assert (result.status, "sheet music" in result.message) == ("invalid", True)
+    assert result.status == "invalid"
+    assert "sheet music" in result.message
 
 
 @pytest.mark.parametrize("fault", ["damaged", "no folder", "full"])
@@ -144,8 +149,10 @@ def test_a_catalogue_that_cannot_be_used_costs_one_line(cli, write, tmp_path, mo
     else:
         write("home/catalogue.sqlite3" if fault == "damaged" else "home", "x" * 5000)
     status, out, err = cli("lookup", NEKO["isbn"], DUNE["isbn"])
-    assert (status, err.count("\n")) == (0, 1)
-    assert NEKO["title"] in out and "catalogue.sqlite3" in err
+    assert status == 0
+    assert err.count("\n") == 1
+    assert NEKO["title"] in out
+    assert "catalogue.sqlite3" in err
 
 
 def test_a_fresh_record_beats_the_sample(world):

@@ -1,4 +1,4 @@
-"""From an ISBN to a record: the catalogue, then each service in turn."""
+"""Looking up an ISBN: in the catalogue, and then at each service in turn."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -83,13 +83,13 @@ class BookSources:
     def lookup(
         self, inputs: Iterable[str], progress: Callable[[int], None] = lambda done: None
     ) -> Iterator[Lookup]:
-        """One result for each input, in order, holding only one batch in memory."""
+        """Yield a result for each input, in order, with only one batch in memory."""
         return (result for result, _ in self.complete(inputs, (), progress))
 
     def complete(
         self, inputs: Iterable[str], fields: Collection[str], progress: Callable[[int], None]
     ) -> Iterator[tuple[Lookup, Gathered]]:
-        """As `lookup`, but a record that lacks one of `fields` gets it from the next source."""
+        """Look up each input, and ask the next source for any of `fields` that a record lacks."""
         remaining, done = iter(inputs), 0
         while batch := list(islice(remaining, OpenBD.batch_size)):
             parsed = [_parse(text) for text in batch]
@@ -139,7 +139,7 @@ class BookSources:
                 )
 
     def _fetch(self, name: str, batch: dict[str, Gathered], fields: Collection[str]) -> bool:
-        """Whether the source surely lacks those that it did not give."""
+        """Fetch a batch from one source. Return True if the ISBNs it omitted are sure misses."""
         source = self.sources[name]
         try:
             if self.offline:
@@ -178,9 +178,9 @@ def lookup(
     env_file: str | Path | None = None,
 ) -> list[Lookup]:
     """Look up ISBNs with no model: one result for each, in order. A bad one says why."""
-    library = BookSources(Settings.load(env_file), sources=sources, offline=offline)
+    book_sources = BookSources(Settings.load(env_file), sources=sources, offline=offline)
     is_one = isinstance(isbns, str) or not isinstance(isbns, Iterable)
-    return list(library.lookup(map(str, [isbns] if is_one else cast(Iterable[object], isbns))))
+    return list(book_sources.lookup(map(str, [isbns] if is_one else cast(Iterable[object], isbns))))
 
 
 def _parse(text: str) -> str | isbns.InvalidIsbn:

@@ -1,0 +1,56 @@
+"""Whether the audit's gate names a tool whose description was spoilt, on the embedded model.
+
+python -m scripts.benchmarks.gate SCHEMAS.json QUESTIONS.jsonl OUT [TRIALS]
+
+It takes the first two questions of each tool, and spoils the tools in the order of the file.
+"""
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from itertools import cycle, islice
+from pathlib import Path
+
+from scripts.benchmarks.harness import COMMAND
+
+
+def swapped(tool, other):
+    tool["description"], other["description"] = other["description"], tool["description"]
+
+
+def misleading(tool, other):
+    tool["description"] = "Sends a greeting card to a colleague. It does nothing else."
+
+
+def audit(tools, folder, *flags):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "tools.json").write_text(json.dumps(tools))
+    command = [COMMAND, "audit", folder / "tools.json", "--model", "local", "--out", folder, *flags]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def main(schemas, questions, out, trials=10):
+    out, seen, kept = Path(out), Counter(), []
+    for line in Path(questions).read_text("utf-8").splitlines():
+        seen[tool := str(json.loads(line)["expect_tool"])] += 1
+        kept += [line] * (seen[tool] <= 2)
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "questions.jsonl").write_text("\n".join(kept), "utf-8")
+    text, gate = Path(schemas).read_text("utf-8"), ("--baseline", out / "baseline")
+    print(audit(json.loads(text), out / "baseline", "--questions", out / "questions.jsonl").stdout)
+    print(f"Unchanged: exit {audit(json.loads(text), out / 'unchanged', *gate).returncode}")
+    for number, spoil in enumerate(islice(cycle((swapped, misleading)), int(trials))):
+        tools = json.loads(text)
+        tool = tools[number % len(tools)]
+        spoil(tool, tools[(number + len(tools) // 2) % len(tools)])
+        done = audit(tools, out / f"trial{number}", *gate)
+        is_named = f"{tool['name']} fell" in done.stderr
+        print(
+            f"{tool['name']}, {spoil.__name__}: exit {done.returncode}, named {is_named}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
