@@ -1,7 +1,8 @@
 """Each page's examples, run in order in one folder.
 
 A block whose first line is `# NAME.EXT` is saved under that name. Other `sh` and `python` blocks
-are run. `console` blocks install something or need a real model, and are not.
+are run, and their output must hold each line of a `text` block that follows directly. `console`
+blocks install something or need a real model, and are not run.
 """
 
 import os
@@ -16,41 +17,47 @@ from tests.fakes.facts import SAMPLE_ISBN
 from tests.fakes.turns import Graph, React
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+)\n(?:# ([\w-]+\.\w+)\n)?(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [*ROOT.glob("[A-Z]*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(
+    r"^```(\w+)\n(?:# ([\w-]+\.\w+)\n)?(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL
+)
 INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
 
 
 def blocks(page):
     found = BLOCK.findall(page.read_text("utf-8"))
-    return [(kind, name, code) for kind, name, code in found if name or kind in INTERPRETERS]
+    return [block for block in found if block[1] or block[0] in INTERPRETERS]
 
 
 def reader_of_the_sample(request):
     engine, said = Graph if "tools" in request else React, str(request["messages"])
     if '"publisher":"左右社"' in said:
         return engine.answer("著者は済東鉄腸、出版社は左右社です。")
+    search, book = ("Google Search", "get book information") if "Google" in said else ("search", "book")
     if SAMPLE_ISBN in said:
-        return engine.call("book", f'{{"isbn": "{SAMPLE_ISBN}"}}')
-    return engine.call("search", "千葉ルー")
+        return engine.call(book, f'{{"isbn": "{SAMPLE_ISBN}"}}')
+    return engine.call(search, "千葉ルー")
 
 
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
 def test_examples_run(page, world, write):
     world.model = reader_of_the_sample
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for kind, name, code in blocks(page):
+    for kind, name, code, shown in blocks(page):
         if name:
             write(name, code)
             continue
         done = subprocess.run(
-            [*INTERPRETERS[kind], code],
+            # The script would build an environment, and then run the command that is here already.
+            [*INTERPRETERS[kind], code.replace("scripts/run", "react-agent")],
             env=os.environ | {"PATH": path},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
         )
         assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+        for line in shown.splitlines():
+            assert line in done.stdout, code
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

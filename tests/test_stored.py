@@ -4,11 +4,12 @@ import json
 import os
 import shutil
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
-from react_agent import lookup
+from react_agent import Agent, lookup
 from react_agent.batch.journal import read_runs
 from react_agent.models.embedded import llama
 from react_agent.models.messages import Reply
@@ -102,3 +103,11 @@ def test_work_with_outside_tools_runs_nothing_again(cli, world, monkeypatch, nam
     )
     assert "1 reused" in outcome.err
     assert len(world.seen["model"]) == 1
+
+
+@only_latest
+def test_released_prompt_sets_render_what_they_did():
+    for name, expected in json.loads(Path("prompts.json").read_bytes()).items():
+        prompt, engine = name.split()
+        agent = Agent(prompt=prompt, engine=engine, tools="search,book,math,dates,shapes.py")
+        assert sha256(agent.first_prompt("猫？").encode()).hexdigest() == expected, name

@@ -27,7 +27,5 @@ if __name__ == "__main__":
             address, started = server.stdout.readline(), time.perf_counter()
             browser.get(address)
             browser.wait_for("#count", "500 questions")
-            print(
-                f"The page is usable {time.perf_counter() - started:.2f} s after the server is up."
-            )
+            print(f"Usable {time.perf_counter() - started:.2f} s after the server is up.")
             server.kill()
