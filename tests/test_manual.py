@@ -19,7 +19,8 @@ from tests.fakes.turns import Graph, React
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("[A-Z]*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(
-    r"^```(\w+)\n(?:# ([\w-]+\.\w+)\n)?(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL
+    r"^```(\w+)\n(?:# ([\w-]+\.\w+)\n)?(.*?)^```(?:\n\n```text\n(.*?)^```)?",
+    re.MULTILINE | re.DOTALL,
 )
 INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
 
@@ -33,7 +34,9 @@ def reader_of_the_sample(request):
     engine, said = Graph if "tools" in request else React, str(request["messages"])
     if '"publisher":"左右社"' in said:
         return engine.answer("著者は済東鉄腸、出版社は左右社です。")
-    search, book = ("Google Search", "get book information") if "Google" in said else ("search", "book")
+    search, book = (
+        ("Google Search", "get book information") if "Google" in said else ("search", "book")
+    )
     if SAMPLE_ISBN in said:
         return engine.call(book, f'{{"isbn": "{SAMPLE_ISBN}"}}')
     return engine.call(search, "千葉ルー")

@@ -40,7 +40,11 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
         text = data.decode(encoding, "replace") if encoding else _decode_by_guess(data)
     except LookupError:
         raise UsageError(f"{encoding} is not an encoding. Try utf-8, cp932 or cp1252.") from None
-    if text is None or "\0" in text:
+    if text and "\0" in text:
+        raise UsageError(
+            f"{name} holds NUL bytes. If it is text, name its --encoding, such as utf-16."
+        )
+    if text is None:
         line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise UsageError(
             f"{name} is not UTF-8 at line {line}, and its encoding cannot be told. Save it as "

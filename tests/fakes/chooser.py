@@ -34,9 +34,9 @@ class Chooser(Model):
         asked = set(re.findall(r"\w{4,}", request.prompt.rpartition("Request:")[2]))
         described = dict(re.findall(r"^(\w+): (.*)", request.prompt, re.MULTILINE))
         weights = [
-            2
-            if name == "none"
-            else 0.1 + 50 * len(asked & set(re.findall(r"\w+", described[name])))
+            0.1 + 50 * len(asked & set(re.findall(r"\w+", described[name])))
+            if name in described
+            else {"None": 1.5, "No": 0.5}.get(name, 0)
             for name in options
         ]
         return [weight / sum(weights) for weight in weights], 100

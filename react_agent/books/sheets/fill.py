@@ -96,7 +96,7 @@ class Filler:
                     "mismatch",
                     f"ISBN {book.isbn} is that of {book.full_title}: {cause}.",
                 )
-            elif book and gathered.failures and (gaps := gathered.lacks(sorted(wanted))):
+            elif book and gathered.failures and (gaps := _lacking(book, wanted)):
                 status, message = "unavailable", f"No {', '.join(gaps)} yet. {gathered.failures[0]}"
             credits = "; ".join(
                 f"Some fields are from {each.credit}." for each in gathered.also_from
@@ -210,6 +210,10 @@ class Filler:
         return {
             column: value for column, value in values.items() if value and not cell(row, column)
         }
+
+
+def _lacking(book: Book, fields: set[str]) -> list[str]:
+    return sorted(name for name in fields if not getattr(book, name))
 
 
 def check_out(path: Path, out: Path, *, keeps_workbook: bool) -> None:

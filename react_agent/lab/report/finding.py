@@ -43,11 +43,11 @@ def _of_audit(summary: Summary) -> tuple[str, str]:
     if rival := next(
         (pair for pair in summary["confused"] if pair["expected"] == worst["name"]), None
     ):
-        taken = "no tool is called" if rival["taken"] == NO_TOOL else f"{rival['taken']} is taken"
-        finding += f", and {taken} for {rival['share']:.0%}"
+        taken = "no tool" if rival["taken"] == NO_TOOL else rival["taken"]
+        finding += f", and {rival['share']:.0%} go to {taken}"
     advice = (
         f"Check that its questions really need {worst['name']}. Then reword its description in "
-        "the workbench, or let `experiment optimize` try."
+        "the workbench, or let the optimiser try."
     )
     return f"{finding}.", advice
 
