@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from llguidance import LLMatcher, LLTokenizer
+from llguidance import LLMatcher, LLParserLimits, LLTokenizer
 
 from react_agent.core.schema import object_schema
 from react_agent.models.embedded import lark
@@ -113,3 +113,14 @@ def test_a_native_call_may_have_its_tags():
 )
 def test_a_written_line_ends_with_its_sentence(text, is_allowed):
     assert allows(lark.short_lines(["1. ", "2. "]), text) == is_allowed
+
+
+@pytest.mark.parametrize("length", [100, 400])
+def test_a_long_thought_is_cheap_to_follow_since_llama_cpp_drops_a_costly_grammar(length):
+    grammar = lark.react_step(Grammar([SEARCH], length))
+    limits = LLParserLimits(step_lexer_fuel=8000)
+    matcher = LLMatcher(LLTokenizer("byte"), grammar, log_level=0, limits=limits)
+
+    for byte in f" {'a' * (length + 90)}.\nFinal Answer: x".encode():
+        matcher.compute_bitmask()
+        assert matcher.consume_token(byte), matcher.get_error()

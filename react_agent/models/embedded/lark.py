@@ -29,8 +29,7 @@ def react_step(grammar: Grammar) -> str:
     return "\n".join(
         [
             f'start: THOUGHT "\\n" {ending}',
-            # Past its length, a thought may still finish its sentence.
-            rf"THOUGHT: / \S[^\n]{{0,{grammar.longest_thought}}}[^\n.。]{{0,100}}[.。]?/",
+            f"THOUGHT: {_thought(grammar.longest_thought)}",
             r"ANSWER: /\S(.|\n)*/",
             *rules,
         ]
@@ -56,6 +55,13 @@ def short_lines(starts: Iterable[str]) -> str:
         f"start: {items} /\\s\\n?/?\n"
         + r"SENTENCE: /[^\s*]([^\n.?!。？]|\.[a-z0-9\/]){1,180}([.?!。？][\"')]?)?/"
     )
+
+
+def _thought(length: int) -> str:
+    """Return the pattern of a line that may finish its sentence once it has reached this length."""
+    # Two counted repeats in a row could split a text in many ways. llguidance then runs out of
+    # states, and llama.cpp drops the whole grammar without a word.
+    return rf"/ \S([^\n]{{0,{length}}}|[^\n]{{{length}}}[^\n.。]{{0,100}}[.。]?)/"
 
 
 def _text_input(call: AllowedCall, number: int) -> tuple[str, str]:
