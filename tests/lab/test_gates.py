@@ -8,6 +8,7 @@ import pytest
 from react_agent import UsageError, run_experiment
 from tests.fakes.server import Raw
 from tests.fakes.turns import React, librarian, prompt_of
+from tests.lab.conftest import SPEC
 
 ONE_VARIANT = 'questions = "questions.jsonl"\n[[variant]]\nname = "full"'
 
@@ -94,3 +95,35 @@ def test_a_tool_that_does_not_exist_is_named(world):
 def test_a_label_that_would_be_lost_is_refused(world, other, cause):
     with pytest.raises(UsageError, match=cause):
         first_call(world, "", {"question": "?", "expect_tool": "math"}, other)
+
+
+@pytest.mark.parametrize(
+    ("gate", "status"),
+    [
+        (["--max-drop", 0.49], 1),
+        (["--max-drop", 0.5], 0),
+        (["--min-accuracy", 0.51], 1),
+        (["--min-accuracy", 0.5], 0),
+    ],
+)
+def test_a_gate_fails_only_past_its_limit(experiment, world, write, gate, status):
+    def half_lost(request):
+        is_lost = "Looks up." in prompt_of(request) and "First?" in prompt_of(request)
+        return React.call("book" if is_lost else "search", "猫")
+
+    world.model = half_lost
+    write("spec/questions.csv", "question,expect_tool\nFirst?,search\nSecond?,search")
+    spec = SPEC.replace("jsonl", "csv")
+    assert experiment(*gate, spec=spec, before="first_call = true").status == status
+
+
+def test_a_tool_whose_questions_are_gone_fails_the_gate(experiment, world, write):
+    world.script(React.call("search", "猫"))
+    spec = "first_call = true\n" + ONE_VARIANT.replace("jsonl", "csv")
+    write("spec/questions.csv", "question,expect_tool\nFirst?,search\nSecond?,book")
+    experiment(spec=spec)
+    Path("out").rename("saved")
+    write("spec/questions.csv", "question,expect_tool\nFirst?,search")
+    gated = experiment("--baseline", "saved", "--max-drop", 1, spec=spec)
+    assert gated.status == 1
+    assert "no question is left to compare for book" in gated.err

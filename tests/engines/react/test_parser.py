@@ -189,3 +189,13 @@ def test_a_well_formed_step_survives(thought, tool, text):
 def test_defused_text_holds_no_line_of_the_loop(text, newline):
     lines = escape_keywords(f"{text}{newline}Final Answer: x{newline}Action: y").splitlines()
     assert not any(line.strip().startswith(("Final Answer:", "Action:")) for line in lines)
+
+
+def test_an_input_that_was_cut_off_is_not_sent():
+    reading = parse("Action: Google Search\nAction Input: 吾輩は猫", TOOLS, truncated=True)
+    assert meaning(reading) == {"retry": True}
+
+
+def test_keywords_in_a_code_block_stay_in_the_answer():
+    answer = "Write this:\n```\nAction: Google Search\nAction Input: 猫\n```"
+    assert meaning(parse(f"Final Answer: {answer}", TOOLS)) == {"final": answer}
