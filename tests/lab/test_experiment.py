@@ -30,7 +30,7 @@ def test_a_description_s_effect_is_measured(experiment, variants):
     assert full["grounded"] == 1
     assert full["book_tool_used"] == 1
     assert full["first_input_valid"] == 1
-    assert (bare["vs_baseline"]["diff"]) == (-1)
+    assert bare["vs_baseline"]["diff"] == -1
     assert bare["vs_baseline"]["p"] == 2 / 2**8
     assert experiment("--fail-if-worse").status == 1
 
@@ -171,4 +171,4 @@ def test_a_module_that_a_tool_imports_is_part_of_the_key(experiment, world, writ
     for price in (100, 1200):
         write("spec/prices.py", f"PRICE = {price}")
         experiment(spec='questions = "questions.jsonl"\n[[variant]]\nname = "a"\ntools = "mine.py"')
-        assert runs()[0].steps[0].observation == str(price)
+        assert runs()[0]["steps"][0]["observation"] == str(price)

@@ -251,8 +251,10 @@ def test_when_nothing_is_better_it_says_so(lab, world):
 
 def test_only_what_changed_is_written_and_an_edit_survives(lab):
     lab("optimize", "--budget", 80, spec=SPEC)
-    assert json.loads(Path("out/changes.json").read_bytes()) == {"alpha": "Counts stock."}
-    assert len(Path("out/best.toml").read_text().splitlines()) < 8
+    changes = json.loads(Path("out/changes.json").read_bytes())
+    assert changes["alpha"] == "Counts stock."
+    assert not {"beta", "alpha/sku"} & changes.keys()
+    assert "Never empty" not in Path("out/best.toml").read_text()
     assert "unseen questions" in summary()["finding"]
     Path("out/best.toml").write_text("# mine")
     assert "was edited" in lab("optimize", "--budget", 80, spec=SPEC).err

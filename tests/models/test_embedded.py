@@ -111,12 +111,21 @@ def test_one_gguf_file_of_a_repository(wanted, files):
         hub.choose_gguf(names, "Q2", "x")
 
 
-def test_a_failed_conversion_leaves_nothing_behind(tmp_path):
-    source, models = tmp_path / "empty", tmp_path / "models"
-    source.mkdir()
+def test_a_checkpoint_that_cannot_be_converted_is_refused(tmp_path):
     with pytest.raises(UsageError, match="has no GGUF file"):
-        weights.prepare_gguf(str(source), models)
-    assert {path.suffix for path in models.iterdir()} <= {".lock"}
+        weights.prepare_gguf(str(tmp_path), tmp_path / "models")
+
+
+def test_a_failed_conversion_leaves_nothing_behind(tmp_path, monkeypatch):
+    def fail_halfway(checkpoint, draft, progress):
+        draft.write_bytes(b"GGUF")
+        raise ValueError("A tensor is missing.")
+
+    monkeypatch.setattr("react_agent.models.embedded.convert.can_convert", lambda folder: True)
+    monkeypatch.setattr("react_agent.models.embedded.convert.convert", fail_halfway)
+    with pytest.raises(UsageError, match="A tensor is missing"):
+        weights.prepare_gguf(str(tmp_path), tmp_path / "models")
+    assert {path.suffix for path in (tmp_path / "models").iterdir()} <= {".lock"}
 
 
 @pytest.mark.parametrize(("name", "cause"), [("bad.gguf", "Check "), ("absent.gguf", "no file")])

@@ -136,7 +136,7 @@ def test_the_prompt_lists_the_arguments():
         "convert: Converts a distance.\nInput: a JSON object with these arguments:\n"
         "  - amount (number): Changed.\n"
         '  - unit (string, one of "km", "mi"): What to convert to.\n'
-        "  - places (integer, optional): Decimals.\n"
+        "  - places (integer or null, optional): Decimals.\n"
         "add: Adds.\nInput: a JSON object with these arguments:\n  - left (integer)\n"
     ) in Agent(tools=[convert, add], descriptions={"convert/amount": "Changed."}).first_prompt("?")
 
