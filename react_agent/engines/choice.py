@@ -10,9 +10,6 @@ from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Message
 from react_agent.models.protocol import Model, Request
 
-# Asked for `none`, a model mostly begins "None" or "No tool", so all of these count as none.
-_WAYS_TO_DECLINE = (NO_TOOL, "None", "No")
-
 
 def next_request(
     transcript: Transcript, is_last: bool = False, window: int | None = None
@@ -32,13 +29,14 @@ def next_request(
 def run(session: Session, model: Model, config: Any) -> Ending:
     request = replace(next_request(session, False, model.context_window), deadline=session.deadline)
     keys = {name: key for key, name in session.setup.names.items()}
-    options = list(dict.fromkeys([*keys, *_WAYS_TO_DECLINE]))
+    # "None" and "No" are not counted: a small model writes them even where a tool plainly fits.
+    options = [*keys, NO_TOOL]
     shares, session.usage.input_tokens = session.deadline.run(
         lambda: model.chances(request, options)
     )
     session.usage.model_calls = 1
-    chances = dict(zip(keys, shares, strict=False)) | {NO_TOOL: sum(shares[len(keys) :])}
-    likeliest = max(chances, key=chances.__getitem__)
+    chances = dict(zip(options, shares, strict=True))
+    likeliest = max(options, key=chances.__getitem__)
     step = Step(request.prompt, "", call=1)
     if likeliest != NO_TOOL:
         step.tool, step.tool_key = likeliest, keys[likeliest]
