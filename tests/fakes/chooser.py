@@ -36,7 +36,7 @@ class Chooser(Model):
         weights = [
             0.1 + 50 * len(asked & set(re.findall(r"\w+", described[name])))
             if name in described
-            else {"None": 1.5, "No": 0.5}.get(name, 0)
+            else 2
             for name in options
         ]
         return [weight / sum(weights) for weight in weights], 100

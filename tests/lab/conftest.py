@@ -25,7 +25,10 @@ def steered(request):
 @pytest.fixture
 def experiment(cli, world, write):
     world.model = steered
-    rows = [{"question": f"吾輩は猫であるの著者は？ {number}", "expect": "夏目 漱石"} for number in range(8)]
+    rows = [
+        {"question": f"吾輩は猫であるの著者は？ {number}", "expect": "夏目 漱石"}
+        for number in range(8)
+    ]
     write("spec/questions.jsonl", "\n".join(map(json.dumps, rows)))
 
     def run(*options, spec=SPEC, before="", after=""):
