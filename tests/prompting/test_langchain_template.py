@@ -1,0 +1,12 @@
+from langchain_classic.agents import ZeroShotAgent
+
+from react_agent import create_executor, langchain_tools
+from tests.fakes.turns import React, prompt_of
+
+
+def test_json_in_a_description_is_text_and_no_variable(world):
+    world.script(React.answer("ok"))
+    (book,) = tools = langchain_tools("book")
+    create_executor(None, tools, ZeroShotAgent.create_prompt(tools)).invoke({"input": "?"})
+    assert '{"isbn": "<ISBN>"}' in book.description
+    assert book.description in prompt_of(world.seen["model"][0].body)
