@@ -43,6 +43,7 @@ def audit(
 ) -> None:
     """Find which tools a model mixes up. It calls no tool, and the same command resumes."""
     require_extra("lab")
+    from react_agent.lab.audit import hidden_names
     from react_agent.lab.audit.audit import Audit
     from react_agent.lab.running import run_spec
     from react_agent.lab.scoring.gates import Gates
@@ -57,9 +58,15 @@ def audit(
     with results.resumable("Scoring", out) as progress:
         spec = job.write_spec()
         run_spec(spec, out, progress)
-    max_drop = DEFAULT_MAX_DROP if baseline and max_drop is None else max_drop
+    by_description = []
+    if baseline:
+        max_drop = DEFAULT_MAX_DROP if max_drop is None else max_drop
+        with results.resumable("Scoring with the names hidden", out) as progress:
+            by_description = hidden_names.gate_changed_descriptions(
+                spec, baseline, out / hidden_names.FOLDER, max_drop, progress
+            )
     gates = Gates(fail_if_worse, max_drop, min_accuracy, first_variant_only=True)
-    failures = results.report_and_gate(out, gates, baseline, junit)
+    failures = results.report_and_gate(out, gates, baseline, junit, by_description)
     show("To put the same questions to the model that you deploy:")
     show(f"  {_command_for_another_model(given, out, spec.questions_path)}")
     raise Exit(results.exit_status(failures))

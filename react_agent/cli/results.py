@@ -1,7 +1,7 @@
 """What the lab's commands share: the gates' flags, progress, and printing the results."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +13,7 @@ from react_agent.support.errors import require_extra
 from react_agent.support.progress import Progress, progress_bar, say
 
 if TYPE_CHECKING:
-    from react_agent.lab.scoring.gates import Gates
+    from react_agent.lab.scoring.gates import Gate, Gates
 
 FailIfWorse = Annotated[
     bool, Option("--fail-if-worse", help="Exit 1 if a variant is significantly worse.")
@@ -42,7 +42,11 @@ def resumable(label: str, out: Path) -> Iterator[Progress]:
 
 
 def report_and_gate(
-    folder: Path, gates: "Gates", baseline: Path | None, junit: Path | None
+    folder: Path,
+    gates: "Gates",
+    baseline: Path | None,
+    junit: Path | None,
+    also_checked: "Sequence[Gate]" = (),
 ) -> list[str]:
     """Write the report and print the results. Return the failures, for the caller to print last."""
     require_extra("lab")
@@ -56,7 +60,7 @@ def report_and_gate(
         summary = write_report(folder, results, saved)
     _show_summary(summary, is_audit=bool(results.manifest.get("audit")))
     say(f"Report: {folder / REPORT}")
-    checked = list(gates.check(summary, results, saved))
+    checked = [*gates.check(summary, results, saved), *also_checked]
     if junit:
         write_junit(junit, results, checked)
     failures = [gate.failure for gate in checked if gate.failure]

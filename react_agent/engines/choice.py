@@ -29,7 +29,6 @@ def next_request(
 def run(session: Session, model: Model, config: Any) -> Ending:
     request = replace(next_request(session, False, model.context_window), deadline=session.deadline)
     keys = {name: key for key, name in session.setup.names.items()}
-    # "None" and "No" are not counted: a small model writes them even where a tool plainly fits.
     options = [*keys, NO_TOOL]
     shares, session.usage.input_tokens = session.deadline.run(
         lambda: model.chances(request, options)

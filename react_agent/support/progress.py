@@ -14,6 +14,26 @@ Progress = Callable[[int, int], None]
 _SECONDS_A_LINE = 10
 
 
+class Pace:
+    """Estimates the time left. The first item is not counted, as it also waits for the model."""
+
+    def __init__(self) -> None:
+        self.done, self.total = 0, 0
+        self._first_done, self._first_done_at = 0, 0.0
+
+    def update(self, done: int, total: int) -> None:
+        if not self._first_done:
+            self._first_done, self._first_done_at = done, monotonic()
+        self.done, self.total = done, total
+
+    @property
+    def seconds_left(self) -> float | None:
+        if self.done <= self._first_done:
+            return None
+        seconds_each = (monotonic() - self._first_done_at) / (self.done - self._first_done)
+        return seconds_each * (self.total - self.done)
+
+
 def say(text: str, style: str | None = None, label: str = "") -> None:
     from rich.console import Console
     from rich.text import Text
@@ -37,13 +57,14 @@ def status(text: str) -> Iterator[None]:
 def progress_bar(label: str) -> Iterator[Progress]:
     """Show a bar on a terminal, and a line now and then in a log."""
     bar: Any = None
-    began, next_line = monotonic(), monotonic() + 2
+    pace, next_line = Pace(), monotonic() + 2
 
     def update(done: int, total: int) -> None:
         nonlocal bar, next_line
+        pace.update(done, total)
         if not sys.stderr.isatty():
             if monotonic() >= next_line and done < total:
-                left = seconds_left(began, done, total)
+                left = pace.seconds_left
                 remark = "" if left is None else f", about {left / 60:.1f} min left"
                 print(f"{label}: {done}/{total}{remark}", file=sys.stderr, flush=True)
                 next_line = monotonic() + _SECONDS_A_LINE
@@ -53,10 +74,6 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
     with ExitStack() as stack:
         yield update
-
-
-def seconds_left(began: float, done: int, total: int) -> float | None:
-    return (monotonic() - began) * (total - done) / done if done else None
 
 
 def _bar(label: str) -> Any:

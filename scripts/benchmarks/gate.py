@@ -6,6 +6,7 @@ It takes the first two questions of each tool, and spoils the tools in the order
 """
 
 import json
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -21,6 +22,10 @@ def swapped(tool, other):
 
 def misleading(tool, other):
     tool["description"] = "Sends a greeting card to a colleague. It does nothing else."
+
+
+def blanked(tool, other):
+    tool["name"], tool["description"] = "tool_x", ""
 
 
 def audit(tools, folder, *flags):
@@ -40,16 +45,16 @@ def main(schemas, questions, out, trials=10):
     text, gate = Path(schemas).read_text("utf-8"), ("--baseline", out / "baseline")
     print(audit(json.loads(text), out / "baseline", "--questions", out / "questions.jsonl").stdout)
     print(f"Unchanged: exit {audit(json.loads(text), out / 'unchanged', *gate).returncode}")
-    for number, spoil in enumerate(islice(cycle((swapped, misleading)), int(trials))):
+    for number, spoil in enumerate(islice(cycle((swapped, misleading, blanked)), int(trials))):
         tools = json.loads(text)
         tool = tools[number % len(tools)]
+        name = tool["name"]
         spoil(tool, tools[(number + len(tools) // 2) % len(tools)])
         done = audit(tools, out / f"trial{number}", *gate)
-        is_named = f"{tool['name']} fell" in done.stderr
-        print(
-            f"{tool['name']}, {spoil.__name__}: exit {done.returncode}, named {is_named}",
-            flush=True,
-        )
+        falls = re.findall(r".* fell from \S+ to \d+%", done.stderr)
+        is_named = any(f" {name} fell" in fall for fall in falls)
+        print(f"{name}, {spoil.__name__}: exit {done.returncode}, named {is_named}", flush=True)
+        print("".join(f"    {fall}\n" for fall in falls), end="")
 
 
 if __name__ == "__main__":

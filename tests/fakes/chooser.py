@@ -31,12 +31,12 @@ class Chooser(Model):
 
     def chances(self, request, options):
         self.prompts.append(request.prompt)
-        asked = set(re.findall(r"\w{4,}", request.prompt.rpartition("Request:")[2]))
+        asked = set(re.findall(r"\w{4,}", re.findall("Request:(.*)", request.prompt)[-1]))
         described = dict(re.findall(r"^(\w+): (.*)", request.prompt, re.MULTILINE))
         weights = [
-            0.1 + 50 * len(asked & set(re.findall(r"\w+", described[name])))
-            if name in described
-            else 2
+            2
+            if name == "none"
+            else 0.1 + 50 * len(asked & set(re.findall(r"[a-z]+", f"{name} {described[name]}")))
             for name in options
         ]
         return [weight / sum(weights) for weight in weights], 100
@@ -44,7 +44,7 @@ class Chooser(Model):
     def complete(self, request):
         self.prompts.append(request.prompt)
         if "other functions" in request.prompt:
-            return Reply("1. send_mail\n2. book_taxi")
+            return Reply("1. send_mail\n2. send_mail_as_scheduled_draft\n3. book_taxi")
         if "Improve the description" in request.prompt:
             return Reply(TOOLS[re.search(r"`(\w+)`", request.prompt)[1]])
         name = re.findall(r"Function: (\w+)", request.prompt)[-1]

@@ -71,6 +71,31 @@ def test_a_spoilt_or_missing_tool_fails_the_gate_by_name(audit, cli, write):
     assert "send_mail fell from" in gone.err
 
 
+@pytest.fixture
+def by_name(audit, write):
+    """Save an audit whose one question can be answered from the tool's name."""
+    question = {"question": "Count the stock of boxes.", "expect_tool": "count_stock"}
+    audit("--questions", write("q.jsonl", json.dumps(question)), out="saved")
+
+
+def test_a_wrong_description_under_a_telling_name_fails_the_gate(audit, by_name):
+    spoilt = audit("--baseline", "saved", "--junit", "junit.xml", count_stock="Sings.")
+    assert spoilt.status == 1
+    assert "as-is: count_stock fell" not in spoilt.err
+    assert "names hidden: count_stock fell from" in spoilt.err
+    assert "names hidden: count_stock fell from" in Path("junit.xml").read_text("utf-8")
+
+
+def test_a_harmless_rewording_passes_the_gate(audit, by_name):
+    assert audit("--baseline", "saved", count_stock="Says what boxes we hold.").status == 0
+    assert summary("out/names-hidden")["questions"] == 1
+
+
+def test_unchanged_descriptions_are_not_scored_again_with_names_hidden(audit, by_name):
+    assert audit("--baseline", "saved").status == 0
+    assert not Path("out/names-hidden").exists()
+
+
 def test_a_hosted_model_is_audited_by_its_first_tool_call(audit, cli, world):
     audit()
     world.script(Graph.call("send_mail", "{}"))

@@ -58,7 +58,8 @@ class QuestionWriter:
         names = self._lines("name_missing_tools", starts, 0, count=len(starts), tools=offered)
         rows: list[Row] = []
         for name in sorted(dict.fromkeys(names), key=lambda name: _share_known(name, known)):
-            if len(rows) < count and _share_known(name, known) < 1:
+            extends_a_tool = any(name.startswith(f"{each.name}_") for each in self._listings)
+            if len(rows) < count and _share_known(name, known) < 1 and not extends_a_tool:
                 source = f"a tool that is not offered: {clip(name, _SHOWN_LENGTH)}"
                 rows += [self._row(q, NO_TOOL, source) for q in self._questions(name, "", [], 1)]
         return rows

@@ -78,7 +78,8 @@ class LlamaModel(Model):
                 ]
                 return {token["id"]: math.exp(token["logprob"] or 0) for token in top}
 
-            tokens = [self._tokenize(f" {option}") for option in options]
+            space = " " if request.prefill.endswith(":") else ""
+            tokens = [self._tokenize(space + option) for option in options]
             return option_chances(tokens, next_tokens), len(prompt)
 
     def load_prefix_cache(self, requests: Sequence[Request]) -> None:

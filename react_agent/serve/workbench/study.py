@@ -135,7 +135,7 @@ class Study:
             run_spec(
                 spec,
                 self.folder,
-                task.progress,
+                task.pace.update,
                 arrange=arrange,
                 on_run=on_run,
                 cancellation=task.cancellation,

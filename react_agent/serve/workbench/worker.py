@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Any
 
 from react_agent.support.errors import UsageError
-from react_agent.support.progress import seconds_left
+from react_agent.support.progress import Pace
 from react_agent.support.threads import Cancellation, Cancelled, start
 
 
@@ -16,13 +16,8 @@ class Task:
     def __init__(self, label: str, expected_seconds: float | None) -> None:
         self.label, self.cancellation = label, Cancellation()
         self._began, self._expected_seconds = monotonic(), expected_seconds
-        self._done, self._total, self._first_done_at = 0, 0, self._began
+        self.pace = Pace()
         self._request: tuple[dict[str, str], Future[bool]] | None = None
-
-    def progress(self, done: int, total: int) -> None:
-        # The first run also reads the list of tools, so it says little about the others.
-        self._first_done_at = monotonic() if done == 1 else self._first_done_at
-        self._done, self._total = done, total
 
     def confirm(self, tool: str, arguments: str) -> bool:
         """Wait until the page says whether a call that may write is allowed."""
@@ -39,11 +34,15 @@ class Task:
             request[1].set_result(allowed)
 
     def status(self) -> dict[str, Any]:
-        elapsed, request = monotonic() - self._began, self._request
-        left = self._expected_seconds and max(self._expected_seconds - elapsed, 0)
-        if self._done > 1:
-            left = seconds_left(self._first_done_at, self._done - 1, self._total - 1)
-        counts = {"done": self._done, "total": self._total, "elapsed": elapsed, "left": left}
+        elapsed, request, left = monotonic() - self._began, self._request, self.pace.seconds_left
+        if left is None and self._expected_seconds:
+            left = max(self._expected_seconds - elapsed, 0)
+        counts = {
+            "done": self.pace.done,
+            "total": self.pace.total,
+            "elapsed": elapsed,
+            "left": left,
+        }
         return {"label": self.label, "confirm": request and request[0], **counts}
 
 

@@ -1,0 +1,63 @@
+"""Testing changed descriptions with the tools' names hidden.
+
+A small model goes by a telling name, so a wrong description under one hardly moves its score. With
+the names hidden, the description is all that it has.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from react_agent.agent.parts import AgentParts
+from react_agent.batch.questions import Question
+from react_agent.lab.folder import read_manifest
+from react_agent.lab.report.page import write_report
+from react_agent.lab.running import run_spec
+from react_agent.lab.scoring.gates import Gate, Gates
+from react_agent.lab.scoring.labels import label_of, tools_of
+from react_agent.lab.scoring.results import score_folder
+from react_agent.lab.spec import Spec
+from react_agent.lab.variants import Variant
+from react_agent.prompting.prompt_set import merge
+from react_agent.prompting.writing import editable_copy
+from react_agent.support.files import write_text
+from react_agent.support.progress import Progress
+
+FOLDER = "names-hidden"
+
+
+def gate_changed_descriptions(
+    audit: Spec, baseline: Path, folder: Path, max_drop: float, progress: Progress
+) -> list[Gate]:
+    """Score the baseline's descriptions and today's on the questions of the tools that changed."""
+    parts = audit.variants[0].parts
+    saved, current = read_manifest(baseline)["variants"][0]["descriptions"], parts.descriptions
+    old = {
+        key: saved[key] for key in parts.setup.names if saved.get(key) not in (None, current[key])
+    }
+    questions = list(_questions_for(old, audit))
+    if not questions or not parts.options.measure:
+        return []
+    hidden = _with_names_hidden(parts, folder / "prompts.toml")
+    variants = [Variant("before", hidden.with_descriptions(old)), Variant("names hidden", hidden)]
+    run_spec(Spec(questions, variants, both_orders=True), folder, progress)
+    results = score_folder(folder)
+    return list(Gates(max_drop=max_drop).check(write_report(folder, results), results, None))
+
+
+def _questions_for(tools: Collection[str], audit: Spec) -> Iterator[Question]:
+    """Yield the questions that expect one of these tools, labelled by key instead of by name."""
+    keys = {name: key for key, name in audit.variants[0].parts.setup.names.items()}
+    for text, meta in audit.questions:
+        expected = [keys.get(tool, tool) for tool in label_of(meta).tools]
+        if tools_of(meta) is None and any(key in tools for key in expected):
+            yield Question(text, {"expect_tool": {"any": expected}})
+
+
+def _with_names_hidden(parts: AgentParts, prompt_file: Path) -> AgentParts:
+    """Number the tools, and list no arguments, since those give a tool away too."""
+    prompts = parts.setup.prompts
+    numbered = {key: {"name": f"tool_{number}"} for number, key in enumerate(parts.setup.names, 1)}
+    content = merge(prompts.content, {"tools": numbered, "messages": {"arguments": ""}})
+    write_text(prompt_file, editable_copy(replace(prompts, content=content)))
+    return parts.changed(prompt=prompt_file)
