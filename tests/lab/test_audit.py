@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from react_agent import UsageError, run_experiment
+from react_agent.models.messages import Reply
 from tests.fakes.chooser import QUESTIONS, TOOLS, schemas
 from tests.fakes.turns import Graph
 
@@ -38,6 +39,23 @@ def test_one_command_writes_questions_and_scores_them_in_both_orders(audit, choo
     assert worst["score"] == pytest.approx(0.49, abs=0.01)
     assert summary()["confused"][0]["taken"] == "count_stock"
     assert "--questions out/questions.jsonl --model PROVIDER:NAME" in done.out
+
+
+def test_a_tool_whose_name_only_gets_echoed_is_written_from_its_description(audit, chooser):
+    write = chooser.complete
+
+    def echo_the_name(request):
+        if "Function: send_mail" in request.prompt:
+            return Reply("1. Run send_mail for Ana.")
+        if TOOLS["send_mail"] in request.prompt:
+            return Reply("\n".join(QUESTIONS["send_mail"]))
+        return write(request)
+
+    chooser.complete = echo_the_name
+    audit()
+    own = [row for row in rows("out/questions.jsonl") if row["expect_tool"] == "send_mail"]
+    assert [row["question"] for row in own] == QUESTIONS["send_mail"]
+    assert {row["made_from"] for row in own} == {"its description"}
 
 
 def test_dump_prompt_shows_what_is_scored(audit, cli, chooser):

@@ -63,7 +63,7 @@ def is_usable(question: str, listings: Sequence[Listing], written: Sequence[str]
 def _names(question: str, listing: Listing) -> bool:
     if any("_" in name and name in question for name in listing.parameters["properties"]):
         return True
-    if len(_name_words(listing.name)) > 1 or not is_meaningful(listing):
+    if len(name_words(listing.name)) > 1 or not is_meaningful(listing):
         return mentions(question, listing.name)
     # A name that is one everyday word, such as `search`, may be used as that word.
     return bool(
@@ -87,10 +87,10 @@ def _echoes(question: str, description: str) -> bool:
 
 
 def _telling_words(listing: Listing) -> set[str]:
-    return {word for word in _name_words(listing.name) if len(word) > 2} - _EMPTY_WORDS
+    return {word for word in name_words(listing.name) if len(word) > 2} - _EMPTY_WORDS
 
 
-def _name_words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return [
         word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+", name)
     ]

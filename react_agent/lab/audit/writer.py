@@ -8,7 +8,13 @@ from typing import Any
 
 from react_agent.agent.parts import AgentParts
 from react_agent.core.run import NO_TOOL
-from react_agent.lab.audit.quality import is_meaningful, is_usable, says_enough, shared_words
+from react_agent.lab.audit.quality import (
+    is_meaningful,
+    is_usable,
+    name_words,
+    says_enough,
+    shared_words,
+)
 from react_agent.models.protocol import Request
 from react_agent.models.thinking import without_thinking
 from react_agent.prompting.arguments import Argument, all_arguments
@@ -38,11 +44,15 @@ class QuestionWriter:
     def for_tool(self, listing: Listing, count: int) -> list[Row]:
         """Write from the name and the schema where those say enough, so as not to echo the rest."""
         arguments = [a for a in all_arguments(listing.parameters) if a.name not in self._shared]
-        from_name = says_enough(listing, len(arguments), self._listings)
-        about = "" if from_name else clip(one_line(listing.description), 400)
-        questions = self._questions(listing.name, about, arguments, count)
-        source = "its name, schema and sampled arguments" if from_name else "its description"
-        return [self._row(question, listing.tool.key, source) for question in questions]
+        sources = {}
+        if says_enough(listing, len(arguments), self._listings):
+            sources["its name, schema and sampled arguments"] = ""
+        if listing.description:
+            sources["its description"] = clip(one_line(listing.description), 400)
+        for source, about in sources.items():
+            if questions := self._questions(listing.name, about, arguments, count):
+                return [self._row(question, listing.tool.key, source) for question in questions]
+        return []
 
     def for_no_tool(self, count: int) -> list[Row]:
         """Write near misses, by asking first which tools of the same field are missing."""
@@ -50,16 +60,20 @@ class QuestionWriter:
         known = {
             w for each in self._listings for w in content_words(f"{each.name} {each.description}")
         }
+        # Shown names such as `git_diff`, a small model only makes them longer.
         offered = [
-            listing.name if is_meaningful(listing) else clip(one_line(listing.description), 80)
+            " ".join(name_words(listing.name))
+            if is_meaningful(listing)
+            else clip(one_line(listing.description), 80)
             for listing in self._listings
         ]
         starts = [f"{number}. " for number in range(1, 2 * count + 1)]
         names = self._lines("name_missing_tools", starts, 0, count=len(starts), tools=offered)
         rows: list[Row] = []
         for name in sorted(dict.fromkeys(names), key=lambda name: _share_known(name, known)):
-            extends_a_tool = any(name.startswith(f"{each.name}_") for each in self._listings)
-            if len(rows) < count and _share_known(name, known) < 1 and not extends_a_tool:
+            words = set(name_words(name))
+            is_variant = any(words >= set(name_words(each.name)) for each in self._listings)
+            if len(rows) < count and _share_known(name, known) < 1 and not is_variant:
                 source = f"a tool that is not offered: {clip(name, _SHOWN_LENGTH)}"
                 rows += [self._row(q, NO_TOOL, source) for q in self._questions(name, "", [], 1)]
         return rows
