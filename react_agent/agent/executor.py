@@ -41,8 +41,8 @@ def create_executor(
         name: keywords.pop(name) for name in [*keywords] if name not in AgentExecutor.model_fields
     }
     known = [name for name in DECLARED if name not in _ONLY_FOR_AGENT]
-    for name in ours.keys() - known:
-        raise unknown("keyword", name, [*AgentExecutor.model_fields, *known])
+    if strange := ours.keys() - known:
+        raise unknown("keyword", min(strange), [*AgentExecutor.model_fields, *known])
     parts = AgentParts(Options(model, tools=tools, prompt=prompt, **ours))
     parts.check_option_keys()
     # With no deadline, the model and the tools run on the caller's thread.

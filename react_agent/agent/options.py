@@ -122,8 +122,8 @@ DECLARED: dict[str, Declared] = {part.name: part.metadata["declared"] for part i
 
 
 def check_option_names(names: Iterable[str]) -> None:
-    for name in set(names) - DECLARED.keys():
-        raise unknown("option", name, DECLARED)
+    if strange := set(names) - DECLARED.keys():
+        raise unknown("option", min(strange), DECLARED)
 
 
 def as_list(given: Any) -> list[Any]:

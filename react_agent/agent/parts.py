@@ -170,7 +170,9 @@ class AgentParts:
                 # LangChain is imported while a child process loads the weights.
                 importing = start(self.engine) if self.capabilities.prefix_cache else None
                 model = self.load_model()
-                importing.result() if importing else self.engine()
+                if importing:
+                    importing.result()
+                self.engine()
                 self._model = model
             return self._model
 

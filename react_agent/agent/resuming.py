@@ -38,7 +38,7 @@ def saved_options(
     }
 
 
-def likeness(model: str, prompt_hash: str, settings: Mapping[str, Any]) -> str:
+def legacy_fingerprint(model: str, prompt_hash: str, settings: Mapping[str, Any]) -> str:
     """Hash what every release recorded in the same way, to match a run with no fingerprint."""
     tools = [
         [tool["key"], tool.get("identity"), tool.get("description"), tool.get("name") or ""]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from react_agent.agent.asking import ask_one_of_many
 from react_agent.agent.parts import AgentParts
-from react_agent.agent.resuming import likeness
+from react_agent.agent.resuming import legacy_fingerprint
 from react_agent.batch.journal import Journal
 from react_agent.core.run import Run, Status
 from react_agent.support.text import digest
@@ -41,7 +41,7 @@ def still_to_run(jobs: Sequence[Job], journal: Journal, parts: AgentParts) -> li
             return False
         return entry.status != Status.TIMEOUT or entry.timeout >= parts.options.timeout
 
-    _adopt_old_runs(jobs, journal, parts)
+    _migrate_legacy_runs(jobs, journal, parts)
     return [job for job in jobs if not is_done(job)]
 
 
@@ -66,19 +66,23 @@ def run_jobs(
         yield run
 
 
-def likeness_of(parts: AgentParts, tools: object = None) -> str:
+def legacy_fingerprint_of(parts: AgentParts, tools: object = None) -> str:
     setup = parts.setup_for(tools)
-    return likeness(parts.model_name, setup.prompts.sha256, parts.recorded_settings(setup))
+    return legacy_fingerprint(
+        parts.model_name, setup.prompts.sha256, parts.recorded_settings(setup)
+    )
 
 
-def _adopt_old_runs(jobs: Iterable[Job], journal: Journal, parts: AgentParts) -> None:
+def _migrate_legacy_runs(jobs: Iterable[Job], journal: Journal, parts: AgentParts) -> None:
     """Give today's key and fingerprint to each run that an earlier release made for a job."""
-    if not journal.unadopted:
+    if not journal.legacy_keys:
         return
-    shared = likeness_of(parts)
+    shared = legacy_fingerprint_of(parts)
     for job in jobs:
-        made_like = shared if job.tools is None else likeness_of(parts, job.tools)
-        old_keys = journal.unadopted.get((made_like, job.question, str(job.meta.get("repeat"))), [])
+        fingerprint = shared if job.tools is None else legacy_fingerprint_of(parts, job.tools)
+        old_keys = journal.legacy_keys.get(
+            (fingerprint, job.question, str(job.meta.get("repeat"))), []
+        )
         entry = journal.entries.get(job.key)
         if old_keys and not job.reverse and not (entry and entry.fingerprint):
             old_keys.remove(key := job.key if job.key in old_keys else old_keys[0])

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from react_agent.agent.resuming import likeness
+from react_agent.agent.resuming import legacy_fingerprint
 from react_agent.core.run import FORMAT, Run, Status
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format, replacing
@@ -35,13 +35,13 @@ class Journal:
         self.path, self._file, self._is_ours = path, file, is_ours
         self.entries: dict[str, Entry] = {}
         self._load()
-        # These are the keys of runs with no fingerprint, by their likeness, question and repeat.
-        self.unadopted: dict[tuple[str, str, str], list[str]] = {}
+        # An old release's runs have no fingerprint. Their keys are kept here until they migrate.
+        self.legacy_keys: dict[tuple[str, str, str], list[str]] = {}
         for key in [key for key, entry in self.entries.items() if not entry.fingerprint]:
             run = self.read(key)
-            made_like = likeness(run.model, run.prompt_set.sha256, run.settings)
-            row = made_like, run.question, str(run.meta.get("repeat"))
-            self.unadopted.setdefault(row, []).append(key)
+            fingerprint = legacy_fingerprint(run.model, run.prompt_set.sha256, run.settings)
+            row = fingerprint, run.question, str(run.meta.get("repeat"))
+            self.legacy_keys.setdefault(row, []).append(key)
 
     @property
     def aside_path(self) -> Path:
@@ -56,7 +56,7 @@ class Journal:
     def clear(self) -> None:
         self._file.truncate(0)
         self.entries.clear()
-        self.unadopted.clear()
+        self.legacy_keys.clear()
 
     def finish(self, wanted: Iterable[tuple[str, dict[str, Any]]]) -> int:
         """Leave one line for each (key, meta), in order. The rest are moved aside and counted."""

@@ -1,12 +1,11 @@
 """Users' files of questions: a question a line, CSV, xlsx or JSON Lines."""
 
 import json
-import logging
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.files import decode, read_bytes
 from react_agent.support.tables import (
     HEADER_ROWS,
@@ -87,11 +86,8 @@ def _from_table(
     at, column = max(headers, key=lambda header: sum(map(bool, rows[header[0]])))
     header, body = rows[at], rows[at + 1 :]
     for row in rows[:at]:
-        logging.getLogger("react_agent").warning(
-            "%s: this is above the header, so it is not asked: %s",
-            name,
-            clip(" ".join(row).strip(), 40),
-        )
+        text = clip(" ".join(row).strip(), 40)
+        warn(f"{name}: this is above the header, so it is not asked: {text}")
     if len(header) == 1 and lines and len(lines) == len(rows):
         # With one column, a comma is part of the question.
         texts = (
@@ -131,12 +127,9 @@ def _from_json(text: str, path: Path) -> list[Question]:
 def from_entry(entry: object) -> Question:
     if isinstance(entry, str):
         return Question(entry.strip(), {})
-    key = (
-        next((key for key in entry if fold(key) in _HEADINGS), None)
-        if isinstance(entry, dict)
-        else None
-    )
-    if not isinstance(entry, dict) or not key or not isinstance(entry[key], str):
+    entry = entry if isinstance(entry, dict) else {}
+    key = next((key for key in entry if fold(key) in _HEADINGS), None)
+    if not key or not isinstance(entry[key], str):
         raise ValueError('each entry needs a "question" that is text')
     if nesting(to_json(entry)) > MAX_NESTING:
         raise ValueError(f"values are nested more than {MAX_NESTING} deep")

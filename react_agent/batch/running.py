@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from react_agent.agent.options import Options
 from react_agent.agent.parts import AgentParts
 from react_agent.agent.resuming import saved_options
 from react_agent.batch import table
-from react_agent.batch.jobs import Job, Keys, likeness_of, run_jobs, still_to_run
+from react_agent.batch.jobs import Job, Keys, legacy_fingerprint_of, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal, read_runs
 from react_agent.batch.questions import Question
 from react_agent.support.errors import UsageError
@@ -18,7 +17,7 @@ from react_agent.support.progress import Progress
 
 
 @dataclass(frozen=True)
-class Summary:
+class BatchOutcome:
     statuses: Counter[str]
     outages: int
     first_outage: str | None
@@ -35,7 +34,7 @@ def run_batch(
     concurrency: int,
     fresh: bool,
     progress: Progress,
-) -> Summary:
+) -> BatchOutcome:
     keys, concurrency = Keys(), parts.concurrency(concurrency)
     jobs = [Job(keys.next(question.text), question.text, question.meta) for question in questions]
     runs = table.journal_of(out)
@@ -43,9 +42,9 @@ def run_batch(
         if fresh:
             parts.prepare()  # A wrong setting must not cost the old runs.
             journal.clear()
-        if changes := _options_it_began_with(parts.options, journal):
+        if changes := _saved_options_in(parts.options, journal):
             parts = parts.changed(**changes)
-        _check_made_alike(journal, parts, out)
+        _check_same_settings(journal, parts, out)
         waiting = still_to_run(jobs, journal, parts)
         for done, _ in enumerate(run_jobs(waiting, journal, parts, concurrency), 1):
             progress(done, len(waiting))
@@ -57,19 +56,20 @@ def run_batch(
     causes = (run.outage_cause for run in read_runs(runs) if run.outage)
     first_outage = next(causes, None) if outages else None
     reused = len(jobs) - len(waiting)
-    return Summary(statuses, outages, first_outage, reused, moved_aside, journal.aside_path)
+    return BatchOutcome(statuses, outages, first_outage, reused, moved_aside, journal.aside_path)
 
 
-def _options_it_began_with(options: Options, journal: Journal) -> dict[str, object]:
-    for run in map(journal.read, islice(journal.entries, 1)):
-        return saved_options(options, run.model, run.prompt_set.ref, run.settings)
-    return {}
+def _saved_options_in(options: Options, journal: Journal) -> dict[str, object]:
+    if not journal.entries:
+        return {}
+    first = journal.read(next(iter(journal.entries)))
+    return saved_options(options, first.model, first.prompt_set.ref, first.settings)
 
 
-def _check_made_alike(journal: Journal, parts: AgentParts, out: Path) -> None:
+def _check_same_settings(journal: Journal, parts: AgentParts, out: Path) -> None:
     stored = {entry.fingerprint for entry in journal.entries.values()}
-    stored |= {made_like for made_like, _, _ in journal.unadopted}
-    if stored - {None, parts.fingerprint, likeness_of(parts)}:
+    stored |= {fingerprint for fingerprint, _, _ in journal.legacy_keys}
+    if stored - {None, parts.fingerprint, legacy_fingerprint_of(parts)}:
         raise UsageError(
             f"{out} holds runs made with other settings (model, prompt set, options, tools or "
             "their code). Choose another --out, or add --fresh to replace them."

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import logging
 import sqlite3
 import threading
 import time
@@ -18,7 +17,8 @@ import msgspec
 from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.books.sources.source import Record
-from react_agent.support.files import Unusable, open_database, upgrade
+from react_agent.support.errors import warn
+from react_agent.support.files import UnusableDatabase, open_database, upgrade
 from react_agent.support.text import encodable, fold
 
 # openBD allows caching only if its changes and removals are picked up promptly.
@@ -64,21 +64,23 @@ class Catalogue:
         self._path, self._lock = home / "catalogue.sqlite3", threading.Lock()
         try:
             self._database = open_database(self._path, *_STEPS)
-        except Unusable as error:
-            self._go_on_in_memory(error.cause)
+        except UnusableDatabase as error:
+            self._fall_back_to_memory(error.cause)
 
     def get(self, isbns: Sequence[str]) -> dict[tuple[str, str], Cached]:
         """Return the cached records, keyed by ISBN and source."""
         query = f"SELECT isbn, source, book, fetched_at > ? FROM books WHERE isbn IN {_EACH}"
         return {
             (isbn, source): Cached(book, bool(fresh), '"people"' in stored)
-            for isbn, source, stored, fresh in self._read(query, time.time() - FRESH_SECONDS, isbns)
+            for isbn, source, stored, fresh in self._execute(
+                query, time.time() - FRESH_SECONDS, isbns
+            )
             if (book := _book(stored))
         }
 
     def misses(self, isbns: Sequence[str]) -> set[tuple[str, str]]:
         query = f"SELECT isbn, source FROM misses WHERE expires_at > ? AND isbn IN {_EACH}"
-        return set(self._read(query, time.time(), isbns))
+        return set(self._execute(query, time.time(), isbns))
 
     def update(
         self, source: str, found: Sequence[Record], missed: Sequence[str], *, sure: bool
@@ -108,24 +110,24 @@ class Catalogue:
             SELECT book, words, (SELECT count(*) FROM json_each(?) WHERE instr(words, value)) held
             FROM books
         ) WHERE held ORDER BY held DESC, length(words) LIMIT 200"""
-        spellings = {spell(word) for word in words for spell in (fold, _as_said)} - {""}
+        spellings = {spell(word) for word in words for spell in (fold, _phonetic)} - {""}
         cached = [
-            book for (stored,) in self._read(query, list(spellings)) if (book := _book(stored))
+            book for (stored,) in self._execute(query, list(spellings)) if (book := _book(stored))
         ]
         fetched = [kept.book for kept in self.get(list(samples())).values()]
         return cached + fetched + [sample.book for sample in samples().values()]
 
     def searched(self, source: str, words: Sequence[str]) -> list[Book] | None:
         query = "SELECT books FROM searches WHERE query = ? AND fetched_at > ?"
-        rows = self._read(query, [source, *words], time.time() - MISS_SECONDS)
+        rows = self._execute(query, [source, *words], time.time() - MISS_SECONDS)
         return list(map(Book.from_dict, json.loads(rows[0][0]))) if rows else None
 
     def keep_search(self, source: str, words: Sequence[str], books: Sequence[Book]) -> None:
-        self._read("DELETE FROM searches WHERE fetched_at < ?", time.time() - MISS_SECONDS)
+        self._execute("DELETE FROM searches WHERE fetched_at < ?", time.time() - MISS_SECONDS)
         row = [source, *words], time.time(), [book.to_dict() for book in books]
-        self._read("INSERT OR REPLACE INTO searches VALUES (?, ?, ?)", *row)
+        self._execute("INSERT OR REPLACE INTO searches VALUES (?, ?, ?)", *row)
 
-    def _read(self, query: str, *values: object) -> Any:
+    def _execute(self, query: str, *values: object) -> Any:
         given = [json.dumps(value) if isinstance(value, list) else value for value in values]
         return self._use(lambda database: database.execute(query, given).fetchall())
 
@@ -135,14 +137,12 @@ class Catalogue:
                 with self._database:
                     return work(self._database)
             except sqlite3.Error as error:
-                self._go_on_in_memory(str(error))
+                self._fall_back_to_memory(str(error))
                 with self._database:
                     return work(self._database)
 
-    def _go_on_in_memory(self, cause: str) -> None:
-        logging.getLogger("react_agent").warning(
-            "Cannot use %s (%s), so records are not being saved.", self._path, cause
-        )
+    def _fall_back_to_memory(self, cause: str) -> None:
+        warn(f"Cannot use {self._path} ({cause}), so records are not being saved.")
         self._database = _in_memory()
         # A file that is only read-only still has its records.
         with (
@@ -192,9 +192,9 @@ def _book(stored: str) -> Book | None:
         return None
 
 
-def _as_said(text: str) -> str:
-    return titles.as_said(titles.key(text))
+def _phonetic(text: str) -> str:
+    return titles.phonetic(titles.key(text))
 
 
 def _words(book: Book) -> str:
-    return " ".join((*map(fold, (book.title, *book.names)), _as_said(book.title_reading or "")))
+    return " ".join((*map(fold, (book.title, *book.names)), _phonetic(book.title_reading or "")))

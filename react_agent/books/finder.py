@@ -42,11 +42,11 @@ def search(
         failures = [str(result.message) for result in results if result.status == "unavailable"]
         return Findings(Resolution(matches, certain=len(matches) == 1), failures)
     plain = titles.without_notes(words)
-    wanted, main = query.of_the_work(plain), query.of_the_work(titles.split(plain).main)
+    wanted, main = query.work_keywords(plain), query.work_keywords(titles.split(plain).main)
     # Catalogues part a name in different places, so only one word of it is sure to match.
     people = read_people(author or "")[:1]
     narrowing = [_family_name(person) for person in people] + query.keywords(publisher)[:1]
-    attempts = [wanted + narrowing, main + narrowing, query.loosened(main)]
+    attempts = [wanted + narrowing, main + narrowing, query.split_at_particles(main)]
     books: list[Book] = []
     for attempt in dict.fromkeys(map(tuple, attempts)):
         more, failures = _candidates(book_sources, list(attempt), remember)
@@ -63,7 +63,7 @@ def _family_name(person: Person) -> str:
     return (parts.family if parts else person.family or person.name).replace("・", " ").split()[-1]
 
 
-def in_full(book_sources: BookSources, books: Sequence[Book]) -> list[Book]:
+def with_full_records(book_sources: BookSources, books: Sequence[Book]) -> list[Book]:
     """Replace Open Library's search hits with its full records."""
     thin = [book.isbn for book in books if book.source == "openlibrary" and not book.pages]
     fuller = {result.input: result.book for result in book_sources.lookup(thin)}
@@ -85,7 +85,9 @@ def find_in(book_sources: BookSources, words: str, author: str | None, limit: in
         ]
     matches, best = resolution.matches[:limit], resolution.best
     results = []
-    for match, book in zip(matches, in_full(book_sources, [m.book for m in matches]), strict=True):
+    for match, book in zip(
+        matches, with_full_records(book_sources, [m.book for m in matches]), strict=True
+    ):
         doubt = "" if resolution.certain and match.book in best else _doubt(match, best)
         results.append(Lookup(words, "found", book, f"{doubt} {outage}".strip() or None))
     return results

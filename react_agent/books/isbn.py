@@ -100,9 +100,8 @@ def _as_printed(number: str) -> str:
 
 
 def _valid(digits: str) -> str | None:
-    if re.fullmatch(
-        "97(8[0-9]|9[1-9])[0-9]{9}", digits
-    ):  # several times faster than the general check
+    # This is several times faster than the library's general check.
+    if re.fullmatch("97(8[0-9]|9[1-9])[0-9]{9}", digits):
         return digits if ean.calc_check_digit(digits[:12]) == digits[12] else None
     if len(digits) == 10 and digits.isascii() and standard.is_valid(digits):
         return str(standard.to_isbn13(digits))

@@ -104,7 +104,7 @@ class BookSources:
                     yield Lookup(text, "invalid", None, str(isbn)), Gathered()
 
     def _ask_sources(self, gathered: dict[str, Gathered], fields: Collection[str]) -> Iterator[int]:
-        """Fills in the gathered. After each request, yields how many need no more."""
+        """Ask each source in turn. After each request, yield how many ISBNs are settled."""
         wanted = list(gathered)
         cached, missed = self.catalogue.get(wanted), self.catalogue.misses(wanted)
         if tuple(self.sources) == SOURCES and not fields:  # then no source is preferred
@@ -134,9 +134,9 @@ class BookSources:
                 if not self._fetch(name, batch, fields):
                     for isbn in (isbn for isbn in batch if (isbn, name) in cached):
                         batch[isbn].expired = batch[isbn].expired or cached[isbn, name].book
-                yield len(wanted) - max(
-                    len(to_ask) - start - size, sum(not a.book for a in batch.values())
-                )
+                unasked = len(to_ask) - start - size
+                not_found = sum(not known.book for known in batch.values())
+                yield len(wanted) - max(unasked, not_found)
 
     def _fetch(self, name: str, batch: dict[str, Gathered], fields: Collection[str]) -> bool:
         """Fetch a batch from one source. Return True if the ISBNs it omitted are sure misses."""

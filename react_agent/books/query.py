@@ -9,15 +9,17 @@ MAX_WORDS = 20
 
 _FIELDS_JA = "著者名?|作者|出版社|出版[年日]|発売日|発行[年日]|価格|値段|書誌|詳細|情報"
 # Searchers add what they want to learn. No record holds those words, and NDL ANDs them all.
-_ASIDES = (
+_STOP_WORDS = (
     rf"e?isbn(?:-?1[03])?(?:コード|番号)?|{_FIELDS_JA}|本|書籍|小説|タイトル|書名|ページ数"
     r"|books?|novel|authors?|writer|publisher|published|publication|release|date|year|price"
     r"|pages|title|number|details|information|info|who|wrote|written|by|the|of|and"
 )
-_ASIDE = re.compile(_ASIDES, re.IGNORECASE)
+_STOP_WORD = re.compile(_STOP_WORDS, re.IGNORECASE)
 # For keys, where katakana has become hiragana and words have run together.
-ONLY_ASIDES = re.compile(rf"(?>{_ASIDES}|こーど|たいとる|ぺーじ数|という|って|[のはを著訳作]|s)+")
-_GLUED_ASIDE = re.compile(
+ONLY_STOP_WORDS = re.compile(
+    rf"(?>{_STOP_WORDS}|こーど|たいとる|ぺーじ数|という|って|[のはを著訳作]|s)+"
+)
+_ATTACHED_STOP_WORD = re.compile(
     rf"(?<=\S)((という|って)(本|書籍|小説)|の({_FIELDS_JA})|の?isbn)\S*", re.IGNORECASE
 )
 _PRINTING = re.compile(
@@ -31,17 +33,19 @@ _WORD = re.compile(r'[^\s"“”「」『』《》、,?:=]+')
 
 
 def keywords(query: str) -> list[str]:
-    words = [word for word in _WORD.findall(_GLUED_ASIDE.sub("", narrow(query))) if key(word)]
-    return [word for word in words if not _ASIDE.fullmatch(word.strip("."))] or words
+    words = [
+        word for word in _WORD.findall(_ATTACHED_STOP_WORD.sub("", narrow(query))) if key(word)
+    ]
+    return [word for word in words if not _STOP_WORD.fullmatch(word.strip("."))] or words
 
 
-def loosened(words: list[str]) -> list[str]:
+def split_at_particles(words: list[str]) -> list[str]:
     """Split words at Japanese particles, as in 町田康の告白, for a second search."""
     modern = (re.sub("(.)[ゝヽ]", r"\1\1", word) for word in words)
     return [part for word in modern for part in re.split("[のをはへ・]", word) if key(part)]
 
 
-def of_the_work(query: str) -> list[str]:
+def work_keywords(query: str) -> list[str]:
     """Return the keywords without a volume, an edition or initials, whose spelling varies."""
     query = _INITIALS.sub(" ", query)
     return (keywords(_PRINTING.sub(" ", " ".join(keywords(query)))) or keywords(query))[:MAX_WORDS]

@@ -17,7 +17,7 @@ from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.books.catalogue import nickname
 from react_agent.books.people import is_credited
-from react_agent.books.query import ONLY_ASIDES, keywords
+from react_agent.books.query import ONLY_STOP_WORDS, keywords
 from react_agent.books.titles import EDITION, VOLUME, key
 from react_agent.support.text import narrow
 
@@ -68,14 +68,14 @@ def resolve(words: str, candidates: Iterable[Book], author: str | None = None) -
         book, parts = match.book, titles.split(match.book.title)
         volume = volume_in(book) or ""
         edition = _edition(book) or ""
+        # Of titles in the query the longest explains most of it; of the others, the shortest.
+        is_in_query = match.fit >= Fit.LIKELY or match.fit == Fit.RELATED
         return (
             -match.fit,
             not match.is_plain,
             _is_derivative(book),
             narrow(parts.main).casefold() not in narrow(words).casefold(),
-            -len(parts.main)
-            if match.fit >= Fit.LIKELY or match.fit == Fit.RELATED
-            else len(parts.main),
+            -len(parts.main) if is_in_query else len(parts.main),
             -printings[match.fit, _first_author(book)],  # a retelling is seldom reprinted
             bool(parts.others),
             int(volume) if volume.isdecimal() else "上中下".find(volume),
@@ -94,16 +94,11 @@ def is_title_of(title: str, book: Book) -> bool:
         return True
     words = key(titles.without_notes(title))
     parts = titles.split(book.title)
-    main, fit = (
-        key(parts.main),
-        max((m.fit for m in _matches(title, [book], None)), default=Fit.NONE),
-    )
+    main, fit = key(parts.main), _best_fit(_matches(title, [book], None))
     if fit == Fit.OTHER_PRINTING:  # A record that names no edition denies none.
         written = titles.value(VOLUME, titles.split(titles.without_notes(title)).volume)
-        return written in (
-            None,
-            titles.value(VOLUME, book.volume or parts.volume) or "1",
-        ) and not _edition(book)
+        recorded = titles.value(VOLUME, book.volume or parts.volume) or "1"
+        return written in (None, recorded) and not _edition(book)
     if fit == Fit.LIKELY:
         # A dropped or swapped letter is a typo. A changed one may be Macro- for Microeconomics.
         is_slip = len(words) != len(main) or sorted(words) == sorted(main)
@@ -155,10 +150,10 @@ def _allows_subtitle(subtitles: tuple[str, ...], book: Book) -> bool:
 
 def _match(words: str, book: Book, author: str | None) -> Match:
     query = key(titles.with_arabic_volume(words))
-    readings = (_account(query, name, book, volume) for name, volume in _names(book))
+    readings = (_fit_to_name(query, name, book, volume) for name, volume in _names(book))
     fit, asks_volume = max(readings, default=(Fit.NONE, False))
     if fit < Fit.LIKELY and fit != Fit.OTHER_PRINTING:
-        fit = max(fit, _loosely(words, book))
+        fit = max(fit, _loose_fit(words, book))
     if author and fit and not (credited := is_credited(author, book)):
         fit = min(fit, Fit.LIKELY) if credited is None else Fit.NONE
     is_derivative = _is_derivative(book) and not _DERIVATIVE.search(words)
@@ -177,9 +172,9 @@ def _names(book: Book) -> Iterator[tuple[str, str | None]]:
             yield key(whole), None if parts.volume or whole == nickname(book) else volume
 
 
-def _account(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit, bool]:
+def _fit_to_name(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit, bool]:
     """Return how well the query fits this name, and whether it asks for the book's volume."""
-    if (index := titles.as_said(query).find(titles.as_said(name))) < 0:
+    if (index := titles.phonetic(query).find(titles.phonetic(name))) < 0:
         return Fit.NONE, False
     rest = f"{query[:index]} {query[index + len(name) :]}"
     year = (book.published or "")[:4]
@@ -190,8 +185,8 @@ def _account(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit
     rest = EDITION.sub(" ", rest, count=1)
     asked = VOLUME.search(rest)
     rest = VOLUME.sub(" ", rest, count=1)
-    if strange := [word for word in rest.split() if not ONLY_ASIDES.fullmatch(word)]:
-        if edition or asked or not _could_spell("".join(strange), book):
+    if strange := [word for word in rest.split() if not ONLY_STOP_WORDS.fullmatch(word)]:
+        if edition or asked or not _may_be_transliterated_name("".join(strange), book):
             return (Fit.RELATED if len(name) * 3 >= len(query) else Fit.NONE), False
         return Fit.LIKELY, False
     if (asked and titles.value(VOLUME, asked[0]) != (volume or "1")) or (
@@ -201,7 +196,7 @@ def _account(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit
     return Fit.EXACT, bool(asked) or not volume
 
 
-def _loosely(words: str, book: Book) -> Fit:
+def _loose_fit(words: str, book: Book) -> Fit:
     wanted, main = [key(word) for word in keywords(words)], titles.split(book.title).main
     left = _without_people("".join(wanted), book).replace(" ", "")
     similarity = fuzz.ratio(left, "".join(map(key, keywords(main))))
@@ -240,7 +235,7 @@ def _without_people(rest: str, book: Book) -> str:
     return " ".join(rest.split())
 
 
-def _could_spell(words: str, book: Book) -> bool:
+def _may_be_transliterated_name(words: str, book: Book) -> bool:
     """Tell whether the words may be an author's name in a script that the record lacks."""
     if not book.authors:
         return False

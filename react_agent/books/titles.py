@@ -132,7 +132,7 @@ def key(text: str) -> str:
     return _NOT_IN_KEY.sub("", letters)
 
 
-def as_said(title_key: str) -> str:
+def phonetic(title_key: str) -> str:
     return title_key.translate(_AS_SAID)
 
 

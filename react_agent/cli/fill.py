@@ -91,5 +91,8 @@ def _cite(filler: "Filler", format: str, out: Path | None, progress: Progress) -
         else:
             say(f"Row {row.index + 1}, {row.title or row.isbn}: {status}. {message}", "yellow")
     text = "".join(FORMATS[format](found))
-    write_text(out, text) if out else sys.stdout.write(text)
+    if out:
+        write_text(out, text)
+    else:
+        sys.stdout.write(text)
     return Counter(row.status for row in rows)

@@ -45,7 +45,9 @@ def text_tool(listing: Listing, run: Callable[[ToolCall], Observation], **fields
     )
 
 
-def function_tool(name: str, listing: Listing, run: Callable[[ToolCall], Observation]) -> BaseTool:
+def tool_calling_tool(
+    name: str, listing: Listing, run: Callable[[ToolCall], Observation]
+) -> BaseTool:
     """Make a tool for native tool calling. Its message has the Observation as its artifact."""
     return LangChainTool(
         name=name,

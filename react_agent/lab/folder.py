@@ -42,7 +42,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 def manifest_of(spec: Spec, folder: Path) -> dict[str, Any]:
     def stored(path: Path | None) -> str | None:
-        """A file inside the folder moves with it, so its path is relative."""
+        """Return the path to store. It is relative for a file that moves with the folder."""
         if not path:
             return None
         path, home = path.resolve(), folder.resolve()

@@ -51,7 +51,7 @@ def run_spec(
     """
     check_folder(folder)
     is_begun = (folder / files.MANIFEST).exists()
-    spec = spec if fresh else as_begun(spec, folder)
+    spec = spec if fresh else with_saved_defaults(spec, folder)
     for variant in spec.variants:
         _check_variant(variant, spec, has_work=fresh or not is_begun)
     with open_journal(folder / files.RUNS, is_ours=is_begun) as journal:
@@ -134,7 +134,7 @@ def check_folder(folder: Path) -> None:
         )
 
 
-def as_begun(spec: Spec, folder: Path) -> Spec:
+def with_saved_defaults(spec: Spec, folder: Path) -> Spec:
     """Give each variant the defaults that the folder began with, unless the spec differs."""
     if not (folder / files.MANIFEST).exists():
         return spec
@@ -172,7 +172,9 @@ def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
     try:
         parts.concurrency(spec.concurrency)
         parts.check_model()
-        if has_work:
-            parts.prepare() if parts.capabilities.concurrent else parts.check()
+        if has_work and parts.capabilities.concurrent:
+            parts.prepare()
+        elif has_work:  # The embedded model is slow to load, so it waits for its turn.
+            parts.check()
     except UsageError as error:
         raise UsageError(f"variant {variant.name}: {error}") from None

@@ -1,6 +1,5 @@
 """An experiment's spec, checked whole before any model is called."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from react_agent.lab.variants import Variant, ablations, build_variant
 from react_agent.prompting.prompt_set import merge
 from react_agent.support.checking import table
 from react_agent.support.code import load_code
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, unknown, warn
 from react_agent.support.files import check_format, read_toml
 
 FORMAT = 1
@@ -151,6 +150,5 @@ def _rows_for_offered_tools(
     if not kept:
         raise UsageError("Every question expects a tool that is left out.")
     if count := len(questions) - len(kept):
-        message = "%d questions expect a tool that is left out, and are not asked."
-        logging.getLogger("react_agent").warning(message, count)
+        warn(f"{count} questions expect a tool that is left out, and are not asked.")
     return kept

@@ -47,4 +47,4 @@ def extra_variables(template: object) -> list[str]:
 
 
 def _is_key(variable: str) -> bool:
-    return variable.startswith('"')
+    return variable.lstrip().startswith(('"', "'"))

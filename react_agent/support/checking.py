@@ -25,7 +25,7 @@ def checked(data: object, kind: type[T], where: str = "") -> T:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
         complaint, _, path = str(error).removesuffix("`").partition(" - at `$")
-        key, cause = _plainly(complaint if path else str(error), kind)
+        key, cause = _in_plain_words(complaint if path else str(error), kind)
         key = ".".join(filter(None, (path.lstrip("."), key)))
         raise UsageError(
             f"{where}{key}: {cause}" if key else f"{where.rstrip('.: ')}: {cause}"
@@ -35,12 +35,12 @@ def checked(data: object, kind: type[T], where: str = "") -> T:
 def table(data: object, kinds: dict[str, Any], where: str = "") -> dict[str, Any]:
     """Check a table that may have any of these keys, and no others."""
     given = checked(data, dict[str, Any], where)
-    for key in given.keys() - kinds.keys():
-        raise UsageError(f"{where}{key}: {unknown('key', key, kinds)}")
+    if strange := given.keys() - kinds.keys():
+        raise UsageError(f"{where}{min(strange)}: {unknown('key', min(strange), kinds)}")
     return {key: checked(value, kinds[key], f"{where}{key}.") for key, value in given.items()}
 
 
-def _plainly(complaint: str, kind: object) -> tuple[str, str]:
+def _in_plain_words(complaint: str, kind: object) -> tuple[str, str]:
     if missing := re.fullmatch("Object missing required field `(.*)`", complaint):
         return missing[1], "it is missing."
     if expected := re.match(r"Expected `(.+?)`, got", complaint):

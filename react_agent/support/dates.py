@@ -63,13 +63,13 @@ class Mention(NamedTuple):
     position: int
 
 
-def spell_out(text: str) -> str:
+def with_western_numbers(text: str) -> str:
     """Rewrite Japanese eras and numerals as Western years and digits."""
     return _ERA.sub(_western_year, _KANJI_NUMBER.sub(_arabic, narrow(text)))
 
 
 def find_dates(text: str) -> list[Mention]:
-    rest = spell_out(text)
+    rest = with_western_numbers(text)
     found = []
     for spelling in _SPELLINGS:
         for match in spelling.finditer(rest):

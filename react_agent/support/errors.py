@@ -1,5 +1,6 @@
 """Expected failures. Each message is one line that names the cause and, if it can, the cure."""
 
+import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -30,6 +31,11 @@ class Unavailable(Exception):
 
 class ModelFailure(Exception):
     """The model gave no completion."""
+
+
+def warn(message: str) -> None:
+    """Log a warning, which the command line prints on stderr."""
+    logging.getLogger("react_agent").warning(message)
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:

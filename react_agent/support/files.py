@@ -1,6 +1,5 @@
 """Reading users' files, and writing ours so that a kill cannot leave half of one."""
 
-import logging
 import os
 import shutil
 import sqlite3
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.text import to_json
 
 MAX_BYTES = 100_000_000
@@ -53,9 +52,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     if marks := text.count("\ufffd") if encoding else 0:
         if marks > _STRAY_BYTES and 4 * marks > sum(not letter.isascii() for letter in text):
             raise UsageError(f"{name} is not {encoding} text. Name another --encoding.")
-        logging.getLogger("react_agent").warning(
-            "%s: \ufffd marks %d unreadable bytes.", name, marks
-        )
+        warn(f"{name}: \ufffd marks {marks} unreadable bytes.")
     return text.removeprefix("\ufeff")
 
 
@@ -123,7 +120,7 @@ def write_json(path: Path, value: object) -> None:
     write_text(path, to_json(value, indent=2) + "\n")
 
 
-class Unusable(UsageError):
+class UnusableDatabase(UsageError):
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(f"Cannot open {path}: {cause}. Move it aside, or use another folder.")
         self.cause = cause
@@ -139,7 +136,7 @@ def open_database(path: Path, *steps: str) -> sqlite3.Connection:
         database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
         upgrade(database, steps, path)
     except (OSError, sqlite3.Error) as error:
-        raise Unusable(path, getattr(error, "strerror", None) or str(error)) from None
+        raise UnusableDatabase(path, getattr(error, "strerror", None) or str(error)) from None
     return database
 
 

@@ -53,12 +53,8 @@ class Service:
         """
         self._pace_file = pace_folder and pace_folder / "pace" / digest(url)[:16]
         self.name, self._url, self._interval, self._timeout = name, url, interval, timeout
-        self._has_circuit_breaker, self._failures, self._down_until, self._last_failure = (
-            circuit_breaker,
-            0,
-            0.0,
-            "",
-        )
+        self._has_circuit_breaker = circuit_breaker
+        self._failures, self._down_until, self._last_failure = 0, 0.0, ""
         self._session = requests.Session()
         self._session.headers.update({"User-Agent": "react-agent/0.2", **(headers or {})})
         retry = _Retry(

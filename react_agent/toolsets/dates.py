@@ -7,7 +7,7 @@ from typing import Any
 
 from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, ReadyTool, Result
-from react_agent.support.dates import find_dates, spell_out
+from react_agent.support.dates import find_dates, with_western_numbers
 from react_agent.support.text import narrow, to_json
 from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.protocol import Toolset
@@ -79,7 +79,7 @@ def _calculate(fields: Arguments, today: date) -> dict[str, object]:
 
 def _dates(text: str) -> tuple[list[date], str]:
     """Return the whole dates in the text, and the text without them."""
-    dates, rest = [], spell_out(text)
+    dates, rest = [], with_western_numbers(text)
     for mention in find_dates(text):
         (year, month, day), *others = mention.readings
         if others:

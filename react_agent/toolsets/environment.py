@@ -48,7 +48,7 @@ class ToolEnvironment:
         return build_backend(self.search_name, self.settings, self.book_sources)
 
     @contextmanager
-    def going_on_without(self, where: str) -> Iterator[None]:
+    def skipping_failure(self, where: str) -> Iterator[None]:
         """Note the failure of one server or tool, so that it does not take the others with it."""
         try:
             yield

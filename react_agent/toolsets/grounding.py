@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from react_agent.core.run import Run, Step
-from react_agent.support.dates import find_dates, spell_out
+from react_agent.support.dates import find_dates, with_western_numbers
 from react_agent.support.numbers import NUMBER, has_number, numbers_in
 from react_agent.support.text import KANJI, QUOTED, fold, has_japanese, mentions
 
@@ -28,9 +28,12 @@ _NAMES_AN_IDENTIFIER = re.compile(r"(?i)(?:^|_)(?:id|no|number|code)$|(?-i:[a-z]
 def check(run: Run, history: Sequence[Run]) -> Run:
     turns = [*history, run]
     questions = "\n".join(turn.question for turn in turns)
-    steps = list(sound_steps((step for turn in turns for step in turn.steps), questions))
-    results, answer = spell_out(results_text(steps)), spell_out(run.answer or "")
-    known = f"{spell_out(questions)}\n{results}"
+    steps = list(trusted_steps((step for turn in turns for step in turn.steps), questions))
+    results, answer = (
+        with_western_numbers(results_text(steps)),
+        with_western_numbers(run.answer or ""),
+    )
+    known = f"{with_western_numbers(questions)}\n{results}"
     unsupported = list(dict.fromkeys(_unsupported_claims(answer, known)))
     uses_results = (
         has_japanese(answer) != has_japanese(results)  # A translation shares no words.
@@ -41,13 +44,13 @@ def check(run: Run, history: Sequence[Run]) -> Run:
     return replace(run, grounded=grounded, unsupported=unsupported)
 
 
-def sound_steps(steps: Iterable[Step], known: str) -> Iterator[Step]:
+def trusted_steps(steps: Iterable[Step], known: str) -> Iterator[Step]:
     """Yield the steps that worked, except those whose input the model made up.
 
     A tool gives a result for an invented member or figure too, and that result supports nothing.
     """
     for step in steps:
-        if step.outcome == "ok" and not _has_invented_input(step, spell_out(known)):
+        if step.outcome == "ok" and not _has_invented_input(step, with_western_numbers(known)):
             known += f"\n{step.observation}"
             yield step
 

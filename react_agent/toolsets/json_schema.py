@@ -25,7 +25,7 @@ def parameters(
     schema: object, references: References | None = None, file: Path | None = None
 ) -> dict[str, Any]:
     """Return the written-out schema of a tool's arguments, which must be an object's."""
-    plain = written_out(schema or {}, references or References(schema), file)
+    plain = expand_references(schema or {}, references or References(schema), file)
     fields = plain.get("properties", {}) if isinstance(plain, dict) else None
     if not isinstance(fields, dict) or not all(isinstance(part, dict) for part in fields.values()):
         raise UsageError("its parameters must be a JSON schema of an object.")
@@ -33,7 +33,7 @@ def parameters(
     return whole
 
 
-def written_out(schema: object, references: References, file: Path | None) -> Any:
+def expand_references(schema: object, references: References, file: Path | None) -> Any:
     """Replace each reference with its target. A recursive one ends in a schema of anything."""
     with suppress(_TooLarge):
         return _Expansion(references, _LARGEST_WHOLE, None).copy(schema, file)

@@ -57,8 +57,8 @@ def _run(arguments: Arguments) -> Result:
         if len(expression) > MAX_LENGTH:
             raise OverflowError
         tree = ast.parse(expression, mode="eval").body
-        digits = _spell(_evaluate(tree, expression))
-        return Result(f"≈ {digits.rpartition(' ')[2]}" if _rounds(tree, expression) else digits)
+        digits = _format_result(_evaluate(tree, expression))
+        return Result(f"≈ {digits.rpartition(' ')[2]}" if _is_rounded(tree, expression) else digits)
     except ZeroDivisionError:
         return Result("", "invalid", "math_division_by_zero", "division_by_zero")
     except (OverflowError, RecursionError, MemoryError):
@@ -86,7 +86,7 @@ def _evaluate(node: ast.expr, source: str) -> Fraction:
     return value
 
 
-def _rounds(tree: ast.expr, source: str) -> bool:
+def _is_rounded(tree: ast.expr, source: str) -> bool:
     """Tell whether the expression holds a root that is not exact."""
     for node in ast.walk(tree):
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
@@ -103,7 +103,7 @@ def _bits(value: Fraction) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
-def _spell(value: Fraction) -> str:
+def _format_result(value: Fraction) -> str:
     ends = pow(10, _MAX_BITS, value.denominator) == 0
     with localcontext(prec=2 * _MAX_BITS if ends else len(str(int(value))) + _ROUNDED_DIGITS):
         digits = f"{Decimal(value.numerator) / value.denominator:f}"

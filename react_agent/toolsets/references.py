@@ -61,14 +61,17 @@ class References:
             if not (document := file and read_document(file)):
                 raise UsageError(f"the reference {link} is not to a JSON or YAML file.")
             self._documents[file] = document.content
-        keys = (
-            unquote(key).replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:]
-        )
         try:
-            target = reduce(_child, keys, self._documents[file])
+            target = reduce(_child, pointer_keys(pointer), self._documents[file])
             return Located({} if target is True else dict(target), file)
         except (LookupError, TypeError, ValueError):
             raise nothing from None
+
+
+def pointer_keys(pointer: str) -> tuple[str, ...]:
+    """Split a JSON Pointer such as `/components/schemas/Pet` into its keys."""
+    keys = map(unquote, pointer.split("/")[1:])
+    return tuple(key.replace("~1", "/").replace("~0", "~") for key in keys)
 
 
 def _child(parent: Any, key: str) -> Any:

@@ -1,6 +1,5 @@
 """Loading the tools that a user names, and asking the toolsets about a run."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from react_agent.core.run import Run
 from react_agent.core.tool import ReadyTool
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, unknown, warn
 from react_agent.toolsets import grounding
 from react_agent.toolsets.bare_schemas import SchemaToolset
 from react_agent.toolsets.books.toolset import BookToolset
@@ -49,7 +48,7 @@ def load_tools(items: Iterable[object], environment: ToolEnvironment) -> list[Re
         none = UsageError(f"Give at least one tool: {', '.join(_KINDS)}.")
         raise next(iter(environment.failures), none)
     for failure in environment.failures:
-        logging.getLogger("react_agent").warning("%s Going on without it.", failure)
+        warn(f"{failure} Going on without it.")
     counts = Counter(tool.key for tool in tools)
     tools = [
         replace(tool, key=f"{tool.server}_{tool.key}")

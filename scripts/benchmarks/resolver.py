@@ -13,7 +13,7 @@ from scripts.benchmarks.harness import stand_ins
 
 def chance_of(row, book_sources):
     """That one of the services' own hits, taken at random, is right."""
-    words = query.of_the_work(row["query"])
+    words = query.work_keywords(row["query"])
     hits = [book for source in book_sources.searchable.values() for book in source.search(words)]
     return fmean(book.isbn in row["expect"] for book in hits) if hits else 0
 

@@ -5,6 +5,7 @@ import pytest
 from react_agent.models.embedded import llama
 from tests.fakes.chooser import Chooser, schemas
 from tests.fakes.turns import React, librarian, prompt_of
+from tests.lab import stock
 
 SPEC = """
 questions = "questions.jsonl"
@@ -58,3 +59,21 @@ def audit(cli, write, chooser):
         return cli("audit", tools.name, "--model", "local", "--each", 2, "--out", out, *flags)
 
     return run
+
+
+@pytest.fixture
+def lab(cli, world, write):
+    world.model = stock.steered
+    write("t.py", stock.TOOLS)
+    rows = [
+        {"question": f"stock of k{n}", "expect_tool": "alpha", "expect_args": {"sku": f"k{n}"}}
+        for n in range(10, 31)
+    ]
+    rows += [
+        {"question": f"rain on day {n}", "expect_tool": "beta", "expect_args": {"city": "Nara"}}
+        for n in range(10, 13)
+    ]
+    write("q.jsonl", "\n".join(map(json.dumps, rows)))
+    return lambda command, *options, spec=stock.SPEC + stock.CLEAR, out="out": cli(
+        "experiment", command, write("spec.toml", spec), "--out", out, *options
+    )

@@ -1,4 +1,4 @@
-"""Each way in which a provider is known to differ, over HTTP."""
+"""Each way in which a server of OpenAI's protocol is known to differ, over HTTP."""
 
 import json
 import socket
@@ -148,47 +148,6 @@ def test_only_a_reply_known_to_be_whole_is_an_answer(world, engine, ending):
     assert run.status == "format_error"
     assert run.answer is None
     assert (ending or "no ending") in run.error
-
-
-@pytest.fixture
-def claude(world, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "key-for-claude")
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{world.url}/model")
-
-    def message(ending, *content):
-        usage = {"input_tokens": 1, "output_tokens": 1}
-        return Raw(
-            body={
-                "id": "m",
-                "type": "message",
-                "role": "assistant",
-                "model": "m",
-                "content": content,
-                "stop_reason": ending,
-                "usage": usage,
-            }
-        )
-
-    return message
-
-
-@both_engines
-@pytest.mark.parametrize("ending", ["max_tokens", "refusal", "model_context_window_exceeded"])
-def test_claude_s_endings_and_its_temperature(world, claude, engine, ending):
-    texts = ({"type": "text", "text": engine.answer(text)} for text in ("half", "whole"))
-    world.script(*map(claude, (ending, "end_turn"), texts))
-    assert ask(engine, "anthropic:claude-sonnet-5-5").answer == "whole"
-    assert "temperature" not in world.seen["model"][0].body
-
-
-def test_claude_gets_its_signed_thinking_back(world, claude):
-    blocks = [
-        {"type": "thinking", "thinking": "hm", "signature": "sig"},
-        {"type": "tool_use", "id": "c1", "name": "book", "input": ARGUMENTS},
-    ]
-    world.script(claude("tool_use", *blocks), claude("end_turn", {"type": "text", "text": ANSWER}))
-    assert ask(Graph, "anthropic:claude-sonnet-5-5").grounded
-    assert world.seen["model"][1].body["messages"][1]["content"] == blocks
 
 
 def test_what_came_with_a_call_goes_back_to_its_sender_alone(world):

@@ -58,7 +58,9 @@ def _best_editions(
     best_fit = max((match.fit for match in matches), default=Fit.NONE)
     best = list({m.book.isbn: m for m in matches if m.fit == best_fit >= Fit.PARTIAL}.values())
     if row.publisher or row.year:
-        books = finder.in_full(book_sources, [match.book for match in best[:_COMPARED_EDITIONS]])
+        books = finder.with_full_records(
+            book_sources, [match.book for match in best[:_COMPARED_EDITIONS]]
+        )
         best[: len(books)] = [m._replace(book=book) for m, book in zip(best, books, strict=False)]
 
     def distance(match: Match) -> tuple[object, ...]:
@@ -75,7 +77,7 @@ def _best_editions(
 
 
 def _is_certain(match: Match, row: BookRow) -> bool:
-    """An author or a publisher confirms a book that could have been a retelling or a namesake."""
+    """Tell whether it is surely the book. An author or a publisher rules out a namesake."""
     has_publisher = bool(row.has_publisher_of(match.book))
     if match.fit != Fit.EXACT:  # The author may only be in another script.
         return has_publisher and match.is_plain and _fits(row.full_title, match.book, None)

@@ -1,6 +1,5 @@
 """Completing a user's own table of books. No cell that the user filled in is ever changed."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +17,7 @@ from react_agent.books.sheets.headings import is_isbn_heading, is_year_heading
 from react_agent.books.sheets.layout import find_layout, is_isbn
 from react_agent.books.sheets.row import BookRow
 from react_agent.books.sheets.sheet import Sheet
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.files import replacing
 from react_agent.support.progress import Progress
 from react_agent.support.tables import Row, cell, inert
@@ -65,7 +64,7 @@ class Filler:
         self.block = earlier or Block.of(self.sheet.width(self.layout.header_index or 0), added)
         self.passed_over = 0
         for note in self.layout.notes:
-            logging.getLogger("react_agent").warning(note)
+            warn(note)
 
     def columns_used(self) -> str:
         layout = self.layout
@@ -92,10 +91,8 @@ class Filler:
             if (verdict := verdicts.get(row.index)) and not verdict.isbn:
                 status, message, _ = verdict
             elif book and not verdict and (cause := row.disagreement(book)):
-                status, message = (
-                    "mismatch",
-                    f"ISBN {book.isbn} is that of {book.full_title}: {cause}.",
-                )
+                status = "mismatch"
+                message = f"ISBN {book.isbn} is that of {book.full_title}: {cause}."
             elif book and gathered.failures and (gaps := _lacking(book, wanted)):
                 status, message = "unavailable", f"No {', '.join(gaps)} yet. {gathered.failures[0]}"
             credits = "; ".join(
@@ -197,11 +194,9 @@ class Filler:
             return {}
         record, layout = export.cells(filled.book), self.layout
         values = {c: record.get(_ATTRIBUTES.get(name, name)) for name, c in layout.columns.items()}
-        if (
-            is_year_heading(cell(layout.header, year := layout.columns.get("year")))
-            and values[year or 0]
-        ):
-            values[year or 0] = int(str(filled.book.published)[:4])
+        year = layout.columns.get("year")
+        if year is not None and values[year] and is_year_heading(cell(layout.header, year)):
+            values[year] = int(str(filled.book.published)[:4])
         for column in layout.isbn_columns:
             heading = cell(layout.header, column)
             values[column] = (

@@ -105,8 +105,8 @@ def _header_place(rows: list[Row], named: Mapping[str, str]) -> int | None:
     above = rows[:first_data]
     wanted = {fold(text) for text in named.values() if not text.isdecimal()}
 
-    def likeness(index: int) -> tuple[int, ...]:
-        """A title above the header may say "ISBN" too, but it has fewer headings and cells."""
+    def header_score(index: int) -> tuple[int, ...]:
+        """Score a row. A title above the header may say "ISBN" too, but it has fewer cells."""
         row = above[index]
         texts = [fold(text) for text in row]
         has_isbns = any(is_isbn_heading(text) or is_barcode_heading(text) for text in row)
@@ -114,8 +114,8 @@ def _header_place(rows: list[Row], named: Mapping[str, str]) -> int | None:
         known = has_isbns + len(columns_by_field(row).keys() & {"title", "author"})
         return len(wanted.intersection(texts)), known, is_plain, sum(map(bool, texts)) > 1
 
-    best = max(range(len(above)), key=likeness, default=None)
-    if best is not None and any(likeness(best)[:2]):
+    best = max(range(len(above)), key=header_score, default=None)
+    if best is not None and any(header_score(best)[:2]):
         return best
     if first_data and len(rows[first_data]) > 1:
         # The headings are unknown, so take the first full row that has words above the ISBNs.

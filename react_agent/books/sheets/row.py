@@ -63,9 +63,8 @@ class BookRow:
 
     def has_publisher_of(self, book: Book) -> bool | None:
         """Compare the publishers. None means that one is missing, or that their scripts differ."""
-        ours = _company_words(
-            re.sub(r" \(\d{4}\).*", "", self.publisher)
-        )  # As LibraryThing has it.
+        # LibraryThing adds the year and more to the publisher.
+        ours = _company_words(re.sub(r" \(\d{4}\).*", "", self.publisher))
         theirs = _company_words(f"{book.publisher or ''} {book.series or ''}")
         if any(one in other or other in one for one in ours for other in theirs):
             return True

@@ -15,7 +15,7 @@ from react_agent.core.run import TRUNCATED, Status, Step
 from react_agent.core.tool import ReadyTool
 from react_agent.engines.graph.prompt import by_function_name, next_request
 from react_agent.engines.guidance import next_grammar
-from react_agent.engines.langchain_tool import function_tool
+from react_agent.engines.langchain_tool import tool_calling_tool
 from react_agent.engines.session import Ending, Session
 from react_agent.models.messages import FunctionCall
 from react_agent.models.protocol import Model
@@ -117,7 +117,9 @@ def _can_overlap(first: ReadyTool, second: ReadyTool) -> bool:
 
 def _run_side_by_side(group: list[_AcceptedCall], session: Session, config: RunnableConfig) -> None:
     called = {call["name"]: listing for _, listing, call in group}
-    tools = [function_tool(name, listing, session.call_tool) for name, listing in called.items()]
+    tools = [
+        tool_calling_tool(name, listing, session.call_tool) for name, listing in called.items()
+    ]
     node = ToolNode(tools, handle_tool_errors=(OutOfTime,))
     message = AIMessage("", tool_calls=[accepted.call for accepted in group])
     # On this thread, ToolNode would make Ctrl-C wait for the tools that are running.

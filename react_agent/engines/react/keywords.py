@@ -98,9 +98,8 @@ def before_inline_observation(line: str) -> str:
         return line
     for found in islice(_INLINE_OBSERVATION.finditer(line), 20):
         before = line[: found.start()]
-        if before.count('"') % 2 == 0 and before.count("『") + before.count("「") <= before.count(
-            "』"
-        ) + before.count("」"):
+        open_brackets = sum(map(before.count, "『「")) - sum(map(before.count, "』」"))
+        if before.count('"') % 2 == 0 and open_brackets <= 0:
             return before
     return line
 

@@ -1,6 +1,5 @@
 """An audit: write questions for the tools, and score them as an ordinary experiment."""
 
-import logging
 import math
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -23,7 +22,7 @@ from react_agent.lab.variants import Variant
 from react_agent.models.loading import TOKENS_READ_A_SECOND, capabilities_of, model_name
 from react_agent.models.protocol import approximate_tokens, token_upper_bound
 from react_agent.prompting.listing import Listing
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.files import decode, read_bytes, write_text
 from react_agent.support.progress import Progress
 from react_agent.support.settings import Settings
@@ -46,26 +45,17 @@ class Audit:
 
     def __post_init__(self) -> None:
         check_folder(self.folder)
-        is_other_experiment = (self.folder / files.MANIFEST).exists() and not files.read_manifest(
-            self.folder
-        ).get("audit")
+        is_begun = (self.folder / files.MANIFEST).exists()
+        is_other_experiment = is_begun and not files.read_manifest(self.folder).get("audit")
         if is_other_experiment or not spec_file.is_ours(self.folder / files.SPEC):
             raise UsageError(f"{self.folder} holds another experiment. Choose another --out.")
         model = model_name(self.given.get("model"), Settings.load(self.given.get("env_file")))
         can = capabilities_of(model)
         self._measure = {"measure": "probability"} if can.probabilities else {"first_call": True}
-        # An MCP host lets its model choose by native tool calling.
-        engine = (
-            {"engine": "graph", "prompt": "audit@1"}
-            if can.tool_calls and not can.probabilities
-            else {}
-        )
-        self._base: dict[str, Any] = {
-            **engine,
-            **self.given,
-            "model": model,
-            "every_operation": True,
-        }
+        self._base: dict[str, Any] = {**self.given, "model": model, "every_operation": True}
+        if can.tool_calls and not can.probabilities:
+            # An MCP host lets its model choose by native tool calling.
+            self._base = {"engine": "graph", "prompt": "audit@1"} | self._base
         self._base.pop("allow_writes", None)
         self.parts = AgentParts(Options(**self._base | self._measure))
         self.parts.check()
@@ -108,9 +98,9 @@ class Audit:
             for done, listing in enumerate(tools, 1):
                 self._append(rows := writer.for_tool(listing, self.each))
                 if len(rows) < self.each:
-                    message = "Only %d usable questions were written for %s. Add yours to %s."
-                    logging.getLogger("react_agent").warning(
-                        message, len(rows), listing.name, self._path
+                    warn(
+                        f"Only {len(rows)} usable questions were written for {listing.name}. "
+                        f"Add yours to {self._path}."
                     )
                 progress(done, len(tools))
         if not self._path.exists():
@@ -125,9 +115,8 @@ class Audit:
             path, top | {"base": self._base, "variant": [{"name": VARIANT}, *added]}
         )
         spec = load_spec(path, Variant(VARIANT, self.parts))
-        if (
-            not self.baseline
-        ):  # Against a baseline, a tool that has gone scores 0 and fails the gate.
+        # Against a baseline, a tool that has gone scores 0 and fails the gate.
+        if not self.baseline:
             check_expected_tools(spec)
         return spec
 

@@ -29,7 +29,7 @@ _FRUITLESS_TRIES = 1
 _SHOWN_ARGUMENTS = 4
 _SHOWN_LENGTH = 60
 
-Row = dict[str, Any]
+QuestionRow = dict[str, Any]
 
 
 class QuestionWriter:
@@ -41,7 +41,7 @@ class QuestionWriter:
         names = [set(listing.parameters["properties"]) for listing in listings]
         self._shared = set.intersection(*names) if len(names) > 2 else set()
 
-    def for_tool(self, listing: Listing, count: int) -> list[Row]:
+    def for_tool(self, listing: Listing, count: int) -> list[QuestionRow]:
         """Write from the name and the schema where those say enough, so as not to echo the rest."""
         arguments = [a for a in all_arguments(listing.parameters) if a.name not in self._shared]
         sources = {}
@@ -54,7 +54,7 @@ class QuestionWriter:
                 return [self._row(question, listing.tool.key, source) for question in questions]
         return []
 
-    def for_no_tool(self, count: int) -> list[Row]:
+    def for_no_tool(self, count: int) -> list[QuestionRow]:
         """Write near misses, by asking first which tools of the same field are missing."""
         # A name with a word that some tool has too may well be that tool by another name.
         known = {
@@ -69,7 +69,7 @@ class QuestionWriter:
         ]
         starts = [f"{number}. " for number in range(1, 2 * count + 1)]
         names = self._lines("name_missing_tools", starts, 0, count=len(starts), tools=offered)
-        rows: list[Row] = []
+        rows: list[QuestionRow] = []
         for name in sorted(dict.fromkeys(names), key=lambda name: _share_known(name, known)):
             words = set(name_words(name))
             is_variant = any(words >= set(name_words(each.name)) for each in self._listings)
@@ -121,7 +121,7 @@ class QuestionWriter:
         whole = lines[:-1] if reply.truncated else lines
         return [text for line in whole if (text := _without_list_marks(line))]
 
-    def _row(self, question: str, tool: str, source: str) -> Row:
+    def _row(self, question: str, tool: str, source: str) -> QuestionRow:
         origin = f"model-labelled: written by {self._parts.model_name}"
         return {"question": question, "expect_tool": tool, "origin": origin, "made_from": source}
 

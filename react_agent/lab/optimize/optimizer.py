@@ -14,7 +14,7 @@ from react_agent.lab.optimize.budget import Budget
 from react_agent.lab.optimize.output import SEARCH, write_changes
 from react_agent.lab.optimize.rewriter import Rewriter
 from react_agent.lab.optimize.search import MINIBATCH, Search
-from react_agent.lab.running import as_begun, check_folder, run_spec
+from react_agent.lab.running import check_folder, run_spec, with_saved_defaults
 from react_agent.lab.scoring.labels import label_of, row_id
 from react_agent.lab.scoring.power import fewest_changes
 from react_agent.lab.scoring.results import score_folder
@@ -44,7 +44,9 @@ def optimize(
     check_folder(folder)
     if (folder / files.MANIFEST).exists() and not (folder / SEARCH).exists():
         raise UsageError(f"{folder} holds another experiment. Choose another --out.")
-    spec = as_begun(replace(spec, variants=[replace(spec.variants[0], name="start")]), folder)
+    spec = with_saved_defaults(
+        replace(spec, variants=[replace(spec.variants[0], name="start")]), folder
+    )
     (start,) = spec.variants
     train, choose, test = _split(spec)
     calls_a_run = 1 if start.parts.setup.first_call else start.parts.options.max_steps + 1

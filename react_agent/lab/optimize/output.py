@@ -1,7 +1,6 @@
 """Writing what the optimiser changed, and nothing else, in the forms that people apply it."""
 
 import json
-import logging
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,6 +13,7 @@ from react_agent.prompting.checking import FORMAT
 from react_agent.prompting.loading import built_in_ref
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.prompting.writing import to_toml
+from react_agent.support.errors import warn
 from react_agent.support.files import read_bytes, write_json, write_text
 from react_agent.support.text import difference, digest, to_json
 
@@ -43,8 +43,7 @@ def write_changes(
         path, hashed = folder / name, digest(text.encode().hex())
         if path.exists() and digest(read_bytes(path).hex()) not in (written.get(name), hashed):
             path = path.with_suffix(f".new{path.suffix}")
-            message = "%s was edited, so it is kept. The optimiser's own is %s."
-            logging.getLogger("react_agent").warning(message, folder / name, path)
+            warn(f"{folder / name} was edited, so it is kept. The optimiser's own is {path}.")
         else:
             written[name] = hashed
         write_text(path, text)

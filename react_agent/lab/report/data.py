@@ -16,11 +16,8 @@ _RUNS_A_CHUNK = 100
 
 def page_data(results: Results, saved: Results | None = None) -> dict[str, Any]:
     variants = results.manifest["variants"]
-    before = (
-        saved.scores(variants[0]["name"])
-        if saved and variants[0]["name"] in saved.by_variant
-        else {}
-    )
+    name = variants[0]["name"]
+    before = saved.scores(name) if saved and name in saved.by_variant else {}
     shown = ("name", "options", "descriptions", "first_prompt", "ablation", "tuned")
     return {
         "variants": [{key: variant.get(key) for key in shown} for variant in variants],
@@ -85,9 +82,7 @@ def _cell(run: ScoredRun) -> dict[str, Any]:
     cell: dict[str, Any] = {"key": run.key, "repeat": run.repeat}
     if not (score := run.score):
         return cell | {"outage": run.outage_cause or "A service could not answer."}
-    taken = {"taken": score.choice.likeliest} if score.choice and score.faults else {}
-    return (
-        cell
-        | {"score": round(score.value, 4), **taken}
-        | ({"faults": score.faults} if score.faults else {})
-    )
+    cell["score"] = round(score.value, 4)
+    if score.faults and score.choice:
+        cell["taken"] = score.choice.likeliest
+    return cell | ({"faults": score.faults} if score.faults else {})

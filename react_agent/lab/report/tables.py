@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-Row = dict[str, str]
+TableRow = dict[str, str]
 
 # These measures are not shares, and each has its own format.
 _COUNTS = {"format_errors": ".1f", "steps": ".1f", "tokens": ".0f", "median_seconds": ".1f"}
@@ -12,7 +12,7 @@ _SHOWN_CONFUSIONS = 2
 _NOTABLE_SHARE = 0.05
 
 
-def accuracy_rows(summary: Mapping[str, Any]) -> list[Row]:
+def accuracy_rows(summary: Mapping[str, Any]) -> list[TableRow]:
     return [
         {
             "Variant": variant["name"],
@@ -29,7 +29,7 @@ def accuracy_rows(summary: Mapping[str, Any]) -> list[Row]:
     ]
 
 
-def measure_rows(summary: Mapping[str, Any]) -> list[Row]:
+def measure_rows(summary: Mapping[str, Any]) -> list[TableRow]:
     """Return how each variant behaved. A measure that applies to no variant is left out."""
     variants = summary["variants"]
     numbers = (key for v in variants for key, value in v.items() if isinstance(value, int | float))
@@ -46,7 +46,7 @@ def measure_rows(summary: Mapping[str, Any]) -> list[Row]:
     ]
 
 
-def tool_rows(summary: Mapping[str, Any]) -> list[Row]:
+def tool_rows(summary: Mapping[str, Any]) -> list[TableRow]:
     def taken_instead(tool: str) -> str:
         pairs = (
             p for p in summary["confused"] if p["expected"] == tool and p["share"] >= _NOTABLE_SHARE

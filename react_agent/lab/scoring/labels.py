@@ -1,7 +1,6 @@
 """What a row of an experiment's questions expects."""
 
 import json
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 from react_agent.agent.options import checked_question
 from react_agent.batch.questions import Question
 from react_agent.core.run import NO_TOOL
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.text import digest, fold, to_json
 
 _COLUMNS = {
@@ -104,7 +103,7 @@ def check_rows(
             if _IS_ABOUT_CALLS.search(fold(name)):
                 raise UsageError(f"{message} Use expect_tool or expect_args, or add a scorer.")
             if not fold(name).startswith("not"):
-                logging.getLogger("react_agent").warning("%s", message)
+                warn(message)
 
 
 def _value(meta: Mapping[str, Any], name: str) -> Any:

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from react_agent.support.dates import find_dates, spell_out
+from react_agent.support.dates import find_dates, with_western_numbers
 from react_agent.support.text import fold, narrow
 from react_agent.toolsets.registry import canonical
 
@@ -18,7 +18,9 @@ def holds(answer: str, expected: str) -> bool:
     """Tell whether the answer holds the text, however it spells a number, a date or an ISBN."""
     answer, expected = _plain(answer), _plain(expected)
     dates = find_dates(expected)
-    if len(dates) == 1 and fold(spell_out(expected)).removesuffix("年") == fold(dates[0].text):
+    if len(dates) == 1 and fold(with_western_numbers(expected)).removesuffix("年") == fold(
+        dates[0].text
+    ):
         said = [
             date
             for mention in find_dates(re.sub(r"-?\d+\.\d{3,}(?![.\d])", " ", answer))
@@ -28,7 +30,9 @@ def holds(answer: str, expected: str) -> bool:
         said = [
             date
             for date in said
-            if date.month or not expected.isdecimal() or f"{expected}年" in spell_out(answer)
+            if date.month
+            or not expected.isdecimal()
+            or f"{expected}年" in with_western_numbers(answer)
         ]
         if any(wanted.follows_from(date) for wanted in dates[0].readings for date in said):
             return True

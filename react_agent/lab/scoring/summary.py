@@ -14,7 +14,7 @@ FORMAT = 1
 NEGLIGIBLE = 0.05  # An interval this close around zero rules out a difference worth having.
 
 Scores = Mapping[str, float]
-Comparison = dict[str, Any]
+ComparisonData = dict[str, Any]
 
 
 def summarise(results: Results, saved: Results | None = None) -> dict[str, Any]:
@@ -98,9 +98,9 @@ def _best(
     return {"name": best, "runner_up": runner_up, "vs_runner_up": comparison}
 
 
-def _compare(pairs: Sequence[tuple[Scores, Scores]]) -> list[Comparison | None]:
+def _compare(pairs: Sequence[tuple[Scores, Scores]]) -> list[ComparisonData | None]:
     """Compare each pair of before and after on the rows that both have, and adjust over all."""
-    comparisons: list[Comparison | None] = []
+    comparisons: list[ComparisonData | None] = []
     for before, after in pairs:
         comparisons.append(None)
         if rows := [row for row in before if row in after]:
@@ -123,7 +123,7 @@ def _compare(pairs: Sequence[tuple[Scores, Scores]]) -> list[Comparison | None]:
     return comparisons
 
 
-def _in_words(name: str, other: str, found: Comparison | None) -> str:
+def _in_words(name: str, other: str, found: ComparisonData | None) -> str:
     if not found:
         return f"{name}: cannot tell, as no question is left to compare with {other}."
     diff, low, high = (f"{100 * share:+.0f}" for share in (found["diff"], *found["ci"]))

@@ -75,7 +75,7 @@ def _converted_path(source: str, cache: Path) -> Path:
 
 
 def _convert_once(checkpoint: Path, target: Path, source: str) -> Path:
-    """The file appears only when it is whole, so an interrupted run leaves nothing broken."""
+    """Convert a checkpoint. The file appears only when whole, so a kill leaves no broken one."""
     from react_agent.models.embedded.convert import convert
 
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -37,7 +37,7 @@ def to_langchain(
 
 
 def text_reply(message: AIMessage, *, must_finish: bool) -> Reply:
-    """With `must_finish`, a reply that gives no finish reason counts as cut off."""
+    """Convert a reply. With `must_finish`, one that gives no finish reason counts as cut off."""
     reason = unfinished_reason(message.response_metadata, must_finish=must_finish)
     if refusal := message.additional_kwargs.get("refusal"):
         reason = f"refusal: {refusal}"

@@ -1,9 +1,8 @@
 """Any LangChain model, adjusted to what its API turns out to accept."""
 
-import logging
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -25,7 +24,7 @@ from react_agent.models.messages import FunctionCall, Reply
 from react_agent.models.protocol import Model, Request, token_upper_bound
 from react_agent.models.thinking import without_thinking
 from react_agent.support import http
-from react_agent.support.errors import ModelFailure, UsageError
+from react_agent.support.errors import ModelFailure, UsageError, warn
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
@@ -86,14 +85,7 @@ class HostedModel(Model):
         return self._with_adjustments(attempt, request, from_malformed=Reply)
 
     def call_tools(self, request: Request) -> Reply:
-        tools = [
-            {
-                **tool,
-                "function": function | {"parameters": for_tool_calling(function["parameters"])},
-            }
-            for tool in request.tools
-            for function in [tool["function"]]
-        ]
+        tools = list(map(_with_accepted_schema, request.tools))
 
         def attempt(adjustments: Adjustments) -> Reply:
             if not self._is_chat:
@@ -147,9 +139,7 @@ class HostedModel(Model):
                 else:
                     self.adjustments.add(adjustment)
                     if adjustment == Adjustment.NO_TEMPERATURE and request.temperature:
-                        logging.getLogger("react_agent").warning(
-                            "This model takes no temperature, so it runs at its own."
-                        )
+                        warn("This model takes no temperature, so it runs at its own.")
             else:
                 check_prompt_was_read(request.prompt, reply.input_tokens)
                 return reply
@@ -225,6 +215,11 @@ def _adjusted(
     known = {name: value for name, value in changes.items() if name in fields}
     # A needless copy would restart a scripted model, which counts its replies in itself.
     return model.model_copy(update=known) if known else model
+
+
+def _with_accepted_schema(tool: Mapping[str, Any]) -> dict[str, Any]:
+    parameters = for_tool_calling(tool["function"]["parameters"])
+    return {**tool, "function": tool["function"] | {"parameters": parameters}}
 
 
 def _as_message(output: object) -> AIMessage:

@@ -27,7 +27,7 @@ class Adjustment(StrEnum):
 
 
 # The words that call for each, in the order in which they are tried.
-_CALLED_FOR_BY = {
+_TRIGGERS = {
     Adjustment.RESPONSES: r"reasoning_effort|/v1/responses",
     Adjustment.NO_USAGE: r"stream_options|include_usage",
     Adjustment.NO_STREAM: r"\bstream(ing)?\b",
@@ -58,7 +58,7 @@ class Refusal(NamedTuple):
         if self.status not in (None, 400, 422):
             return None
         for text in (self.labels, self.words):  # A named parameter is the surer sign.
-            for adjustment, words in _CALLED_FOR_BY.items():
+            for adjustment, words in _TRIGGERS.items():
                 if adjustment not in made and re.search(words, text, re.IGNORECASE):
                     return adjustment
         return None

@@ -47,10 +47,8 @@ class Workbench:
         self.study = Study(folder, self.worker) if folder else None
         baseline = self.study.spec.variants[0].parts if self.study else None
         # A spec's permission to write was given for its own questions, and not for new ones.
-        asked: dict[str, Any] = dict.fromkeys(("first_call", "measure", "allow_writes")) | dict(
-            given
-        )
-        options = replace(baseline.options if baseline else Options(), **asked)
+        cleared: dict[str, Any] = dict.fromkeys(("first_call", "measure", "allow_writes"))
+        options = replace(baseline.options if baseline else Options(), **{**cleared, **given})
         # Each question puts its own way of asking the page in place of this refusal.
         parts = AgentParts(options, confirm=lambda *_: False, like=baseline)
         self.notebook = Notebook((folder or parts.settings.home) / "workbench.json")

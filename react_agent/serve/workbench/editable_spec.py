@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from react_agent.batch.questions import Question, read_questions
+from react_agent.core.run import NO_TOOL
 from react_agent.lab import folder as files
 from react_agent.lab import spec_file
 from react_agent.lab.scoring.labels import check_rows, label_of, row_id, tools_of, without_column
@@ -84,8 +85,8 @@ class EditableSpec:
     def _check_tools(self, expected: list[str]) -> None:
         assert self._baseline
         names = self._baseline.parts.setup.names
-        for tool in set(expected) - {*names, *names.values(), "none"}:
-            raise unknown("tool", tool, [*names, "none"])
+        if strange := set(expected) - {*names, *names.values(), NO_TOOL}:
+            raise unknown("tool", min(strange), [*names, NO_TOOL])
 
     def _save(self, tables: dict[str, Any]) -> Spec:
         spec = self._build(tables)

@@ -13,7 +13,7 @@ from react_agent.core.run import NO_TOOL, Run
 from react_agent.lab import folder as files
 from react_agent.lab.report.data import page_data, trace_of
 from react_agent.lab.report.page import full_summary, overview_values, templates, write_report
-from react_agent.lab.running import Plan, as_begun, plan_of, run_spec
+from react_agent.lab.running import Plan, plan_of, run_spec, with_saved_defaults
 from react_agent.lab.scoring.labels import label_of, row_id
 from react_agent.lab.scoring.results import Results
 from react_agent.lab.spec import Spec
@@ -105,23 +105,14 @@ class Study:
             return bool(concerned & set(label_of(job.meta).tools or [NO_TOOL]))
 
         def arrange(plan: Plan) -> Plan:
-            wanted = [
-                (v, jobs)
-                for v, jobs in plan
-                if not variants or v.name in (baseline.name, *variants)
-            ]
-            return [
-                (
-                    variant,
-                    [
-                        j
-                        for j in jobs
-                        if is_concerned(j) == is_first and question in (None, j.question)
-                    ],
-                )
-                for is_first in (True, False)
-                for variant, jobs in wanted
-            ]
+            first: Plan = []
+            later: Plan = []
+            for variant, jobs in plan:
+                if not variants or variant.name in (baseline.name, *variants):
+                    wanted = [job for job in jobs if question in (None, job.question)]
+                    first.append((variant, [job for job in wanted if is_concerned(job)]))
+                    later.append((variant, [job for job in wanted if not is_concerned(job)]))
+            return first + later
 
         def work(task: Task) -> None:
             def on_run(run: Run) -> None:
@@ -150,10 +141,8 @@ class Study:
 
     def _seconds_for(self, variants: Collection[str]) -> float | None:
         """Estimate a task's time from the baseline's runs, until it has a pace of its own."""
-        parts, runs = (
-            self.spec.variants[0].parts,
-            self._results.by_variant[self.spec.variants[0].name],
-        )
+        baseline = self.spec.variants[0]
+        parts, runs = baseline.parts, self._results.by_variant[baseline.name]
         seconds = [
             run.score.measures["seconds"] or 0 for row in runs.values() for run in row if run.score
         ]
@@ -170,7 +159,7 @@ class Study:
             self._load(spec)
 
     def _load(self, spec: Spec) -> None:
-        spec = as_begun(spec, self.folder)
+        spec = with_saved_defaults(spec, self.folder)
         stored = files.read_manifest(self.folder)
         results = Results(
             files.manifest_of(spec, self.folder) | {"date": stored["date"]}, spec.scorer
@@ -178,7 +167,7 @@ class Study:
         results.rows = {row_id(*row): (row.text, label_of(row.meta)) for row in spec.questions}
         with open_journal(self.folder / files.RUNS, is_ours=True) as journal:
             for variant, jobs in plan_of(spec):
-                still_to_run(jobs, journal, variant.parts)  # This adopts an older release's runs.
+                still_to_run(jobs, journal, variant.parts)  # This migrates an older release's runs.
                 for job in (job for job in jobs if job.key in journal.entries):
                     results.add(replace(journal.read(job.key), meta=job.meta), job.meta)
         with self._lock:

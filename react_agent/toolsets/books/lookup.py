@@ -26,14 +26,14 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
         if not books:
             return Result(", ".join(wanted), "empty", "book_not_found", "not_found")
         shown = [
-            records.in_full(result.book, len(results))
+            records.full_record(result.book, len(results))
             if result.book
             else {"isbn": result.input, "error": result.status}
             for result in results
         ]
         text = to_json(shown if len(shown) > 1 else shown[0], compact=True)
         if environment.short_records:
-            text = "\n".join(map(records.in_brief, books))
+            text = "\n".join(map(records.short_record, books))
         return Result(text, "unavailable" if failure else "ok", books=books)
 
     return ReadyTool(

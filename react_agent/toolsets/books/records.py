@@ -4,23 +4,27 @@ from react_agent.books.book import Book
 from react_agent.support.text import clip
 
 BUDGET = 3000  # characters, for all the records of one call
-_NEVER = ("cover", "source", "people", "title_reading")
-_IF_THERE_IS_ROOM = ("ndc", "subjects", "description")
+_HIDDEN_FIELDS = ("cover", "source", "people", "title_reading")
+_OPTIONAL_FIELDS = ("ndc", "subjects", "description")
 _LONGEST_DESCRIPTION = 300
 _MAX_NAMES = 5
 
 
-def in_full(book: Book, among: int) -> dict[str, object]:
-    fields = {name: value for name, value in book.to_dict().items() if value and name not in _NEVER}
+def full_record(book: Book, among: int) -> dict[str, object]:
+    fields = {
+        name: value
+        for name, value in book.to_dict().items()
+        if value and name not in _HIDDEN_FIELDS
+    }
     if book.description:
         fields["description"] = clip(book.description, _LONGEST_DESCRIPTION)
-    for name in reversed(_IF_THERE_IS_ROOM):
+    for name in reversed(_OPTIONAL_FIELDS):
         if len(str(fields)) > BUDGET / among:
             fields.pop(name, None)
     return fields
 
 
-def in_brief(book: Book) -> str:
+def short_record(book: Book) -> str:
     """Return a record as one short line, for a model that reads slowly."""
     price = (
         book.price

@@ -30,7 +30,7 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
         except Unavailable as error:
             return Result(str(error), "unavailable", "search_failed")
         lines = (
-            map(records.in_brief, books)
+            map(records.short_record, books)
             if environment.short_records
             else (_line(hit, query) for hit in hits)
         )
@@ -50,7 +50,7 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
 
 
 def _fitting(query: str, hits: list[Hit], environment: ToolEnvironment) -> list[Book]:
-    from react_agent.books.finder import in_full
+    from react_agent.books.finder import with_full_records
     from react_agent.books.resolver import Fit, resolve
 
     pages = [f"{hit.title} {hit.snippet}" for hit in hits if not hit.book]
@@ -74,7 +74,7 @@ def _fitting(query: str, hits: list[Hit], environment: ToolEnvironment) -> list[
         ][:1]
     if not best and (failures := [str(r.message) for r in results if r.status == "unavailable"]):
         raise Unavailable(failures[0])
-    return in_full(environment.book_sources, best[:_MAX_RECORDS])
+    return with_full_records(environment.book_sources, best[:_MAX_RECORDS])
 
 
 def _line(hit: Hit, query: str) -> str:

@@ -26,10 +26,10 @@ class McpToolset(Toolset):
         require_extra("mcp")
         configs, tools = {}, []
         for name, entry in entries.items():
-            with environment.going_on_without(""):
+            with environment.skipping_failure(""):
                 configs[name] = read_server(name, entry, item.path, environment.settings)
         for loading in [start(_tools_of, *server, environment) for server in configs.items()]:
-            with environment.going_on_without(""):
+            with environment.skipping_failure(""):
                 tools += loading.result()
         return tools
 
@@ -53,7 +53,7 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
     }
     tools = []
     for tool in server.tools:
-        with environment.going_on_without(f"The tool {tool.name} of the MCP server {name}: "):
+        with environment.skipping_failure(f"The tool {tool.name} of the MCP server {name}: "):
             parameters = map_strings(json_schema.parameters(tool.input_schema), mask)
             read_only = bool(tool.annotations and tool.annotations.read_only_hint)
             run = validated(parameters, partial(server.call, tool.name, environment.call_timeout))

@@ -24,9 +24,8 @@ def by_words(query: str, notes: Sequence[str]) -> list[int]:
         rarity = math.log(1 + (len(bags) - len(holders) + 0.5) / (len(holders) + 0.5))
         for index in holders:
             count, length = bags[index][term], bags[index].total() / mean_length
-            scores[index] = scores.get(index, 0) + rarity * count / (
-                count + _K1 * (1 - _B + _B * length)
-            )
+            weight = count / (count + _K1 * (1 - _B + _B * length))
+            scores[index] = scores.get(index, 0) + rarity * weight
     return sorted(scores, key=lambda index: -scores[index])
 
 

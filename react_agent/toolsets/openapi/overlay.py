@@ -1,12 +1,12 @@
 """Expressing a new description as actions of an OpenAPI Overlay."""
 
-import logging
 from functools import reduce
 from typing import Any
-from urllib.parse import unquote
 
 from react_agent.core.schema import ALTERNATIVES
+from react_agent.support.errors import warn
 from react_agent.toolsets.openapi.request import Operation
+from react_agent.toolsets.references import pointer_keys
 
 Place = tuple[str | int, ...]  # These are the keys that lead to a part of the document.
 
@@ -21,8 +21,7 @@ def overlay_actions(
         if field_path:
             place = _field(api, item, declared, operation, field_path.split("/"))
     except (LookupError, StopIteration):
-        message = "%s %s is described in another file, so the overlay leaves it out."
-        logging.getLogger("react_agent").warning(message, path, field_path)
+        warn(f"{path} {field_path} is described in another file, so the overlay leaves it out.")
         return []
     actions: list[dict[str, Any]] = [{"target": _json_path(place), "update": {"description": text}}]
     if not field_path and "summary" in _at(api, place):  # The model was shown both as one text.
@@ -66,9 +65,7 @@ def _followed(api: Any, place: Place) -> Place:
     while link := _at(api, place).get("$ref"):
         if not link.startswith("#"):
             raise LookupError(link)
-        place = tuple(
-            unquote(key).replace("~1", "/").replace("~0", "~") for key in link.split("/")[1:]
-        )
+        place = pointer_keys(link)
     return place
 
 

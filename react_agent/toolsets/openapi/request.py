@@ -18,9 +18,7 @@ MAX_REPLY_BYTES = 1_000_000
 @dataclass
 class Body:
     media_type: str
-    fields: list[
-        str
-    ]  # These arguments are its fields. With none, the argument `body` is all of it.
+    fields: list[str]  # With no fields, the argument `body` is the whole body.
     required: bool
     encodings: dict[str, Any]
     files: list[str]
@@ -47,17 +45,11 @@ class Body:
     def _parts(self, name: str, value: Any) -> list[tuple[str, Any]]:
         declared = self.encodings.get(name, {}).get("contentType", "").partition(",")[0] or None
         file_name = name if name in self.files else None
-        return [
-            (
-                name,
-                (
-                    file_name,
-                    as_text(item),
-                    "application/json" if isinstance(item, dict) else declared,
-                ),
-            )
-            for item in (value if isinstance(value, list) else [value])
-        ]
+        parts = []
+        for item in value if isinstance(value, list) else [value]:
+            media_type = "application/json" if isinstance(item, dict) else declared
+            parts.append((name, (file_name, as_text(item), media_type)))
+        return parts
 
 
 @dataclass
@@ -67,9 +59,7 @@ class Operation:
     timeout: float
     login_hint: str
     parameters: dict[str, Parameter] = field(default_factory=dict)  # By the argument's name.
-    fixed: list[tuple[Parameter, str]] = field(
-        default_factory=list
-    )  # Keys and headers of settings.
+    fixed: list[tuple[Parameter, str]] = field(default_factory=list)  # Keys and headers.
     body: Body | None = None
 
     def __call__(self, arguments: Arguments) -> Result:

@@ -57,11 +57,11 @@ class _Api:
         methods = ("get", *_WRITES) if self._environment.every_operation else ("get",)
         paths, file = self._references.resolve(self._api.get("paths") or {}, self._references.file)
         for path in filter(lambda path: not path.startswith("x-"), paths):
-            with self._environment.going_on_without(f"{self._path}: {path}: "):
+            with self._environment.skipping_failure(f"{self._path}: {path}: "):
                 item = self._references.resolve(paths[path] or {}, file)
                 for method in filter(item.content.__contains__, methods):
                     where = f"{self._path}: {method.upper()} {path}: "
-                    with self._environment.going_on_without(where):
+                    with self._environment.skipping_failure(where):
                         yield self._tool(method, path, item)
 
     def _tool(self, method: str, path: str, item: Located) -> ReadyTool:
@@ -105,13 +105,9 @@ class _Api:
             argument = f"{name}_{place}" if name in operation.parameters else name
             operation.parameters[argument] = Parameter.from_openapi(name, place, given)
             holder = next(iter(given.get("content", {}).values()), given)
-            shape = json_schema.written_out(holder.get("schema", {}), self._references, file)
-            _add_argument(
-                schema,
-                argument,
-                shape,
-                given | {"required": place == "path" or given.get("required")},
-            )
+            shape = json_schema.expand_references(holder.get("schema", {}), self._references, file)
+            required = place == "path" or given.get("required")
+            _add_argument(schema, argument, shape, given | {"required": required})
 
     def _add_body(
         self, operation: Operation, schema: dict[str, Any], given: Any, file: Path | None
@@ -121,7 +117,7 @@ class _Api:
             return
         kind = min(kinds, key=lambda kind: ("json" not in kind, "form" not in kind))
         content = kinds[kind] or {}
-        shape = json_schema.written_out(content.get("schema", {}), self._references, file)
+        shape = json_schema.expand_references(content.get("schema", {}), self._references, file)
         shape = map_schemas(shape, _without_read_only)
         fields = shape.get("properties", {})
         files = [

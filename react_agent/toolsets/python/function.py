@@ -44,13 +44,12 @@ def function_tool(function: Callable[..., object], prompts: PromptSet) -> ReadyT
 
     def run(arguments: Arguments) -> Result:
         try:
-            values = list(
-                zip(parameters, vars(model.model_validate(arguments)).values(), strict=True)
-            )
+            checked = vars(model.model_validate(arguments)).values()
         except ValidationError as error:  # A type may have rules that its schema cannot state.
             return wrong_arguments(
                 [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()]
             )
+        values = list(zip(parameters, checked, strict=True))
         by_place = [value for part, value in values if part.kind != Parameter.KEYWORD_ONLY]
         by_name = {
             part.name: value for part, value in values if part.kind == Parameter.KEYWORD_ONLY

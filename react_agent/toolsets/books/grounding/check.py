@@ -14,7 +14,7 @@ from react_agent.support.text import fold, mentions
 from react_agent.toolsets.books.grounding import cues, figures, names, sentences
 from react_agent.toolsets.books.grounding.claims import IDENTIFYING, AnswerText, Claim, known_values
 from react_agent.toolsets.books.grounding.subject import is_another_book
-from react_agent.toolsets.grounding import WORD, results_text, sound_steps
+from react_agent.toolsets.grounding import WORD, results_text, trusted_steps
 
 
 def check_against_records(run: Run, history: Sequence[Run], book_tools: Collection[str]) -> Run:
@@ -29,7 +29,7 @@ def check_against_records(run: Run, history: Sequence[Run], book_tools: Collecti
         *questions,
         *(f"{b.isbn} {b.price and b.price.amount} {b.pages} {b.published}" for b in books),
     ]
-    steps = list(sound_steps(steps, "\n".join(known)))
+    steps = list(trusted_steps(steps, "\n".join(known)))
     check = _AnswerCheck(
         cues.with_a_row_for_each_book(run.answer or ""),
         questions,
@@ -62,25 +62,25 @@ class _AnswerCheck:
         self.claims += names.find(self._text, books, values)
         self.claims.sort(key=lambda claim: claim.start)
         self._asked = _books_asked(questions, books)
-        self._readings = sentences.read(self._text, self.claims, self._asked)
+        self._statements = sentences.read(self._text, self.claims, self._asked)
 
     def holds(self, claim: Claim) -> bool:
-        reading = self._readings[claim]
+        statement = self._statements[claim]
         if self._is_verified(claim):
-            return not reading.denied
+            return not statement.denied
         if self._is_in(self._results, claim):
             return True
         if claim.holders and not claim.is_number:
-            return reading.denied  # it is rightly said not to be so
+            return statement.denied  # it is rightly said not to be so
         if claim.is_number and figures.is_worked_out(claim, self._books):
             return True
         if claim.is_number:
             is_asked = self._is_in(self._question, claim)
             is_about_book = claim.kind is not None and not self._is_in(self._inputs, claim)
-            return is_asked and (not is_about_book or reading.denied or reading.compared)
+            return is_asked and (not is_about_book or statement.denied or statement.compared)
         if self._is_in(self._question, claim):
-            return reading.denied or not (reading.role or claim.kind == "lookalike")
-        return not (reading.role or claim.kind) and mentions(self._blurbs, claim.text)
+            return statement.denied or not (statement.role or claim.kind == "lookalike")
+        return not (statement.role or claim.kind) and mentions(self._blurbs, claim.text)
 
     def says_something(self) -> bool:
         """Tell whether the answer has a fact beyond the titles and ISBNs of the question."""
@@ -102,14 +102,14 @@ class _AnswerCheck:
         return len(held), book in self._asked
 
     def _fitting(self, claim: Claim) -> Iterator[tuple[Book, str]]:
-        reading = self._readings[claim]
+        statement = self._statements[claim]
         for book, field in claim.holders:
-            if (not reading.books or book in reading.books) and reading.role in (None, field):
+            if (not statement.books or book in statement.books) and statement.role in (None, field):
                 yield book, field
 
     def _is_verified(self, claim: Claim) -> bool:
-        reading, fitting = self._readings[claim], {book for book, _ in self._fitting(claim)}
-        return bool(fitting) and (not reading.of_all or fitting >= set(reading.books))
+        statement, fitting = self._statements[claim], {book for book, _ in self._fitting(claim)}
+        return bool(fitting) and (not statement.of_all or fitting >= set(statement.books))
 
     def _is_in(self, text: str, claim: Claim) -> bool:
         if claim.kind == "isbn":

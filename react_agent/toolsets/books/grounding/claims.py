@@ -8,7 +8,7 @@ from react_agent.books import isbn as isbns
 from react_agent.books import titles
 from react_agent.books.book import CREDITS, Book
 from react_agent.books.catalogue import nickname
-from react_agent.support.dates import spell_out
+from react_agent.support.dates import with_western_numbers
 from react_agent.support.text import fold
 
 TAKEN = "\ue000"
@@ -42,11 +42,13 @@ class AnswerText:
     """An answer being read. `rest` is `plain` with each claim found so far blanked out."""
 
     def __init__(self, text: str) -> None:
-        self.plain = self.rest = re.sub(r"[*`]|__", "", spell_out(text)).replace(TAKEN, " ")
+        self.plain = self.rest = re.sub(r"[*`]|__", "", with_western_numbers(text)).replace(
+            TAKEN, " "
+        )
         for match in _NO_CLAIM.finditer(self.plain):
-            self.blot(*match.span(), " ")
+            self.blank_out(*match.span(), " ")
 
-    def blot(self, start: int, end: int, mark: str = TAKEN) -> None:
+    def blank_out(self, start: int, end: int, mark: str = TAKEN) -> None:
         self.rest = self.rest[:start] + mark * (end - start) + self.rest[end:]
 
     def take(
@@ -58,7 +60,7 @@ class AnswerText:
         *,
         is_number: bool = False,
     ) -> Claim:
-        self.blot(start, end)
+        self.blank_out(start, end)
         return Claim(self.plain[start:end], start, end, kind, holders, is_number)
 
 
@@ -70,7 +72,7 @@ def known_values(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
     holders: dict[str, list[tuple[Book, str]]] = {}
     for book in books:
         for field, value in _values(book):
-            if letters := fold(spell_out(value or "")):
+            if letters := fold(with_western_numbers(value or "")):
                 holders.setdefault(letters, []).append((book, field))
     present = fold(text.rest)
     # The longest first, so that Dune Messiah is not taken for Dune.

@@ -19,7 +19,7 @@ _NOUNS = {
     "pages": "pages|ページ数",
 }
 # What each role does, in English and in Japanese.
-_DEEDS = {
+_VERBS = {
     "translator": ("translated|translate|translation", "翻訳|訳"),
     "illustrator": ("illustrated", "イラスト|描"),
     "publisher": ("published|publish|released|issued", "出版|刊行|発行|発売|出[しさてたま]|刊"),
@@ -37,8 +37,8 @@ _IS = r'(?:\(s\))?名?(?:(?: of [^.\n,]{1,80}?)? (?:is|are|was|were)(?: not)?|"?
 _BEFORE = [
     (role, re.compile(f"(?:{cue}){_LEAD_IN}"))
     for role, cue in (
-        *((r, rf"(?i:\b(?:{en})\b(?: [io]n [^ ]+)? by)") for r, (en, _) in _DEEDS.items()),
-        *((r, rf"(?:{ja})\w{{0,3}}のは、?") for r, (_, ja) in _DEEDS.items()),
+        *((r, rf"(?i:\b(?:{en})\b(?: [io]n [^ ]+)? by)") for r, (en, _) in _VERBS.items()),
+        *((r, rf"(?:{ja})\w{{0,3}}のは、?") for r, (_, ja) in _VERBS.items()),
         *((r, f"(?i:{noun}){_IS}") for r, noun in _NOUNS.items()),
         ("author", rf'(?:{TAKEN}["”』]?,?|\b(?:is|was|not|novel|book|work)) by'),
     )
@@ -47,10 +47,10 @@ _DOES = rf"(?:が|によって|により|から|より|[ /(])?(?:{TAKEN}|[年に
 _AFTER = [
     (role, re.compile(f"(?:さん|氏)?(?:{cue})"))
     for role, cue in (
-        *((r, rf" (?:did not |didn't |also )?(?:{en})\b(?! by)") for r, (en, _) in _DEEDS.items()),
-        *((r, rf"{_DOES}(?:{ja})(?![者社元年日:]|\w{{0,3}}のは)") for r, (_, ja) in _DEEDS.items()),
-        *((r, rf" (?:is|was|are) (?:not )?(?:the|its|an?) (?:{_NOUNS[r]})\b") for r in _DEEDS),
-        *((r, rf"が(?:{_NOUNS[r]})で| ?\((?i:{_NOUNS[r]})\)") for r in _DEEDS),
+        *((r, rf" (?:did not |didn't |also )?(?:{en})\b(?! by)") for r, (en, _) in _VERBS.items()),
+        *((r, rf"{_DOES}(?:{ja})(?![者社元年日:]|\w{{0,3}}のは)") for r, (_, ja) in _VERBS.items()),
+        *((r, rf" (?:is|was|are) (?:not )?(?:the|its|an?) (?:{_NOUNS[r]})\b") for r in _VERBS),
+        *((r, rf"が(?:{_NOUNS[r]})で| ?\((?i:{_NOUNS[r]})\)") for r in _VERBS),
         ("author", "の(?:著書|著作|作品|小説)"),
     )
 ]

@@ -25,7 +25,7 @@ class Statement(NamedTuple):
 
 
 def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[Claim, Statement]:
-    readings, subject = {}, asked
+    statements, subject = {}, asked
     for start, end in _spans(_SENTENCE_END, text.rest, 0, len(text.rest)):
         inside, sentence = _between(claims, start, end), text.rest[start:end]
         is_one_clause = _IN_TURN.search(sentence) or sentence.lstrip().startswith("|")
@@ -50,8 +50,10 @@ def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[C
                 compared = cues.is_compared(before, after)
                 denied = claim.kind not in IDENTIFYING and cues.is_denied(before, after)
                 role = _role(text, claim)
-                readings[claim] = Statement(books, of_all, role, denied and not compared, compared)
-    return readings
+                statements[claim] = Statement(
+                    books, of_all, role, denied and not compared, compared
+                )
+    return statements
 
 
 def books_named(claims: Iterable[Claim], among: Sequence[Book] = ()) -> list[Book]:

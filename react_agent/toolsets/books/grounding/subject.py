@@ -20,10 +20,10 @@ def is_another_book(book: Book, run: Run, history: Sequence[Run]) -> bool:
     asked = "\n".join(turn.question for turn in (*history, run))
     quoted = ["".join(groups) for groups in QUOTED.findall(run.question)]
     searches = [step for step in run.steps if step.tool_key == "search"]
-    searched = (" ".join(query.of_the_work(step.input or "")) for step in searches)
+    searched = (" ".join(query.work_keywords(step.input or "")) for step in searches)
     names = quoted + [words for words in searched if mentions(run.question, words)]
     if not names and _ASKS_A_FIELD.search(run.question):
-        names = [" ".join(query.of_the_work(run.question))]
+        names = [" ".join(query.work_keywords(run.question))]
     others = [
         step.observation or "" for step in run.steps if step.tool_key not in ("search", "book")
     ]

@@ -1,0 +1,13 @@
+"""The estimate of the time that is left."""
+
+from react_agent.support import progress
+
+
+def test_the_wait_for_the_first_item_is_not_taken_for_the_pace(monkeypatch):
+    pace = progress.Pace()
+    monkeypatch.setattr(progress, "monotonic", lambda: 60)
+    pace.update(1, 11)
+    assert pace.seconds_left is None
+    monkeypatch.setattr(progress, "monotonic", lambda: 62)
+    pace.update(2, 11)
+    assert pace.seconds_left == 18

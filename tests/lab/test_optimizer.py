@@ -1,0 +1,131 @@
+"""The search for better descriptions, and the test of what it finds."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from react_agent.prompting.loading import load
+from tests.fakes.server import Raw
+from tests.fakes.turns import React, prompt_of, wait_until
+from tests.lab.stock import SPEC, steered, summary
+
+
+def rewrites(world):
+    return [
+        prompt for seen in world.seen["model"] if "Improve the" in (prompt := prompt_of(seen.body))
+    ]
+
+
+def test_the_optimiser_s_gain_is_tested_on_questions_that_it_never_saw(lab, world):
+    status, out, _ = lab("optimize", "--budget", 80, spec=SPEC)
+    assert status == 0
+    assert "-A tool.\n+Counts stock." in out
+    assert "best is better than start" in out
+    assert load("out/best.toml").content["tools"]["alpha"]["description"] == "Counts stock."
+    tested = [
+        json.loads(line)["question"]
+        for line in Path("out/test-questions.jsonl").read_text().splitlines()
+    ]
+    searched = "".join([*rewrites(world), Path("out/search/runs.jsonl").read_text("utf-8")])
+    assert len(tested) == 8
+    assert rewrites(world)
+    assert not any(question in searched for question in tested)
+    assert len(world.seen["model"]) <= 80
+
+
+def test_the_rewriter_is_told_what_a_tool_is_for_and_not_what_it_was_taken_for(lab, world):
+    lab("optimize", "--budget", 80, spec=SPEC)
+    prompt = next(text for text in rewrites(world) if "description of `beta`, which" in text)
+    failures, uses = prompt.split("`beta` is meant for these questions:")
+    assert "Wrong: beta\nExpected: alpha" in failures
+    assert "rain" not in failures
+    assert re.search(r'- rain on day \d+ {"city": "Nara"}', uses)
+    assert "stock" not in uses
+
+
+@pytest.mark.parametrize(
+    "reply", ["Counts stock.", "Alpha: Counts stock.", "`alpha`: Counts stock."]
+)
+def test_a_rewrite_loses_the_name_in_front_of_it(lab, world, reply):
+    world.model = lambda r: reply if "of `alpha`, which" in prompt_of(r) else steered(r)
+    assert "-A tool.\n+Counts stock." in lab("optimize", "--budget", 80, spec=SPEC).out
+
+
+def test_when_nothing_is_better_it_says_so(lab, world):
+    world.model = lambda r: (
+        f"Worse {len(world.seen['model'])}." if "Improve the" in prompt_of(r) else steered(r)
+    )
+    assert "Nothing better" in lab("optimize", "--budget", 50, spec=SPEC).out
+    assert "alpha" not in load("out/best.toml").content["tools"]
+    assert 40 < len(world.seen["model"]) <= 50
+
+
+def test_only_what_changed_is_written_and_an_edit_survives(lab):
+    lab("optimize", "--budget", 80, spec=SPEC)
+    changes = json.loads(Path("out/changes.json").read_bytes())
+    assert changes["alpha"] == "Counts stock."
+    assert not {"beta", "alpha/sku"} & changes.keys()
+    assert "Never empty" not in Path("out/best.toml").read_text()
+    assert "unseen questions" in summary()["finding"]
+    Path("out/best.toml").write_text("# mine")
+    assert "was edited" in lab("optimize", "--budget", 80, spec=SPEC).err
+    assert Path("out/best.toml").read_text() == "# mine"
+
+
+def test_a_tool_that_no_question_expects_is_left_alone(lab, world, write):
+    rows = [{"question": f"stock of k{n}", "expect_tool": "alpha"} for n in range(21)]
+    write("q.jsonl", "\n".join(map(json.dumps, rows)))
+    assert "no question expects them: beta" in lab("optimize", "--budget", 80, spec=SPEC).out
+    assert not any("description of `beta`" in prompt for prompt in rewrites(world))
+
+
+def test_the_start_is_kept_when_the_rewrite_tests_worse(lab, world):
+    def fails_the_test(request):
+        if not Path("out/test-questions.jsonl").exists():
+            return steered(request)
+        is_rewritten = "Counts stock" in prompt_of(request)
+        sku = re.findall("Question: (.*)", prompt_of(request))[-1].split()[-1]
+        return React.answer("no") if is_rewritten else React.call("alpha", sku)
+
+    world.model = fails_the_test
+    assert "the start is kept" in lab("optimize", "--budget", 80, spec=SPEC).out
+    assert json.loads(Path("out/changes.json").read_bytes()) == {}
+    assert "alpha" not in load("out/best.toml").content["tools"]
+
+
+def test_a_fault_in_the_search_is_not_passed_off_as_nothing_better(lab, world, write):
+    write("p.toml", 'format = 1\nextends = "books@2"\nmessages.rewrite = "{{ uses[0].answer }}"')
+    status, out, err = lab("optimize", "--budget", 80, spec=f'{SPEC}prompt = "p.toml"')
+    assert status == 2
+    assert out == ""
+    assert "messages.rewrite" in err
+
+    world.model = lambda r: Raw(status=400) if "Improve the" in prompt_of(r) else steered(r)
+    status, out, err = lab("optimize", "--budget", 80, spec=SPEC)
+    assert status == 1
+    assert out == ""
+    assert "The rewriter failed" in err
+
+
+def test_a_killed_optimisation_pays_for_nothing_twice(lab, world, spawn):
+    spec = f"concurrency = 1\n{SPEC}"
+    lab("optimize", "--budget", 60, spec=spec, out="whole")
+    whole = len(world.seen["model"])
+    world.seen.clear()
+    world.next["model"] += [None] * 20 + [Raw(delay=100)]
+    child = spawn("experiment", "optimize", "spec.toml", "--out", "out", "--budget", 60)
+    wait_until(lambda: len(world.seen["model"]) == 21)
+    child.kill()
+    child.wait()
+    assert lab("optimize", "--budget", 60, spec=spec).status == 0
+    assert len(world.seen["model"]) == whole + 1
+    assert Path("out/best.toml").read_bytes() == Path("whole/best.toml").read_bytes()
+
+
+def test_too_few_questions_or_calls_are_refused_with_the_number_needed(lab, world, write):
+    assert "at least 41" in lab("optimize", "--budget", 10).err
+    write("q.jsonl", '{"question": "a", "expect_tool": "alpha"}')
+    assert "at least 18" in lab("optimize", "--budget", 100).err
+    assert not world.seen
