@@ -17,6 +17,6 @@ def test_json_in_a_description_is_text_and_no_variable(world):
 @pytest.mark.parametrize("example", ["{'sku': 1}", '{ "sku": "A", "sizes": [1, 2] }'])
 def test_other_spellings_of_an_object_are_text_too(world, example):
     world.script(React.answer("ok"))
-    tools = [Tool("stock", str, f"Counts stock. Input: {example}")]
+    tools = [Tool("stock", lambda text: text, f"Counts stock. Input: {example}")]
     create_executor(None, tools, ZeroShotAgent.create_prompt(tools)).invoke({"input": "?"})
     assert example in prompt_of(world.seen["model"][0].body)
