@@ -48,5 +48,6 @@ class Chooser(Model):
         if "Improve the description" in request.prompt:
             return Reply(TOOLS[re.search(r"`(\w+)`", request.prompt)[1]])
         name = re.findall(r"Function: (\w+)", request.prompt)[-1]
-        unusable = [f"Use {name} for me.", "Here are some requests:", QUESTIONS[name][0]]
+        cut_off = ("Could you find A, " + "and then B, " * 20)[:183]
+        unusable = [f"Use {name} for me.", "Here are some requests:", cut_off, QUESTIONS[name][0]]
         return Reply("\n".join(f"- {line}" for line in [*unusable, *QUESTIONS[name]]))

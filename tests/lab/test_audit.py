@@ -104,6 +104,12 @@ def test_a_wrong_description_under_a_telling_name_fails_the_gate(audit, by_name)
     assert "names hidden: count_stock fell from" in Path("junit.xml").read_text("utf-8")
 
 
+def test_a_fall_with_the_names_hidden_may_be_twice_the_limit(audit, by_name):
+    flags = "--baseline", "saved", "--max-drop"
+    assert audit(*flags, 0.4, count_stock="Sings.").status == 1
+    assert audit(*flags, 0.49, count_stock="Sings.").status == 0
+
+
 def test_a_harmless_rewording_passes_the_gate(audit, by_name):
     assert audit("--baseline", "saved", count_stock="Says what boxes we hold.").status == 0
     assert summary("out/names-hidden")["questions"] == 1

@@ -24,6 +24,8 @@ from react_agent.support.files import write_text
 from react_agent.support.progress import Progress
 
 FOLDER = "names-hidden"
+# With no name to steady it, a harmless rewording moves a score further. A wrong one sinks it.
+_LEEWAY = 2
 
 
 def gate_changed_descriptions(
@@ -42,7 +44,8 @@ def gate_changed_descriptions(
     variants = [Variant("before", hidden.with_descriptions(old)), Variant("names hidden", hidden)]
     run_spec(Spec(questions, variants, both_orders=True), folder, progress)
     results = score_folder(folder)
-    return list(Gates(max_drop=max_drop).check(write_report(folder, results), results, None))
+    gates = Gates(max_drop=_LEEWAY * max_drop)
+    return list(gates.check(write_report(folder, results), results, None))
 
 
 def _questions_for(tools: Collection[str], audit: Spec) -> Iterator[Question]:

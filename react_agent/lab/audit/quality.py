@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from react_agent.prompting.listing import Listing
 from react_agent.support.text import content_words, fold, has_japanese, mentions
 
-_SHORTEST, _LONGEST = 6, 200
+_SHORTEST, _LONGEST = 6, 180  # The embedded model's grammar cuts a longer line off.
 _SAME_QUESTION = 90  # This is a similarity out of 100.
 _ECHOED_WORDS = 5
 _ECHOED_JAPANESE = 12
