@@ -58,6 +58,15 @@ def test_a_tool_whose_name_only_gets_echoed_is_written_from_its_description(audi
     assert {row["made_from"] for row in own} == {"its description"}
 
 
+def test_a_name_with_no_letters_does_not_cost_the_near_misses(audit, chooser):
+    write = chooser.complete
+    chooser.complete = lambda request: (
+        Reply("1. Sing us a song.") if "Function: Hums." in request.prompt else write(request)
+    )
+    audit(**{"42": "Hums."})
+    assert rows("out/questions.jsonl")[0]["expect_tool"] == "none"
+
+
 def test_dump_prompt_shows_what_is_scored(audit, cli, chooser):
     audit()
     options = "--tools", "tools.json", "--model", "local", "--measure", "probability"

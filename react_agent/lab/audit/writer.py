@@ -69,10 +69,11 @@ class QuestionWriter:
         ]
         starts = [f"{number}. " for number in range(1, 2 * count + 1)]
         names = self._lines("name_missing_tools", starts, 0, count=len(starts), tools=offered)
+        offered_words = [set(name_words(listing.name)) for listing in self._listings]
         rows: list[QuestionRow] = []
         for name in sorted(dict.fromkeys(names), key=lambda name: _share_known(name, known)):
             words = set(name_words(name))
-            is_variant = any(words >= set(name_words(each.name)) for each in self._listings)
+            is_variant = any(tool_words and tool_words <= words for tool_words in offered_words)
             if len(rows) < count and _share_known(name, known) < 1 and not is_variant:
                 source = f"a tool that is not offered: {clip(name, _SHOWN_LENGTH)}"
                 rows += [self._row(q, NO_TOOL, source) for q in self._questions(name, "", [], 1)]
