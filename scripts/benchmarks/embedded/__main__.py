@@ -35,6 +35,8 @@ def suite(name, part):
     if name == "casual":
         shop = HERE / ("cycles.py" if part == "tuning" else "clinic.py")
         return namesakes.labelled(f"casual-{part}"), {"tools": ["search", "book", shop]}
+    if name == "everyday":
+        return namesakes.labelled(f"everyday-{part}"), {}
     if name == "when2call":
         lines = Path(os.environ["WHEN2CALL"]).read_text("utf-8").splitlines()
         return list(map(json.loads, lines[part != "tuning" :: 2])), {"first_call": True}
@@ -52,7 +54,8 @@ def run_all(parts, rows, out):
     ]
     with open_journal(out) as journal:
         for run in run_jobs(still_to_run(jobs, journal, parts), journal, parts, 1):
-            print(f"{run.usage.seconds:4.0f} s  {run.question}  →  {run.answer}", flush=True)
+            mark = "right" if is_right(run.meta, run) else "WRONG"
+            print(f"{mark} {run.usage.seconds:3.0f} s {run.question} → {run.answer}", flush=True)
         return [(job.meta, journal.read(job.key)) for job in jobs]
 
 
@@ -88,13 +91,14 @@ def report(results, with_chain):
             f"{sum(run.grounded and not right for right, run in scored)} wrong yet grounded, "
             f"{in_language} in the question's language, "
             + (f"{sum(map(follows_the_chain, runs))} by the chain, " if with_chain else "")
-            + f"median {median(run.usage.seconds for run in runs):.0f} s"
+            + f"median {median(run.usage.seconds for run in runs):.0f} s and "
+            + f"{median(run.usage.output_tokens for run in runs):.0f} tokens written"
         )
 
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("suite", choices=["books", "casual", "chain", "when2call"])
+    parser.add_argument("suite", choices=["everyday", "books", "casual", "chain", "when2call"])
     parser.add_argument("part", choices=["tuning", "held-out"])
     parser.add_argument("out", type=lambda path: Path(path).resolve())
     parser.add_argument("--every", type=int, default=1)
