@@ -1,6 +1,6 @@
 """The Python interface: options as keywords, questions in, Runs out."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from react_agent.agent import asking, replaying
 from react_agent.agent.options import DECLARED, Options, check_option_names
 from react_agent.agent.parts import AgentParts
-from react_agent.agent.resuming import saved_options
+from react_agent.agent.restoring import recorded_options
+from react_agent.core.history import History
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run, Step
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.threads import as_finished
-from react_agent.toolsets.registry import from_recording
 
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable, RunnableConfig
@@ -50,30 +50,29 @@ class Agent(Options):
         self,
         question: str,
         *,
-        history: Sequence[Run] = (),
+        history: History = (),
         on_step: Callable[[Step], None] | None = None,
         config: "RunnableConfig | None" = None,
     ) -> Run:
-        """Answer a question. `history` holds the conversation's earlier Runs.
+        """Answer a question. `history` holds earlier Runs, pairs of texts or role/content dicts.
 
         `on_step` is called on this thread when the model has written a step, and again when the
         step's tool has run. `config` is LangChain's, with callbacks and tags.
         """
-        if not isinstance(history, Sequence) or not all(isinstance(run, Run) for run in history):
-            raise UsageError("history must be a list of the Runs that earlier questions returned.")
         return asking.ask(self._parts, question, history=history, on_step=on_step, config=config)
 
     def ask_many(self, questions: Iterable[str], *, concurrency: int = 4) -> list[Run]:
         """Return a Run for each question, in order. One that fails does not stop the rest."""
         if isinstance(questions, str):
             raise UsageError("ask_many takes a list of questions. For one, use ask.")
-        runs = dict(
-            as_finished(
-                lambda job: (job[0], asking.ask_one_of_many(self._parts, job[1])),
-                enumerate(questions),
-                self._parts.concurrency(concurrency),
+
+        def ask(job: tuple[int, str]) -> tuple[int, Run]:
+            number, question = job
+            return number, asking.refusal(self._parts, question) or asking.ask(
+                self._parts, question
             )
-        )
+
+        runs = dict(as_finished(ask, enumerate(questions), self._parts.concurrency(concurrency)))
         return [runs[number] for number in sorted(runs)]
 
     def as_runnable(self) -> "Runnable[str | Mapping[str, Any], Run]":
@@ -89,23 +88,23 @@ class Agent(Options):
 
         return RunnableLambda(ask, name="Agent")
 
-    def first_prompt(self, question: str) -> str:
+    def first_prompt(self, question: str, *, history: History = ()) -> str:
         """Return exactly what the model would get first. This needs no key and no network."""
-        return asking.first_prompt(self._parts, question)
+        return asking.first_prompt(self._parts, question, history=history)
 
     def replay(self, recording: Run | str | Path, *, from_step: int | None = None) -> Run:
         """Repeat a saved run with no model or network. Raises ReplayMismatch if a prompt differs.
 
-        With `from_step`, counted from 1, keep the steps before it and go on live. A shipped prompt
-        set is taken from the recording, unless this agent was given one.
+        With `from_step`, counted from 1, keep the steps before it and go on live. An option that
+        this agent leaves to its default is taken from the recording.
         """
         saved = recording if isinstance(recording, Run) else load_run(Path(recording))
-        changes = saved_options(self, saved.model, saved.prompt_set.ref, saved.settings)
-        if from_step is not None:
-            return replaying.continue_from(self._parts.changed(**changes), saved, from_step)
-        if self.tools is None and "tools" in saved.settings:
-            changes["tools"] = from_recording(saved)
-        return replaying.replay(self._parts.changed(**changes), saved)
+        options = vars(self._parts.options)
+        given = {name: value for name, value in options.items() if value != getattr(Options, name)}
+        parts = AgentParts(recorded_options(given, saved), like=self._parts)
+        if from_step is None:
+            return replaying.replay(parts, saved)
+        return replaying.continue_from(parts, saved, from_step)
 
     def _build(self, options: Options) -> None:
         parts = AgentParts(options, like=vars(self).get("_parts"))

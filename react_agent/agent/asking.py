@@ -1,12 +1,12 @@
 """Taking a question through an engine, and making its Run."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from react_agent.agent.options import checked_question
 from react_agent.agent.parts import AgentParts
-from react_agent.core.run import PromptSetId, Run, Status
+from react_agent.core.history import History, read_history
+from react_agent.core.run import Run, Status
 from react_agent.engines.session import Ending, OnStep, Session
 from react_agent.engines.setup import Setup
 from react_agent.engines.transcript import Transcript
@@ -28,7 +28,7 @@ def ask(
     parts: AgentParts,
     question: str,
     *,
-    history: Sequence[Run] = (),
+    history: History = (),
     on_step: OnStep | None = None,
     setup: Setup | None = None,
     config: Any = None,
@@ -36,24 +36,27 @@ def ask(
 ) -> Run:
     question, setup = checked_question(question), setup or parts.setup
     parts.settings.check_no_key_in(question)
+    turns = read_history(history, setup.mask)
     model = ready_model(parts, setup, cancellation)
-    session = Session(setup, question, history, on_step, cancellation)
-    return run_session(parts, session, model, config)
+    return run_session(parts, Session(setup, model, question, turns, on_step, cancellation), config)
 
 
-def ask_one_of_many(parts: AgentParts, question: str, **options: Any) -> Run:
-    """Ask a question. A bad one gives a failed run, so that it does not stop the others."""
+def refusal(parts: AgentParts, question: str) -> Run | None:
+    """Return a failed run for a bad question, so that it does not stop the others."""
     try:
         parts.settings.check_no_key_in(checked_question(question))
     except UsageError as error:
-        session = Session(parts.setup, parts.settings.mask(str(question)))
-        return _to_run(parts, session, Ending(Status.FORMAT_ERROR, error=str(error)))
-    return ask(parts, question, **options)
+        session = Session(parts.setup, parts.prepare(), parts.settings.mask(str(question)))
+        return to_run(parts, session, Ending(Status.FORMAT_ERROR, error=str(error)))
+    return None
 
 
-def first_prompt(parts: AgentParts, question: str, setup: Setup | None = None) -> str:
+def first_prompt(
+    parts: AgentParts, question: str, setup: Setup | None = None, history: History = ()
+) -> str:
     parts.settings.check_no_key_in(question := checked_question(question))
-    return next_request(parts, Transcript(setup or parts.setup, question)).prompt
+    turns = read_history(history, parts.setup.mask)
+    return next_request(parts, Transcript(setup or parts.setup, question, turns)).prompt
 
 
 def next_request(parts: AgentParts, transcript: Transcript, is_last: bool = False) -> Request:
@@ -71,7 +74,8 @@ def ready_model(parts: AgentParts, setup: Setup, cancellation: Cancellation | No
         # Where each question brings its own tools, only what comes before them is fixed.
         is_shared = any(setup.listings[0].tool is tool for tool in parts.toolbox.tools)
         other = setup if is_shared else replace(setup, listings=[])
-        requests = [next_request(parts, Transcript(*pair)) for pair in ((setup, "a"), (other, "b"))]
+        pairs = (setup, "Is it?"), (other, "何ですか")
+        requests = [next_request(parts, Transcript(*pair)) for pair in pairs]
         deadline = Deadline(None, cancellation)
         try:
             model.load_prefix_cache([replace(request, deadline=deadline) for request in requests])
@@ -82,9 +86,9 @@ def ready_model(parts: AgentParts, setup: Setup, cancellation: Cancellation | No
     return model
 
 
-def run_session(parts: AgentParts, session: Session, model: Model, config: Any = None) -> Run:
+def run_session(parts: AgentParts, session: Session, config: Any = None) -> Run:
     try:
-        ending = parts.engine().run(session, model, config)
+        ending = parts.engine().run(session, config)
     except Cancelled:
         ending = Ending(Status.INTERRUPTED, error="Stopped.")
     except OutOfTime:
@@ -96,25 +100,10 @@ def run_session(parts: AgentParts, session: Session, model: Model, config: Any =
     except KeyboardInterrupt:
         session.deadline.cancellation.cancel()
         ending = Ending(Status.INTERRUPTED, error="Interrupted.")
-        raise Interrupted(_to_run(parts, session, ending)) from None
-    return _to_run(parts, session, ending)
+        raise Interrupted(to_run(parts, session, ending)) from None
+    return to_run(parts, session, ending)
 
 
-def _to_run(parts: AgentParts, session: Session, ending: Ending) -> Run:
-    prompts = session.setup.prompts
-    run = Run(
-        question=session.question,
-        status=ending.status,
-        answer=ending.answer,
-        error=ending.error,
-        chances=ending.chances,
-        grounded=False,
-        outage=ending.model_failed or session.tool_is_down,
-        books=list(session.evidence.books),
-        steps=session.steps,
-        model=parts.model_name,
-        prompt_set=PromptSetId(prompts.ref, prompts.sha256),
-        settings=parts.recorded_settings(session.setup) | {"fingerprint": parts.fingerprint},
-        usage=replace(session.usage, seconds=round(session.deadline.elapsed, 3)),
-    )
-    return check_answer(run, session.history)
+def to_run(parts: AgentParts, session: Session, ending: Ending) -> Run:
+    settings = parts.recorded_settings(session.setup) | {"fingerprint": parts.fingerprint}
+    return check_answer(replace(session.to_run(ending), model=parts.model_name, settings=settings))

@@ -10,7 +10,6 @@ from react_agent.agent.asking import ready_model
 from react_agent.agent.options import DECLARED, Options, check_option_names
 from react_agent.agent.parts import AgentParts
 from react_agent.agent.toolbox import Toolbox
-from react_agent.core.tool import Evidence
 from react_agent.engines.langchain_tool import text_tool
 from react_agent.engines.react.executor import AgentExecutor, build_executor
 from react_agent.engines.setup import Setup
@@ -19,7 +18,7 @@ from react_agent.support.errors import unknown
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
-    from react_agent.models.loading import LangChainModel
+    from react_agent.models.protocol import LangChainModel
     from react_agent.toolsets.registry import ToolItem
 
 _ONLY_FOR_AGENT = ("engine", "max_steps", "first_call", "measure", "memory")
@@ -61,10 +60,6 @@ def langchain_tools(
     toolbox.prepare()
     setup = Setup(*toolbox.describe(chosen), settings.secrets)
     return [
-        text_tool(
-            listing,
-            lambda call: setup.observe(call, Evidence("", ())),
-            return_direct=listing.tool.return_direct,
-        )
+        text_tool(listing, setup, return_direct=listing.tool.return_direct)
         for listing in setup.listings
     ]

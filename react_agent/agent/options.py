@@ -11,7 +11,7 @@ from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, unknown
 
 if TYPE_CHECKING:
-    from react_agent.models.loading import LangChainModel
+    from react_agent.models.protocol import LangChainModel
     from react_agent.toolsets.registry import ToolItem
 
 MAX_QUESTION = 4000
@@ -85,13 +85,15 @@ class Options:
         None, Annotated[float, Meta(ge=0, le=2)], "Default: 0", "T", replayed=True
     )
     allow_writes: bool | None = _option(
-        None, bool, "Let MCP tools write unasked, and offer OpenAPI operations other than GET."
+        None, bool, "Let tools write unasked, and offer OpenAPI operations other than GET."
     )
     tool_order: Sequence[str] | Literal["reversed"] | None = _option(
         None, list[str] | Literal["reversed"]
     )
     first_call: bool | None = _option(None, bool, replayed=True)
-    read_only: bool | None = _option(None, bool, "Of MCP tools, offer only the read-only ones.")
+    read_only: bool | None = _option(
+        None, bool, "Offer only the tools that are known to only read."
+    )
     only: str | Sequence[str] | None = _option(
         None, list[str] | str, "Offer only these tools: names or globs.", "LIST"
     )

@@ -19,6 +19,7 @@ from react_agent.support.errors import UsageError, unknown
 from react_agent.support.settings import Settings
 from react_agent.support.text import digest
 from react_agent.support.threads import start
+from react_agent.toolsets.registry import check_answer
 
 # A Run has its own fields for the first two.
 _NOT_RECORDED = ("model", "prompt", "env_file")
@@ -65,6 +66,8 @@ class AgentParts:
             first_call=bool(options.first_call or options.measure),
             context_window=self.settings.count("REACT_AGENT_CONTEXT"),
             confirm=None if options.allow_writes else confirm,
+            has_probabilities=self.capabilities.probabilities,
+            check_answer=check_answer,
         )
         self._model: Model | None = None
         self._loading = threading.Lock()
@@ -110,7 +113,7 @@ class AgentParts:
             name: getattr(self.options, name) for name in DECLARED if name not in _NOT_RECORDED
         }
         shown = (
-            replace(tool, parameters=setup.prompts.shown_parameters(tool))
+            replace(tool, parameters=setup.prompts.renderer.parameters(tool))
             for tool, *_ in setup.listings
         )
         renamed = {key: name for key, name in setup.names.items() if key != name}
@@ -129,14 +132,14 @@ class AgentParts:
         """Raise UsageError if the options name a tool or an argument that the model cannot see."""
         known = [*self.descriptions, *also_known]
         shows_fields = self.options.engine == "graph" and not self.options.measure
-        shows_fields |= self.setup.prompts.is_on("show_every_description")
+        shows_fields |= self.setup.prompts.renderer.show_every_description
         for key in self.options.descriptions or ():
             if key not in known:
                 raise unknown("tool in descriptions:", key, known)
             if key.removeprefix(tool_of(key, self.setup.names)).count("/") > 1 and not shows_fields:
                 raise UsageError(
                     f"{self.setup.prompts.ref} does not show the model a nested field such as "
-                    f"{key}. Use a newer prompt set, such as tools@1."
+                    f"{key}. Use a newer prompt set, such as tools@2."
                 )
         for key in () if self.options.tool_order == "reversed" else self.options.tool_order or ():
             if key not in known:

@@ -6,8 +6,9 @@ from react_agent.agent.asking import next_request, ready_model, run_session
 from react_agent.agent.options import checked_question
 from react_agent.agent.parts import AgentParts
 from react_agent.core.run import Run
-from react_agent.engines.replay import Tape
+from react_agent.engines.replay import Replay
 from react_agent.engines.session import OnStep, Session
+from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Reply
 from react_agent.support.errors import UsageError
 from react_agent.support.threads import Cancellation
@@ -16,12 +17,8 @@ from react_agent.support.threads import Cancellation
 def replay(
     parts: AgentParts, saved: Run, question: str | None = None, on_step: OnStep | None = None
 ) -> Run:
-    first_call = bool(saved.settings.get("first_call"))
-    setup = replace(parts.setup, guide=False, context_window=None, first_call=first_call)
-    session = Session(setup, checked_question(question or saved.question), (), on_step)
-    session.keep(saved, sum(step.kept for step in saved.steps))
-    session.tape = Tape(saved)
-    run = run_session(parts, session, session.tape)
+    session = Replay(parts.setup, saved, checked_question(question or saved.question), on_step)
+    run = run_session(parts, session)
     return replace(
         run, model=saved.model, usage=saved.usage, settings=saved.settings, meta=saved.meta
     )
@@ -37,22 +34,23 @@ def continue_from(
     """Keep the steps before `step`, which counts from 1, and go on with the model."""
     _check_step(parts, saved, step)
     model = ready_model(parts, parts.setup, cancellation)
-    session = Session(parts.setup, saved.question, (), on_step, cancellation)
-    return run_session(parts, _with_steps_before(step, saved, session, parts), model)
+    session = Session(parts.setup, model, saved.question, saved.history, on_step, cancellation)
+    keep_steps_before(step, saved, session, parts)
+    return run_session(parts, session)
 
 
 def prompt_at(parts: AgentParts, saved: Run, step: int) -> str:
     _check_step(parts, saved, step)
-    session = _with_steps_before(step, saved, Session(parts.setup, saved.question), parts)
-    return next_request(parts, session, bool(session.limit_reached)).prompt
+    transcript = Transcript(parts.setup, saved.question, saved.history)
+    keep_steps_before(step, saved, transcript, parts)
+    return next_request(parts, transcript, bool(transcript.limit_reached)).prompt
 
 
-def _with_steps_before(step: int, saved: Run, session: Session, parts: AgentParts) -> Session:
-    session.keep(saved, step - 1)
-    for kept in session.steps:
+def keep_steps_before(step: int, saved: Run, transcript: Transcript, parts: AgentParts) -> None:
+    transcript.keep(saved, step - 1)
+    for kept in transcript.steps:
         if kept.call_id and saved.model != parts.model_name:
             kept.completion = Reply.from_record(kept.completion).without_extras().to_record()
-    return session
 
 
 def _check_step(parts: AgentParts, saved: Run, step: int) -> None:

@@ -21,7 +21,7 @@ from react_agent.toolsets.selection import select_tools
 class Toolbox:
     def __init__(self, options: Options, settings: Settings, needs_examples: bool = False) -> None:
         self._needs_examples, self._chosen_prompts = needs_examples, _load_prompts(options.prompt)
-        prompts = self._chosen_prompts or loading.load(loading.DEFAULTS[True, needs_examples])
+        prompts = self._chosen_prompts or self._default_prompts(None)
         short_records = options.short_records
         self.environment = ToolEnvironment(
             settings,
@@ -58,8 +58,7 @@ class Toolbox:
     ) -> tuple[PromptSet, list[Listing]]:
         """Return the prompt set with the options' descriptions in it, and the tools in order."""
         tools = tools or self.tools
-        default = loading.DEFAULTS[registry.has_book_tools(tools), self._needs_examples]
-        prompts = self._chosen_prompts or loading.load(default)
+        prompts = self._chosen_prompts or self._default_prompts(tools)
         prompts = prompts.with_descriptions(options.descriptions or {}, [t.key for t in tools])
         listings = [prompts.listing(tool) for tool in _in_order(tools, options.tool_order)]
         _check_listings(listings, prompts)
@@ -69,13 +68,23 @@ class Toolbox:
         """Raise UsageError unless every tool may run. `can_ask` means that a person is there."""
         for tool in self.tools:
             tool.prepare()
-        writers = [tool.key for tool in self.tools if tool.needs_consent]
+        # Asking for a built-in tool that writes, as --memory does, is consent enough.
+        writers = [tool.key for tool in self.tools if tool.effect == "writes" and not tool.built_in]
         if writers and not can_ask and not self._allows_writes:
             raise UsageError(
-                f"These tools are not marked read-only, so they may write: {', '.join(writers)}. "
+                f"These tools may write: {', '.join(writers)}. "
                 "Leave them out with --read-only, or let them run with --allow-writes "
                 "(read_only and allow_writes in Python or a spec)."
             )
+
+    def _default_prompts(self, tools: Sequence[ReadyTool] | None) -> PromptSet:
+        """Return the default set. Those of one model load tools alike, so any serves for that."""
+        ref = loading.default_ref(
+            has_book_tools=tools is None or registry.has_book_tools(tools),
+            has_users_tools=not all(tool.built_in for tool in tools or ()),
+            needs_examples=self._needs_examples,
+        )
+        return loading.load(ref)
 
 
 def _load_prompts(prompt: object) -> PromptSet | None:

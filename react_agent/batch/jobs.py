@@ -1,17 +1,20 @@
 """Running questions into a journal, and telling which of them it already holds."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from react_agent.agent.asking import ask_one_of_many
+from react_agent.agent.asking import ready_model, refusal, run_session, to_run
 from react_agent.agent.parts import AgentParts
-from react_agent.agent.resuming import legacy_fingerprint
+from react_agent.agent.replaying import keep_steps_before
 from react_agent.batch.journal import Journal
-from react_agent.core.run import Run, Status
+from react_agent.core.run import Run, Status, Step
+from react_agent.engines.session import Ending, Session
 from react_agent.support.text import digest
 from react_agent.support.threads import Cancellation, as_finished
+
+_STOPPED = "It was stopped during or after a call that may write."
 
 
 class Job(NamedTuple):
@@ -36,13 +39,17 @@ class Keys:
 
 def still_to_run(jobs: Sequence[Job], journal: Journal, parts: AgentParts) -> list[Job]:
     def is_done(job: Job) -> bool:
-        entry = journal.entries.get(job.key)
-        if not entry or entry.outage:
+        if not (entry := journal.entries.get(job.key)):
             return False
-        return entry.status != Status.TIMEOUT or entry.timeout >= parts.options.timeout
+        has_more_time = entry.status == Status.TIMEOUT and entry.timeout < parts.options.timeout
+        return not (entry.outage or has_more_time) or is_stuck(journal.read(job.key), parts)
 
-    _migrate_legacy_runs(jobs, journal, parts)
     return [job for job in jobs if not is_done(job)]
+
+
+def is_stuck(run: Run, parts: AgentParts) -> bool:
+    """Tell whether nobody knows if one of the run's writes happened, so that it cannot go on."""
+    return any(step.outcome in (None, "unavailable") for step in _writes(run.steps, parts))
 
 
 def run_jobs(
@@ -53,9 +60,23 @@ def run_jobs(
     cancellation: Cancellation | None = None,
 ) -> Iterator[Run]:
     def work(job: Job) -> Run:
+        def note_a_write(step: Step) -> None:
+            """Keep the steps so far, so that not even a kill makes us forget the write."""
+            if _writes([step], parts):
+                run = to_run(parts, session, Ending(Status.INTERRUPTED, error=_STOPPED))
+                journal.add(replace(run, key=job.key, meta=job.meta, outage=True))
+
+        if refused := refusal(parts, job.question):
+            return replace(refused, key=job.key, meta=job.meta)
         setup = parts.setup_for(job.tools, reverse=job.reverse)
-        run = ask_one_of_many(parts, job.question, setup=setup, cancellation=cancellation)
-        return replace(run, key=job.key, meta=job.meta)
+        model = ready_model(parts, setup, cancellation)
+        session = Session(setup, model, job.question.strip(), (), note_a_write, cancellation)
+        earlier = journal.read(job.key) if job.key in journal.entries else None
+        if earlier and (writes := _writes(earlier.steps, parts)):
+            # It goes on after the last reply that wrote, and does not begin again.
+            done = [s for s in earlier.steps if s.call <= writes[-1].call and s.observation]
+            keep_steps_before(len(done) + 1, replace(earlier, steps=done), session, parts)
+        return replace(run_session(parts, session), key=job.key, meta=job.meta)
 
     if jobs:
         parts.prepare()
@@ -66,29 +87,7 @@ def run_jobs(
         yield run
 
 
-def legacy_fingerprint_of(parts: AgentParts, tools: object = None) -> str:
-    setup = parts.setup_for(tools)
-    return legacy_fingerprint(
-        parts.model_name, setup.prompts.sha256, parts.recorded_settings(setup)
-    )
-
-
-def _migrate_legacy_runs(jobs: Iterable[Job], journal: Journal, parts: AgentParts) -> None:
-    """Give today's key and fingerprint to each run that an earlier release made for a job."""
-    if not journal.legacy_keys:
-        return
-    shared = legacy_fingerprint_of(parts)
-    for job in jobs:
-        fingerprint = shared if job.tools is None else legacy_fingerprint_of(parts, job.tools)
-        old_keys = journal.legacy_keys.get(
-            (fingerprint, job.question, str(job.meta.get("repeat"))), []
-        )
-        entry = journal.entries.get(job.key)
-        if old_keys and not job.reverse and not (entry and entry.fingerprint):
-            old_keys.remove(key := job.key if job.key in old_keys else old_keys[0])
-            run = journal.read(key)
-            del journal.entries[key]
-            added: dict[str, Any] = {"fingerprint": parts.fingerprint}
-            if parts.options.short_records:
-                added["short_records"] = True
-            journal.add(replace(run, key=job.key, settings=run.settings | added))
+def _writes(steps: Sequence[Step], parts: AgentParts) -> list[Step]:
+    """Return the steps that called a tool which may write."""
+    tools = {} if parts.setup.first_call else parts.setup.tools
+    return [step for step in steps if (tool := tools.get(step.tool_key or "")) and tool.may_write]

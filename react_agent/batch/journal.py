@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +12,6 @@ from typing import IO, Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from react_agent.agent.resuming import legacy_fingerprint
 from react_agent.core.run import FORMAT, Run, Status
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format, replacing
@@ -34,29 +34,23 @@ class Journal:
     def __init__(self, path: Path, file: IO[bytes], is_ours: bool) -> None:
         self.path, self._file, self._is_ours = path, file, is_ours
         self.entries: dict[str, Entry] = {}
+        self._lock = threading.Lock()
         self._load()
-        # An old release's runs have no fingerprint. Their keys are kept here until they migrate.
-        self.legacy_keys: dict[tuple[str, str, str], list[str]] = {}
-        for key in [key for key, entry in self.entries.items() if not entry.fingerprint]:
-            run = self.read(key)
-            fingerprint = legacy_fingerprint(run.model, run.prompt_set.sha256, run.settings)
-            row = fingerprint, run.question, str(run.meta.get("repeat"))
-            self.legacy_keys.setdefault(row, []).append(key)
 
     @property
     def aside_path(self) -> Path:
         return self.path.with_name(f"{self.path.stem}.removed.jsonl")
 
     def add(self, run: Run) -> None:
-        offset = self._file.seek(0, os.SEEK_END)
-        self._file.write(_line(run))
-        self._file.flush()
-        self._index(run, offset)
+        with self._lock:
+            offset = self._file.seek(0, os.SEEK_END)
+            self._file.write(_line(run))
+            self._file.flush()
+            self._index(run, offset)
 
     def clear(self) -> None:
         self._file.truncate(0)
         self.entries.clear()
-        self.legacy_keys.clear()
 
     def finish(self, wanted: Iterable[tuple[str, dict[str, Any]]]) -> int:
         """Leave one line for each (key, meta), in order. The rest are moved aside and counted."""
@@ -72,8 +66,10 @@ class Journal:
         return len(unwanted)
 
     def read(self, key: str) -> Run:
-        self._file.seek(self.entries[key].offset)
-        return Run.from_dict(json.loads(self._file.readline()))
+        with self._lock:
+            self._file.seek(self.entries[key].offset)
+            line = self._file.readline()
+        return Run.from_dict(json.loads(line))
 
     def _index(self, run: Run, offset: int) -> None:
         fingerprint = sys.intern(run.settings.get("fingerprint", "")) or None

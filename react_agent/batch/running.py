@@ -2,28 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from react_agent.agent.options import Options
 from react_agent.agent.parts import AgentParts
-from react_agent.agent.resuming import saved_options
+from react_agent.agent.restoring import saved_defaults
 from react_agent.batch import table
-from react_agent.batch.jobs import Job, Keys, legacy_fingerprint_of, run_jobs, still_to_run
+from react_agent.batch.adopting import adopt_older_runs, legacy_fingerprint_of
+from react_agent.batch.jobs import Job, Keys, is_stuck, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal, read_runs
 from react_agent.batch.questions import Question
+from react_agent.core.run import Status
 from react_agent.support.errors import UsageError
+from react_agent.support.migrations import legacy_fingerprint
 from react_agent.support.progress import Progress
 
 
-@dataclass(frozen=True)
+@dataclass
 class BatchOutcome:
-    statuses: Counter[str]
-    outages: int
-    first_outage: str | None
     reused: int
     moved_aside: int
     aside_path: Path
+    statuses: Counter[str] = field(default_factory=Counter)
+    outages: list[str] = field(default_factory=list)  # The cause of each.
+    stuck: int = 0  # Runs with a write whose result is unknown.
+    not_grounded: int = 0
 
 
 def run_batch(
@@ -45,30 +49,35 @@ def run_batch(
         if changes := _saved_options_in(parts.options, journal):
             parts = parts.changed(**changes)
         _check_same_settings(journal, parts, out)
+        adopt_older_runs(jobs, journal, parts)
         waiting = still_to_run(jobs, journal, parts)
         for done, _ in enumerate(run_jobs(waiting, journal, parts, concurrency), 1):
             progress(done, len(waiting))
         moved_aside = journal.finish((job.key, job.meta) for job in jobs)
         if runs != out:
             table.write(out, runs, questions)
-    outages = sum(journal.entries[job.key].outage for job in jobs)
-    statuses = Counter(str(journal.entries[job.key].status) for job in jobs)
-    causes = (run.outage_cause for run in read_runs(runs) if run.outage)
-    first_outage = next(causes, None) if outages else None
-    reused = len(jobs) - len(waiting)
-    return BatchOutcome(statuses, outages, first_outage, reused, moved_aside, journal.aside_path)
+    summary = BatchOutcome(len(jobs) - len(waiting), moved_aside, journal.aside_path)
+    for run in read_runs(runs):
+        summary.statuses[run.status] += 1
+        summary.not_grounded += run.status == Status.ANSWERED and not run.grounded
+        if is_stuck(run, parts):
+            summary.stuck += 1
+        elif run.outage:
+            summary.outages.append(str(run.outage_cause))
+    return summary
 
 
 def _saved_options_in(options: Options, journal: Journal) -> dict[str, object]:
     if not journal.entries:
         return {}
     first = journal.read(next(iter(journal.entries)))
-    return saved_options(options, first.model, first.prompt_set.ref, first.settings)
+    return saved_defaults(options, first.model, first.prompt_set.ref, first.settings)
 
 
 def _check_same_settings(journal: Journal, parts: AgentParts, out: Path) -> None:
     stored = {entry.fingerprint for entry in journal.entries.values()}
-    stored |= {fingerprint for fingerprint, _, _ in journal.legacy_keys}
+    for run in (journal.read(k) for k, entry in journal.entries.items() if not entry.fingerprint):
+        stored.add(legacy_fingerprint(run.model, run.prompt_set.sha256, run.settings))
     if stored - {None, parts.fingerprint, legacy_fingerprint_of(parts)}:
         raise UsageError(
             f"{out} holds runs made with other settings (model, prompt set, options, tools or "

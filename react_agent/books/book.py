@@ -7,6 +7,8 @@ from typing import Any
 
 import msgspec
 
+from react_agent.support import migrations
+
 CREDITS = {
     "openbd": "openBD",
     "ndl": "NDL Search (National Diet Library)",
@@ -14,6 +16,7 @@ CREDITS = {
     "sample": "the built-in sample",
 }
 
+_CONSUMPTION_TAX = 10  # In percent. Books do not get the reduced rate.
 _AFTER_MAIN_TITLE = re.compile(r" [:=] |: |\. (?=\d|第|Vol)")
 
 
@@ -22,6 +25,14 @@ class Price:
     amount: int | float
     currency: str
     tax_included: bool | None  # None when the source does not say
+
+    @property
+    def with_tax(self) -> int | None:
+        """What a shop in Japan quotes, or None if the record does not let us know that."""
+        if self.currency != "JPY" or self.tax_included is None:
+            return None
+        percent = 100 if self.tax_included else 100 + _CONSUMPTION_TAX
+        return int(self.amount * percent + 50) // 100
 
 
 @dataclass(frozen=True)
@@ -90,17 +101,7 @@ class Book:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Book":
-        return msgspec.convert(with_people(data), cls)
-
-
-def with_people(stored: Any) -> Any:
-    """Migrate a stored book that lists `contributors` and has no `people`."""
-    if not isinstance(stored, Mapping) or stored.get("people") or not stored.get("contributors"):
-        return stored
-    others = stored["contributors"]
-    named = {person["name"] for person in others}
-    authors = [{"name": name} for name in stored.get("authors", ()) if name not in named]
-    return {**stored, "people": [*authors, *others]}
+        return msgspec.convert(migrations.with_people(data), cls)
 
 
 def credited(people: Sequence[Person]) -> dict[str, Any]:

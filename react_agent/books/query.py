@@ -7,10 +7,10 @@ from react_agent.support.text import narrow
 
 MAX_WORDS = 20
 
-_FIELDS_JA = "著者名?|作者|出版社|出版[年日]|発売日|発行[年日]|価格|値段|書誌|詳細|情報"
+FIELDS_JA = "著者名?|作者|出版社|出版[年日]|発売日|発行[年日]|価格|値段|書誌|詳細|情報"
 # Searchers add what they want to learn. No record holds those words, and NDL ANDs them all.
 _STOP_WORDS = (
-    rf"e?isbn(?:-?1[03])?(?:コード|番号)?|{_FIELDS_JA}|本|書籍|小説|タイトル|書名|ページ数"
+    rf"e?isbn(?:-?1[03])?(?:コード|番号)?|{FIELDS_JA}|本|書籍|小説|タイトル|書名|ページ数"
     r"|books?|novel|authors?|writer|publisher|published|publication|release|date|year|price"
     r"|pages|title|number|details|information|info|who|wrote|written|by|the|of|and"
 )
@@ -20,9 +20,9 @@ ONLY_STOP_WORDS = re.compile(
     rf"(?>{_STOP_WORDS}|こーど|たいとる|ぺーじ数|という|って|[のはを著訳作]|s)+"
 )
 _ATTACHED_STOP_WORD = re.compile(
-    rf"(?<=\S)((という|って)(本|書籍|小説)|の({_FIELDS_JA})|の?isbn)\S*", re.IGNORECASE
+    rf"(?<=\S)((という|って)(本|書籍|小説)|の({FIELDS_JA})|の?isbn)\S*", re.IGNORECASE
 )
-_PRINTING = re.compile(
+PRINTING = re.compile(
     r"の?第?[\d一二三四五六七八九十]{1,3}[巻版]|(巻|その)\d+|[上中下]巻|\([\d上中下]{1,3}\)"
     r"|(?<= )#?[\d上中下]{1,3}$|(?<=[^\x00-\x7f])\d{1,3}$|\bvol(ume)?\.? ?\d+"
     r"|\b(\d+(st|nd|rd|th)|first|second|third) ed(ition)?\b",
@@ -48,4 +48,4 @@ def split_at_particles(words: list[str]) -> list[str]:
 def work_keywords(query: str) -> list[str]:
     """Return the keywords without a volume, an edition or initials, whose spelling varies."""
     query = _INITIALS.sub(" ", query)
-    return (keywords(_PRINTING.sub(" ", " ".join(keywords(query)))) or keywords(query))[:MAX_WORDS]
+    return (keywords(PRINTING.sub(" ", " ".join(keywords(query)))) or keywords(query))[:MAX_WORDS]

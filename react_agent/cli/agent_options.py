@@ -66,20 +66,10 @@ def build_parts(
 ) -> "AgentParts":
     """Build the agent. What the user leaves out is as in the recording, if there is one."""
     from react_agent.agent.parts import AgentParts
-    from react_agent.agent.resuming import saved_options
-    from react_agent.toolsets.registry import from_recording
+    from react_agent.agent.restoring import recorded_options
 
-    recorded: Given = {}
-    if saved:
-        recorded = saved_options(Options(**given), saved.model, "", saved.settings)
-        kept = (name for name, declared in DECLARED.items() if declared.replayed)
-        recorded |= {name: saved.settings[name] for name in kept if name in saved.settings}
-        recorded["prompt"] = saved.prompt_set.ref
-        if "tools" in saved.settings:
-            recorded["tools"] = from_recording(saved)
-        if not given.keys() & {"prompt", "tools"}:
-            recorded["descriptions"] = saved.settings.get("descriptions")
-    return AgentParts(Options(**recorded | given), confirm=confirm)
+    options = recorded_options(given, saved) if saved else Options(**given)
+    return AgentParts(options, confirm=confirm)
 
 
 def as_tools(arguments: list[str] | None) -> Given:

@@ -49,8 +49,17 @@ def batch(
     counts = ", ".join(f"{count} {status}" for status, count in summary.statuses.most_common())
     say(f"{len(questions)} runs in {out}: {counts}; {summary.reused} reused.")
     if summary.outages:
-        say(f"{summary.outages} had an outage; the same command tries them again.", "yellow")
-        say(f"The first: {summary.first_outage}", "yellow")
+        say(f"{len(summary.outages)} had an outage; the same command tries them again.", "yellow")
+        say(f"The first: {summary.outages[0]}", "yellow")
+    if summary.stuck:
+        say(
+            f"{summary.stuck} have a call that may have written and gave no result, so they are "
+            "not tried again. Check whether it happened. A row that you reword runs anew.",
+            "yellow",
+        )
+    if summary.not_grounded:
+        say(f"{summary.not_grounded} answers are not grounded. Check them.", "yellow")
     if summary.moved_aside:
         say(f"{summary.moved_aside} runs of removed rows were moved to {summary.aside_path}.")
-    raise Exit(0 if summary.statuses["answered"] == len(questions) and not summary.outages else 1)
+    all_answered = summary.statuses["answered"] == len(questions)
+    raise Exit(0 if all_answered and not (summary.outages or summary.stuck) else 1)

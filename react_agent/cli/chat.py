@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
@@ -13,6 +13,9 @@ from react_agent.cli.output import show, show_notices
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
 from react_agent.support.text import narrow
+
+if TYPE_CHECKING:
+    from react_agent.core.tool import ToolCall
 
 
 @with_agent_options
@@ -26,7 +29,7 @@ def chat(
 
     show_notices(verbose=verbose)
     all_ok, is_live = True, sys.stdin.isatty()
-    parts = agent_options.build_parts(given, confirm=_confirm if is_live else None)
+    parts = agent_options.build_parts(given, confirm=_Consent() if is_live else None)
     parts.check()
     agent_options.announce_model(parts)
     ready_model(parts, parts.setup)
@@ -48,14 +51,27 @@ def chat(
         history.append(run)
         show(run.answer or "")
         trace.show_outcome(run)
-        all_ok &= run.ok
-    raise Exit(0 if all_ok or is_live else 1)
+        all_ok &= run.ok or run.status == "needs_input"  # The next line may answer it.
+    is_waiting = history and history[-1].status == "needs_input"
+    raise Exit(0 if is_live or (all_ok and not is_waiting) else 1)
 
 
-def _confirm(tool: str, arguments: str) -> bool:
-    say(f"{tool} {arguments}", "yellow", "This call may write: ")
-    say("Allow it? [y/N]")
-    return narrow(sys.stdin.readline()).strip().lower() in ("y", "yes", "はい")
+class _Consent:
+    """Asks before a call that may write. For a tool of unknown effect, "always" is an answer."""
+
+    def __init__(self) -> None:
+        self._always: set[str] = set()
+
+    def __call__(self, name: str, call: "ToolCall") -> bool:
+        if name in self._always:
+            return True
+        say(f"{name} {call.input}", "yellow", "This call may write: ")
+        say("Allow it? [y/N]" if call.tool.effect else "Allow it? [y/N/always]")
+        reply = narrow(sys.stdin.readline()).strip().lower()
+        is_always = reply in ("a", "always", "常に")
+        if is_always and not call.tool.effect:
+            self._always.add(name)
+        return is_always or reply in ("y", "yes", "はい")
 
 
 def _typed_lines() -> Iterator[str]:

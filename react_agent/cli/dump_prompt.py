@@ -42,6 +42,6 @@ def dump_prompt(
     if saved and from_step is not None:
         prompt = prompt_at(parts, saved, from_step)
     else:
-        prompt = first_prompt(parts, question)
+        prompt = first_prompt(parts, question, history=saved.history if saved else ())
     # A file gets every byte; a terminal gets no escape codes, and its prompt on a new line.
     sys.stdout.write(printable(prompt) + "\n" if sys.stdout.isatty() else prompt)

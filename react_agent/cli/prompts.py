@@ -17,11 +17,14 @@ app = Typer(help="List, compare and copy prompt sets.", no_args_is_help=True)
 @app.command("list")
 def list_sets() -> None:
     """List the built-in sets and their hashes."""
-    from react_agent.prompting.loading import DEFAULTS, locked_hashes
+    from react_agent.prompting.loading import default_ref, locked_hashes
 
     notes = {
-        ref: f"  (default{' for local' * is_local}{' without the book tools' * (not has_books)})"
-        for (has_books, is_local), ref in DEFAULTS.items()
+        default_ref(has_book_tools=books, has_users_tools=not books, needs_examples=is_local): (
+            f"  (default{' for local' * is_local}{' with your own tools' * (not books)})"
+        )
+        for books in (True, False)
+        for is_local in (True, False)
     }
     for ref, sha256 in locked_hashes().items():
         show(f"{ref:<14} {sha256[:12]}{notes.get(ref, '')}")

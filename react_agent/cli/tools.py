@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -11,9 +11,6 @@ from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show_table
 from react_agent.support.progress import say
 from react_agent.support.text import clip, one_line, to_json
-
-if TYPE_CHECKING:
-    from react_agent.core.tool import ReadyTool
 
 _SHOWN_LENGTH = 200
 
@@ -26,28 +23,22 @@ def tools(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print a list of bare schemas.")] = False,
 ) -> None:
-    """List tools with their size, and say which are read-only."""
-    from react_agent.models.protocol import approximate_tokens
+    """List tools with their size, and say which may write."""
+    from react_agent.models.protocol import estimate_tokens
 
     with redirect_stdout(sys.stderr):
         setup = agent_options.build_parts(given | agent_options.as_tools(files)).setup
     if as_json:
         print(to_json([listing.to_schema() for listing in setup.listings], indent=2))
         return
-    sizes = [approximate_tokens(setup.prompts.tool_entry(listing)) for listing in setup.listings]
+    sizes = [estimate_tokens(setup.prompts.tool_entry(listing)) for listing in setup.listings]
     show_table(
         {
             "Tool": listing.name,
             "Tokens": str(size),
-            "Read-only": _read_only_word(listing.tool),
+            "Effect": listing.tool.effect or "unknown",
             "Description": clip(one_line(listing.description), _SHOWN_LENGTH),
         }
         for listing, size in zip(setup.listings, sizes, strict=True)
     )
     say(f"{len(sizes)} tools, about {sum(sizes):,} tokens.")
-
-
-def _read_only_word(tool: "ReadyTool") -> str:
-    if tool.read_only or not (tool.stateful or tool.user_defined):
-        return "yes"
-    return "no" if tool.needs_consent or not tool.user_defined else "unknown"

@@ -7,6 +7,7 @@ from react_agent.support.progress import say
 from react_agent.support.text import clip
 
 if TYPE_CHECKING:
+    from react_agent.books.book import Book
     from react_agent.core.run import Run, Step
 
 _SHOWN_BOOKS = 3
@@ -20,6 +21,12 @@ def show_step(step: "Step") -> None:
     if step.tool:
         _labelled("Action", step.tool, "magenta")
         _labelled("Action Input", step.input, "magenta")
+    elif step.held:
+        _labelled("Held", f"{step.held.tool_key} {step.held.input}", "yellow")
+        _labelled("Reason", step.observation, "yellow")
+    elif step.answer:
+        _labelled("Failed its check", step.answer, "yellow")
+        _labelled("Correction", step.observation, "yellow")
     elif step.error:
         _labelled("Rejected", step.completion.strip(), "red")
         _labelled("Correction", step.observation, "red")
@@ -34,17 +41,33 @@ def show_outcome(run: "Run") -> None:
     """Print the records, warnings and errors that go with an answer."""
     if sys.stdout.isatty() and run.answer:
         for book in run.books[:_SHOWN_BOOKS]:
-            facts = (", ".join(book.authors), book.publisher, book.published, f"ISBN {book.isbn}")
-            say(f"\n  {book.full_title}", "cyan")
-            say(f"  {' · '.join(filter(None, facts))}\n  Source: {book.credit}", "dim")
+            _show_record(book)
     if run.unsupported:
         say(", ".join(run.unsupported), "yellow", "Warning, not found in any record: ")
-    elif run.answer and not run.grounded and sys.stdout.isatty():
+    if run.omitted:
+        say("; ".join(run.omitted), "yellow", "Warning, left out of the answer: ")
+    if run.status == "needs_input":
+        wanted = ", ".join(run.missing) or "your yes"
+        say(f"A call was not run. It waits for {wanted}.", "yellow", "needs_input: ")
+    elif run.answer and not (run.grounded or run.unsupported or run.omitted):
         say("This answer rests on no record or result.", "yellow")
     for error in dict.fromkeys(step.error for step in run.steps if step.outcome == "unavailable"):
         say(error or "A service could not answer.", "yellow", "Unavailable: ")
     if run.error:
         say(run.error, "red", f"{run.status}: ")
+
+
+def _show_record(book: "Book") -> None:
+    price = book.price and f"{book.price.amount:,} {book.price.currency}"
+    if book.price and book.price.tax_included is not None:
+        price = f"{price} {'with' if book.price.tax_included else 'before'} tax"
+    people = [*book.authors, *(f"{name} (translator)" for name in book.translators)]
+    say(f"\n  {book.full_title}", "cyan")
+    for facts in (
+        (", ".join(people), book.publisher, book.published),
+        (price, book.pages and f"{book.pages} pages", f"ISBN {book.isbn}", book.credit),
+    ):
+        say(f"  {' · '.join(map(str, filter(None, facts)))}", "dim")
 
 
 def _labelled(label: str, text: str | None, colour: str) -> None:

@@ -47,11 +47,20 @@ def from_object(tool: ReadyTool, given: Arguments) -> ToolCall:
     is_single = len(given) == len(fields) == 1 and None not in given.values()
     text = _as_text(next(iter(given.values())) if is_single else given)
     # Models that were trained on LangChain call any lone argument `input`.
-    if is_single and tool.text_argument and (not tool.user_defined or "input" in (*given, *fields)):
+    if is_single and tool.text_argument and (tool.loose_input or "input" in (*given, *fields)):
         return ToolCall(tool, {tool.text_argument: text}, text)
-    if not given or (tool.user_defined and nesting(text) <= MAX_NESTING and len(text) <= MAX_INPUT):
+    is_within_limits = nesting(text) <= MAX_NESTING and len(text) <= MAX_INPUT
+    if not given or (is_within_limits and not tool.loose_input):
         return ToolCall(tool, named, text)
     return from_text(tool, to_json(given))._replace(input=text)
+
+
+def canonical(tool: ReadyTool, arguments: Arguments) -> str:
+    """Spell arguments so that the same call is the same text, however the model wrote it."""
+    fields = tool.parameters.get("properties", {})
+    meant = {name: coerce(value, fields.get(name)) for name, value in arguments.items()}
+    given = {k: value for k, value in meant.items() if value != fields.get(k, {}).get("default")}
+    return json.dumps(given, sort_keys=True)
 
 
 def coerce(value: object, schema: Any) -> object:
@@ -76,7 +85,7 @@ def coerce(value: object, schema: Any) -> object:
 
 
 def _lone_text(tool: ReadyTool, name: str, text: str, given: Arguments | None) -> Arguments:
-    if not tool.user_defined:
+    if tool.loose_input:
         return {name: " ".join(map(_as_text, given.values())) if given else text}
     if not text and name not in tool.parameters.get("required", ()):
         return {}

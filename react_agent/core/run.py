@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-from react_agent.books.book import Book, with_people
+from react_agent.books.book import Book
+from react_agent.support import migrations
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format
@@ -13,9 +14,14 @@ from react_agent.support.text import to_json
 
 FORMAT = 1
 # These are errors of a step. Each is also the key of the message that tells the model.
-DECLINED = "declined"
-REPEATED = "repeated_action"
 TRUNCATED = "truncated"
+REPEATED = "repeated_action"
+MISSING_VALUE = "missing_value"
+UNASKED = "unasked_action"
+DECLINED = "declined"
+FAILED_ANSWER = "failed_answer"
+# After these, the reply was readable and a check objected to it. Any other is a format error.
+OBJECTIONS = (REPEATED, MISSING_VALUE, UNASKED, DECLINED, FAILED_ANSWER)
 NO_TOOL = "none"  # The choice of calling no tool, in `chances` and in a label.
 
 # `empty`: the tool found nothing. `invalid`: it refused the input. `failed`: it raised.
@@ -24,12 +30,23 @@ Outcome = Literal["ok", "empty", "invalid", "failed", "unavailable"]
 
 class Status(StrEnum):
     ANSWERED = "answered"
+    NEEDS_INPUT = "needs_input"  # A call was held, and the answer is a question to the user.
     STEP_LIMIT = "step_limit"
     TIMEOUT = "timeout"
     FORMAT_ERROR = "format_error"
     MODEL_ERROR = "model_error"
     INTERRUPTED = "interrupted"  # Ctrl-C or the workbench stopped it.
     CALLED = "called"  # with `first_call`: the first reply called a tool, which was not run
+
+
+@dataclass(frozen=True)
+class HeldCall:
+    """A call that the model wrote, and that waits for the user."""
+
+    tool_key: str
+    input: str
+    arguments: dict[str, Any]
+    missing: list[str] = field(default_factory=list)  # The arguments whose value nobody gave.
 
 
 @dataclass
@@ -49,6 +66,23 @@ class Step:
     kept: bool = False  # taken over by --from-step, so its prompt may be an older one
     arguments: dict[str, Any] | None = None  # `input` as data; None if no tool was called
     facts: list[str] = field(default_factory=list)  # What the tool's `values` said of its results.
+    cut_at: int | None = None  # Where a long result was cut. What follows is our own mark.
+    held: HeldCall | None = None
+    answer: str | None = None  # An answer that failed its check.
+
+    @property
+    def is_format_error(self) -> bool:
+        return not self.tool and self.error not in (None, *OBJECTIONS)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """An earlier question of the conversation. Its steps are kept without their prompts."""
+
+    question: str
+    answer: str
+    steps: list[Step] = field(default_factory=list)
+    books: list[Book] = field(default_factory=list)
 
 
 @dataclass
@@ -79,6 +113,9 @@ class Run:
     prompt_set: PromptSetId
     error: str | None = None  # why the status is not `answered`
     unsupported: list[str] = field(default_factory=list)  # claims that no record holds
+    omitted: list[str] = field(default_factory=list)  # asked fields that the answer leaves out
+    missing: list[str] = field(default_factory=list)  # with `needs_input`: the arguments to give
+    history: list[Turn] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     meta: dict[str, Any] = field(default_factory=dict)  # a batch row's other columns
     key: str | None = None  # its place in a batch or an experiment
@@ -95,8 +132,10 @@ class Run:
         return next(errors, self.error) if self.outage else None
 
     def to_dict(self) -> dict[str, Any]:
-        books = [book.to_dict() for book in self.books]
-        fields = asdict(self) | {"status": self.status.value, "books": books}
+        fields: dict[str, Any] = asdict(self) | {"status": self.status.value}
+        fields["books"] = [book.to_dict() for book in self.books]
+        for data, turn in zip(fields["history"], self.history, strict=True):
+            data["books"] = [book.to_dict() for book in turn.books]
         if self.chances is None:
             del fields["chances"]
         return {"format": FORMAT} | fields
@@ -109,10 +148,4 @@ class Run:
         if not isinstance(data, Mapping) or "format" not in data:
             raise UsageError("This is not a saved run: it has no format.")
         check_format(data["format"], FORMAT, "This run")
-        return checked(with_current_books(data), cls, "This is not a saved run: ")
-
-
-def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Migrate the `books` of a stored run or result."""
-    books = stored.get("books")
-    return {**stored, "books": list(map(with_people, books))} if isinstance(books, list) else stored
+        return checked(migrations.with_current_books(data), cls, "This is not a saved run: ")

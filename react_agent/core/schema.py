@@ -92,6 +92,17 @@ def with_null_types(schema: Schema) -> dict[str, Any]:
     return dict(map_schemas(schema, change))
 
 
+def normalised(schema: Schema) -> dict[str, Any]:
+    """Rewrite what older dialects spell otherwise: `nullable`, and a list of `items`."""
+
+    def with_prefix_items(part: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(part.get("items"), list):
+            part["prefixItems"] = part.pop("items")
+        return part
+
+    return dict(map_schemas(with_null_types(schema), with_prefix_items))
+
+
 def for_tool_calling(schema: Schema) -> dict[str, Any]:
     """Return the schema in a form that OpenAI accepts: arrays have items, and the top is plain."""
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 from react_agent.books.book import Book
 from react_agent.core.run import Outcome, Step
-from react_agent.core.schema import Schema, alternatives, types_of
+from react_agent.core.schema import Schema, alternatives, normalised, types_of
 
 Arguments = dict[str, Any]
+Effect = Literal["reads", "writes"] | None  # None means that it is unknown.
 
 
 class ToolCall(NamedTuple):
+    """A call to a real tool. This one object is checked, and then run."""
+
     tool: "ReadyTool"
     arguments: Arguments
     input: str  # The arguments as the text engine writes them.
@@ -34,11 +38,14 @@ class Observation(str):
 
     result: Result
     error: str | None
+    cut_at: int | None
 
     @classmethod
-    def of(cls, text: str, result: Result, error: str | None = None) -> "Observation":
+    def of(
+        cls, text: str, result: Result, error: str | None = None, cut_at: int | None = None
+    ) -> "Observation":
         observation = cls(text)
-        observation.result, observation.error = result, error
+        observation.result, observation.error, observation.cut_at = result, error, cut_at
         return observation
 
 
@@ -75,23 +82,33 @@ class ReadyTool:
     credentials: str = ""  # A hash of its keys. Frozen results depend on it, and whole runs do not.
 
     prepare: Callable[[], object] = lambda: None  # Raises UsageError if the tool cannot work.
-    user_defined: bool = False  # No shipped prompt set describes it.
+    effect: Effect = None
+    # Prompt sets describe a built-in tool, and it has its own rules in place of the call checks.
+    built_in: bool = False
+    loose_input: bool = False  # It finds what it needs in one line of any shape.
+    freezable: bool = True  # An experiment may keep its results.
     needs_description: bool = False  # The user could give it one, and probably forgot.
-    stateful: bool = False  # Another call may change its results.
-    read_only: bool = False  # It changes no other tool's results.
-    pollable: bool = False  # Its result may change by itself, so a repeated call makes sense.
-    needs_consent: bool = False  # It may write, so it never runs unasked.
     return_direct: bool = False  # Its result is the answer.
     schema_is_final: bool = False  # Every prompt set shows the schema as it stands.
     main_argument: str | None = None  # Of several arguments, the one that takes plain text.
 
-    # These three narrow what a guided model may send, and add to what an answer may say.
-    inputs: Inputs | None = None
-    values: Values | None = None
+    inputs: Inputs | None = None  # This narrows what a guided model may send.
+    values: Values | None = None  # This adds to what an answer may say.
     query_endings: Sequence[str] = ()  # A zero-shot input quotes the question, then one of these.
+    # Its input quotes the question, which it gets too, as the argument `question`.
+    quotes_question: bool = False
 
     # Given a field's path and its new description, this returns OpenAPI Overlay actions.
     overlay_actions: Callable[[str, str], list[dict[str, Any]]] | None = None
+
+    @cached_property
+    def schema(self) -> Schema:
+        """Its parameters in today's JSON Schema, for the checks and the grammar."""
+        return normalised(self.parameters)
+
+    @property
+    def may_write(self) -> bool:
+        return self.effect != "reads"
 
     @property
     def text_argument(self) -> str | None:
@@ -104,11 +121,18 @@ class ReadyTool:
     def to_record(self) -> dict[str, Any]:
         """Describe it for a Run. A user's tool can then be replayed without its code or server."""
         record: dict[str, Any] = {"key": self.key, "identity": self.identity}
-        if self.user_defined:
+        if not self.built_in:
             record |= {name: getattr(self, name) for name in ("description", "parameters", "name")}
         if self.instructions:
             record |= {"server": self.server, "instructions": self.instructions}
         return record | ({"return_direct": True} if self.return_direct else {})
+
+
+def built_in_tool(
+    key: str, run: Callable[[Arguments], Result], parameters: Schema, **fields: Any
+) -> ReadyTool:
+    usual: dict[str, Any] = {"effect": "reads", "built_in": True, "loose_input": True}
+    return ReadyTool(key, run, parameters, **usual | fields)
 
 
 def wrong_arguments(causes: Sequence[str]) -> Result:

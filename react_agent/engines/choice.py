@@ -8,7 +8,7 @@ from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.session import Ending, Session
 from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Message
-from react_agent.models.protocol import Model, Request
+from react_agent.models.protocol import Request
 
 
 def next_request(
@@ -26,7 +26,8 @@ def next_request(
     return transcript.fit(lambda steps: request, window)
 
 
-def run(session: Session, model: Model, config: Any) -> Ending:
+def run(session: Session, config: Any) -> Ending:
+    model = session.model
     request = replace(next_request(session, False, model.context_window), deadline=session.deadline)
     keys = {name: key for key, name in session.setup.names.items()}
     options = [*keys, NO_TOOL]

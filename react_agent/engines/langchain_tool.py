@@ -7,34 +7,47 @@ from langchain_core.tools import BaseTool
 
 from react_agent.core import calls
 from react_agent.core.schema import object_schema
-from react_agent.core.tool import Observation, ReadyTool, ToolCall
+from react_agent.core.tool import Evidence, Observation
+from react_agent.engines.setup import Setup
 from react_agent.prompting.listing import Listing
+
+
+class CheckedInput(str):
+    """An action's input, with the call that was checked, so that nothing reads the text again."""
+
+    run: Callable[[], Observation]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)  # A copy is plain text.
 
 
 class LangChainTool(BaseTool):
     """A tool that takes the model's input as text or as an object, and returns text."""
 
-    read_and_run: Callable[[Any], Observation]
+    read_and_run: Callable[[Any, str | None], Observation]  # It gets the input and the call's id.
 
     def _to_args_and_kwargs(
         self, tool_input: Any, tool_call_id: str | None
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:
         # Our own checker reads the input, and tells the model what was wrong with it.
-        return (tool_input,), {}
+        return (tool_input, tool_call_id), {}
 
-    def _run(self, tool_input: Any) -> Any:
-        observation = self.read_and_run(tool_input)
+    def _run(self, tool_input: Any, call_id: str | None) -> Any:
+        observation = self.read_and_run(tool_input, call_id)
         return observation if self.response_format == "content" else (observation, observation)
 
 
-def text_tool(listing: Listing, run: Callable[[ToolCall], Observation], **fields: Any) -> BaseTool:
+def text_tool(listing: Listing, setup: Setup, **fields: Any) -> BaseTool:
     """Make a string-in, string-out tool, which is the only kind that a 2023 agent accepts."""
     tool = listing.tool
 
-    def read_and_run(given: Any) -> Observation:
+    def read_and_run(given: Any, _: str | None) -> Observation:
+        if isinstance(given, CheckedInput):
+            return given.run()
         if isinstance(given, dict) and list(given) == ["input"]:
             given = given["input"]
-        return run(_read(tool, given))
+        read: Any = calls.from_object if isinstance(given, dict) else calls.from_text
+        return setup.observe(read(tool, given), Evidence("", ()))
 
     return LangChainTool(
         name=listing.name,
@@ -45,20 +58,12 @@ def text_tool(listing: Listing, run: Callable[[ToolCall], Observation], **fields
     )
 
 
-def tool_calling_tool(
-    name: str, listing: Listing, run: Callable[[ToolCall], Observation]
-) -> BaseTool:
-    """Make a tool for native tool calling. Its message has the Observation as its artifact."""
+def tool_calling_tool(name: str, listing: Listing, run: Callable[[str], Observation]) -> BaseTool:
+    """Make a tool that runs a checked call by its id. Its message's artifact is the Observation."""
     return LangChainTool(
         name=name,
         description=listing.description,
         args_schema=dict(listing.parameters),
         response_format="content_and_artifact",
-        read_and_run=lambda given: run(_read(listing.tool, given)),
+        read_and_run=lambda _, call_id: run(str(call_id)),
     )
-
-
-def _read(tool: ReadyTool, given: Any) -> ToolCall:
-    if isinstance(given, dict):
-        return calls.from_object(tool, given)
-    return calls.from_text(tool, str(given))

@@ -1,33 +1,97 @@
-"""A saved run that stands in for the model and the tools."""
+"""A saved run that stands in for the model, the checks and the tools."""
 
-from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
 
 from react_agent.core.run import TRUNCATED, Run, Status, Step
-from react_agent.core.tool import Observation, Result
+from react_agent.core.tool import Observation, Result, ToolCall
+from react_agent.engines.reading import Fault, Reading
+from react_agent.engines.session import Ending, OnStep, Session
+from react_agent.engines.setup import Setup
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
-from react_agent.support.errors import ModelFailure, ReplayMismatch
+from react_agent.support.errors import ReplayMismatch
 from react_agent.support.text import difference
-from react_agent.support.threads import OutOfTime
+from react_agent.support.threads import Cancelled
 
 
-class Tape(Model):
-    """Plays a run back, and raises ReplayMismatch when it is asked something else."""
+class Replay(Session):
+    """A session in which each step is judged as it was at the time, whatever today's rules say.
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.context_window = run.settings.get("context")
-        steps = [step for step in run.steps if not step.kept]
-        self._replies = deque(
-            step
-            for index, step in enumerate(steps)
-            if not step.call or not index or steps[index - 1].call != step.call
+    The prompts are rendered again, and one that differs raises ReplayMismatch.
+    """
+
+    def __init__(self, setup: Setup, saved: Run, question: str, on_step: OnStep | None) -> None:
+        setup = replace(
+            setup,
+            guide=False,
+            context_window=None,
+            first_call=bool(saved.settings.get("first_call")),
+            confirm=None,
+            has_probabilities=False,
         )
-        self._results: dict[tuple[str | None, str | None], deque[Step]] = defaultdict(deque)
-        for step in steps:
-            self._results[step.tool_key or step.tool, step.input].append(step)
+        super().__init__(setup, _RecordedModel(saved), question, saved.history, on_step)
+        self._saved = saved
+        # With another parser, the point is to see how that one reads the same completions.
+        self._is_read_again = saved.settings.get("parser", setup.parser) != setup.parser
+        self.keep(saved, sum(step.kept for step in saved.steps))
+
+    @property
+    def ending(self) -> Ending | None:
+        if self._is_read_again and super().ending:
+            return super().ending
+        return self._saved_ending if len(self.steps) >= len(self._saved.steps) else None
+
+    @property
+    def is_stopped(self) -> bool:
+        return super().is_stopped or len(self.steps) >= len(self._saved.steps)
+
+    def judge(self, step: Step, reading: Reading) -> ToolCall | None:
+        if self._is_read_again:
+            return super().judge(step, reading)
+        saved = self._saved.steps[len(self.steps)]
+        step.thought = saved.thought
+        if saved.tool:
+            tool = self.setup.tools[saved.tool_key or saved.tool]
+            self.accept(step, call := ToolCall(tool, saved.arguments or {}, saved.input or ""))
+            return call
+        step.error, step.observation = saved.error, saved.observation
+        step.held, step.answer = saved.held, saved.answer
+        if isinstance(reading, Fault) and reading.kind == saved.error:
+            step.observation = self.mask(self.setup.correction(reading.kind, reading.detail))
+        return None
+
+    def run_tool(self, step: Step, call: ToolCall) -> Observation:
+        saved = self._saved.steps[next(n for n, own in enumerate(self.steps) if own is step)]
+        if (saved.tool_key or saved.tool) != step.tool_key or saved.input != step.input:
+            raise ReplayMismatch(f"The recording has no result of {step.tool} for {step.input!r}.")
+        if saved.observation is None:  # The recorded run was stopped here.
+            raise Cancelled
+        known = {book.isbn: book for book in self._saved.books}
+        books = tuple(known[isbn] for isbn in saved.isbns if isbn in known)
+        result = Result(saved.observation, saved.outcome or "ok", books=books)
+        step.facts = saved.facts
+        return Observation.of(result.text, result, saved.error, saved.cut_at)
+
+    def to_run(self, ending: Ending) -> Run:
+        was_stopped = ending.status in (Status.INTERRUPTED, Status.TIMEOUT)
+        return super().to_run(self._saved_ending if was_stopped else ending)
+
+    @property
+    def _saved_ending(self) -> Ending:
+        run = self._saved
+        return Ending(run.status, run.answer, run.error, run.outage, run.missing, run.chances)
+
+
+class _RecordedModel(Model):
+    def __init__(self, run: Run) -> None:
+        self._run, self.context_window = run, run.settings.get("context")
+        # One reply of the graph engine can make several steps.
+        self._replies = (
+            (number, step)
+            for number, step in enumerate(run.steps, 1)
+            if not step.kept and (number == 1 or not 0 < step.call == run.steps[number - 2].call)
+        )
 
     def complete(self, request: Request) -> Reply:
         step = self._next_reply(request)
@@ -39,39 +103,16 @@ class Tape(Model):
 
     def chances(self, request: Request, options: Sequence[str]) -> tuple[list[float], int]:
         self._next_reply(request)
-        return [(self.run.chances or {}).get(option, 0) for option in options], 0
-
-    def recorded(self, index: int, parser: str) -> Step | None:
-        """Return how a step was read at the time, which holds even if we now read it better."""
-        same_parser = self.run.settings.get("parser", parser) == parser
-        return self.run.steps[index] if same_parser and index < len(self.run.steps) else None
-
-    def observation(self, key: str, name: str, text: str) -> Observation:
-        steps = self._results[key, text] or self._results[name, text]
-        if not steps or steps[0].observation is None:
-            raise self._failure(f"The recording has no result of {name} for {text!r}.")
-        step = steps.popleft()
-        books = tuple(book for isbn in step.isbns for book in self.run.books if book.isbn == isbn)
-        result = Result(step.observation or "", step.outcome or "ok", books=books)
-        return Observation.of(result.text, result, step.error)
+        return [(self._run.chances or {}).get(option, 0) for option in options], 0
 
     def _next_reply(self, request: Request) -> Step:
-        if not self._replies:
-            raise self._failure("The agent asks the model once more than the recording did.")
-        step = self._replies.popleft()
+        number, step = next(self._replies, (0, None))
+        if not step:
+            raise ReplayMismatch("The agent asks the model once more than the recording did.")
         if request.prompt != step.prompt:
-            number = next(n for n, other in enumerate(self.run.steps, 1) if other is step)
             raise ReplayMismatch(
                 f"The prompt of step {number} has changed since the recording. "
                 f"To go on live from there, add --from-step {number}.\n"
                 + difference(step.prompt, request.prompt, "recorded", "now")
             )
         return step
-
-    def _failure(self, mismatch: str) -> Exception:
-        """Return what ended the recorded run at this point, if anything did."""
-        if self.run.status == Status.TIMEOUT:
-            return OutOfTime()
-        if self.run.status in (Status.MODEL_ERROR, Status.STEP_LIMIT):
-            return ModelFailure(self.run.error)
-        return ReplayMismatch(mismatch)

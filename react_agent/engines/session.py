@@ -1,24 +1,32 @@
-"""One question in progress: its limits, and the rules by which a reply is accepted.
-
-An engine decides how to talk to the model. Everything that makes a status true is here.
-"""
+"""One question in progress. An engine hands over what it reads, and is told what to run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from react_agent.core.run import DECLINED, REPEATED, Run, Status, Step, Usage
+from react_agent.core.run import (
+    FAILED_ANSWER,
+    MISSING_VALUE,
+    UNASKED,
+    HeldCall,
+    PromptSetId,
+    Run,
+    Status,
+    Step,
+    Turn,
+    Usage,
+)
 from react_agent.core.tool import Observation, ToolCall
-from react_agent.engines.guidance import facts_of
-from react_agent.engines.replay import Tape
-from react_agent.engines.setup import MAX_OBSERVATION, Setup
-from react_agent.engines.transcript import Transcript
+from react_agent.engines.checks import policy
+from react_agent.engines.checks.policy import Advisers, Objection
+from react_agent.engines.grammar import call_hook
+from react_agent.engines.reading import Fault, FinalAnswer, Reading
+from react_agent.engines.setup import Setup
+from react_agent.engines.transcript import MAX_FAULTS, Transcript
 from react_agent.models.messages import Reply
-from react_agent.models.protocol import Request
+from react_agent.models.protocol import Model, Request
 from react_agent.support.text import clip, map_strings
 from react_agent.support.threads import Cancellation, Deadline
-
-MAX_FAULTS = 3  # This many unusable replies in a row, or repeated actions, end a run.
 
 OnStep = Callable[[Step], None]
 
@@ -29,6 +37,7 @@ class Ending:
     answer: str | None = None
     error: str | None = None
     model_failed: bool = False
+    missing: list[str] = field(default_factory=list)
     chances: dict[str, float] | None = None
 
 
@@ -36,35 +45,31 @@ class Session(Transcript):
     def __init__(
         self,
         setup: Setup,
+        model: Model,
         question: str,
-        history: Sequence[Run] = (),
+        history: Sequence[Turn] = (),
         on_step: OnStep | None = None,
         cancellation: Cancellation | None = None,
     ) -> None:
         super().__init__(setup, question, history)
-        self.usage = Usage()
+        self.model, self.usage = model, Usage()
         self.deadline = Deadline(setup.timeout, cancellation)
-        self.tape: Tape | None = None  # In a replay, this stands in for the tools.
+        self.advisers = Advisers(
+            self._yes_or_no if setup.has_probabilities else None,
+            self._confirm if setup.confirm else None,
+        )
         self._on_step = on_step or (lambda step: None)
+        self._ending: Ending | None = None
+        self._last_because: str | None = None
         self._finish_reason: str | None = None
 
     @property
-    def recorded_step(self) -> Step | None:
-        """In a replay, the step that comes next."""
-        return self.tape.recorded(len(self.steps), self.setup.parser) if self.tape else None
-
-    @property
-    def limit_reached(self) -> str | None:
-        """The reason why the next model call must be the last, if there is one."""
-        if self._streak(lambda step: step.error == REPEATED) >= MAX_FAULTS:
-            return "The model kept repeating an action."
-        if self.model_calls >= self.setup.max_steps:
-            return f"The limit of {self.setup.max_steps} steps was reached. Raise --max-steps."
-        return None
-
-    @property
-    def early_ending(self) -> Ending | None:
-        """How the run ends without another model call, if it does."""
+    def ending(self) -> Ending | None:
+        """How the run has ended, or None if the model is to be called again."""
+        if self._ending:
+            return self._ending
+        if (answer := self.direct_answer) is not None:
+            return Ending(Status.ANSWERED, answer)
         if not self.steps or self.steps[-1].kept:
             return None
         if self.setup.first_call and any(step.tool for step in self.steps):
@@ -73,7 +78,7 @@ class Session(Transcript):
             error = "The stock parser could not read the completion, as in 2023."
             return Ending(Status.FORMAT_ERROR, error=error)
         allowed = 1 if self.setup.first_call else MAX_FAULTS
-        if self._streak(lambda step: not step.tool and step.error != REPEATED) < allowed:
+        if self.streak(lambda step: step.is_format_error) < allowed:
             return None
         replies = "The reply" if allowed == 1 else f"{allowed} replies in a row"
         causes = ": ".join(filter(None, (self.steps[-1].error, self._finish_reason)))
@@ -81,13 +86,14 @@ class Session(Transcript):
         return Ending(Status.FORMAT_ERROR, error=error)
 
     @property
-    def tool_is_down(self) -> bool:
-        last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
-        return "unavailable" in last_outcomes.values()
+    def is_stopped(self) -> bool:
+        """Whether a step has ended the run, so that the rest of its reply is not looked at."""
+        return self._ending is not None
 
-    def call_model(
+    def ask_model(
         self, method: Callable[[Request], Reply], request: Request, callbacks: Any
     ) -> Reply:
+        self.begin_call()
         self.usage.model_calls += 1
         request = replace(
             request, temperature=self.setup.temperature, deadline=self.deadline, callbacks=callbacks
@@ -98,37 +104,40 @@ class Session(Transcript):
         self.usage.output_tokens += reply.output_tokens
         return reply
 
-    def call_tool(self, call: ToolCall) -> Observation:
-        if self.tape:
-            name = self.setup.names[call.tool.key]
-            return self.tape.observation(call.tool.key, name, self.mask(call.input))
+    def begin_call(self) -> None:
+        self.current_call, self._last_because = self.model_calls + 1, self.limit_reached
+
+    def review(self, step: Step, reading: Reading) -> ToolCall | None:
+        """Record a step with what the checks make of it. Return its call, if that is to run."""
+        step.call = self.current_call
+        step.completion, step.thought = self.mask(step.completion), self.mask(step.thought)
+        call = self.judge(step, reading)
+        self.record(step)
+        return None if self.setup.first_call else call
+
+    def judge(self, step: Step, reading: Reading) -> ToolCall | None:
+        """Fill in the step, and end the run if the step ends it."""
+        if isinstance(reading, FinalAnswer):
+            self._judge_answer(step, self.mask(reading.text))
+        elif self._last_because:
+            self._send_back(step, Objection("no_answer", self.setup.correction("no_answer")))
+            self._ending = Ending(Status.STEP_LIMIT, error=self._last_because)
+        elif isinstance(reading, Fault):
+            correction = self.setup.correction(reading.kind, reading.detail)
+            self._send_back(step, Objection(reading.kind, correction))
+        elif objection := policy.check_call(reading, self, self.advisers):
+            self._hold(step, self._masked(reading), objection)
+        else:
+            self.accept(step, reading)
+            return reading
+        return None
+
+    def accept(self, step: Step, call: ToolCall) -> None:
+        tool, step.arguments, step.input, _ = self._masked(call)
+        step.tool, step.tool_key = self.setup.names[tool.key], tool.key
+
+    def run_tool(self, step: Step, call: ToolCall) -> Observation:
         return self.deadline.run(lambda: self.setup.observe(call, self.evidence))
-
-    def answered(self, answer: str, limit: str | None = None) -> Ending:
-        return Ending(Status.STEP_LIMIT if limit else Status.ANSWERED, self.mask(answer), limit)
-
-    def rejected(self, step: Step, fault: str, detail: str = "") -> Step:
-        """Return the step with a correction for the model. `fault` is the key of that message."""
-        names = ", ".join(self.setup.names.values())
-        correction = self.setup.prompts.message(fault, detail=detail, tool_names=names)
-        return replace(step, error=fault, observation=self.mask(correction))
-
-    def reviewed(self, step: Step, call: ToolCall, earlier: Transcript) -> Step:
-        """Return the step with its call filled in, or rejected as a repeat or by the user."""
-        tool, text, recorded = call.tool, self.mask(call.input), self.recorded_step
-        name, repeated = self.setup.names[tool.key], earlier.settled_calls(tool).get(text)
-        if recorded:  # The rules of the release that made the recording hold.
-            same = (
-                old for old in self.steps[::-1] if (old.tool_key, old.input) == (tool.key, text)
-            )
-            repeated = next(same, None) if recorded.error == REPEATED else None
-        if repeated:
-            result = clip(repeated.observation or "", MAX_OBSERVATION // 4)
-            return self.rejected(step, REPEATED, result)
-        if recorded.error == DECLINED if recorded else not self._is_allowed(name, call):
-            return self.rejected(step, DECLINED, name)
-        arguments = map_strings(call.arguments, self.mask)
-        return replace(step, tool=name, tool_key=tool.key, input=text, arguments=arguments)
 
     def record(self, step: Step) -> None:
         self.steps.append(step)
@@ -136,16 +145,77 @@ class Session(Transcript):
 
     def record_observation(self, step: Step, observation: Observation) -> None:
         self.add_observation(step, observation)
-        step.facts = [self.mask(fact) for fact in facts_of(step, self)]
+        facts = call_hook(self.setup.tools[str(step.tool_key)], "values", self.evidence) or {}
+        step.facts = step.facts or [self.mask(str(fact)) for fact in facts.values() if fact]
         self._on_step(step)
 
-    def _is_allowed(self, name: str, call: ToolCall) -> bool:
-        if not (call.tool.needs_consent and self.setup.confirm):
-            return True
-        with self.deadline.paused():
-            return self.setup.confirm(name, self.mask(call.input))
+    def to_run(self, ending: Ending) -> Run:
+        """Return the run so far, with this ending and with its answer not yet checked."""
+        is_failure = ending.status not in (Status.ANSWERED, Status.NEEDS_INPUT, Status.INTERRUPTED)
+        if self._first_answer and is_failure:
+            ending = Ending(Status.ANSWERED, self._first_answer)
+        last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
+        return Run(
+            question=self.question,
+            status=ending.status,
+            answer=ending.answer,
+            error=ending.error,
+            missing=ending.missing,
+            chances=ending.chances,
+            grounded=False,
+            outage=ending.model_failed or "unavailable" in last_outcomes.values(),
+            books=list(self.evidence.books),
+            steps=list(self.steps),
+            history=self.history,
+            model="",
+            prompt_set=PromptSetId(self.setup.prompts.ref, self.setup.prompts.sha256),
+            settings={"tools": [tool.to_record() for tool in self.setup.tools.values()]},
+            usage=replace(self.usage, seconds=round(self.deadline.elapsed, 3)),
+        )
 
-    def _streak(self, is_bad: Callable[[Step], bool]) -> int:
-        """Count the latest model calls that gave nothing but bad steps."""
-        last_good = max((step.call for step in self.steps if not is_bad(step)), default=0)
-        return self.model_calls - last_good
+    @property
+    def _first_answer(self) -> str | None:
+        """The answer that was sent back. It stands unless a second one passes."""
+        return next((step.answer for step in self.steps if step.answer), None)
+
+    def _judge_answer(self, step: Step, answer: str) -> None:
+        if held := self.held_calls:
+            missing = list(dict.fromkeys(name for call in held for name in call.missing))
+            self._ending = Ending(Status.NEEDS_INPUT, answer, missing=missing)
+            return
+        first = self._first_answer
+        if self._last_because and not first:
+            self._ending = Ending(Status.STEP_LIMIT, answer, self._last_because)
+            return
+        draft = self.to_run(Ending(Status.ANSWERED, answer))
+        if not (objection := policy.check_answer(draft, self)):
+            self._ending = Ending(Status.ANSWERED, answer)
+        elif first:
+            step.error, step.answer = FAILED_ANSWER, answer
+            self._ending = Ending(Status.ANSWERED, first)
+        else:
+            step.answer = answer
+            self._send_back(step, objection)
+
+    def _hold(self, step: Step, call: ToolCall, objection: Objection) -> None:
+        self._send_back(step, objection)
+        if objection.kind in (MISSING_VALUE, UNASKED):
+            step.held = HeldCall(call.tool.key, call.input, call.arguments, list(objection.missing))
+        if objection.kind == UNASKED:
+            self._ending = Ending(Status.NEEDS_INPUT, step.observation)
+
+    def _send_back(self, step: Step, objection: Objection) -> None:
+        step.error, step.observation = objection.kind, self.mask(objection.message)
+
+    def _masked(self, call: ToolCall) -> ToolCall:
+        arguments = map_strings(call.arguments, self.mask)
+        return call._replace(arguments=arguments, input=self.mask(call.input))
+
+    def _confirm(self, name: str, call: ToolCall) -> bool:
+        assert self.setup.confirm
+        with self.deadline.paused():
+            return self.setup.confirm(name, self._masked(call))
+
+    def _yes_or_no(self, request: Request) -> float:
+        request = replace(request, deadline=self.deadline)
+        return self.deadline.run(lambda: self.model.chances_aside(request, ["Yes", "No"]))[0]

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from react_agent.core.tool import Evidence, Observation, Result, ToolCall, wrong_arguments
+from react_agent.core.run import Run
+from react_agent.core.tool import (
+    Evidence,
+    Observation,
+    ReadyTool,
+    Result,
+    ToolCall,
+    wrong_arguments,
+)
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.errors import Unavailable
@@ -12,12 +20,13 @@ from react_agent.support.text import clip, encodable, one_line
 
 MAX_OBSERVATION = 4000
 
-# Given a tool's name and its input, this asks a person whether the call may run.
-Confirm = Callable[[str, str], bool]
+# Given a tool's name and a call with its secrets masked, this asks a person whether it may run.
+Confirm = Callable[[str, ToolCall], bool]
 
 
-def _run_directly(call: ToolCall, _: Evidence) -> Result:
-    return call.tool.run(call.arguments)
+def run_directly(call: ToolCall, evidence: Evidence) -> Result:
+    context = {"question": evidence.question} if call.tool.quotes_question else {}
+    return call.tool.run(call.arguments | context)
 
 
 @dataclass(frozen=True)
@@ -32,8 +41,14 @@ class Setup:
     temperature: float | None = None
     first_call: bool = False
     context_window: int | None = None
-    run_tool: Callable[[ToolCall, Evidence], Result] = _run_directly
+    run_tool: Callable[[ToolCall, Evidence], Result] = run_directly
     confirm: Confirm | None = None
+    has_probabilities: bool = False
+    check_answer: Callable[[Run], Run] = lambda run: run  # It settles `grounded`.
+
+    @property
+    def tools(self) -> dict[str, ReadyTool]:
+        return {listing.tool.key: listing.tool for listing in self.listings}
 
     @property
     def names(self) -> dict[str, str]:
@@ -43,6 +58,10 @@ class Setup:
     def mask(self, text: str, question: str = "") -> str:
         """Make text safe to record. What the user wrote in the question is no secret."""
         return self.secrets.mask(encodable(text), public=question)
+
+    def correction(self, fault: str, detail: str = "") -> str:
+        """Word what the model is told about a reply that was not used."""
+        return self.prompts.message(fault, detail=detail, tool_names=", ".join(self.names.values()))
 
     def shorten(self, observation: str, length: int) -> str:
         if len(observation) <= length:
@@ -61,4 +80,5 @@ class Setup:
         cause = None
         if result.outcome in ("failed", "unavailable"):
             cause = clip(one_line(self.mask(result.text, evidence.question)), 500)
-        return Observation.of(self.shorten(text, MAX_OBSERVATION), result, cause)
+        cut_at = MAX_OBSERVATION if len(text) > MAX_OBSERVATION else None
+        return Observation.of(self.shorten(text, MAX_OBSERVATION), result, cause, cut_at)

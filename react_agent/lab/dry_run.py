@@ -10,7 +10,7 @@ from react_agent.lab.scoring.labels import row_id, tools_of
 from react_agent.lab.scoring.power import smallest_effect
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant
-from react_agent.models.protocol import token_upper_bound
+from react_agent.models.protocol import estimate_tokens
 from react_agent.support.text import difference
 
 _USUAL_CALLS = 3  # These are a search, a lookup and the answer.
@@ -54,4 +54,7 @@ def _tokens_a_run(variant: Variant, spec: Spec) -> float:
         for text, meta in spec.questions[:_SAMPLED_PROMPTS]
     )
     calls = 1 if parts.setup.first_call else _USUAL_CALLS
-    return calls * (fmean(map(token_upper_bound, prompts)) + _USUAL_REPLY_TOKENS * calls)
+    return calls * (
+        fmean(estimate_tokens(prompt, at_most=True) for prompt in prompts)
+        + _USUAL_REPLY_TOKENS * calls
+    )

@@ -10,7 +10,7 @@ from react_agent.agent.options import DECLARED
 from react_agent.lab.scoring.labels import tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, descriptions_in
-from react_agent.models.protocol import approximate_tokens
+from react_agent.models.protocol import estimate_tokens
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format, read_bytes
 
@@ -82,11 +82,12 @@ def describe(variant: Variant, spec: Spec) -> dict[str, Any]:
         }
         | {"model": parts.model_name, "prompt": setup.prompts.ref, "tools": ",".join(setup.names)},
         "inherited": variant.inherited,
+        "default_prompt": parts.options.prompt is None or "prompt" in variant.inherited,
         "tuned": variant.tuned,
         "ablation": whole and {"whole": whole.fingerprint, "key": key, "sentence": sentence},
         "descriptions": {key: min(texts) for key, texts in descriptions.items() if key in kept},
         "tokens": {
-            listing.tool.key: approximate_tokens(parts.setup.prompts.tool_entry(listing))
+            listing.tool.key: estimate_tokens(parts.setup.prompts.tool_entry(listing))
             for listing in shared
         },
         "first_prompt": first_prompt(parts, question, setup),

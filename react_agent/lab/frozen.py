@@ -2,14 +2,14 @@
 
 import json
 import threading
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from react_agent.core.run import with_current_books
 from react_agent.core.tool import Evidence, ReadyTool, Result, ToolCall
+from react_agent.engines.setup import Setup, run_directly
 from react_agent.support.checking import checked
 from react_agent.support.files import open_database
+from react_agent.support.migrations import with_current_books
 from react_agent.support.text import digest
 
 _FORMATS = (
@@ -19,24 +19,27 @@ _FORMATS = (
 
 
 class FrozenResults:
-    def __init__(self, path: Path, mask: Callable[[str], str]) -> None:
+    def __init__(self, path: Path, setup: Setup) -> None:
         self._database = open_database(path, *_FORMATS)
-        self._mask = mask
+        self._mask = setup.secrets.mask
+        self._has_writers = any(tool.may_write for tool in setup.tools.values())
         self._lock = threading.Lock()
 
     def run(self, call: ToolCall, evidence: Evidence) -> Result:
         tool = call.tool
-        if tool.stateful and not tool.user_defined:
-            return tool.run(call.arguments)
-        same = [tool.key, tool.identity, call.input]
-        if tool.stateful:
-            # It may keep state, so a result serves only the same question after the same calls.
-            calls = [(step.tool_key, step.input) for step in evidence.steps if step.tool]
-            same.append(digest([evidence.question, calls]))
-        key = digest(same + self._later_revision(tool))
-        if frozen := self._get(key):
+        if not tool.freezable:
+            return run_directly(call, evidence)
+        same = [tool.key, tool.identity, call.input] + [evidence.question] * tool.quotes_question
+        calls = [(step.tool_key, step.input) for step in evidence.steps if step.tool]
+        revision = self._later_revision(tool)
+        shared = digest([*same, *revision])
+        # Where state may change, a result serves only the same question after the same calls.
+        own = digest([*same, digest([evidence.question, calls]), *revision])
+        is_polled = calls.count((tool.key, call.input)) > 1
+        key = shared if tool.built_in or not (self._has_writers or is_polled) else own
+        if frozen := self._get(own) or self._get(key):
             return frozen
-        result = tool.run(call.arguments)
+        result = run_directly(call, evidence)
         if result.outcome in ("failed", "unavailable"):
             return result
         saved = json.dumps(asdict(replace(result, text=self._mask(result.text))))
@@ -48,7 +51,7 @@ class FrozenResults:
             self._database.close()
 
     def _later_revision(self, tool: ReadyTool) -> list[str]:
-        """Return what sets this revision's keys apart. The first keeps the keys of format 1."""
+        """Return a key suffix for the tool's revision. The first has none, as in format 1."""
         name, revision = (
             digest([tool.key, tool.identity]),
             digest([tool.revision, tool.credentials]),

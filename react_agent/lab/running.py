@@ -7,7 +7,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from react_agent.agent.resuming import saved_options
+from react_agent.agent.restoring import saved_defaults
+from react_agent.batch.adopting import adopt_older_runs
 from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal, read_runs
 from react_agent.batch.questions import Question
@@ -17,9 +18,9 @@ from react_agent.lab.frozen import FrozenResults
 from react_agent.lab.scoring.labels import row_id, tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant
-from react_agent.prompting.loading import FORMER_DEFAULTS
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.files import write_json
+from react_agent.support.migrations import FORMER_DEFAULTS
 from react_agent.support.progress import Progress
 from react_agent.support.threads import Cancellation
 
@@ -58,7 +59,7 @@ def run_spec(
         if fresh:
             journal.clear()
             (folder / files.FROZEN).unlink(missing_ok=True)
-        plan = plan_of(spec)
+        plan = open_plan(spec, journal)
         waiting = arrange([(v, still_to_run(jobs, journal, v.parts)) for v, jobs in plan])
         for variant in (variant for variant, jobs in waiting if jobs):
             _check_variant(variant, spec, has_work=True)
@@ -95,9 +96,7 @@ def run_frozen(
 ) -> Iterator[Run]:
     """Run jobs with the tool results that are frozen beside the journal."""
     parts, setup = variant.parts, variant.parts.setup
-    with closing(
-        FrozenResults(journal.path.with_name(files.FROZEN), parts.settings.mask)
-    ) as frozen:
+    with closing(FrozenResults(journal.path.with_name(files.FROZEN), setup)) as frozen:
         parts.setup = replace(setup, run_tool=frozen.run)
         try:
             yield from run_jobs(jobs, journal, parts, concurrency, cancellation)
@@ -105,9 +104,13 @@ def run_frozen(
             parts.setup = setup
 
 
-def plan_of(spec: Spec) -> Plan:
+def open_plan(spec: Spec, journal: Journal) -> Plan:
+    """Plan every variant's runs, and take over those that an earlier release made for them."""
     keys = Keys()
-    return [(variant, jobs_of(variant, spec.questions, keys, spec)) for variant in spec.variants]
+    plan = [(variant, jobs_of(variant, spec.questions, keys, spec)) for variant in spec.variants]
+    for variant, jobs in plan:
+        adopt_older_runs(jobs, journal, variant.parts)
+    return plan
 
 
 def jobs_of(variant: Variant, questions: Sequence[Question], keys: Keys, spec: Spec) -> list[Job]:
@@ -155,15 +158,23 @@ def with_saved_defaults(spec: Spec, folder: Path) -> Spec:
 
 def _inherited(variant: Variant, begun: dict[str, Any], folder: Path) -> dict[str, Any]:
     options, old = variant.parts.options, begun["options"]
+    # Inherit the stored prompt set only if the spec did not name its version.
+    was_default = begun.get("default_prompt", old["prompt"] in FORMER_DEFAULTS)
+    is_same_family = old["prompt"].startswith(
+        variant.parts.setup.prompts.ref.partition("@")[0] + "@"
+    )
+    has_same_tools = old["tools"] == ",".join(variant.parts.setup.names)
+    is_kept = was_default and (is_same_family or has_same_tools)
+    prompt = old["prompt"] if is_kept or options.prompt else ""
     if "inherited" in begun:
-        return {
-            name: value for name, value in begun["inherited"].items() if not getattr(options, name)
-        }
-    # Any other set was once asked for by the spec, and no longer is.
-    prompt = old["prompt"] if old["prompt"] in FORMER_DEFAULTS else ""
-    runs = read_runs(folder / files.RUNS) if (folder / files.RUNS).exists() else iter(())
-    settings = next((run.settings for run in runs if run.model == old["model"]), {})
-    return saved_options(options, old["model"], prompt, settings)
+        settings = begun["inherited"] | {"fingerprint": begun.get("fingerprint")}
+        prompt = begun["inherited"].get("prompt", prompt)
+    else:
+        runs = read_runs(folder / files.RUNS) if (folder / files.RUNS).exists() else iter(())
+        settings = next((run.settings for run in runs if run.model == old["model"]), {})
+    saved = saved_defaults(options, old["model"], prompt, settings)
+    is_current = saved.get("prompt") == variant.parts.setup.prompts.ref
+    return {name: value for name, value in saved.items() if not (name == "prompt" and is_current)}
 
 
 def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:

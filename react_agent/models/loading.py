@@ -1,15 +1,13 @@
 """Choosing and loading a model. Nothing heavy is imported until one is loaded."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from react_agent.models.protocol import Capabilities, Model
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
-    from langchain_core.runnables import Runnable
-
-    LangChainModel = Runnable[Any, Any]
+    from react_agent.models.protocol import LangChainModel
 
 SMALL_OPENAI_MODEL = "openai:gpt-6-luna"
 TOKENS_READ_A_SECOND = 18  # By the embedded model on two cores. It serves for estimates.

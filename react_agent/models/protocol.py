@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from react_agent.core.schema import Schema
 from react_agent.models.messages import Message, Reply
@@ -10,12 +10,17 @@ from react_agent.support.errors import ModelFailure
 from react_agent.support.text import map_strings
 from react_agent.support.threads import Deadline
 
+if TYPE_CHECKING:
+    from langchain_core.runnables import Runnable
 
-class AllowedCall(NamedTuple):
+    LangChainModel = Runnable[Any, Any]
+
+
+class ToolRule(NamedTuple):
     """A tool that a guided model may call now, and what it may send."""
 
     name: str
-    parameters: Schema
+    schema: Schema  # This is normalised.
     text_argument: str | None = None  # Its only argument, if that is text.
     inputs: Sequence[str] | None = None  # The only inputs allowed, if they are known.
     repeats: Sequence[str] = ()  # Inputs that have been tried.
@@ -24,10 +29,11 @@ class AllowedCall(NamedTuple):
 
 
 class Grammar(NamedTuple):
-    """What the next reply may be: one of the calls, or an answer."""
+    """What the next reply may be: a call to one of the tools, or an answer."""
 
-    calls: Sequence[AllowedCall]
+    tools: Sequence[ToolRule]
     longest_thought: int = 400
+    may_answer: bool = True
 
 
 @dataclass(frozen=True)
@@ -95,18 +101,17 @@ class Model(Protocol):
         """Return the probability of each option as the reply, and the prompt's length in tokens."""
         raise ModelFailure("This model gives no token probabilities.")
 
+    def chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
+        """Return the chances for a side question, whose messages are fixed but for the last."""
+        return self.chances(request, options)[0]
+
     def load_prefix_cache(self, requests: Sequence[Request]) -> None:
         """Load the KV cache of the prefix that these requests share, if the model keeps one."""
         return
 
 
-def approximate_tokens(text: str) -> int:
-    """Return about how many tokens a large model's vocabulary needs for the text."""
+def estimate_tokens(text: str, *, at_most: bool = False) -> int:
+    """Estimate for a large vocabulary or, with `at_most`, for a small one."""
     ascii_length = len(text.encode("ascii", "ignore"))
-    return ascii_length // 4 + len(text) - ascii_length
-
-
-def token_upper_bound(text: str) -> int:
-    """Estimate on the high side: a small vocabulary spends two tokens on a Japanese character."""
-    ascii_length = len(text.encode("ascii", "ignore"))
-    return ascii_length // 3 + 2 * (len(text) - ascii_length)
+    letters_a_token, tokens_a_character = (3, 2) if at_most else (4, 1)
+    return ascii_length // letters_a_token + tokens_a_character * (len(text) - ascii_length)

@@ -1,13 +1,16 @@
 """The schema of a prompt set, and what is wrong with a user's, before a model is called."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from jinja2 import TemplateSyntaxError, meta
+from msgspec import Meta
 
 from react_agent.prompting.prompt_set import JINJA
+from react_agent.prompting.renderers import VERSIONS
 from react_agent.support.checking import table
 from react_agent.support.errors import UsageError, unknown
+from react_agent.support.migrations import RENDERER_FLAGS
 
 FORMAT = 1
 
@@ -16,14 +19,15 @@ _TOP = {
     "tools": dict,
     "messages": dict,
     "guide": dict,  # Released sets and their copies hold this table, which nothing reads.
-    "name_lone_argument": bool,
+    "renderer": Annotated[int, Meta(ge=min(VERSIONS), le=max(VERSIONS))],
     "has_examples": bool,
     "short_records": bool,
-    "show_every_description": bool,
+    "quote_question": bool,
+    **dict.fromkeys(RENDERER_FLAGS, bool),
 }
 _REQUIRED = ("template", "tools", "messages")
 _TOOL = {"name": str, "description": str, "arguments": dict[str, str]}
-_TEMPLATE_VARIABLES = {"tools", "tool_names", "question", "scratchpad"}
+_TEMPLATE_VARIABLES = {"tools", "tool_names", "question", "language", "scratchpad"}
 _ANY_MESSAGE = {"tool_names", "detail"}
 
 
@@ -32,7 +36,7 @@ def check(content: Mapping[str, Any], shipped: Sequence[Mapping[str, str]]) -> N
     table(content, _TOP)
     for key in _REQUIRED:
         if key not in content:
-            raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@3".')
+            raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@4".')
     used = _variables(content["template"], "template", _TEMPLATE_VARIABLES)
     if missing := {"question", "scratchpad"} - used:
         raise UsageError(f"template: it must hold {{{{ {min(missing)} }}}}.")

@@ -9,23 +9,15 @@ from typing import Any
 from react_agent.prompting import langchain_wording
 from react_agent.prompting.checking import FORMAT, check
 from react_agent.prompting.prompt_set import PromptSet, merge
+from react_agent.prompting.renderers import VERSIONS, Renderer
+from react_agent.support import migrations
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.files import check_format, read_toml
 
-DEFAULT = "books@3"
-# The default set, by whether the agent has the book tools and whether its model needs examples.
-DEFAULTS = {
-    (True, False): DEFAULT,
-    (True, True): "books-local@2",
-    (False, False): "tools@1",
-    (False, True): "tools-local@1",
-}
-FORMER_DEFAULTS = ("books@1", "books@2", "books-local@1")
+DEFAULT = "books@4"
 MAX_EXTENDS = 20
 
-_MESSAGE_SOURCES = ("books@1", "books@2", "tools@1")
-# A released set keeps its bytes and its hash, so a key that came later is added on loading.
-_MIGRATIONS = {"books-local@1": {"short_records": True}}
+_MESSAGE_SOURCES = ("books@1", "books@2", "tools@1", "tools@2", "tools-local@2")
 
 # Installed, the sets are inside the package. In a checkout they are beside it.
 _INSTALLED = Path(__file__).parents[1] / "prompts"
@@ -34,6 +26,12 @@ _BUILT_IN = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "
 
 def load(ref: str | Path, folder: Path = Path()) -> PromptSet:
     return _load(str(ref), folder, depth=0)
+
+
+def default_ref(*, has_book_tools: bool, has_users_tools: bool, needs_examples: bool) -> str:
+    if needs_examples:
+        return "books-local@3" if has_book_tools and not has_users_tools else "tools-local@2"
+    return DEFAULT if has_book_tools else "tools@2"
 
 
 @cache
@@ -75,7 +73,7 @@ def _load(ref: str, folder: Path, depth: int) -> PromptSet:
 @cache
 def _shipped(ref: str) -> PromptSet:
     loaded = _resolve(ref, _read_shipped(ref), Path(), depth=0)
-    defaults = {**loaded.defaults, **_MIGRATIONS.get(ref, {})}
+    defaults = {**loaded.defaults, **migrations.ADDED_TO_PROMPT_SETS.get(ref, {})}
     return replace(loaded, shipped=ref, shipped_tools=loaded.content["tools"], defaults=defaults)
 
 
@@ -98,5 +96,12 @@ def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptS
         own["template"] = langchain_wording.fill_in(own["template"])
     if parent := own.pop("extends", None):
         base = _load(parent, folder, depth + 1)
-        return replace(base, ref=ref, content=merge(base.content, own))
-    return PromptSet(ref, own, _defaults())
+        renderer = _renderer(own, base.renderer)
+        return replace(base, ref=ref, content=merge(base.content, own), renderer=renderer)
+    return PromptSet(ref, own, _defaults(), _renderer(own, VERSIONS[1]))
+
+
+def _renderer(own: dict[str, Any], inherited: Renderer) -> Renderer:
+    flags = {flag: bool(own[flag]) for flag in migrations.RENDERER_FLAGS if flag in own}
+    named = (renderer for version, renderer in VERSIONS.items() if version == own.get("renderer"))
+    return next(named, inherited._replace(**flags))

@@ -8,10 +8,10 @@ from typing import Any
 from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from react_agent.core.schema import Schema, field_paths
+from react_agent.core.schema import field_paths
 from react_agent.core.tool import ReadyTool, Result
-from react_agent.prompting.arguments import all_arguments, top_arguments, without_optional_nulls
 from react_agent.prompting.listing import Listing, with_field_descriptions
+from react_agent.prompting.renderers import Renderer
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest, to_json
 
@@ -23,6 +23,7 @@ class PromptSet:
     ref: str
     content: Mapping[str, Any]  # What `extends` names is merged in. The hash covers this.
     defaults: Mapping[str, Any]  # These fill in what the set does not say.
+    renderer: Renderer
     shipped: str | None = None  # The shipped set that it is, or that it extends.
     shipped_tools: Mapping[str, Any] = field(default_factory=dict)
     format_template: Callable[..., str] | None = None  # It renders a LangChain PromptTemplate.
@@ -33,6 +34,10 @@ class PromptSet:
 
     def is_on(self, flag: str) -> bool:
         return bool(self.content.get(flag, self.defaults.get(flag)))
+
+    def has_message(self, key: str) -> bool:
+        """Tell whether the set has this message itself, which is what turns a check on."""
+        return bool(self.content["messages"].get(key))
 
     def with_descriptions(
         self, descriptions: Mapping[str, str], tool_keys: Collection[str]
@@ -46,15 +51,10 @@ class PromptSet:
             content = merge(content, {"tools": {tool: change}})
         return replace(self, content=content)
 
-    def shown_parameters(self, tool: ReadyTool) -> Schema:
-        if self.is_on("show_every_description") or tool.schema_is_final:
-            return tool.parameters
-        return without_optional_nulls(tool.parameters)
-
     def listing(self, tool: ReadyTool) -> Listing:
-        shows_all, parameters = self.is_on("show_every_description"), self.shown_parameters(tool)
+        shows_all, parameters = self.renderer.show_every_description, self.renderer.parameters(tool)
         entry = self.content["tools"].get(tool.key, {})
-        if tool.user_defined:  # A shipped description is about our own tool of that name.
+        if not tool.built_in:  # A shipped description is about our own tool of that name.
             shipped = self.shipped_tools.get(tool.key, {})
             entry = {part: text for part, text in entry.items() if text != shipped.get(part)}
         elif shows_all:
@@ -67,7 +67,7 @@ class PromptSet:
             entry.get("name", tool.name or tool.key),
             entry.get("description", tool.description),
             with_field_descriptions(parameters, changed),
-            shows_all or bool(changed) or (tool.user_defined and lone.get("type") != "string"),
+            shows_all or bool(changed) or (not tool.built_in and lone.get("type") != "string"),
         )
 
     def tool_list(self, listings: Sequence[Listing]) -> str:
@@ -77,16 +77,15 @@ class PromptSet:
         entry = f"{listing.name}: {listing.description}"
         if not listing.lists_arguments:
             return entry
-        list_arguments = all_arguments if self.is_on("show_every_description") else top_arguments
-        arguments = list_arguments(listing.parameters)
+        arguments = self.renderer.arguments(listing.parameters)
         is_lone = bool(listing.tool.text_argument)
         text = self.message("arguments", arguments=arguments, lone=is_lone)
-        starts_a_line = text.startswith("\n") and self.is_on("show_every_description")
+        starts_a_line = text.startswith("\n") and self.renderer.show_every_description
         return entry + text if starts_a_line else f"{entry} {text}"
 
     def instructions(self, listings: Sequence[Listing]) -> list[str]:
         """Return what each MCP server says about its tools as a whole."""
-        if not self.is_on("show_every_description"):
+        if not self.renderer.show_every_description:
             return []
         by_server = {listing.tool.server: listing.tool.instructions for listing in listings}
         return [

@@ -78,6 +78,17 @@ def find_dates(text: str) -> list[Mention]:
     return sorted(found, key=lambda mention: mention.position)
 
 
+def month_numbers(text: str) -> list[int]:
+    """Return the number of each month that is named in English."""
+    names = re.finditer(rf"{_NAME}(?![a-z])", text, re.IGNORECASE)
+    return [_MONTHS.index(name["month"][:3].lower()) + 1 for name in names]
+
+
+def decade_of(year: int) -> str:
+    """Return a pattern for the decade of this year, such as `1960s` or 1960年代."""
+    return rf"(?<!\d)(?:{year // 100})?{year // 10 % 10}0(?:'?s\b|年代)"
+
+
 def iso_date(text: str) -> str | None:
     """Return the first date in a catalogue's text, with only the parts that are certain."""
     for mention in find_dates(text):

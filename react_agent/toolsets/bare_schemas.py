@@ -56,7 +56,5 @@ def _tool(entry: object, server: str, where: str) -> ReadyTool:
         description,
         server=server,
         prepare=refuse,
-        user_defined=True,
-        read_only=bool(hints.get("readOnlyHint")),
-        needs_consent=is_from_mcp and not hints.get("readOnlyHint"),
+        effect="reads" if hints.get("readOnlyHint") else "writes" if is_from_mcp else None,
     )

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from react_agent.core.schema import object_schema
-from react_agent.core.tool import Arguments, ReadyTool, Result
+from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.support.dates import find_dates, with_western_numbers
 from react_agent.support.text import narrow, to_json
 from react_agent.toolsets.environment import ToolEnvironment
@@ -46,7 +46,7 @@ def dates_tool(today: Callable[[], date] = date.today) -> ReadyTool:
     parameters = object_schema(
         date="string", to="string", years="integer", months="integer", days="integer"
     )
-    return ReadyTool("dates", run, parameters, main_argument="date")
+    return built_in_tool("dates", run, parameters, main_argument="date")
 
 
 def _calculate(fields: Arguments, today: date) -> dict[str, object]:

@@ -33,6 +33,10 @@ class ToolEnvironment:
         self.search_name = choose_backend(self.search_option, self.settings, offline=self.offline)
 
     @property
+    def quotes_question(self) -> bool:
+        return self.short_records and self.prompts.is_on("quote_question")
+
+    @property
     def call_timeout(self) -> float:
         """A limit so short that a hung server is an outage before the question's time is up."""
         return min(_LONGEST_CALL, self.timeout / 2)

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from react_agent.core.run import Run, Step
-from react_agent.support.dates import find_dates, with_western_numbers
+from react_agent.core.run import Run, Step, Turn
+from react_agent.support.dates import decade_of, find_dates, with_western_numbers
 from react_agent.support.numbers import NUMBER, has_number, numbers_in
 from react_agent.support.text import KANJI, QUOTED, fold, has_japanese, mentions
 
@@ -25,16 +25,14 @@ _COUNT_OR_RATE = re.compile(r"\d\d?|10+|365|\d\.\d+")
 _NAMES_AN_IDENTIFIER = re.compile(r"(?i)(?:^|_)(?:id|no|number|code)$|(?-i:[a-z]I[dD])$")
 
 
-def check(run: Run, history: Sequence[Run]) -> Run:
-    turns = [*history, run]
+def check(run: Run) -> Run:
+    turns: list[Run | Turn] = [*run.history, run]
     questions = "\n".join(turn.question for turn in turns)
     steps = list(trusted_steps((step for turn in turns for step in turn.steps), questions))
-    results, answer = (
-        with_western_numbers(results_text(steps)),
-        with_western_numbers(run.answer or ""),
-    )
+    results = with_western_numbers(results_text(steps))
+    answer = with_western_numbers(re.sub("[①-⑳]", " ", run.answer or ""))
     known = f"{with_western_numbers(questions)}\n{results}"
-    unsupported = list(dict.fromkeys(_unsupported_claims(answer, known)))
+    unsupported = list(dict.fromkeys(_unsupported_claims(answer, known, set(_counts(steps)))))
     uses_results = (
         has_japanese(answer) != has_japanese(results)  # A translation shares no words.
         or bool(numbers_in(answer) & numbers_in(results))
@@ -60,6 +58,8 @@ def results_text(steps: Iterable[Step]) -> str:
     parts = []
     for step in steps:
         text = step.observation or ""
+        if step.cut_at:  # The last word may be only the start of one, and the mark is ours.
+            text = re.sub(r"[A-Za-z\d.,-]{1,100}\Z", "", text[: step.cut_at])
         with suppress(ValueError, RecursionError):
             # A long id's digits would support any small number.
             leaves = _leaves(json.loads(text))
@@ -68,9 +68,22 @@ def results_text(steps: Iterable[Step]) -> str:
     return "\n".join(parts)
 
 
-def _unsupported_claims(answer: str, known: str) -> Iterator[str]:
+def _counts(steps: Sequence[Step]) -> Iterator[str]:
+    """Yield how many things the results list, since an answer may count them."""
+    yield str(len(steps))
+    for text in (step.observation or "" for step in steps if not step.cut_at):
+        yield from (str(len(text.split(separator))) for separator in ("\n", ", ", "、"))
+        with suppress(ValueError, RecursionError):
+            data = json.loads(text)
+            parts = [data, *data.values()] if isinstance(data, dict) else [data]
+            yield from (str(len(part)) for part in parts if isinstance(part, list))
+
+
+def _unsupported_claims(answer: str, known: str, counts: set[str]) -> Iterator[str]:
     rest = _LIST_NUMBER.sub(" ", answer)
     known_dates = [date for mention in find_dates(known) for date in mention.readings]
+    for year in {date.year for date in known_dates}:
+        rest = re.sub(decade_of(year), " ", rest)
     for text, readings, _ in find_dates(rest):
         if not text.isdecimal():
             rest = rest.replace(text, " ", 1)
@@ -83,7 +96,7 @@ def _unsupported_claims(answer: str, known: str) -> Iterator[str]:
         words += ["".join(groups) for groups in QUOTED.findall(rest)]
     yield from (word for word in words if fold(word) and fold(word) not in fold(known))
     for number in re.findall(NUMBER, _IDENTIFIER.sub(" ", rest)):
-        is_a_count = re.fullmatch(r"\d", number) and not numbers_in(known)
+        is_a_count = number in counts or (re.fullmatch(r"\d", number) and not numbers_in(known))
         if not has_number(known, number) and not is_a_count:
             yield number
 

@@ -9,7 +9,7 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 
 from react_agent.core.schema import object_schema
-from react_agent.core.tool import Arguments, ReadyTool, Result
+from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.support.text import narrow
 from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.protocol import Toolset
@@ -46,7 +46,7 @@ class MathToolset(Toolset):
     kinds = ("math",)
 
     def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        tool = ReadyTool("math", _run, object_schema(expression="string"))
+        tool = built_in_tool("math", _run, object_schema(expression="string"))
         return [tool] if item in self.kinds else None
 
 

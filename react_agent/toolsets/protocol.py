@@ -17,7 +17,7 @@ class Toolset(Protocol):
         """Return the tools of one item of `tools`, or None if another toolset owns the item."""
         ...
 
-    def check(self, run: Run, history: Sequence[Run]) -> Run | None:
+    def check(self, run: Run) -> Run | None:
         """Return the run with `grounded` settled, or None to leave it to the general check."""
         return None
 

@@ -7,7 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from react_agent.core.run import Run
+from react_agent.core.run import Run, Status
 from react_agent.core.tool import ReadyTool
 from react_agent.support.errors import UsageError, unknown, warn
 from react_agent.toolsets import grounding
@@ -63,7 +63,7 @@ def load_tools(items: Iterable[object], environment: ToolEnvironment) -> list[Re
 
 
 def has_book_tools(tools: Iterable[ReadyTool]) -> bool:
-    return any(tool.key in DEFAULT_TOOLS and not tool.user_defined for tool in tools)
+    return any(tool.key in DEFAULT_TOOLS and tool.built_in for tool in tools)
 
 
 def from_recording(run: Run) -> "list[ToolItem]":
@@ -79,7 +79,7 @@ def from_recording(run: Run) -> "list[ToolItem]":
             refuse,
             name=name or "",
             prepare=refuse,
-            user_defined=name is not None,  # The first release listed every tool as a built-in.
+            built_in=name is None,  # The first release listed every tool as a built-in.
             schema_is_final=True,
             **{field: recorded[field] for field in kept if field in recorded},
         )
@@ -91,12 +91,12 @@ def from_recording(run: Run) -> "list[ToolItem]":
     ]
 
 
-def check_answer(run: Run, history: Sequence[Run] = ()) -> Run:
-    """Return the run with `grounded` and `unsupported` settled."""
-    if not run.answer or len(run.answer) > grounding.MAX_ANSWER:
-        return replace(run, grounded=False, unsupported=[])
-    checks = (toolset.check(run, history) for toolset in TOOLSETS)
-    return next(filter(None, checks), None) or grounding.check(run, history)
+def check_answer(run: Run) -> Run:
+    """Return the run with `grounded`, `unsupported` and `omitted` settled."""
+    if not run.answer or len(run.answer) > grounding.MAX_ANSWER or run.status == Status.NEEDS_INPUT:
+        return replace(run, grounded=False, unsupported=[], omitted=[])
+    checks = (toolset.check(run) for toolset in TOOLSETS)
+    return next(filter(None, checks), None) or grounding.check(run)
 
 
 def measures(run: Run) -> dict[str, bool | None]:

@@ -13,7 +13,7 @@ def select_tools(
     kept = _matching(tools, only, "--only") if only else {tool.key for tool in tools}
     kept -= _matching(tools, skip, "--skip")
     if read_only:
-        kept -= {tool.key for tool in tools if tool.needs_consent}
+        kept -= {tool.key for tool in tools if tool.may_write}
     if not kept:
         flags = {"--only": only, "--skip": skip, "--read-only": read_only}
         given = " and ".join(flag for flag, value in flags.items() if value)

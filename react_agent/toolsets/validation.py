@@ -12,9 +12,8 @@ from react_agent.core.schema import (
     Schema,
     alternatives,
     fields_of,
-    map_schemas,
+    normalised,
     types_of,
-    with_null_types,
 )
 from react_agent.core.tool import Arguments, Result, wrong_arguments
 from react_agent.support.text import clip
@@ -24,12 +23,13 @@ RunTool = Callable[[Arguments], Result]
 
 def validated(schema: Schema, run: RunTool) -> RunTool:
     """Wrap `run`, so that it gets only arguments that fit, and the model hears of the others."""
+    validator = cache(lambda: _validator(normalised(schema)))  # Listing a tool needs none.
 
     def checked_run(arguments: Arguments) -> Result:
         given = cast(Arguments, coerce(_without_empty_nulls(arguments, schema), schema))
         causes = [
             f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
-            for error in _validator(schema).iter_errors(given)
+            for error in validator().iter_errors(given)
         ]
         return wrong_arguments(causes) if causes else run(given)
 
@@ -56,16 +56,14 @@ def _without_empty_nulls(value: Any, schema: Any) -> Any:
 
 
 def _validator(schema: Schema) -> Any:
-    def modernise(part: dict[str, Any]) -> dict[str, Any]:
-        if isinstance(part.get("items"), list):
-            part["prefixItems"] = part.pop("items")
-        return part
-
-    schema = map_schemas(with_null_types(schema), modernise)
     # An unknown argument is a mistake, unless the schema says otherwise or names none at all.
     if schema.get("properties") and "additionalProperties" not in schema:
         names: dict[str, Any] = {name: {} for name, _, _ in fields_of(schema)}
-        schema |= {"additionalProperties": False, "properties": names | schema["properties"]}
+        schema = {
+            **schema,
+            "additionalProperties": False,
+            "properties": names | schema["properties"],
+        }
     validator_class, formats = _validator_class()
     return validator_class(schema, format_checker=formats)
 

@@ -13,7 +13,7 @@ from react_agent.agent.parts import AgentParts
 from react_agent.models.embedded import hub, lark, llama, weights
 from react_agent.models.embedded.chances import option_chances
 from react_agent.models.messages import Reply
-from react_agent.models.protocol import AllowedCall, Grammar, Model, Request
+from react_agent.models.protocol import Grammar, Model, Request, ToolRule
 from tests.fakes.facts import NEKO
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, React, wait_until
 
@@ -39,7 +39,7 @@ def asked(monkeypatch):
 
 
 def allowed(request):
-    return {call.name: call for call in request.grammar.calls}
+    return {call.name: call for call in request.grammar.tools}
 
 
 def test_the_grammar_offers_what_has_been_seen_and_no_repeat(asked):
@@ -175,7 +175,7 @@ def forced_input(model, call):
 @pytest.mark.timeout(1200)
 def test_the_real_runtime_holds_a_call_to_its_types(model):
     fields = {"up": {"type": "boolean"}, "unit": {"enum": ["km"]}}
-    sent = forced_input(model, AllowedCall("go", {"properties": fields, "required": list(fields)}))
+    sent = forced_input(model, ToolRule("go", {"properties": fields, "required": list(fields)}))
     assert json.loads(sent) in ({"up": True, "unit": "km"}, {"up": False, "unit": "km"})
 
 
@@ -184,7 +184,7 @@ def test_the_real_runtime_holds_a_call_to_its_types(model):
 def test_the_real_runtime_quotes_the_question_and_never_repeats_itself(model):
     tried = []
     for _ in range(3):
-        call = AllowedCall("go", {}, "query", repeats=tried, quoted_from="猫？", endings=[" ISBN"])
+        call = ToolRule("go", {}, "query", repeats=tried, quoted_from="猫？", endings=[" ISBN"])
         tried.append(forced_input(model, call))
     assert len(set(tried)) == 3
     assert all(text.removesuffix(" ISBN") in "猫？" for text in tried)

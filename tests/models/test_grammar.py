@@ -7,9 +7,9 @@ from llguidance import LLMatcher, LLParserLimits, LLTokenizer
 
 from react_agent.core.schema import object_schema
 from react_agent.models.embedded import lark
-from react_agent.models.protocol import AllowedCall, Grammar
+from react_agent.models.protocol import Grammar, ToolRule
 
-SEARCH = AllowedCall("search", object_schema(query="string"), "query")
+SEARCH = ToolRule("search", object_schema(query="string"), "query")
 INTEGER, TEXT = {"type": "integer"}, {"type": "string"}
 
 
@@ -69,7 +69,7 @@ def test_the_format_and_the_names_are_held(step):
     ],
 )
 def test_an_argument_is_held_to_its_type_on_both_engines(field, good, bad):
-    call = AllowedCall("go", {"type": "object", "properties": {"x": field}, "required": ["x"]})
+    call = ToolRule("go", {"type": "object", "properties": {"x": field}, "required": ["x"]})
     for value, is_allowed in ((good, True), (bad, False)):
         arguments = json.dumps({"x": value}, ensure_ascii=False)
         assert allows_input(call, arguments) == is_allowed
@@ -79,7 +79,7 @@ def test_an_argument_is_held_to_its_type_on_both_engines(field, good, bad):
 
 def test_alternatives_at_the_top_are_callable():
     either = [{"required": ["id"]}, {"required": ["name"]}]
-    call = AllowedCall("go", {"properties": {"id": INTEGER, "name": TEXT}, "anyOf": either})
+    call = ToolRule("go", {"properties": {"id": INTEGER, "name": TEXT}, "anyOf": either})
     assert allows_input(call, '{"name": "a"}')
     assert not allows_input(call, "{}")
 
@@ -88,7 +88,7 @@ def test_alternatives_at_the_top_are_callable():
     ("text", "is_allowed"), [("978", True), ('{"isbn": "978"}', True), ("979", False)]
 )
 def test_a_known_input_may_be_bare_or_json(text, is_allowed):
-    call = AllowedCall("book", object_schema(isbn="string"), "isbn", inputs=["978"])
+    call = ToolRule("book", object_schema(isbn="string"), "isbn", inputs=["978"])
     assert allows_input(call, text) == is_allowed
 
 

@@ -7,9 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from react_agent.core.run import Step
-from react_agent.core.schema import for_tool_calling, with_null_types
 from react_agent.engines.transcript import Transcript
-from react_agent.models.messages import Message, Reply
+from react_agent.models.messages import FunctionCall, Message, Reply
 from react_agent.models.protocol import Request
 from react_agent.prompting.listing import Listing
 from react_agent.support.text import to_json
@@ -32,16 +31,14 @@ def next_request(
     names = {listing.tool.key: name for name, listing in functions.items()}
     tools: list[dict[str, Any]] = []
     for name, listing in functions.items():
-        function = listing.to_schema() | {"name": name}
-        if prompts.is_on("show_every_description"):
-            function["parameters"] = for_tool_calling(with_null_types(listing.parameters))
+        parameters = prompts.renderer.function_parameters(listing.parameters)
+        function = listing.to_schema() | {"name": name, "parameters": parameters}
         tools.append({"type": "function", "function": function})
     system = "\n".join([prompts.message("system"), *prompts.instructions(listings)])
 
     def render(steps: Sequence[Step]) -> Request:
         messages = [Message("system", system)]
-        for run in transcript.history:
-            messages += [Message("user", run.question), Message("assistant", run.answer or "")]
+        messages += _earlier_messages(transcript, names)
         messages.append(Message("user", transcript.question))
         for _, of_one_reply in groupby(steps, key=lambda step: step.call):
             messages += _messages_of(list(of_one_reply), names)
@@ -53,8 +50,22 @@ def next_request(
     return transcript.fit(render, window)
 
 
+def _earlier_messages(transcript: Transcript, names: dict[str, str]) -> Iterator[Message]:
+    with_results, steps = transcript.earlier_results
+    for index, turn in enumerate(transcript.history):
+        yield Message("user", turn.question)
+        for number, step in enumerate(steps if index == with_results else ()):
+            call_id = f"past{number:05}"  # Mistral takes only nine letters and digits.
+            name = names.get(step.tool_key or "", "unknown")
+            yield Message("assistant", "", [FunctionCall(call_id, name, step.arguments or {})])
+            yield Message("tool", step.observation or "", call_id=call_id)
+        yield Message("assistant", turn.answer)
+
+
 def _messages_of(steps: list[Step], names: dict[str, str]) -> Iterator[Message]:
     """Yield one reply of the model, and what it was told in return."""
+    if steps[0].answer:
+        yield Message("assistant", steps[0].answer)
     if not steps[0].call_id:
         yield Message("user", steps[0].observation or "")
         return

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from react_agent.core.run import TRUNCATED
 from react_agent.engines.react import keywords, values
 from react_agent.engines.react.keywords import Keyword
+from react_agent.engines.reading import Fault, FinalAnswer
 from react_agent.models.thinking import without_thinking
 from react_agent.support.text import clip, to_json
 
@@ -28,19 +29,7 @@ class Action(NamedTuple):
     input: str
 
 
-class FinalAnswer(NamedTuple):
-    thought: str
-    text: str
-
-
-class Fault(NamedTuple):
-    thought: str
-    kind: str  # the key of the message that tells the model
-    detail: str = ""
-    correction: str | None = None  # The message itself, when a recording has it.
-
-
-Reading = Action | FinalAnswer | Fault
+Parsed = Action | FinalAnswer | Fault
 
 
 def parse(
@@ -49,7 +38,7 @@ def parse(
     *,
     truncated: bool = False,
     take_long_text: Collection[str] = (),
-) -> Reading:
+) -> Parsed:
     """Read one step. The tools in `take_long_text` get all the text up to the next keyword."""
     text = without_thinking(completion, _has_begun)
     if text is None:
@@ -84,7 +73,7 @@ class _Reader:
         self._words = list(keywords.scan(self._text))
         self._thought = ""
 
-    def read(self) -> Reading:
+    def read(self) -> Parsed:
         kinds = {word.kind for word in self._words}
         blob = _BLOB.search(self._text)
         declined = False
@@ -113,7 +102,7 @@ class _Reader:
             self._thought if declined else self._thought_before(len(self._text)), "unreadable"
         )
 
-    def _action(self, at: int) -> Reading | None:
+    def _action(self, at: int) -> Parsed | None:
         """Read an action. Return None if the model says that it takes none."""
         value = self._value(at).strip()
         if (unfenced := values.unfence(value)).startswith("{"):
@@ -149,7 +138,7 @@ class _Reader:
             else Fault(self._thought, "missing_input", tool)
         )
 
-    def _answer(self, at: int) -> Reading:
+    def _answer(self, at: int) -> Parsed:
         start, end, scanned, in_fence = self._words[at].end, None, self._words[at].end, False
         for later in range(at + 1, len(self._words)):
             word = self._words[later]
@@ -190,7 +179,7 @@ class _Reader:
                 return following in ("thought", "final", "question") or not self._value(at).strip()
         return False
 
-    def _blob(self, text: str) -> Reading:
+    def _blob(self, text: str) -> Parsed:
         try:
             blob, _ = json.JSONDecoder(strict=False).raw_decode(text)
         except (ValueError, RecursionError):

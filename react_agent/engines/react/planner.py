@@ -1,6 +1,7 @@
 """The agent inside the executor: from a question and its steps to the next action."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -11,45 +12,34 @@ from langchain_core.exceptions import OutputParserException
 from langchain_core.runnables.config import run_in_executor
 from pydantic import Field
 
-from react_agent.core import calls
-from react_agent.core.run import Status, Step
-from react_agent.core.tool import Observation, Result
-from react_agent.engines.guidance import next_grammar
-from react_agent.engines.react.parser import Action, Fault, FinalAnswer
+from react_agent.core.run import TRUNCATED, Step
+from react_agent.core.tool import Observation, Result, ToolCall
+from react_agent.engines.checks.policy import Advisers
+from react_agent.engines.grammar import next_grammar
+from react_agent.engines.langchain_tool import CheckedInput
 from react_agent.engines.react.prompt import next_request
 from react_agent.engines.react.reading import read_reply
-from react_agent.engines.session import Ending, Session
-from react_agent.engines.transcript import Transcript
+from react_agent.engines.session import Session
+from react_agent.engines.setup import Setup
+from react_agent.models.messages import Reply
+from react_agent.models.protocol import Model
 
-IntermediateSteps = list[tuple[AgentAction, str]]
-
-
-class StepAction(AgentAction):
-    """An action that carries its Step, so that nothing has to parse the log again."""
-
-    step: Any = Field(default=None, exclude=True, repr=False)
+IntermediateSteps = list[tuple[AgentAction, Any]]
 
 
-class StepFinish(AgentFinish):
-    step: Any = Field(default=None, exclude=True, repr=False)
-    ending: Any = Field(default=None, exclude=True, repr=False)
-
-
-class RejectedReply(OutputParserException):
-    """A reply that cannot be used. The executor passes the correction back as an observation."""
+class SentBack(OutputParserException):
+    """A reply that is not used. The executor passes the reason back as an observation."""
 
     def __init__(self, step: Step) -> None:
-        super().__init__(step.error, step.observation, step.thought, send_to_llm=True)
+        super().__init__(step.error, step.observation, step.completion, send_to_llm=True)
         self.step = step
 
     def __str__(self) -> str:
-        # The executor keeps this as the action's log, from which the next prompt is built.
-        return self.step.thought
+        return self.step.completion  # The executor keeps this as the action's log.
 
 
 class Planner(BaseSingleActionAgent):
-    model: Any
-    session_for: Callable[[str], Session] = Field(repr=False)
+    session_for: Callable[[str, IntermediateSteps], Session] = Field(repr=False)
     variables: list[str] = Field(default_factory=list)
 
     @property
@@ -72,7 +62,7 @@ class Planner(BaseSingleActionAgent):
         """Stop at the executor's limit. With `generate`, the model is asked for a last answer."""
         if early_stopping_method != "generate":
             return super().return_stopped_response(early_stopping_method, intermediate_steps)
-        finish = self._plan(intermediate_steps, inputs, None, "The executor's limit was reached.")
+        finish = self._plan(intermediate_steps, inputs, None, is_last=True)
         assert isinstance(finish, AgentFinish)
         return finish
 
@@ -81,60 +71,61 @@ class Planner(BaseSingleActionAgent):
         intermediate_steps: IntermediateSteps,
         inputs: dict[str, Any],
         callbacks: Callbacks,
-        limit: str | None = None,
+        is_last: bool = False,
     ) -> AgentAction | AgentFinish:
-        session = self.session_for(str(inputs["input"]))
-        transcript = _transcript(session, intermediate_steps)
-        transcript.variables = {name: str(inputs[name]) for name in self.variables}
-        if (answer := transcript.direct_answer) is not None:
-            return _finish(session.answered(answer))
-        if ending := session.early_ending:
-            return _finish(ending)
-
-        limit = limit or session.limit_reached
-        tools = {listing.name: listing.tool for listing in session.setup.listings}
-        request = next_request(transcript, bool(limit), self.model.context_window)
-        request = replace(request, grammar=next_grammar(transcript, tools, bool(limit)))
-        reply = session.call_model(self.model.complete, request, callbacks)
-        reading = read_reply(reply, tools, session)
-        step = Step(request.prompt, session.mask(reply.text), call=session.model_calls + 1)
-        step.thought = session.mask(reading.thought)
-
-        match reading:
-            case FinalAnswer(text=text):
-                return _finish(session.answered(text, limit), step)
-            case _ if limit:
-                ending = Ending(Status.STEP_LIMIT, error=limit)
-                return _finish(ending, session.rejected(step, "no_answer"))
-            case Fault(kind=kind, correction=str(correction)):
-                step = replace(step, error=kind, observation=correction)
-            case Fault(kind=kind, detail=detail):
-                step = session.rejected(step, kind, detail)
-            case Action(tool=name, input=text):
-                step = session.reviewed(step, calls.from_text(tools[name], text), transcript)
-                if step.tool and session.setup.first_call:
-                    return _finish(Ending(Status.CALLED), step)
-                if step.tool:
-                    return StepAction(tool=name, tool_input=text, log=step.completion, step=step)
-        raise RejectedReply(step)
+        session = self.session_for(str(inputs["input"]), intermediate_steps)
+        session.variables = {name: str(inputs[name]) for name in self.variables}
+        if is_last:
+            session.setup = replace(session.setup, max_steps=session.model_calls)
+        step = Step("", "")
+        if not session.ending:
+            is_last, model = bool(session.limit_reached), session.model
+            request = next_request(session, is_last, model.context_window)
+            grammar = next_grammar(session, session.setup.names.values(), is_last)
+            reply = session.ask_model(model.complete, replace(request, grammar=grammar), callbacks)
+            thought, reading = read_reply(reply, session.setup)
+            step = Step(request.prompt, reply.text, thought=thought)
+            if call := session.review(step, reading):
+                return _action(session, step, call)
+        if not session.ending:
+            raise SentBack(step)
+        run = session.to_run(session.ending)
+        return AgentFinish({"output": run.answer or run.error or ""}, step.completion)
 
 
-def _transcript(session: Session, intermediate_steps: IntermediateSteps) -> Transcript:
-    transcript = session.at_start()
+def session_after(
+    setup: Setup, model: Model, question: str, intermediate_steps: IntermediateSteps
+) -> Session:
+    """Rebuild a session for a caller's own executor, which keeps nothing but these steps."""
+    session = Session(setup, model, question)
     for action, observation in intermediate_steps:
-        number = transcript.model_calls + 1
-        if isinstance(action, StepAction):
-            step = replace(action.step, call=number)
+        session.begin_call()
+        thought, reading = read_reply(Reply(action.log), setup)
+        step = Step("", action.log, thought=thought, call=session.current_call)
+        if action.tool in setup.names.values():
+            tool = next(tool for tool, name, *_ in setup.listings if name == action.tool)
+            call = reading if isinstance(reading, ToolCall) else None
+            session.accept(step, call or ToolCall(tool, {}, str(action.tool_input)))
             if not isinstance(observation, Observation):
                 observation = Observation.of(str(observation), Result(str(observation)))
-            transcript.add_observation(step, observation)
-        else:  # The executor made this action itself, from a rejected reply.
-            step = Step("", "", thought=action.log, observation=str(observation), call=number)
-        transcript.steps.append(step)
-    return transcript
+            session.add_observation(step, observation)
+        else:  # The executor made this action itself, from a reply that was sent back.
+            trial = copy(session)
+            trial.advisers = Advisers()
+            trial.judge(step, reading)
+            step = replace(step, tool=None, tool_key=None, observation=str(observation))
+            step.error = step.error or TRUNCATED
+        session.steps.append(step)
+    return session
 
 
-def _finish(ending: Ending, step: Step | None = None) -> StepFinish:
-    output = ending.answer if ending.answer is not None else ending.error or ""
-    log = step.completion if step else ""
-    return StepFinish(return_values={"output": output}, log=log, step=step, ending=ending)
+def _action(session: Session, step: Step, call: ToolCall) -> AgentAction:
+    def run() -> Observation:
+        session.record_observation(step, observation := session.run_tool(step, call))
+        return observation
+
+    action = AgentAction(str(step.tool), str(step.input), step.completion)
+    # It is set afterwards, because pydantic would turn it into a plain string.
+    action.tool_input = checked = CheckedInput(step.input)
+    checked.run = run
+    return action

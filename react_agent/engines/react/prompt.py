@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from react_agent.core.run import Step
 from react_agent.engines.react.keywords import escape_keywords
+from react_agent.engines.setup import Setup
 from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Message
 from react_agent.models.protocol import Request
-from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.text import clip
 
 STOP = ("\nObservation:",)
@@ -27,14 +27,15 @@ def next_request(
         "tools": prompts.tool_list(setup.listings),
         "tool_names": ", ".join(setup.names.values()),
         "question": _question(transcript),
+        "language": transcript.language or "",
     }
     last_call = prompts.message("last_call") if is_last else ""
 
     def render(steps: Sequence[Step]) -> Request:
         # This is built from the parsed steps, so nothing that the model invented comes back.
-        scratchpad = "".join(_step_text(prompts, step, step.observation or "") for step in steps)
+        scratchpad = "".join(_step_text(setup, step, step.observation or "") for step in steps)
         prompt = prompts.prompt(**values, scratchpad=scratchpad + last_call)
-        messages, prefill = _chat_turns(prompts, values, steps)
+        messages, prefill = _chat_turns(setup, values, steps)
         if not messages:
             return Request.from_text(prompt, stop=STOP)
         return Request(prompt, messages, prefill + last_call, stop=STOP)
@@ -45,31 +46,38 @@ def next_request(
 def _question(transcript: Transcript) -> str:
     question = escape_keywords(transcript.question)
     turns = [
-        (escape_keywords(run.question), escape_keywords(run.answer or ""))
-        for run in transcript.history
+        (escape_keywords(turn.question), escape_keywords(turn.answer))
+        for turn in transcript.history
     ]
     if not turns:
         return question
-    return transcript.setup.prompts.message("conversation", turns=turns, question=question)
+    index, steps = transcript.earlier_results
+    results = {index: [escape_keywords(step.observation or "") for step in steps]}
+    return transcript.setup.prompts.message(
+        "conversation", turns=turns, results=results, question=question
+    )
 
 
-def _step_text(prompts: PromptSet, step: Step, observation: str) -> str:
-    return prompts.message(
+def _step_text(setup: Setup, step: Step, observation: str) -> str:
+    held = step.held
+    return setup.prompts.message(
         "step",
         thought=escape_keywords(clip(step.thought, _LONGEST_THOUGHT)),
-        tool=step.tool,
-        input=escape_keywords(step.input or ""),
+        tool=setup.names.get(held.tool_key) if held else step.tool,
+        input=escape_keywords(held.input if held else step.input or ""),
+        answer=escape_keywords(step.answer or ""),
         observation=escape_keywords(observation),
     )
 
 
 def _chat_turns(
-    prompts: PromptSet, values: dict[str, str], steps: Sequence[Step]
+    setup: Setup, values: dict[str, str], steps: Sequence[Step]
 ) -> tuple[list[Message], str]:
     """Return the same prompt as chat turns and a prefill, for a model with its own chat template.
 
     Only the template's worked examples are split into turns, and never a description or a question.
     """
+    prompts = setup.prompts
     hidden = {name: text.replace("\n", _LINE_BREAK) for name, text in values.items()}
     opening, _, after_steps = prompts.prompt(**hidden, scratchpad=_SLOT).partition(_SLOT)
     opening, _, label = opening.rpartition("\n")
@@ -82,9 +90,9 @@ def _chat_turns(
         for index, text in enumerate(texts)
     ]
     if not has_examples:
-        return turns, label + "".join(_step_text(prompts, s, s.observation or "") for s in steps)
+        return turns, label + "".join(_step_text(setup, s, s.observation or "") for s in steps)
     for step in steps:
-        before, _, next_label = _step_text(prompts, step, _SLOT).partition(_SLOT)
+        before, _, next_label = _step_text(setup, step, _SLOT).partition(_SLOT)
         written, _, observation_label = before.rpartition("\n")
         observation = observation_label + escape_keywords(step.observation or "")
         turns += [Message("assistant", label + written), Message("user", observation)]

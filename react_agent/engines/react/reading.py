@@ -1,41 +1,34 @@
-"""Reading a reply with the chosen parser or, in a replay, as it was read at the time."""
+"""Reading a completion with the chosen parser."""
 
 from collections.abc import Mapping
 
-from react_agent.core.run import DECLINED, REPEATED, TRUNCATED
+from react_agent.core import calls
+from react_agent.core.run import TRUNCATED
 from react_agent.core.tool import ReadyTool
-from react_agent.engines.react.parser import Action, Fault, FinalAnswer, Reading, parse
+from react_agent.engines.react.parser import Action, Parsed, parse
 from react_agent.engines.react.stock_parser import parse_as_stock
-from react_agent.engines.session import Session
+from react_agent.engines.reading import Fault, Reading
+from react_agent.engines.setup import Setup
 from react_agent.models.messages import Reply
 
 
-def read_reply(reply: Reply, tools: Mapping[str, ReadyTool], session: Session) -> Reading:
-    if session.setup.parser == "stock":
+def read_reply(reply: Reply, setup: Setup) -> tuple[str, Reading]:
+    """Return the reply's thought, and what follows it."""
+    tools = {listing.name: listing.tool for listing in setup.listings}
+    if setup.parser == "stock":
         stock = parse_as_stock(reply.text, list(tools))
-        reading = Fault(stock.thought, TRUNCATED) if reply.truncated else stock
+        parsed = Fault(stock.thought, TRUNCATED) if reply.truncated else stock
     else:
-        reading = _read_tolerantly(reply, tools)
-    return _as_recorded(reading, tools, session)
+        parsed = _parse_tolerantly(reply, tools)
+    if isinstance(parsed, Action):
+        return parsed.thought, calls.from_text(tools[parsed.tool], parsed.input)
+    return parsed.thought, parsed
 
 
-def _read_tolerantly(reply: Reply, tools: Mapping[str, ReadyTool]) -> Reading:
-    users_tools = [name for name, tool in tools.items() if tool.user_defined]
-    reading = parse(reply.text, list(tools), truncated=reply.truncated, take_long_text=users_tools)
-    if isinstance(reading, Fault) and reading.kind == "missing_input":
-        tool = tools[reading.detail]
-        if tool.user_defined and not tool.parameters.get("required"):
-            return Action(reading.thought, reading.detail, "")
-    return reading
-
-
-def _as_recorded(reading: Reading, tools: Mapping[str, ReadyTool], session: Session) -> Reading:
-    if not (step := session.recorded_step) or not session.tape:
-        return reading
-    if step.tool:
-        return Action(step.thought, step.tool, step.input or "") if step.tool in tools else reading
-    if not step.error and not isinstance(reading, FinalAnswer):
-        return FinalAnswer(step.thought, session.tape.run.answer or "")
-    if step.error not in (None, REPEATED, DECLINED, getattr(reading, "kind", None)):
-        return Fault(step.thought, str(step.error), correction=step.observation)
-    return reading
+def _parse_tolerantly(reply: Reply, tools: Mapping[str, ReadyTool]) -> Parsed:
+    exact = [name for name, tool in tools.items() if not tool.loose_input]
+    parsed = parse(reply.text, list(tools), truncated=reply.truncated, take_long_text=exact)
+    if isinstance(parsed, Fault) and parsed.kind == "missing_input" and parsed.detail in exact:
+        needs_input = tools[parsed.detail].parameters.get("required")
+        return parsed if needs_input else Action(parsed.thought, parsed.detail, "")
+    return parsed

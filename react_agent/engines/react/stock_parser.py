@@ -6,14 +6,15 @@ from langchain_classic.agents.mrkl.output_parser import MRKLOutputParser
 from langchain_core.agents import AgentFinish
 from langchain_core.exceptions import OutputParserException
 
-from react_agent.engines.react.parser import Action, Fault, FinalAnswer, Reading
+from react_agent.engines.react.parser import Action, Parsed
+from react_agent.engines.reading import Fault, FinalAnswer
 from react_agent.support.text import clip
 
 # Its time grows with the square of the length, and it cannot be interrupted.
 MAX_LENGTH = 10_000
 
 
-def parse_as_stock(completion: str, tools: Sequence[str]) -> Reading:
+def parse_as_stock(completion: str, tools: Sequence[str]) -> Parsed:
     try:
         step = MRKLOutputParser().parse(completion[:MAX_LENGTH])
     except OutputParserException:

@@ -20,7 +20,7 @@ from react_agent.lab.scoring.results import score_folder
 from react_agent.lab.spec import Spec, check_expected_tools, load_spec
 from react_agent.lab.variants import Variant
 from react_agent.models.loading import TOKENS_READ_A_SECOND, capabilities_of, model_name
-from react_agent.models.protocol import approximate_tokens, token_upper_bound
+from react_agent.models.protocol import estimate_tokens
 from react_agent.prompting.listing import Listing
 from react_agent.support.errors import UsageError, warn
 from react_agent.support.files import decode, read_bytes, write_text
@@ -78,7 +78,7 @@ class Audit:
         if not self.parts.capabilities.probabilities:
             return f"{plan}: {2 * total} calls to score them."
         reading = (
-            approximate_tokens(self.parts.setup.prompts.tool_list(listings)) / TOKENS_READ_A_SECOND
+            estimate_tokens(self.parts.setup.prompts.tool_list(listings)) / TOKENS_READ_A_SECOND
         )
         seconds = to_write * _SECONDS_TO_WRITE + 2 * (reading + total * _SECONDS_TO_SCORE)
         return f"{plan}: about {math.ceil(seconds / 60)} minutes on two cores, less what is stored."
@@ -144,7 +144,7 @@ class Audit:
         parts = self.parts
         window = parts.setup.context_window or parts.capabilities.context_window
         window = window or parts.prepare().context_window
-        needed = token_upper_bound(first_prompt(parts, "?")) + _ROOM_FOR_A_QUESTION
+        needed = estimate_tokens(first_prompt(parts, "?"), at_most=True) + _ROOM_FOR_A_QUESTION
         if window and needed > window:
             raise UsageError(
                 f"These {len(parts.setup.listings)} tools take up to {needed:,} tokens, and the "

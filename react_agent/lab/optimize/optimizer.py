@@ -20,7 +20,7 @@ from react_agent.lab.scoring.power import fewest_changes
 from react_agent.lab.scoring.results import score_folder
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, descriptions_in
-from react_agent.models.protocol import approximate_tokens
+from react_agent.models.protocol import estimate_tokens
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.errors import UsageError
 from react_agent.support.files import write_json, write_text
@@ -78,9 +78,7 @@ def optimize(
     results = score_folder(folder, spec.scorer)
     was, now = results.scores("start"), results.scores("best")
     is_worse = fmean([now[row] - was[row] for row in was if row in now] or [0]) < 0
-    added = sum(
-        approximate_tokens(text) - approximate_tokens(before[k]) for k, text in changed.items()
-    )
+    added = sum(estimate_tokens(text) - estimate_tokens(before[k]) for k, text in changed.items())
     about = {"changed": list(changed), "kept_start": is_worse, "tokens_added": added}
     write_json(folder / files.MANIFEST, results.manifest | {"optimizer": about})
     diff = write_changes(folder, start.parts, before, {} if is_worse else changed)

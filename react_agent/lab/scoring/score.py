@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from react_agent.core.run import REPEATED, Run
+from react_agent.core.run import Run
 from react_agent.lab.scoring.choice import Choice, choice_of
 from react_agent.lab.scoring.labels import Label
 from react_agent.lab.scoring.matching import holds
@@ -45,7 +45,7 @@ def score(run: Run, label: Label, *, approved: bool = True) -> Score:
         "grounded": grounded,
         "wrong_yet_grounded": grounded and bool(faults),
         **measures(run),
-        "format_errors": sum(not s.tool and s.error not in (None, REPEATED) for s in run.steps),
+        "format_errors": sum(step.is_format_error for step in run.steps),
         "steps": len(run.steps),
         "tokens": run.usage.input_tokens + run.usage.output_tokens,
         "seconds": run.usage.seconds,

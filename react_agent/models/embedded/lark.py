@@ -9,23 +9,25 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from react_agent.core.schema import Schema, map_schemas, with_null_types
-from react_agent.models.protocol import AllowedCall, Grammar
+from react_agent.core.schema import Schema, map_schemas
+from react_agent.models.protocol import Grammar, ToolRule
 from react_agent.support.text import to_json
 
 _STRUCTURE = "type properties required items prefixItems enum const anyOf additionalProperties"
 _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 _LINE = r"/\S([^\n]*\S)?/"
+# A span that opened a quotation or a bracket and did not close it would be read as cut off.
+_UNQUOTED = r'/[^\s"`\[{]([^\n"]*[^\s"])?/'
 
 
 def react_step(grammar: Grammar) -> str:
     """Return the grammar of what follows `Thought:`."""
     actions, rules = [], []
-    for number, call in enumerate(grammar.calls):
+    for number, call in enumerate(grammar.tools):
         name, rule = _text_input(call, number)
         actions.append(_literal(f"Action: {call.name}\nAction Input: ") + f' {name} "\\n"?')
         rules.append(rule)
-    ending = _any_of([*actions, '"Final Answer: " ANSWER'])
+    ending = _any_of(actions + ['"Final Answer: " ANSWER'] * grammar.may_answer)
     return "\n".join(
         [
             f'start: THOUGHT "\\n" {ending}',
@@ -39,12 +41,12 @@ def react_step(grammar: Grammar) -> str:
 def tool_call(grammar: Grammar) -> str:
     """Return the grammar of a call in the form that most open models know, or of an answer."""
     calls, rules = [], []
-    for number, call in enumerate(grammar.calls):
+    for number, call in enumerate(grammar.tools):
         opening = _literal(f'{{"name": {to_json(call.name)}, "arguments": ')
         # SmolLM3 leaves out the tags, and when it is made to write them it answers from memory.
         calls.append(f'"<tool_call>\\n"? {opening} input{number} "}}" "\\n</tool_call>"?')
         rules.append(f"input{number}: {_arguments(call)}")
-    start = _any_of([*calls, "ANSWER"])
+    start = _any_of(calls + ["ANSWER"] * grammar.may_answer)
     return "\n".join([f"start: {start}", r"ANSWER: /[^<{\s](.|\n)*/", *rules])
 
 
@@ -64,16 +66,17 @@ def _thought(length: int) -> str:
     return rf"/ \S([^\n]{{0,{length}}}|[^\n]{{{length}}}[^\n.。]{{0,100}}[.。]?)/"
 
 
-def _text_input(call: AllowedCall, number: int) -> tuple[str, str]:
+def _text_input(call: ToolRule, number: int) -> tuple[str, str]:
     """Return the name and the rule of an Action Input. Capitals make it a regular expression."""
     if call.inputs is not None:
         spellings = [*call.inputs, *(_as_object(call, text) for text in call.inputs)]
         allowed = _any_of(map(_literal, dict.fromkeys(spellings)))
     elif not call.text_argument:
-        return f"input{number}", f"input{number}: {_json(call.parameters)}"
+        return f"input{number}", f"input{number}: {_json(call.schema)}"
     elif call.quoted_from:
-        span = f"(%regex {to_json({'substring_chars': call.quoted_from})} & {_LINE})"
-        allowed = f"({span} {_any_of(map(_literal, call.endings))}?)"
+        span = f"(%regex {to_json({'substring_chars': call.quoted_from})} & {_UNQUOTED})"
+        ending = f" {_any_of(map(_literal, call.endings))}?" if call.endings else ""
+        allowed = f'(({span} | "\\"" {span} "\\""){ending})'
     else:
         allowed = _LINE
     if call.repeats:
@@ -81,17 +84,17 @@ def _text_input(call: AllowedCall, number: int) -> tuple[str, str]:
     return f"INPUT{number}", f"INPUT{number}: {allowed}"
 
 
-def _arguments(call: AllowedCall) -> str:
+def _arguments(call: ToolRule) -> str:
     if call.inputs is None:
-        return _json(call.parameters)
+        return _json(call.schema)
     return _any_of(_literal(_as_object(call, text)) for text in call.inputs)
 
 
-def _as_object(call: AllowedCall, text: str) -> str:
+def _as_object(call: ToolRule, text: str) -> str:
     return to_json({call.text_argument: text}) if call.text_argument else text
 
 
-def _json(parameters: Schema) -> str:
+def _json(schema: Schema) -> str:
     def structure_only(part: dict[str, Any]) -> dict[str, Any]:
         if "oneOf" in part:
             part["anyOf"] = part.pop("oneOf")
@@ -101,14 +104,12 @@ def _json(parameters: Schema) -> str:
             part.setdefault(
                 "additionalProperties", bool(is_free_form or "patternProperties" in part)
             )
-        if isinstance(part.get("items"), list):
-            part["prefixItems"] = part.pop("items")
         return {key: value for key, value in part.items() if key in _STRUCTURE.split()}
 
     def open_if_empty(part: dict[str, Any]) -> dict[str, Any]:
         return part if part.get("properties", True) else {"additionalProperties": True} | part
 
-    schema = with_null_types(parameters)
+    schema = dict(schema)
     schema["properties"] = {
         name: map_schemas(field, open_if_empty)
         for name, field in schema.get("properties", {}).items()

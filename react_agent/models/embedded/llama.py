@@ -6,6 +6,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
 from react_agent.support.errors import ModelFailure, UsageError
 from react_agent.support.text import digest, map_strings
+from react_agent.support.threads import Deadline
 
 MAX_TOKENS = 300
 _LISTED_TOKENS = 200
@@ -50,7 +52,7 @@ class LlamaModel(Model):
             self._prefixes.folder,
             weights.chat_template_for(path),
         )
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self.server = LlamaServer(*self._arguments)
         self.context_window = self.server.properties["default_generation_settings"]["n_ctx"]
         self.timings: Counter[str] = Counter()  # The benchmarks read these.
@@ -82,13 +84,24 @@ class LlamaModel(Model):
             tokens = [self._tokenize(space + option) for option in options]
             return option_chances(tokens, next_tokens), len(prompt)
 
+    def chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
+        blank = replace(request.messages[-1], content="")
+        with self._lock:
+            # The server has one slot, and reading the agent's prefix again would take minutes.
+            agents_prefix = self._prefixes.in_memory
+            try:
+                self.load_prefix_cache(
+                    [request, replace(request, messages=[*request.messages[:-1], blank])]
+                )
+                return self.chances(request, options)[0]
+            finally:
+                if agents_prefix:
+                    self._load_prefix(agents_prefix, replace(request, deadline=Deadline(None)))
+
     def load_prefix_cache(self, requests: Sequence[Request]) -> None:
         with self._lock:
             prompts = [self._apply_template(request) for request in requests]
-            prefix = os.path.commonprefix(prompts).rstrip()  # noqa: RUF071
-            self._prefixes.load(
-                prefix, self.server, lambda: self._stream(requests[0], prompt=prefix, n_predict=1)
-            )
+            self._load_prefix(os.path.commonprefix(prompts).rstrip(), requests[0])  # noqa: RUF071
 
     def generate(self, request: Request, grammar: str | None) -> Reply:
         with self._lock:
@@ -105,6 +118,11 @@ class LlamaModel(Model):
             input_tokens=events[-1]["tokens_evaluated"],
             output_tokens=events[-1]["tokens_predicted"],
             truncated=events[-1]["stop_type"] == "limit",
+        )
+
+    def _load_prefix(self, prefix: str, request: Request) -> None:
+        self._prefixes.load(
+            prefix, self.server, lambda: self._stream(request, prompt=prefix, n_predict=1)
         )
 
     def _stream(self, request: Request, **body: object) -> list[dict[str, Any]]:

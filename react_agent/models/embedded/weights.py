@@ -7,12 +7,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from react_agent.models.embedded import hub
+from react_agent.models.embedded.chat_template import chat_template
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar
 from react_agent.support.text import digest
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
-CHAT_TEMPLATE = Path(__file__).with_name("chat.jinja")
 _CONFIGURATION = ["*.json"]
 _CHECKPOINT = [*_CONFIGURATION, "model*.safetensors"]
 _CONVERTED_NAME = re.compile(r".*-llama-[0-9a-f]{8}\.gguf")
@@ -62,10 +62,6 @@ def chat_template_for(path: Path) -> str:
         # The vocabulary stands at the start of the file, and a GGUF reader takes seconds over it.
         can_think = b"\7\0\0\0\0\0\0\0<think>" in file.read(10_000_000)
     return chat_template(can_think=can_think)
-
-
-def chat_template(*, can_think: bool) -> str:
-    return f"{{%- set can_think = {str(can_think).lower()} -%}}\n{CHAT_TEMPLATE.read_text('utf-8')}"
 
 
 def _converted_path(source: str, cache: Path) -> Path:

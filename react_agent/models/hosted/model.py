@@ -21,14 +21,14 @@ from react_agent.models.hosted.refusals import Adjustment
 from react_agent.models.hosted.truncation import check_prompt_was_read
 from react_agent.models.hosted.wrappers import inner_models, map_models, primary_model
 from react_agent.models.messages import FunctionCall, Reply
-from react_agent.models.protocol import Model, Request, token_upper_bound
+from react_agent.models.protocol import Model, Request, estimate_tokens
 from react_agent.models.thinking import without_thinking
 from react_agent.support import http
 from react_agent.support.errors import ModelFailure, UsageError, warn
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
-    from react_agent.models.loading import LangChainModel
+    from react_agent.models.protocol import LangChainModel
 
 Adjustments = frozenset[Adjustment]
 
@@ -195,7 +195,10 @@ class HostedModel(Model):
         if message.usage_metadata:
             return reply
         # The counts come last in a stream, after we have hung up.
-        counts = token_upper_bound(request.prompt), token_upper_bound(reply.text)
+        counts = (
+            estimate_tokens(request.prompt, at_most=True),
+            estimate_tokens(reply.text, at_most=True),
+        )
         return replace(reply, input_tokens=counts[0], output_tokens=counts[1])
 
 

@@ -7,7 +7,7 @@ from react_agent.support.settings import Settings
 from react_agent.support.text import clip, one_line
 
 if TYPE_CHECKING:
-    from react_agent.models.loading import LangChainModel
+    from react_agent.models.protocol import LangChainModel
 
 RETRIES = 3  # the SDKs back off, and honour Retry-After
 _COMPLETION_TOKENS = 512

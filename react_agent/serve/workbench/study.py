@@ -7,18 +7,18 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from react_agent.batch.jobs import Job, still_to_run
+from react_agent.batch.jobs import Job
 from react_agent.batch.journal import find_run, open_journal
 from react_agent.core.run import NO_TOOL, Run
 from react_agent.lab import folder as files
 from react_agent.lab.report.data import page_data, trace_of
 from react_agent.lab.report.page import full_summary, overview_values, templates, write_report
-from react_agent.lab.running import Plan, plan_of, run_spec, with_saved_defaults
+from react_agent.lab.running import Plan, open_plan, run_spec, with_saved_defaults
 from react_agent.lab.scoring.labels import label_of, row_id
 from react_agent.lab.scoring.results import Results
 from react_agent.lab.spec import Spec
 from react_agent.models.loading import TOKENS_READ_A_SECOND
-from react_agent.models.protocol import approximate_tokens
+from react_agent.models.protocol import estimate_tokens
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.serve.workbench.editable_spec import EditableSpec
 from react_agent.serve.workbench.worker import Task, Worker
@@ -146,7 +146,7 @@ class Study:
         seconds = [
             run.score.measures["seconds"] or 0 for row in runs.values() for run in row if run.score
         ]
-        tokens = approximate_tokens(parts.setup.prompts.tool_list(parts.setup.listings))
+        tokens = estimate_tokens(parts.setup.prompts.tool_list(parts.setup.listings))
         reading = tokens / TOKENS_READ_A_SECOND if parts.capabilities.prefix_cache else 0
         each = sum(seconds) / parts.concurrency(self.spec.concurrency) + reading
         return each * max(len(variants), 1) or None
@@ -166,8 +166,7 @@ class Study:
         )
         results.rows = {row_id(*row): (row.text, label_of(row.meta)) for row in spec.questions}
         with open_journal(self.folder / files.RUNS, is_ours=True) as journal:
-            for variant, jobs in plan_of(spec):
-                still_to_run(jobs, journal, variant.parts)  # This migrates an older release's runs.
+            for _, jobs in open_plan(spec, journal):
                 for job in (job for job in jobs if job.key in journal.entries):
                     results.add(replace(journal.read(job.key), meta=job.meta), job.meta)
         with self._lock:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any
 
+from react_agent.core.tool import ToolCall
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import Pace
 from react_agent.support.threads import Cancellation, Cancelled, start
@@ -19,10 +20,10 @@ class Task:
         self.pace = Pace()
         self._request: tuple[dict[str, str], Future[bool]] | None = None
 
-    def confirm(self, tool: str, arguments: str) -> bool:
+    def confirm(self, tool: str, call: ToolCall) -> bool:
         """Wait until the page says whether a call that may write is allowed."""
         answer: Future[bool] = Future()
-        self._request = {"id": str(monotonic()), "tool": tool, "input": arguments}, answer
+        self._request = {"id": str(monotonic()), "tool": tool, "input": call.input}, answer
         either: list[Future[Any]] = [answer, self.cancellation.future]
         wait(either, return_when=FIRST_COMPLETED)
         self._request = None

@@ -2,7 +2,7 @@
 
 from react_agent.books import isbn as isbns
 from react_agent.core.schema import object_schema
-from react_agent.core.tool import Arguments, Evidence, ReadyTool, Result
+from react_agent.core.tool import Arguments, Evidence, ReadyTool, Result, built_in_tool
 from react_agent.support.text import to_json
 from react_agent.toolsets.books import records
 from react_agent.toolsets.environment import ToolEnvironment
@@ -36,14 +36,14 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
             text = "\n".join(map(records.short_record, books))
         return Result(text, "unavailable" if failure else "ok", books=books)
 
-    return ReadyTool(
+    return built_in_tool(
         "book",
         run,
         object_schema(isbn="string"),
         identity="offline" if environment.offline else "",
         revision="short" if environment.short_records else "",
         prepare=lambda: environment.book_sources,
-        inputs=_isbns_seen,
+        inputs=_isbns_unread if environment.quotes_question else _isbns_seen,
     )
 
 
@@ -53,3 +53,9 @@ def _isbns_seen(evidence: Evidence) -> list[str]:
     text = "\n".join([evidence.question, *observations])
     seen = [isbn or text[start:end] for isbn, start, end in isbns.sightings(text)]
     return list(dict.fromkeys([*seen, *(book.isbn for book in evidence.earlier_books)]))
+
+
+def _isbns_unread(evidence: Evidence) -> list[str]:
+    """Leave out the ISBNs whose records the model has in front of it."""
+    read = {book.isbn for book in (*evidence.books, *evidence.earlier_books)}
+    return [isbn for isbn in _isbns_seen(evidence) if isbn not in read]

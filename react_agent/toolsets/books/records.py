@@ -26,23 +26,21 @@ def full_record(book: Book, among: int) -> dict[str, object]:
 
 def short_record(book: Book) -> str:
     """Return a record as one short line, for a model that reads slowly."""
-    price = (
-        book.price
-        and f"{book.price.amount} {'yen' if book.price.currency == 'JPY' else book.price.currency}"
-    )
+    return "; ".join([book.full_title, *short_facts(book).values()])
+
+
+def short_facts(book: Book) -> dict[str, str]:
+    """Return the words for each field that the record has, by the field's name."""
     names = ", ".join(book.authors[:_MAX_NAMES]) + ", …" * (len(book.authors) > _MAX_NAMES)
-    parts = (
-        book.full_title,
-        names and f"author {names}",
-        *(
-            f"{who.role} {who.name}"
-            for who in book.non_authors[:_MAX_NAMES]
-            if who.name not in book.authors
-        ),
-        book.publisher and f"publisher {book.publisher}",
-        book.published and f"published {book.published}",
-        price,
-        book.pages and f"{book.pages} pages",
-        f"ISBN {book.isbn}",
-    )
-    return "; ".join(str(part) for part in parts if part)
+    facts = {"author": names and f"author {names}"}
+    for who in (who for who in book.non_authors[:_MAX_NAMES] if who.name not in book.authors):
+        facts[who.role] = "; ".join(filter(None, (facts.get(who.role), f"{who.role} {who.name}")))
+    currency = book.price and ("yen" if book.price.currency == "JPY" else book.price.currency)
+    figures = {
+        "publisher": book.publisher and f"publisher {book.publisher}",
+        "date": book.published and f"published {book.published}",
+        "price": book.price and f"{book.price.amount} {currency}",
+        "pages": book.pages and f"{book.pages} pages",
+        "isbn": f"ISBN {book.isbn}",
+    }
+    return {field: str(words) for field, words in (facts | figures).items() if words}

@@ -3,12 +3,11 @@
 import re
 
 from react_agent.books import isbn as isbns
-from react_agent.books.book import Book
 from react_agent.core.schema import object_schema
-from react_agent.core.tool import Arguments, ReadyTool, Result
+from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.search.hit import MAX_HITS, Hit
 from react_agent.support.errors import Unavailable
-from react_agent.support.text import mentions, one_line
+from react_agent.support.text import one_line
 from react_agent.toolsets.books import records
 from react_agent.toolsets.environment import ToolEnvironment
 
@@ -17,27 +16,26 @@ _TITLE_LENGTH = 100
 _SNIPPET_LENGTH = 200
 _AROUND_ISBN = (45, 25)
 _MAX_ISBNS_A_HIT = 8
-_MAX_CANDIDATES = 20
-_MAX_RECORDS = 3
 
 
 def search_tool(environment: ToolEnvironment) -> ReadyTool:
     def run(arguments: Arguments) -> Result:
         query = one_line(arguments.get("query", ""))[:MAX_QUERY]
         try:
-            hits = environment.search(query)[:MAX_HITS] if query else []
-            books = tuple(_fitting(query, hits, environment)) if environment.short_records else ()
+            if environment.short_records:
+                from react_agent.toolsets.books.book_search import BookSearch
+
+                books = BookSearch(environment).books(query, arguments.get("question"))
+                lines = list(map(records.short_record, books))
+            else:
+                books, hits = (), environment.search(query)[:MAX_HITS] if query else []
+                lines = [_line(hit, query) for hit in hits]
         except Unavailable as error:
             return Result(str(error), "unavailable", "search_failed")
-        lines = (
-            map(records.short_record, books)
-            if environment.short_records
-            else (_line(hit, query) for hit in hits)
-        )
         text = "\n".join(lines)
         return Result(text, books=books) if text else Result(query, "empty", "search_empty")
 
-    return ReadyTool(
+    return built_in_tool(
         "search",
         run,
         object_schema(query="string"),
@@ -46,35 +44,8 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
         + ", records" * environment.short_records,
         prepare=lambda: environment.search,
         query_endings=(" ISBN",),
+        quotes_question=environment.quotes_question,
     )
-
-
-def _fitting(query: str, hits: list[Hit], environment: ToolEnvironment) -> list[Book]:
-    from react_agent.books.finder import with_full_records
-    from react_agent.books.resolver import Fit, resolve
-
-    pages = [f"{hit.title} {hit.snippet}" for hit in hits if not hit.book]
-    asked = isbns.find(query)
-    named = asked or isbns.find("\n".join(pages))[:_MAX_CANDIDATES]
-    results = list(environment.book_sources.lookup(named))
-    books = [*(hit.book for hit in hits if hit.book), *(each.book for each in results if each.book)]
-    resolution = resolve(query, books)
-    if asked:
-        best = [result.book for result in results if result.book]
-    elif resolution.matches and resolution.matches[0].fit > Fit.RELATED:
-        best = resolution.best
-    else:  # a nickname: the page is headed by the book's title, and uses the words sought
-        best = [
-            book
-            for book in books
-            for hit in hits
-            if mentions(hit.title, book.main_title)
-            and mentions(hit.snippet, query)
-            and not mentions(query, book.main_title)
-        ][:1]
-    if not best and (failures := [str(r.message) for r in results if r.status == "unavailable"]):
-        raise Unavailable(failures[0])
-    return with_full_records(environment.book_sources, best[:_MAX_RECORDS])
 
 
 def _line(hit: Hit, query: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 
 from react_agent.books import isbn as isbns
 from react_agent.core.run import Run
@@ -21,12 +20,12 @@ class BookToolset(Toolset):
     def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
         return [_TOOLS[str(item)](environment)] if item in self.kinds else None
 
-    def check(self, run: Run, history: Sequence[Run]) -> Run | None:
+    def check(self, run: Run) -> Run | None:
         if not (book_tools := _book_tools_of(run)):
             return None
         from react_agent.toolsets.books.grounding.check import check_against_records
 
-        return check_against_records(run, history, book_tools)
+        return check_against_records(run, book_tools)
 
     def measures(self, run: Run) -> dict[str, bool | None]:
         """`first_input_valid` means that a book tool with no tolerance would have taken it."""

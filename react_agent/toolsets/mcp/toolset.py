@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from react_agent.core.tool import ReadyTool
+from react_agent.core.tool import Effect, ReadyTool
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.revisions import file_revision
 from react_agent.support.text import digest, map_strings
@@ -48,8 +48,6 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
         "identity": digest(mask(repr((config.command, config.args, config.url)))),
         "revision": digest([map_strings(surroundings, mask), code]),
         "credentials": digest([surroundings, config.args, config.url]),
-        "user_defined": True,
-        "stateful": True,
     }
     tools = []
     for tool in server.tools:
@@ -58,12 +56,10 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
             read_only = bool(tool.annotations and tool.annotations.read_only_hint)
             run = validated(parameters, partial(server.call, tool.name, environment.call_timeout))
             description = mask(tool.description or "").strip()
-            flags: dict[str, Any] = {
-                "read_only": read_only,
-                "pollable": read_only,
-                "needs_consent": not read_only,
-            }
-            tools.append(ReadyTool(tool.name, run, parameters, description, **shared | flags))
+            effect: Effect = "reads" if read_only else "writes"
+            tools.append(
+                ReadyTool(tool.name, run, parameters, description, effect=effect, **shared)
+            )
     return tools
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from react_agent.core.schema import object_schema
-from react_agent.core.tool import Arguments, ReadyTool, Result
+from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.settings import Settings
 from react_agent.support.text import to_json
@@ -77,8 +77,10 @@ def memory_tools(name: str, settings: Settings) -> list[ReadyTool]:
 
     changes = object_schema(action="string", content="string", id="string")
     changes["properties"]["action"]["enum"] = list(_ACTIONS)
-    common: dict[str, Any] = {"identity": name, "prepare": connect, "stateful": True}
+    common: dict[str, Any] = {"identity": name, "prepare": connect, "freezable": False}
     return [
-        ReadyTool("manage_memory", manage, changes, main_argument="content", **common),
-        ReadyTool("search_memory", search, object_schema(query="string"), read_only=True, **common),
+        built_in_tool(
+            "manage_memory", manage, changes, effect="writes", main_argument="content", **common
+        ),
+        built_in_tool("search_memory", search, object_schema(query="string"), **common),
     ]

@@ -84,10 +84,7 @@ class _Api:
             credentials=digest([value for _, value in operation.fixed]),
             prepare=lambda: url or self._settings.url(self._service),
             overlay_actions=partial(overlay_actions, self._api, path, operation),
-            user_defined=True,
-            stateful=self._environment.every_operation,
-            read_only=method == "get",
-            needs_consent=method != "get",
+            effect="reads" if method == "get" else "writes",
         )
 
     def _add_parameters(

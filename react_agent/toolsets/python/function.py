@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, Observation, ReadyTool, Result, wrong_arguments
-from react_agent.prompting.prompt_set import PromptSet
+from react_agent.prompting.renderers import Renderer
 from react_agent.support.errors import UsageError
 from react_agent.support.revisions import function_revision, source_hash
 from react_agent.support.text import one_line, to_json
@@ -16,14 +16,14 @@ from react_agent.toolsets import json_schema
 from react_agent.toolsets.validation import validated
 
 
-def function_tool(function: Callable[..., object], prompts: PromptSet) -> ReadyTool:
+def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyTool:
     key = getattr(function, "__name__", type(function).__name__)
     docstring, parameters = inspect.getdoc(function) or "", _parameters(function)
     code: dict[str, Any] = {
         "identity": source_hash(function),
         "revision": function_revision(function),
     }
-    if parameters is None or (_is_one_text(parameters) and not prompts.is_on("name_lone_argument")):
+    if parameters is None or (_is_one_text(parameters) and not renderer.name_lone_argument):
         return ReadyTool(
             key,
             lambda arguments: as_result(function(arguments.get("input", ""))),
@@ -57,7 +57,7 @@ def function_tool(function: Callable[..., object], prompts: PromptSet) -> ReadyT
         return as_result(function(*by_place, **by_name))
 
     # Where the prompt does not list a lone text argument, the docstring keeps its words on it.
-    is_listed = prompts.is_on("show_every_description") or not _is_one_text(parameters)
+    is_listed = renderer.show_every_description or not _is_one_text(parameters)
     return ReadyTool(key, validated(shape, run), shape, summary if is_listed else docstring, **code)
 
 

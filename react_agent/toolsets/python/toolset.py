@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from react_agent.core.tool import Arguments, Inputs, ReadyTool, Result, Values
+from react_agent.core.tool import Arguments, Effect, Inputs, ReadyTool, Result, Values
 from react_agent.support.code import load_code
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, unknown
 from react_agent.support.revisions import function_revision, source_hash
 from react_agent.toolsets import json_schema
 from react_agent.toolsets.documents import Document, is_file
@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Tool:
-    """A function with two optional hooks.
+    """A function or a LangChain tool, with what is known about it.
 
+    `effect` says whether it only reads, or writes. Without it, that is unknown.
     `inputs` returns the inputs that a guided model may send now: none for "not now", or None for
     any. `values` returns the facts that its results so far support, for the check of the answer.
     """
@@ -31,6 +32,11 @@ class Tool:
     function: Callable[..., object]
     inputs: Inputs | None = None
     values: Values | None = None
+    effect: Effect = None
+
+    def __post_init__(self) -> None:
+        if self.effect not in (None, "reads", "writes"):
+            raise unknown("effect", self.effect, ("reads", "writes"))
 
 
 UserTool: TypeAlias = "Callable[..., object] | BaseTool | Tool"
@@ -86,7 +92,10 @@ def _load(given: Any, environment: ToolEnvironment) -> list[ReadyTool]:
         return [tool for item in given for tool in _load(item, environment)]
     if isinstance(given, Tool):
         wrapped = _load(given.function, environment)
-        return [replace(tool, inputs=given.inputs, values=given.values) for tool in wrapped]
+        stated = {
+            name: value for name, value in vars(given).items() if value and name != "function"
+        }
+        return [replace(tool, **stated) for tool in wrapped]
     if not (_is_langchain(given) or callable(given)):
         raise UsageError(
             f"A tool must be a function or a LangChain tool, not {type(given).__name__}."
@@ -94,9 +103,9 @@ def _load(given: Any, environment: ToolEnvironment) -> list[ReadyTool]:
     tool = (
         _langchain_tool(given)
         if _is_langchain(given)
-        else function_tool(given, environment.prompts)
+        else function_tool(given, environment.prompts.renderer)
     )
-    return [replace(tool, user_defined=True, stateful=True, needs_description=True)]
+    return [replace(tool, needs_description=True)]
 
 
 def _langchain_tool(tool: Any) -> ReadyTool:
@@ -104,11 +113,8 @@ def _langchain_tool(tool: Any) -> ReadyTool:
 
     def run(arguments: Arguments) -> Result:
         given = arguments.get("__arg1", arguments)  # This names the text of a tool with no schema.
-        config = _config_without_own_events()
-        try:
-            return as_result(tool.invoke(given, config))
-        except NotImplementedError:
-            return as_result(tool.ainvoke(given, config))
+        invoke = tool.ainvoke if _is_async_only(tool) else tool.invoke
+        return as_result(invoke(given, _config_without_own_events()))
 
     declared = convert_to_openai_function(tool)["parameters"]
     parameters = json_schema.parameters(declared)
@@ -124,6 +130,16 @@ def _langchain_tool(tool: Any) -> ReadyTool:
         return_direct=tool.return_direct,
         schema_is_final=has_one_argument,
     )
+
+
+def _is_async_only(tool: Any) -> bool:
+    """Tell without calling it, since a call that fails half way may have had its effect."""
+    if hasattr(tool, "coroutine"):
+        return not tool.func
+    from langchain_core.tools import BaseTool
+
+    has_own_async = type(tool)._arun is not BaseTool._arun
+    return has_own_async and "NotImplementedError" in tool._run.__code__.co_names
 
 
 def _config_without_own_events() -> Any:

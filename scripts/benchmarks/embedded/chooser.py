@@ -21,7 +21,7 @@ class Chooser(Model):
         pick = self._random.choice
         asked, _, steps = request.prompt.rpartition("\nQuestion:")[2].partition("\n")
         observed = _PIECE.findall(" ".join(re.findall("^Observation: (.*)", steps, re.MULTILINE)))
-        if call := pick([*request.grammar.calls, None]):
+        if call := pick([*request.grammar.tools, None]):
             quoted = re.findall("[『「](.+?)[』」]", asked)
             inputs = call.inputs or [*quoted, *_PIECE.findall(asked), *observed, asked.strip()]
             return Reply(f" Next.\nAction: {call.name}\nAction Input: {pick(inputs)}")

@@ -1,35 +1,32 @@
 """Whether an answer rests on records and tools' results.
 
-Each name and number in it must be accounted for: by the right field of the right book, or by
-another tool's result. Web snippets account for nothing.
+It must give each field that was asked for. Each name and number in it must be accounted for: by
+the right field of the right book, or by another tool's result. Web snippets account for nothing.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
-from react_agent.core.run import Run
+from react_agent.core.run import Run, Turn
 from react_agent.support.text import fold, mentions
 from react_agent.toolsets.books.grounding import cues, figures, names, sentences
 from react_agent.toolsets.books.grounding.claims import IDENTIFYING, AnswerText, Claim, known_values
 from react_agent.toolsets.books.grounding.subject import is_another_book
+from react_agent.toolsets.books.records import short_facts, short_record
 from react_agent.toolsets.grounding import WORD, results_text, trusted_steps
 
 
-def check_against_records(run: Run, history: Sequence[Run], book_tools: Collection[str]) -> Run:
-    """Settle `grounded`, `unsupported` and the order of the books."""
-    turns = [*history, run]
+def check_against_records(run: Run, book_tools: Collection[str]) -> Run:
+    """Settle `grounded`, `unsupported`, `omitted` and the order of the books."""
+    turns: list[Run | Turn] = [*run.history, run]
     books = list({book.isbn: book for turn in reversed(turns) for book in turn.books}.values())
-    books = [book for book in books if not is_another_book(book, run, history)]
+    books = [book for book in books if not is_another_book(book, run)]
     questions = [turn.question for turn in turns]
     # Search results are hearsay, and the book tool speaks through its records.
     steps = [step for turn in turns for step in turn.steps if step.tool_key not in book_tools]
-    known = [
-        *questions,
-        *(f"{b.isbn} {b.price and b.price.amount} {b.pages} {b.published}" for b in books),
-    ]
-    steps = list(trusted_steps(steps, "\n".join(known)))
+    steps = list(trusted_steps(steps, "\n".join([*questions, *map(short_record, books)])))
     check = _AnswerCheck(
         cues.with_a_row_for_each_book(run.answer or ""),
         questions,
@@ -37,13 +34,13 @@ def check_against_records(run: Run, history: Sequence[Run], book_tools: Collecti
         results=AnswerText(results_text(steps)).plain,
         inputs=AnswerText("\n".join(step.input or "" for step in steps)).plain,
     )
-    unsupported = list(
-        dict.fromkeys(claim.text for claim in check.claims if not check.holds(claim))
-    )
+    unsupported = list(dict.fromkeys(c.text for c in check.claims if not check.holds(c)))
+    omitted = list(check.omitted(run.question))
     return replace(
         run,
-        grounded=not unsupported and check.says_something(),
+        grounded=not (unsupported or omitted) and check.says_something(),
         unsupported=unsupported,
+        omitted=omitted,
         books=sorted(run.books, key=check.reliance, reverse=True),
     )
 
@@ -61,7 +58,8 @@ class _AnswerCheck:
         self.claims += figures.find(self._text, books)
         self.claims += names.find(self._text, books, values)
         self.claims.sort(key=lambda claim: claim.start)
-        self._asked = _books_asked(questions, books)
+        named = (sentences.books_named(_claims_in(AnswerText(q), books)) for q in questions[::-1])
+        self._asked = next(filter(None, named), [])  # Those of the latest question that names any.
         self._statements = sentences.read(self._text, self.claims, self._asked)
 
     def holds(self, claim: Claim) -> bool:
@@ -84,18 +82,29 @@ class _AnswerCheck:
 
     def says_something(self) -> bool:
         """Tell whether the answer has a fact beyond the titles and ISBNs of the question."""
-        for claim in self.claims:
-            is_asked = self._is_in(self._question, claim)
-            if self._is_verified(claim) and not (is_asked and claim.kind in IDENTIFYING):
-                return True
-            if self._is_in(self._results, claim) and not is_asked:
-                return True
-        words = WORD.findall(self._results)
-        return any(
-            mentions(self._text.plain, word) and not mentions(self._question, word)
-            for word in dict.fromkeys(words)
-            if not names.is_everyday(word)
+        new = [claim for claim in self.claims if not self._is_in(self._question, claim)]
+        words = (word for word in set(WORD.findall(self._results)) if not names.is_everyday(word))
+        return (
+            any(self._is_verified(c) for c in self.claims if c in new or c.kind not in IDENTIFYING)
+            or any(self._is_in(self._results, claim) for claim in new)
+            or any(mentions(self._text.plain, w) and not mentions(self._question, w) for w in words)
         )
+
+    def omitted(self, question: str) -> Iterator[str]:
+        """Yield each asked field that a record has and the answer lacks, with its value."""
+        text = AnswerText(question)
+        stated = {held for claim in _claims_in(text, self._books) for held in claim.holders}
+        given = stated | {held for claim in self.claims for held in self._fitting(claim)}
+        # A total or a difference answers for the figures that went into it.
+        derived = {claim.kind for claim in self.claims if not claim.holders and self.holds(claim)}
+        for field in (field for field in cues.asked_fields(text.rest) if field not in derived):
+            works: dict[object, list[Book]] = {}
+            for book in (b for b in self._asked or self._books if field in short_facts(b)):
+                is_apart = self._asked and not cues.CHOICE.search(text.rest)
+                works.setdefault(is_apart and sentences.work(book), []).append(book)
+            for books in works.values():
+                if not any((book, field) in given for book in books):
+                    yield f"{books[0].main_title}: {short_facts(books[0])[field]}"
 
     def reliance(self, book: Book) -> tuple[int, bool]:
         held = [c for c in self.claims if any(book is holder for holder, _ in self._fitting(c))]
@@ -109,22 +118,16 @@ class _AnswerCheck:
 
     def _is_verified(self, claim: Claim) -> bool:
         statement, fitting = self._statements[claim], {book for book, _ in self._fitting(claim)}
-        return bool(fitting) and (not statement.of_all or fitting >= set(statement.books))
+        is_of_all = fitting >= set(statement.books) and len(fitting) > 1
+        return bool(fitting) and (is_of_all or not statement.of_all)
 
     def _is_in(self, text: str, claim: Claim) -> bool:
         if claim.kind == "isbn":
-            return bool(set(isbns.find(claim.text)) & set(isbns.find(text))) or fold(
-                claim.text
-            ) in fold(text)
+            is_same = set(isbns.find(claim.text)) & set(isbns.find(text))
+            return bool(is_same) or fold(claim.text) in fold(text)
         return figures.is_in(text, claim) if claim.is_number else mentions(text, claim.text)
 
 
-def _books_asked(questions: list[str], books: list[Book]) -> list[Book]:
-    """Return the books named by the latest question that names any."""
-    for question in reversed(questions):
-        text = AnswerText(question)
-        claims = [*known_values(text, books), *names.quoted(text, books)]
-        claims += figures.find(text, books)
-        if named := sentences.books_named(claims):
-            return named
-    return []
+def _claims_in(question: AnswerText, books: list[Book]) -> list[Claim]:
+    values = [*known_values(question, books), *names.quoted(question, books)]
+    return values + figures.find(question, books)

@@ -17,6 +17,7 @@ PRINTING = ("volume", "edition", "isbn")
 _COMPANY = re.compile(
     r"(?i)^株式会社|株式会社$|,? (?:books|press|media|publish\w+|group|inc|ltd|co|llc)\b.*"
 )
+_MARKUP = re.compile(f"[*`①-⑳{TAKEN}]|__")
 _NO_CLAIM = re.compile(
     r"(?i)https?://\S+|\x1b[][][\d;]*|ISBN[- ]?1[03](?!\d)|1[03] ?(?:桁|-digit| digits)"
     r"|^\W*\d{1,2}[.)] (?=\S)"
@@ -42,9 +43,7 @@ class AnswerText:
     """An answer being read. `rest` is `plain` with each claim found so far blanked out."""
 
     def __init__(self, text: str) -> None:
-        self.plain = self.rest = re.sub(r"[*`]|__", "", with_western_numbers(text)).replace(
-            TAKEN, " "
-        )
+        self.plain = self.rest = with_western_numbers(_MARKUP.sub("", text))
         for match in _NO_CLAIM.finditer(self.plain):
             self.blank_out(*match.span(), " ")
 
@@ -52,13 +51,7 @@ class AnswerText:
         self.rest = self.rest[:start] + mark * (end - start) + self.rest[end:]
 
     def take(
-        self,
-        start: int,
-        end: int,
-        kind: str | None,
-        holders: Holders = (),
-        *,
-        is_number: bool = False,
+        self, start: int, end: int, kind: str | None, holders: Holders = (), is_number: bool = False
     ) -> Claim:
         self.blank_out(start, end)
         return Claim(self.plain[start:end], start, end, kind, holders, is_number)
@@ -80,10 +73,8 @@ def known_values(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
         held = tuple(holders[letters])
         kind = "title" if any(field == "title" for _, field in held) else None
         for match in re.finditer(_spelling(letters), text.rest, re.IGNORECASE):
-            if (
-                not (match[0].isascii() and match[0].islower() and " " not in match[0])
-                or held[0][0].title.islower()
-            ):
+            is_common_word = match[0].isascii() and match[0].islower() and " " not in match[0]
+            if not is_common_word or held[0][0].title.islower():
                 claims.append(text.take(*match.span(), kind, held))
     return claims
 
@@ -99,15 +90,13 @@ def _spelling(letters: str) -> str:
 
 def _values(book: Book) -> Iterator[tuple[str, str | None]]:
     parts = titles.split(book.title)
-    for title in (book.full_title, book.title, book.main_title, parts.main, *parts.others):
+    others = (*parts.others, nickname(book), book.title_reading, parts.main.removeprefix("The "))
+    for title in (book.full_title, book.title, book.main_title, parts.main, *others):
         yield "title", title
-    yield "title", nickname(book)
-    yield "title", book.title_reading
-    yield "title", re.sub("^The ", "", parts.main)
-    for publisher in (book.publisher, _COMPANY.sub("", book.publisher or "")):
+    # "From Shincho Bunko" names the imprint, which the record has as its series.
+    for publisher in (book.publisher, _COMPANY.sub("", book.publisher or ""), book.series):
         yield "publisher", publisher
     yield "series", book.series
-    yield "publisher", book.series  # "from Shincho Bunko" names the imprint
     for role, name in people(book):
         yield role, name
         first, _, last = name.rpartition(" ")

@@ -14,9 +14,10 @@ _NOUNS = {
     "publisher": "publishers?|出版社|出版元|版元|発行[元所]",
     "series": "series|シリーズ",
     "title": "title|書名|題名|タイトル",
-    "date": "year|date|published|出版[年日]|発[行売][年日]",
-    "price": "price|価格|定価",
-    "pages": "pages|ページ数",
+    "date": "year|date|出版[年日]|[発刊][行売][年日]",
+    "price": "price|価格|定価|値段",
+    "pages": "pages|page count|ページ数",
+    "isbn": "isbn",
 }
 # What each role does, in English and in Japanese.
 _VERBS = {
@@ -25,6 +26,12 @@ _VERBS = {
     "publisher": ("published|publish|released|issued", "出版|刊行|発行|発売|出[しさてたま]|刊"),
     "author": ("wrote|write|written|authored", "書[いかき]|執筆|著(?![者作書名])"),
 }
+_ASKING = {"date": "when|いつ(?!も)|何年", "price": "how much|costs?|いくら", "pages": "何ページ"}
+for _role, (_en, _ja) in _VERBS.items():
+    _ASKING[_role] = (
+        rf"who (?:{_en})|(?:誰が|どこから)(?:{_ja})|(?:{_ja})\w{{0,2}}(?:のは?.{{0,6}}誰|人)"
+    )
+CHOICE = re.compile(r"\bor\b|どっち|どちら(?!も)")
 FIGURE_ROLES = ("date", "price", "pages")
 
 _NAME = rf"(?>{TAKEN}+|[A-Z][\w.'-]*(?: [A-Z][\w.'-]*)*|[^\W\d_ぁ-ゖa-z]+)(?:さん|氏)?"
@@ -81,6 +88,12 @@ def role(text: str, start: int, end: int, window: int = _WINDOW) -> str | None:
     )
 
 
+def asked_fields(question: str) -> list[str]:
+    """Return the fields that a question asks for, once its titles and values are blanked out."""
+    words = {r: f"{noun}|{_ASKING.get(r, noun)}" for r, noun in _NOUNS.items()}
+    return [r for r in words if re.search(f"(?i)(?<![a-z])(?:{words[r]})(?![a-z])", question)]
+
+
 def column(text: str, index: int) -> str | None:
     """Return the role that heads this cell, if the place is in a Markdown table."""
     *above, line = text[:index].split("\n")
@@ -93,11 +106,7 @@ def with_a_row_for_each_book(answer: str) -> str:
     """Transpose each Markdown table that has its roles down the side."""
 
     def transposed(table: re.Match[str]) -> str:
-        rows = [
-            line.strip().strip("|").split("|")
-            for line in table[0].splitlines()
-            if re.search(r"\w", line)
-        ]
+        rows = [line.strip().strip("|").split("|") for line in re.findall(r".*\w.*", table[0])]
         if len(rows) < 2 or len(rows[0]) < 3 or not any(_role_named(row[0]) for row in rows[1:]):
             return table[0]
         return "".join(f"|{'|'.join(cells)}|\n" for cells in zip(*rows, strict=False))

@@ -7,8 +7,8 @@ from itertools import combinations
 
 from react_agent.books import isbn as isbns
 from react_agent.books import titles
-from react_agent.books.book import Book
-from react_agent.support.dates import Date, find_dates
+from react_agent.books.book import Book, Price
+from react_agent.support.dates import Date, decade_of, find_dates
 from react_agent.support.numbers import ANY_NUMBER, DIGITS, has_number, number_value
 from react_agent.toolsets.books.grounding.claims import AnswerText, Claim
 
@@ -48,30 +48,26 @@ _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "
 def find(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
     def take(match: re.Match[str], kind: str | None) -> Claim:
         value = number_value(match["n"])
+        said = text.plain[max(match.start() - 6, 0) : match.end() + 16]
         holders = tuple(
             (book, field)
             for book in books
-            for field, values in _figures(book, len(books), match[0]).items()
-            if value in values and (kind == field or (not kind and field != "books"))
+            for field, values in _figures(book, len(books), match[0], said).items()
+            if value in values and kind in (None, field)
         )
         # A label before the number stays in the text, where it may be the cue of a table's cell.
         start = match.start("n") if match.start("n") - match.start() > 4 else match.start()
-        return text.take(
-            start, match.end(), kind if kind != "books" else None, holders, is_number=True
-        )
+        return text.take(start, match.end(), None if kind == "books" else kind, holders, True)
 
-    claims = [
-        take(match, kind) for kind, pattern in _PATTERNS for match in pattern.finditer(text.rest)
-    ]
+    claims = [take(found, kind) for kind, unit in _PATTERNS for found in unit.finditer(text.rest)]
+    dated = [(book, _date(book.published)) for book in books if book.published]
+    for book, date in dated:
+        for decade in re.finditer(decade_of(date.year), text.rest):
+            claims.append(text.take(*decade.span(), "date", ((book, "date"),), True))
     for said, readings, start in find_dates(text.rest):
-        holders = tuple(
-            (book, "date")
-            for book in books
-            if book.published and any(date.follows_from(_date(book.published)) for date in readings)
-        )
-        is_year = re.match(r"年", text.rest[start + len(said) :]) or re.search(
-            r"\b(in|since) $", text.rest[:start]
-        )
+        holders = tuple((b, "date") for b, on in dated if any(d.follows_from(on) for d in readings))
+        before, after = text.rest[:start], text.rest[start + len(said) :]
+        is_year = after.startswith("年") or re.search(r"\b(in|since) $", before)
         if holders or is_year or not said.isdecimal():
             claims.append(text.take(start, start + len(said), "date", holders, is_number=True))
     return claims + [take(match, None) for match in _ANY.finditer(text.rest)]
@@ -100,23 +96,27 @@ def is_in(text: str, claim: Claim) -> bool:
     return has_number(text, number["n"])
 
 
-def _figures(book: Book, books_in_hand: int, said: str) -> dict[str, set[object]]:
+def _figures(book: Book, books_in_hand: int, said: str, around: str) -> dict[str, set[object]]:
     parts, price = titles.split(book.title), book.price
     named = [code for code, signs in _CURRENCIES.items() if re.search(signs, said, re.IGNORECASE)]
     volume = titles.value(titles.VOLUME, book.volume or parts.volume)
     edition = titles.value(titles.EDITION, book.edition or parts.edition)
-    translators = len(book.translators)
+    is_priced = price and named in ([], [price.currency])
     return {
-        "price": {Decimal(str(price.amount))}
-        if price and named in ([], [price.currency])
-        else set(),
+        "price": _prices(price, around) if price and is_priced else set(),
         "pages": {book.pages},
         "ndc": {number_value(book.ndc or "")},
         "volume": {number_value(volume or "")},
         "edition": {number_value(edition or "")},
-        "people": {len(book.authors), translators or None},
+        "people": {len(book.authors), len(book.translators) or None},
         "books": set(range(1, books_in_hand + 1)),
     }
+
+
+def _prices(price: Price, around: str) -> set[object]:
+    if price.with_tax and re.search(r"(?i)税込|(?:with|including|incl\.) tax|tax inc", around):
+        return {price.with_tax}
+    return {Decimal(str(price.amount))}
 
 
 def _date(published: str) -> Date:

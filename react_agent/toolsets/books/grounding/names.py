@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from typing import Any
 
 from react_agent.books.book import Book
 from react_agent.books.resolver import is_title_of
+from react_agent.support.proper_nouns import has_proper_noun
 from react_agent.support.text import KANJI, QUOTED, fold
 from react_agent.toolsets.books.grounding import cues
 from react_agent.toolsets.books.grounding.claims import TAKEN, AnswerText, Claim, Holders, people
@@ -16,7 +15,6 @@ _LATIN = re.compile(
     rf"(?<![A-Za-z]){_CAPITALISED}(?: ?(?:(?:&|de|van|von) )?(?<![a-z]){_CAPITALISED})*"
 )
 _JAPANESE = re.compile(rf"[{KANJI}ァ-ヺ][{KANJI}ァ-ヺー・]*")
-_HIRAGANA_NAME = re.compile(r"(?<=[はと:、 ])[ぁ-ゖー]{4,10}?(?=です|さん)")
 # Words that have a capital in a heading, or by the rules of English, and name nobody.
 _EVERYDAY = frozenset(
     """a an the i it its this that these those there they he she we you yes no not none null true
@@ -137,31 +135,9 @@ def _japanese(text: AnswerText, books: Sequence[Book]) -> Iterator[tuple[int, in
         fills_a_role = cues.role(text.rest, start, end) and re.match(
             rf"です|さん|[。\n|)]|$|[、と]{TAKEN}", text.rest[end:]
         )
-        if is_cut_short or fills_a_role or _is_proper(run):
+        is_institution = len(run) > 2 and _INSTITUTION.search(run)
+        if is_cut_short or fills_a_role or is_institution or (run[1:] and has_proper_noun(run)):
             yield start, end
-    for match in _HIRAGANA_NAME.finditer(text.rest):
-        if cues.role(text.rest, *match.span()) and not re.search(
-            "な[いし]|ませ|とおり|ひとり|ふたり|こちら|わか|よう", match[0]
-        ):
-            yield match.span()
-
-
-@lru_cache(maxsize=4096)
-def _is_proper(run: str) -> bool:
-    if len(run) > 2 and _INSTITUTION.search(run):
-        return True
-    for token in _tokenizer().tokenize(run):
-        kinds = token.part_of_speech.split(",")
-        if kinds[1] == "固有名詞" and kinds[3] != "国" and len(run) > 1:
-            return True
-    return False
-
-
-@cache
-def _tokenizer() -> Any:
-    from janome.tokenizer import Tokenizer  # its dictionary tells 山田 from 評論家
-
-    return Tokenizer()
 
 
 def _short_for(name: str, books: Sequence[Book]) -> Holders:

@@ -30,29 +30,32 @@ def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[C
         inside, sentence = _between(claims, start, end), text.rest[start:end]
         is_one_clause = _IN_TURN.search(sentence) or sentence.lstrip().startswith("|")
         clauses = [(start, end)] if is_one_clause else _spans(_CLAUSE_END, text.rest, start, end)
-        named = books_named(inside)
+        named, titled = (
+            books_named(inside),
+            [c for c in inside if c.kind == "title" or not c.holders],
+        )
         in_turn = dict(_in_turn(inside)) if _IN_TURN.search(sentence) else {}
         # A title may come after what is said of it.
         subject, together = named or subject, list[Book]()
         for left, right in clauses:
             clause = _between(inside, left, right)
             subject = books_named(clause, among=subject) or subject
-            of_all = bool(_OF_ALL.search(text.rest, left, right)) and not books_named(clause)
+            # With one value, "both" is of books. With more, it may be of two authors.
+            is_plural = len(inside) - len(titled) == 1 or len(subject) > 1
+            of_all = bool(is_plural and _OF_ALL.search(sentence))
             for claim in clause:
                 holders = [book for book, _ in claim.holders]
                 together = [book for book in together if book in holders] or together or holders
                 # With no book named, facts that are given together must be of one book.
                 books = in_turn.get(claim) or subject or together
                 if claim.kind in IDENTIFYING:
-                    titled = books_named(other for other in inside if other.kind == "title")
-                    books = (titled or asked) if claim.kind == "isbn" else []
+                    books = (books_named(titled) or asked) if claim.kind == "isbn" else []
                 before, after = text.rest[left : claim.start], text.rest[claim.end : end]
                 compared = cues.is_compared(before, after)
                 denied = claim.kind not in IDENTIFYING and cues.is_denied(before, after)
                 role = _role(text, claim)
-                statements[claim] = Statement(
-                    books, of_all, role, denied and not compared, compared
-                )
+                is_of_all = of_all and claim not in titled
+                statements[claim] = Statement(books, is_of_all, role, denied > compared, compared)
     return statements
 
 
@@ -60,10 +63,10 @@ def books_named(claims: Iterable[Claim], among: Sequence[Book] = ()) -> list[Boo
     """Return the books that the claims name. A volume or an edition narrows them down."""
     claims = list(claims)
     named = [book for claim in claims if claim.kind in IDENTIFYING for book, _ in claim.holders]
-    works = set(map(_work, named or among))
-    printings = [b for c in claims if c.kind in PRINTING for b, _ in c.holders if _work(b) in works]
-    picked = set(map(_work, printings))
-    return list(dict.fromkeys([*printings, *(book for book in named if _work(book) not in picked)]))
+    works = set(map(work, named or among))
+    printings = [b for c in claims if c.kind in PRINTING for b, _ in c.holders if work(b) in works]
+    picked = set(map(work, printings))
+    return list(dict.fromkeys([*printings, *(book for book in named if work(book) not in picked)]))
 
 
 def _in_turn(claims: Sequence[Claim]) -> Iterator[tuple[Claim, list[Book]]]:
@@ -71,9 +74,7 @@ def _in_turn(claims: Sequence[Claim]) -> Iterator[tuple[Claim, list[Book]]]:
     named = [claim for claim in claims if claim.kind == "title"]
     values = [claim for claim in claims if claim.kind != "title"]
     if len(named) == len(values):
-        yield from (
-            (value, books_named([title])) for value, title in zip(values, named, strict=True)
-        )
+        yield from zip(values, (books_named([title]) for title in named), strict=True)
 
 
 def _role(text: AnswerText, claim: Claim) -> str | None:
@@ -86,7 +87,7 @@ def _role(text: AnswerText, claim: Claim) -> str | None:
     return None if role in cues.FIGURE_ROLES else role
 
 
-def _work(book: Book) -> str:
+def work(book: Book) -> str:
     return titles.key(titles.split(book.title).main)
 
 

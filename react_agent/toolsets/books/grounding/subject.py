@@ -1,7 +1,6 @@
 """Telling a record of the book that was asked about from a record of another."""
 
 import re
-from collections.abc import Sequence
 
 from react_agent.books import isbn as isbns
 from react_agent.books import query, titles
@@ -15,19 +14,17 @@ _ASKS_A_FIELD = re.compile(
 )
 
 
-def is_another_book(book: Book, run: Run, history: Sequence[Run]) -> bool:
+def is_another_book(book: Book, run: Run) -> bool:
     """Tell whether the question names a book, and nothing ties this record to the question."""
-    asked = "\n".join(turn.question for turn in (*history, run))
+    asked = "\n".join(turn.question for turn in run.history) + f"\n{run.question}"
     quoted = ["".join(groups) for groups in QUOTED.findall(run.question)]
     searches = [step for step in run.steps if step.tool_key == "search"]
     searched = (" ".join(query.work_keywords(step.input or "")) for step in searches)
     names = quoted + [words for words in searched if mentions(run.question, words)]
     if not names and _ASKS_A_FIELD.search(run.question):
         names = [" ".join(query.work_keywords(run.question))]
-    others = [
-        step.observation or "" for step in run.steps if step.tool_key not in ("search", "book")
-    ]
-    given = [asked, *others, *(each.isbn for turn in history for each in turn.books)]
+    others = [s.observation or "" for s in run.steps if s.tool_key not in ("search", "book", None)]
+    given = [asked, *others, *(each.isbn for turn in run.history for each in turn.books)]
     if book.isbn in isbns.find("\n".join(given)) or not (names or isbns.find(run.question)):
         return False
     main = titles.split(book.title).main
@@ -42,12 +39,7 @@ def is_another_book(book: Book, run: Run, history: Sequence[Run]) -> bool:
         return False  # The resolver chose it for the question's own words.
     lines = (line for step in searches for line in (step.observation or "").splitlines())
     hits = [line for line in lines if book.isbn in isbns.find(line)]
-    if any(
-        mentions(hit, main) and mentions(hit.replace(main, " "), name)
-        for hit in hits
-        for name in names
-    ):
+    beside_title = (hit.replace(main, " ") for hit in hits if mentions(hit, main))
+    if any(mentions(text, name) for text in beside_title for name in names):
         return False  # The hit bears both the title and the nickname.
-    return (
-        bool(hits) or not names or any(has_japanese(name) == has_japanese(main) for name in names)
-    )
+    return bool(hits) or not names or has_japanese(main) in map(has_japanese, names)

@@ -1,0 +1,1 @@
+"""The one place before a call, and the one after an answer."""

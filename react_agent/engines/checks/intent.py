@@ -1,0 +1,83 @@
+"""Whether the user asked for an action, judged by the model's answer to closed questions."""
+
+import re
+from collections.abc import Callable
+
+from react_agent.core.calls import canonical
+from react_agent.core.run import UNASKED, HeldCall
+from react_agent.core.tool import ToolCall
+from react_agent.engines.transcript import Transcript
+from react_agent.models.messages import Message
+from react_agent.models.protocol import Request
+from react_agent.support.text import clip, fold, one_line
+
+# Given a request, this returns the probability that the model answers it with yes.
+YesOrNo = Callable[[Request], float]
+
+_LONGEST_DESCRIPTION = 200
+_EXAMPLE_ANSWER = re.compile(r"^Answer: *(.*)$", re.MULTILINE)
+# The whole reply must be made of these. Any other is judged as a request of its own.
+_YES = re.compile(
+    "(?:yes|yeah|yep|yup|y|ok(?:ay)?|sure|please|goahead|goon|doit|do|proceed|confirm(?:ed)?"
+    "|はい|うん|ええ|どうぞ|それで|(?:お願い|おねがい)(?:します|いたします)?|いいよ|いいです"
+    "|(?:実行|やって|進めて)(?:して)?(?:ください)?|です)+"
+)
+
+
+def confirmed_call(transcript: Transcript) -> HeldCall | None:
+    """Return the call that we asked about last turn, if the user said yes and it has yet to run."""
+    asked_about = _asked_about(transcript)
+    has_run = any(step.tool for step in transcript.steps)
+    is_yes = _YES.fullmatch(fold(transcript.question)[:60]) and "?" not in transcript.question
+    return asked_about if is_yes and not has_run else None
+
+
+def is_confirmed(call: ToolCall, transcript: Transcript) -> bool:
+    held, tool = confirmed_call(transcript), call.tool
+    return (
+        held is not None
+        and held.tool_key == tool.key
+        and canonical(tool, held.arguments) == canonical(tool, call.arguments)
+    )
+
+
+def is_in_doubt(call: ToolCall, transcript: Transcript, yes_or_no: YesOrNo) -> bool:
+    """Tell whether the call may change something that the user may not have asked for."""
+    setup = transcript.setup
+    listing = next(listing for listing in setup.listings if listing.tool is call.tool)
+    tool = f"{listing.name}: {clip(one_line(listing.description), _LONGEST_DESCRIPTION)}"
+
+    def chance(key: str, **values: str) -> float:
+        return yes_or_no(_request(transcript.mask(setup.prompts.message(key, **values))))
+
+    if not call.tool.may_write or (not call.tool.effect and chance("only_reads", tool=tool) > 0.5):
+        return False
+    return chance("is_requested", tool=tool, request=_request_of(transcript)) <= 0.5
+
+
+def _asked_about(transcript: Transcript) -> HeldCall | None:
+    steps = transcript.history[-1].steps if transcript.history else []
+    return next((step.held for step in steps if step.error == UNASKED), None)
+
+
+def _request_of(transcript: Transcript) -> str:
+    """Return what the user wants. An answer to a question about a value continues a request."""
+    said = [transcript.question]
+    for turn in reversed(transcript.history):
+        is_settled = any(step.error == UNASKED for step in turn.steps) or (
+            any(step.tool for step in turn.steps) and not any(step.held for step in turn.steps)
+        )
+        if is_settled or len(said) == 3:
+            break
+        said.insert(0, turn.question)
+    return one_line(" ".join(said))
+
+
+def _request(prompt: str) -> Request:
+    """Make each example's answer a turn of the model's own."""
+    *texts, _, _ = _EXAMPLE_ANSWER.split(prompt)
+    turns = [
+        Message("assistant" if index % 2 else "user", text.strip())
+        for index, text in enumerate(texts)
+    ]
+    return Request(prompt, turns)

@@ -1,0 +1,93 @@
+"""Deciding what a guided model may write next. The rules are the same for every tool."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from react_agent.core.tool import Evidence, ReadyTool
+from react_agent.engines.checks.intent import confirmed_call
+from react_agent.engines.transcript import Transcript
+from react_agent.models.protocol import Grammar, ToolRule
+from react_agent.support.errors import UsageError
+from react_agent.support.text import one_line, to_json
+
+# With no examples, a small model thinks until it is cut off, translates what it should search
+# for, and searches again and again. These limits keep it to the chain.
+_ZERO_SHOT_THOUGHT = 100
+_ZERO_SHOT_QUERIES = 2
+_QUOTABLE_RESULTS = 1000  # In characters. The grammar is built again for every step.
+
+
+def next_grammar(transcript: Transcript, names: Iterable[str], is_last: bool) -> Grammar | None:
+    """Build the grammar of the next reply. `names` are the tools' names in this engine."""
+    setup = transcript.setup
+    if not setup.guide:
+        return None
+    tools = dict(zip(names, setup.tools.values(), strict=True))
+    if (held := confirmed_call(transcript)) and not is_last:
+        for name, tool in tools.items():
+            if tool.key == held.tool_key:
+                text = held.arguments.get(tool.text_argument or "") or to_json(held.arguments)
+                only = ToolRule(name, tool.schema, tool.text_argument, inputs=[text])
+                return Grammar([only], may_answer=False)
+    is_zero_shot = not setup.prompts.is_on("has_examples")
+    is_open = not (is_last or transcript.held_calls)
+    rules = {
+        tool.key: rule
+        for name, tool in tools.items()
+        if is_open and (rule := _rule(name, tool, transcript, is_zero_shot))
+    }
+    if not is_zero_shot:
+        return Grammar(list(rules.values()))
+    # One input that was unknown says nothing about the others, so those are tried first.
+    for step in transcript.steps[-1:]:
+        retry = rules.get(step.tool_key or "")
+        if retry and retry.inputs and step.outcome in ("empty", "invalid"):
+            return Grammar([retry], _ZERO_SHOT_THOUGHT, may_answer=False)
+    return Grammar(list(rules.values()), _ZERO_SHOT_THOUGHT)
+
+
+def call_hook(tool: ReadyTool, name: str, evidence: Evidence) -> Any:
+    """Call the tool's `inputs` or `values`, if it has that hook."""
+    hook = getattr(tool, name)
+    try:
+        return hook and hook(evidence)
+    except Exception as error:
+        raise UsageError(
+            f"The {name} of the tool {tool.key} raised {type(error).__name__}: {error}"
+        ) from error
+
+
+def _rule(
+    name: str, tool: ReadyTool, transcript: Transcript, is_zero_shot: bool
+) -> ToolRule | None:
+    """Return what the tool may be sent now, or None if it is closed."""
+    settled = transcript.settled_calls(tool).values()
+    tried = [step.input or "" for step in settled]
+    rule = ToolRule(name, tool.schema, tool.text_argument, repeats=tried)
+    if (inputs := call_hook(tool, "inputs", transcript.evidence)) is not None:
+        tried += [(step.arguments or {}).get(tool.text_argument or "", "") for step in settled]
+        left = [text for text in map(one_line, inputs) if text not in tried]
+        return rule._replace(inputs=left) if left else None
+    said = [text for turn in transcript.history for text in (turn.question, turn.answer)]
+    said.append(transcript.question)
+    if is_zero_shot and tool.query_endings:
+        rule = rule._replace(quoted_from=one_line(" ".join(said)), endings=tool.query_endings)
+        return rule if len(tried) < _ZERO_SHOT_QUERIES else None
+    if tool.quotes_question:
+        results = " ".join(
+            step.observation or "" for step in transcript.steps if step.outcome == "ok"
+        )
+        source = one_line(" ".join([*said, results[-_QUOTABLE_RESULTS:]]))
+        return None if _brought_nothing_new(tool, transcript) else rule._replace(quoted_from=source)
+    return rule
+
+
+def _brought_nothing_new(tool: ReadyTool, transcript: Transcript) -> bool:
+    """Tell whether a call to the tool has given only lines that the run had already seen."""
+    seen: set[str] = set()
+    for step in transcript.steps:
+        lines = set((step.observation or "").splitlines())
+        if step.tool_key == tool.key and lines <= seen:
+            return True
+        seen |= lines
+    return False

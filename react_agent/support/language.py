@@ -1,0 +1,40 @@
+"""Telling English from Japanese, in sentences that hold names and titles in the other one."""
+
+import re
+
+from react_agent.support.text import KANA, KANJI, QUOTED, narrow
+
+_ENGLISH_WORDS = (
+    "who|whose|what|when|where|which|why|how|is|are|was|were|do|does|did|has|have|can|could|it|its"
+    "|i|my|me|you|please|tell|give|need|want|wrote|written|by|for|or|about|both|not|no|yes|any"
+    "|authors?|publishers?|published|price|pages?|year"
+)
+# A title has capitals, so a word counts in lower case or where it opens the sentence.
+_ENGLISH = re.compile(rf"\b(?:{_ENGLISH_WORDS})\b|(?i:^(?:{_ENGLISH_WORDS})\b)", re.ASCII)
+_JAPANESE = re.compile(
+    "です|でし|ま[すせし]|ください|教えて|って|という|について|誰|いくら|いつ|どこ|ど[っち]|何"
+    "|の(?:著者|作者|出版|値段)|[はかのね] ?\\?|[。、]"
+    "|(?<=[A-Za-z0-9?])[のはをとが]| [のはをとが](?![ぁ-ゖ])"
+)
+_NAMED = {"English": "英語で|(?i:in english)", "Japanese": "日本語で|(?i:in japanese)"}
+
+
+def language_of(text: str) -> str | None:
+    """Return the language of a sentence's own grammar, or None if it shows none."""
+    frame = narrow(QUOTED.sub(" ", text)).strip()
+    english, japanese = len(_ENGLISH.findall(frame)), len(_JAPANESE.findall(frame))
+    if japanese and japanese >= english and re.search(f"[{KANA}]", frame):
+        return "Japanese"
+    return "English" if english else None
+
+
+def language_asked(question: str) -> str | None:
+    """Return the language in which to answer, or None if the question does not show it."""
+    for language, words in _NAMED.items():
+        if re.search(words, question):
+            return language
+    if shown := language_of(question):
+        return shown
+    if re.search(f"[{KANA}]", question) or re.fullmatch(rf"[{KANJI}\W]{{1,4}}", question):
+        return "Japanese"
+    return "English" if question.isascii() and re.search("[a-z]{2} [a-z]{2}", question) else None

@@ -1,0 +1,61 @@
+"""What earlier releases stored, in today's form. Each function serves when a file is opened.
+
+A database migrates by the SQL steps that stand beside its tables.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from react_agent.support.text import digest
+
+# A folder that does not say which prompt set was asked for had one of these by default.
+FORMER_DEFAULTS = (
+    *("books@1", "books@2", "books@3", "books-local@1", "books-local@2"),
+    *("tools@1", "tools-local@1"),
+)
+# A released set keeps its bytes and its hash, so a key that came later is added on loading.
+ADDED_TO_PROMPT_SETS = {"books-local@1": {"short_records": True}}
+# These keys of a prompt set came before `renderer`, and each sets one of a renderer's fields.
+RENDERER_FLAGS = ("name_lone_argument", "show_every_description")
+
+_COMPARED = "engine search guide parser memory max_steps offline temperature first_call measure"
+
+
+def with_people(book: Any) -> Any:
+    """Migrate a book that lists `contributors` and has no `people`."""
+    if not isinstance(book, Mapping) or book.get("people") or not book.get("contributors"):
+        return book
+    others = book["contributors"]
+    named = {person["name"] for person in others}
+    authors = [{"name": name} for name in book.get("authors", ()) if name not in named]
+    return {**book, "people": [*authors, *others]}
+
+
+def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Migrate the `books` of a run or a frozen result."""
+    books = stored.get("books")
+    return {**stored, "books": list(map(with_people, books))} if isinstance(books, list) else stored
+
+
+def had_short_records(model: str, settings: Mapping[str, Any]) -> bool:
+    """Tell whether a run had short records whatever its prompt set said.
+
+    The last release without fingerprints gave them to the embedded model under any set.
+    """
+    searches = [tool["identity"] for tool in settings.get("tools", ()) if tool["key"] == "search"]
+    was_implied = (
+        "fingerprint" not in settings
+        and model.partition(":")[0] == "local"
+        and all(identity.endswith(", records") for identity in searches)
+    )
+    return bool(settings.get("short_records", was_implied))
+
+
+def legacy_fingerprint(model: str, prompt_hash: str, settings: Mapping[str, Any]) -> str:
+    """Hash what every release recorded in the same way, to match a run with no fingerprint."""
+    tools = [
+        [tool["key"], tool.get("identity"), tool.get("description"), tool.get("name") or ""]
+        + ([] if tool.get("identity") else [tool.get("parameters")])
+        for tool in settings["tools"]
+    ]
+    return digest([model, prompt_hash, [settings.get(name) for name in _COMPARED.split()], tools])
