@@ -17,10 +17,11 @@ from react_agent.models.protocol import Model
 from tests.fakes.facts import NEKO
 from tests.fakes.turns import ANSWER, React
 
-only_latest = pytest.mark.parametrize("stored", ["08b223e"], indirect=True)
+before_fingerprints = pytest.mark.parametrize("stored", ["08b223e"], indirect=True)
+with_outside_tools = pytest.mark.parametrize("stored", ["08b223e", "9e514f8"], indirect=True)
 
 
-@pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e"])
+@pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e", "9e514f8"])
 def stored(request, root, tmp_path):
     shutil.copytree(root / "tests/stored" / request.param, tmp_path, dirs_exist_ok=True)
 
@@ -77,20 +78,20 @@ def test_the_embedded_model_s_work_goes_on_as_it_began(cli, local_prompts):
     assert "2 reused" in cli("batch", "titles.csv", "--out", "local.jsonl", "--model", "local").err
 
 
-@only_latest
+@before_fingerprints
 def test_a_half_done_batch_keeps_its_short_records(cli, local_prompts):
     cli("batch", "titles.csv", "--out", "legacy.jsonl", "--model", "local", "--prompt", "legacy@1")
     old, new = read_runs(Path("legacy.jsonl"))
     assert new.settings["tools"] == old.settings["tools"]
 
 
-@only_latest
+@before_fingerprints
 def test_a_batch_that_picked_google_by_itself_resumes(cli, monkeypatch):
     monkeypatch.delenv("REACT_AGENT_SEARCH")
     assert "1 reused" in cli("batch", "questions.csv", "--out", "google.jsonl").err
 
 
-@only_latest
+@with_outside_tools
 @pytest.mark.parametrize(
     ("name", "tools"), [("mcp", "servers.json,own.py"), ("openapi", "store.yaml")]
 )
@@ -105,7 +106,7 @@ def test_work_with_outside_tools_runs_nothing_again(cli, world, monkeypatch, nam
     assert len(world.seen["model"]) == 1
 
 
-@only_latest
+@with_outside_tools
 def test_released_prompt_sets_render_what_they_did():
     for name, expected in json.loads(Path("prompts.json").read_bytes()).items():
         prompt, engine = name.split()

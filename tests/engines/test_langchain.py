@@ -226,7 +226,7 @@ def test_a_changed_option_takes_effect(world):
         lambda: Agent(verbose=True),
         lambda: setattr(Agent(), "max_iterations", 1),
         lambda: setattr(Agent(), "max_steps", 0),
-        lambda: Agent().ask("?", history=[("hi", "hello")]),
+        lambda: Agent().ask("?", history=["hi"]),
         lambda: create_executor(max_iteration=1),
         lambda: create_executor(prompt=PromptTemplate.from_template("{input}")),
     ],

@@ -5,7 +5,7 @@ import json
 import pytest
 from llguidance import LLMatcher, LLParserLimits, LLTokenizer
 
-from react_agent.core.schema import object_schema
+from react_agent.core.schema import normalised, object_schema
 from react_agent.models.embedded import lark
 from react_agent.models.protocol import Grammar, ToolRule
 
@@ -69,7 +69,9 @@ def test_the_format_and_the_names_are_held(step):
     ],
 )
 def test_an_argument_is_held_to_its_type_on_both_engines(field, good, bad):
-    call = ToolRule("go", {"type": "object", "properties": {"x": field}, "required": ["x"]})
+    call = ToolRule(
+        "go", normalised({"type": "object", "properties": {"x": field}, "required": ["x"]})
+    )
     for value, is_allowed in ((good, True), (bad, False)):
         arguments = json.dumps({"x": value}, ensure_ascii=False)
         assert allows_input(call, arguments) == is_allowed
@@ -124,3 +126,14 @@ def test_a_long_thought_is_cheap_to_follow_since_llama_cpp_drops_a_costly_gramma
     for byte in f" {'a' * (length + 90)}.\nFinal Answer: x".encode():
         matcher.compute_bitmask()
         assert matcher.consume_token(byte), matcher.get_error()
+
+
+@pytest.mark.parametrize(
+    ("text", "is_allowed"), [("Dune", True), ('"Dune"', True), ('"Dune', False), ('Dune"?', False)]
+)
+def test_a_quoted_query_closes_its_quotes(text, is_allowed):
+    assert allows_input(SEARCH._replace(quoted_from='Who wrote "Dune"?'), text) == is_allowed
+
+
+def test_an_answer_can_be_ruled_out():
+    assert not allows(lark.react_step(Grammar([SEARCH], may_answer=False)), " So.\nFinal Answer: x")

@@ -1,0 +1,39 @@
+"""How many invented values are held, and how many right calls, with a scripted model.
+
+python -m scripts.benchmarks.held_calls FILE tuning|held-out
+
+FILE has a call a line, with `question`, `tool`, `arguments` and `given`. Even rows are for tuning.
+"""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+from langchain_core.runnables import RunnableLambda
+
+from react_agent import Agent
+from react_agent.toolsets.documents import Document
+from scripts.benchmarks.harness import stand_ins
+
+
+def is_held(row):
+    call = f"Action: {row['tool']['name']}\nAction Input: {json.dumps(row['arguments'])}"
+    replies = iter([call, "Final Answer: Which?", "Final Answer: Which?"])
+    agent = Agent(RunnableLambda(lambda _: next(replies)), tools=[Document(Path(), [row["tool"]])])
+    agent._parts.toolbox.prepare = lambda **_: None  # A bare schema fails when it is run.
+    return agent.ask(row["question"]).status == "needs_input"
+
+
+if __name__ == "__main__":
+    is_tuning = sys.argv[2] == "tuning"
+    lines = Path(sys.argv[1]).read_text("utf-8").splitlines()[not is_tuning :: 2]
+    held, total = Counter(), Counter()
+    with stand_ins():
+        for row in map(json.loads, lines):
+            total[row["given"]] += 1
+            held[row["given"]] += (was_held := is_held(row))
+            if is_tuning and was_held == row["given"]:
+                print(row["given"], row.get("missing"), row["question"], row["arguments"])
+    for given, kind in ((False, "Invented values"), (True, "Right calls")):
+        print(f"{kind} held: {held[given]} of {total[given]}")

@@ -1,0 +1,287 @@
+"""The checks before a call and after an answer, on both engines."""
+
+import json
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+from react_agent import Agent, Run, Tool, UsageError, create_executor
+from react_agent.models.embedded import llama
+from react_agent.models.messages import Reply
+from react_agent.models.protocol import Model
+from react_agent.support.language import language_asked
+from tests.fakes.facts import NEKO
+from tests.fakes.server import Raw
+from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React
+
+pytestmark = pytest.mark.usefixtures("ran")
+both_engines = pytest.mark.parametrize("engine", [React, Graph])
+RAN = []
+
+
+@pytest.fixture
+def ran():
+    RAN.clear()
+    return RAN
+
+
+def wake(room: str, time: str):
+    """Books a wake-up call, at a time given as HH:MM, e.g. 06:15."""
+    RAN.append((room, time))
+    return "booked"
+
+
+def quote(adults: int, nights: int):
+    """Gives a price."""
+    RAN.append((adults, nights))
+    return "9000 yen"
+
+
+def cancel(reservation: str):
+    """Cancels a reservation, such as R-1000."""
+    RAN.append(reservation)
+    return "cancelled"
+
+
+def visit(place: str, day: str = ""):
+    """Describes a place."""
+    return "nice"
+
+
+def on_day(day: str):
+    """Describes a day."""
+    return "nice"
+
+
+def sent(world):
+    return json.dumps(world.seen["model"][-1].body["messages"], ensure_ascii=False)
+
+
+@pytest.mark.parametrize(
+    ("question", "tool", "arguments", "missing"),
+    [
+        ("Wake room 12 tomorrow.", wake, {"room": "12", "time": "HH:MM"}, ["time"]),
+        ("Wake room 12 tomorrow.", wake, {"room": "12", "time": "06:15"}, ["time"]),
+        ("Wake me at 7.", wake, {"room": "101", "time": "07:00"}, ["room"]),
+        ("１２号室、朝7時半に起こして", wake, {"room": "12", "time": "07:30"}, []),
+        ("Ring room 4 at 3pm", wake, {"room": "4", "time": "15:00"}, []),
+        ("大人2人でいくら？", quote, {"adults": 2, "nights": 2}, ["nights"]),
+        ("How much is a room for two?", quote, {"adults": 2, "nights": 1}, ["nights"]),
+        ("Two of us for a night", quote, {"adults": 2, "nights": 1}, []),
+        ("三人で二週間", quote, {"adults": 3, "nights": 14}, []),
+        ("Twenty-one adults, a week", quote, {"adults": 21, "nights": 7}, []),
+        ("Cancel my reservation", cancel, {"reservation": "R-1000"}, ["reservation"]),
+        ("Cancel my reservation", cancel, {"reservation": "..."}, ["reservation"]),
+        ("Cancel R-123", cancel, {"reservation": "R-12"}, ["reservation"]),
+        ("cancel ｒ12 please", cancel, {"reservation": "R-12"}, []),
+        ("京都ってどんな所？", visit, {"place": "Kyoto", "day": "made up"}, []),
+        ("どんな所？", visit, {"place": "Kyoto"}, ["place"]),
+        ("What about March 5th?", on_day, {"day": "2031-03-05"}, []),
+        ("What about next month?", on_day, {"day": "2031-03-05"}, ["day"]),
+        ("明日は？", on_day, {"day": str(date.today() + timedelta(1))}, []),
+    ],
+)
+@both_engines
+def test_a_call_is_held_for_a_value_that_nobody_gave(
+    world, engine, question, tool, arguments, missing
+):
+    world.script(engine.call(tool.__name__, json.dumps(arguments)), engine.answer("?"))
+    run = Agent(tools=[tool], engine=engine.name).ask(question)
+    assert run.missing == missing
+    assert (run.status, run.ok) == (("needs_input", False) if missing else ("answered", True))
+    assert (run.steps[0].tool is None) == bool(missing) == bool(run.steps[0].error)
+
+
+@both_engines
+def test_a_value_that_is_sent_again_is_believed_but_another_guess_is_not(world, engine, ran):
+    guesses = [engine.call("cancel", value) for value in ("R-1", "R-2", "R-2")]
+    world.script(*guesses, engine.answer("ok"))
+    assert Agent(tools=[cancel], engine=engine.name).ask("Cancel it").status == "answered"
+    assert ran == ["R-2"]
+
+
+def test_twice_in_one_reply_is_not_again(world, ran):
+    world.script(Graph.call("cancel", "R-1") * 2, "Which?")
+    assert Agent(tools=[cancel], engine="graph").ask("Cancel it").status == "needs_input"
+    assert not ran
+
+
+@pytest.mark.parametrize("options", [{"prompt": "tools@1"}, {"first_call": True}])
+def test_released_sets_and_first_call_hold_nothing(world, options):
+    world.script(React.call("cancel", "R-1"), React.answer("ok"))
+    assert Agent(tools=[cancel], **options).ask("Cancel it").steps[0].tool == "cancel"
+
+
+@pytest.mark.parametrize("keywords", [{}, {"handle_parsing_errors": False}])
+def test_the_executor_holds_a_call_too(world, ran, keywords):
+    guesses = [React.call("cancel", value) for value in ("R-1", "R-2", "R-2")]
+    world.script(*guesses, React.answer("ok"))
+    create_executor(None, [cancel], **keywords).invoke({"input": "Cancel it"})
+    assert ran == ["R-2"]
+
+
+@both_engines
+def test_the_next_turn_completes_a_held_call_and_both_replay(world, engine, ran, cli, write):
+    call = engine.call("cancel", "R-12")
+    world.script(call, engine.answer("Which one?"), call, engine.answer("Done."))
+    agent = Agent(tools=[cancel], engine=engine.name)
+    first = agent.ask("Cancel my reservation")
+    second = agent.ask("R-12", history=[first])
+    assert (first.answer, second.status, ran) == ("Which one?", "answered", ["R-12"])
+    for run in (first, second):
+        assert Agent().replay(Run.from_dict(json.loads(run.to_json()))) == run
+    assert cli("ask", "--replay", write("first.json", first.to_json())).status == 1
+    dumped = cli("dump-prompt", "--replay", write("second.json", second.to_json())).out
+    assert dumped == second.steps[0].prompt
+
+
+@both_engines
+def test_a_follow_up_sees_the_record(world, engine):
+    world.script(
+        engine.call(*LOOK_UP), *map(engine.answer, (ANSWER, "岩波書店です。", "700円です。"))
+    )
+    agent, history = Agent(engine=engine.name), []
+    for question in (QUESTION, "出版社は？", "値段は？"):
+        history.append(agent.ask(question, history=history))
+    assert "1990-04-16" in sent(world)
+    assert [run.grounded for run in history] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        [("Who?", "Ann.")],
+        [
+            {"role": "system", "content": "Be brief."},
+            {"role": "user", "content": "Who?"},
+            {"role": "assistant", "content": "Ann."},
+        ],
+    ],
+)
+def test_history_takes_pairs_and_messages(history):
+    assert "User: Who?\nYou: Ann.)\nWhy?" in Agent().first_prompt("Why?", history=history)
+
+
+class Embedded(Model):
+    """Calls `cancel` whenever its grammar lets it, and says Yes only to "please"."""
+
+    def __init__(self):
+        self.grammars = []
+
+    def complete(self, request):
+        self.grammars.append(request.grammar)
+        calls = request.grammar.tools and not RAN
+        return Reply(React.call("cancel", "R-12") if calls else React.answer("Which one?"))
+
+    def chances(self, request, options):
+        yes = "please" in request.messages[-1].content
+        return [float(yes), float(not yes)], 0
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    model = Embedded()
+    monkeypatch.setattr(llama, "load_embedded", lambda *_: model)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("reply", "runs"),
+    [("yes", True), ("はい、お願いします", True), ("no", False), ("yes, but not yet", False)],
+)
+def test_an_action_in_doubt_waits_for_a_yes(embedded, ran, reply, runs):
+    agent = Agent("local", tools=[cancel])
+    asked = agent.ask("What is the fee for cancelling R-12? Do not cancel it.")
+    assert (asked.status, ran) == ("needs_input", [])
+    assert "cancel: R-12" in asked.answer
+    agent.ask(reply, history=[asked])
+    assert ran == ["R-12"] * runs
+    assert embedded.grammars[1].may_answer != runs
+
+
+def test_an_action_that_was_asked_for_runs_and_a_read_is_not_doubted(embedded, ran):
+    assert Agent("local", tools=[cancel]).ask("Cancel R-12 please").ok
+    ran.clear()
+    assert Agent("local", tools=[Tool(cancel, effect="reads")]).ask("R-12?").ok
+
+
+def test_a_guided_model_can_only_ask_after_a_held_call(embedded, ran):
+    run = Agent("local", tools=[cancel]).ask("cancel my reservation please")
+    assert (run.status, run.missing, ran) == ("needs_input", ["reservation"], [])
+
+
+@both_engines
+@pytest.mark.parametrize(
+    ("second", "stands"),
+    [(ANSWER, ANSWER), ("不明です。", "岩波書店です。"), (Raw(400), "岩波書店です。")],
+)
+def test_a_failed_answer_goes_back_once(world, engine, second, stands):
+    again = second if isinstance(second, Raw) else engine.answer(second)
+    world.script(engine.call(*LOOK_UP), engine.answer("岩波書店です。"), again)
+    run = Agent(engine=engine.name).ask(QUESTION)
+    assert (run.status, run.answer, run.grounded) == ("answered", stands, stands == ANSWER)
+    assert run.usage.model_calls == 3
+    assert "author 夏目漱石" in sent(world)
+    assert Agent().replay(run) == run
+
+
+def test_an_answer_in_another_language_goes_back(world):
+    world.script(React.call(*LOOK_UP), React.answer("It is by 夏目漱石."), React.answer(ANSWER))
+    assert Agent().ask(QUESTION).answer == ANSWER
+
+
+def test_a_released_set_sends_nothing_back_but_knows_what_was_left_out(world):
+    world.script(React.call(*LOOK_UP), React.answer("岩波書店です。"))
+    run = Agent(prompt="books@3").ask(QUESTION)
+    assert (run.usage.model_calls, run.grounded) == (2, False)
+    assert run.omitted == [f"{NEKO['title']}: author 夏目漱石"]
+
+
+@pytest.mark.parametrize(
+    ("question", "language"),
+    [
+        ("Who wrote 吾輩は猫である?", "English"),
+        ("author of はらぺこあおむし", "English"),
+        ("雪国 publisher?", "English"),
+        ("The Remains of the Day って誰が書いたの", "Japanese"),
+        ("Who Moved My Cheese? の著者は？", "Japanese"),
+        ("ISBN 9784003101018 の出版社", "Japanese"),
+        ("こころの著者を英語で教えて", "English"),
+        ("88214", None),
+    ],
+)
+def test_the_language_of_a_question(question, language):
+    assert language_asked(question) == language
+
+
+@both_engines
+def test_a_call_with_its_keys_swapped_is_a_repeat(world, engine, ran):
+    texts = '{"adults": 2, "nights": 3}', '{"nights": "3", "adults": 2}'
+    world.script(*(engine.call("quote", text) for text in texts), engine.answer("ok"))
+    Agent(tools=[quote], engine=engine.name).ask("2 adults, 3 nights")
+    assert ran == [(2, 3)]
+
+
+def test_two_calls_that_rewrite_a_file_both_land(world):
+    def append(word: str):
+        """Appends."""
+        before = Path("f").read_text()
+        Agent().first_prompt("?")  # Meanwhile, another thread would read the old text.
+        Path("f").write_text(before + word)
+
+    Path("f").touch()
+    world.script(Graph.call("append", "cat") + Graph.call("append", "dog"), "ok")
+    Agent(tools=[append], engine="graph").ask("Add cat and dog")
+    assert Path("f").read_text() == "catdog"
+
+
+def test_effects_decide_what_is_offered_and_what_needs_a_flag():
+    tools = [Tool(quote, effect="reads"), visit, Tool(cancel, effect="writes")]
+    prompt = Agent(tools=tools, read_only=True).first_prompt("?")
+    assert [name in prompt for name in ("quote", "visit", "cancel")] == [True, False, False]
+    with pytest.raises(UsageError, match="may write: cancel"):
+        Agent(tools=tools).ask("?")
+    assert Agent(tools=tools, allow_writes=True).ask("?").answer
+    with pytest.raises(UsageError, match="reads"):
+        Tool(quote, effect="read")
