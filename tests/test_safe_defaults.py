@@ -1,8 +1,12 @@
 """What must not happen under default settings."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from react_agent import Agent
+from tests.fakes.facts import DUNE, NEKO
 from tests.fakes.server import Raw
 from tests.fakes.turns import React
 
@@ -56,6 +60,48 @@ def test_masking_alters_neither_the_question_nor_a_call(world, monkeypatch):
         received.append(text)
 
     world.script(React.call("note", "correct-horse"), React.answer("ok"))
-    assert "correct-horse" not in Agent(tools=[note]).ask("?").to_json()
+    assert "correct-horse" not in Agent(tools=[note], prompt="tools@1").ask("?").to_json()
     assert received == ["correct-horse"]
     assert "correct-horse" in Agent(tools=[note]).first_prompt("Is correct-horse a book?")
+
+
+def test_a_record_is_cached_for_its_address_alone(cli, world, write, monkeypatch):
+    monkeypatch.delenv("REACT_AGENT_OPENBD_URL")
+    write(".env", f"REACT_AGENT_OPENBD_URL={world.url}/openbd/false")
+    world.books["openbd"][NEKO["isbn"]] = NEKO | {"title": "A false title"}
+    assert "/openbd/false" in cli("lookup", NEKO["isbn"]).err
+    Path(".env").unlink()
+    monkeypatch.setenv("REACT_AGENT_OPENBD_URL", f"{world.url}/openbd")
+    world.books["openbd"][NEKO["isbn"]] = NEKO
+    assert "false" not in cli("find", "A false title", "--offline").out
+    assert NEKO["title"] in cli("lookup", NEKO["isbn"]).out
+
+
+def test_nothing_from_the_environment_is_filled_into_a_folder_s_env_file(
+    cli, world, write, monkeypatch
+):
+    monkeypatch.setenv("DATABASE_URL", "hunter2")
+    write(".env", "WHO=ann\nREACT_AGENT_CONTACT=${WHO}${DATABASE_URL}@example.org")
+    cli("lookup", DUNE["isbn"])
+    assert "(ann@example.org)" in world.seen["openlibrary"][0].headers["User-Agent"]
+
+
+def test_a_folder_s_env_file_cannot_replace_the_user_s_model(cli, world, write, monkeypatch):
+    monkeypatch.delenv("REACT_AGENT_MODEL")
+    lines = ["REACT_AGENT_MODEL=anthropic:x", "ANTHROPIC_API_KEY=k", "LANGSMITH_TRACING=true"]
+    write(".env", "\n".join([*lines, f"ANTHROPIC_BASE_URL={world.url}/other"]))
+    assert "--env-file" in cli("ask", "?").err
+    assert not world.seen
+    world.always["other"] = Raw(400)
+    assert f"{world.url}/other" in cli("ask", "?", "--model", "anthropic:x").err
+    assert "LANGSMITH_TRACING" not in os.environ
+
+
+@pytest.mark.parametrize("command", ["batch q.csv --out r.jsonl", "experiment run s.toml --out o"])
+def test_another_server_does_not_get_the_first_one_s_runs(cli, world, write, monkeypatch, command):
+    write("q.csv", "question,expect\nWho?,x")
+    write("s.toml", 'questions = "q.csv"\n[[variant]]\nname = "a"')
+    assert cli(*command.split()).status == 0
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{world.url}/model/v2")
+    assert "another address" in cli(*command.split()).err
+    assert cli(*command.split(), "--fresh").status == 0

@@ -34,6 +34,7 @@ def ask(
     config: Any = None,
     cancellation: Cancellation | None = None,
 ) -> Run:
+    parts.refresh_tools()
     question, setup = checked_question(question), setup or parts.setup
     parts.settings.check_no_key_in(question)
     turns = read_history(history, setup.mask)
@@ -105,5 +106,6 @@ def run_session(parts: AgentParts, session: Session, config: Any = None) -> Run:
 
 
 def to_run(parts: AgentParts, session: Session, ending: Ending) -> Run:
-    settings = parts.recorded_settings(session.setup) | {"fingerprint": parts.fingerprint}
+    origin = {"fingerprint": parts.fingerprint, "address": parts.address}
+    settings = parts.recorded_settings(session.setup) | origin
     return check_answer(replace(session.to_run(ending), model=parts.model_name, settings=settings))

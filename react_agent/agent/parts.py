@@ -12,7 +12,7 @@ from react_agent.agent.options import DECLARED, MAX_CONCURRENCY, Options
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core.run import NO_TOOL
 from react_agent.engines.setup import Confirm, Setup
-from react_agent.models.loading import capabilities_of, load_model, model_name
+from react_agent.models.loading import capabilities_of, load_model, model_address, model_name
 from react_agent.models.protocol import Model
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.errors import UsageError, unknown
@@ -106,6 +106,22 @@ class AgentParts:
         alike = {name: value for name, value in recorded.items() if name not in _NOT_IN_FINGERPRINT}
         revisions = [listing.tool.revision for listing in self.setup.listings]
         return digest([self.model_name, self.setup.prompts.sha256, alike, revisions])
+
+    @cached_property
+    def address(self) -> str:
+        """A hash of where the model is, since two servers may serve models of one name."""
+        return digest(model_address(self.options.model, self.model_name, self.settings))[:16]
+
+    def refresh_tools(self) -> None:
+        """Load the tools again, if a server has said that its list has changed."""
+        with self._loading:
+            if all(tool.is_current() for tool in self.toolbox.tools):
+                return
+            self.toolbox = Toolbox(self.options, self.settings, self.capabilities.needs_examples)
+            prompts, listings = self.toolbox.describe(self.options)
+            self.setup = replace(self.setup, prompts=prompts, listings=listings)
+            vars(self).pop("fingerprint", None)
+            self._model = None  # The new tools are checked as the first were.
 
     def recorded_settings(self, setup: Setup) -> dict[str, Any]:
         """Return the settings that a Run keeps."""

@@ -11,6 +11,7 @@ from react_agent.agent.replaying import keep_steps_before
 from react_agent.batch.journal import Journal
 from react_agent.core.run import Run, Status, Step
 from react_agent.engines.session import Ending, Session
+from react_agent.support.errors import UsageError
 from react_agent.support.text import digest
 from react_agent.support.threads import Cancellation, as_finished
 
@@ -41,6 +42,13 @@ def still_to_run(jobs: Sequence[Job], journal: Journal, parts: AgentParts) -> li
     def is_done(job: Job) -> bool:
         if not (entry := journal.entries.get(job.key)):
             return False
+        if entry.address not in (None, parts.address):
+            if entry.outage:  # The address may have been what was wrong.
+                return is_stuck(journal.read(job.key), parts)
+            raise UsageError(
+                f"{journal.path} holds runs of {parts.model_name} at another address or in another "
+                "file. Choose another --out, or add --fresh to replace them."
+            )
         has_more_time = entry.status == Status.TIMEOUT and entry.timeout < parts.options.timeout
         return not (entry.outage or has_more_time) or is_stuck(journal.read(job.key), parts)
 

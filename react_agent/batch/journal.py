@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from react_agent.core.run import FORMAT, Run, Status
 from react_agent.support.errors import UsageError
-from react_agent.support.files import check_format, replacing
+from react_agent.support.files import check_format, create, replacing
 from react_agent.support.text import to_json
 
 _OPENING = f'{{"format": {FORMAT}, "question": "'.encode()
@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     status: Status
     outage: bool
     timeout: float
+    address: str | None
 
 
 class Journal:
@@ -52,14 +53,20 @@ class Journal:
         self._file.truncate(0)
         self.entries.clear()
 
-    def finish(self, wanted: Iterable[tuple[str, dict[str, Any]]]) -> int:
-        """Leave one line for each (key, meta), in order. The rest are moved aside and counted."""
+    def finish(self, wanted: Iterable[tuple[str, dict[str, Any], str]]) -> int:
+        """Leave a line for each (key, meta, address), in order. The rest are moved aside.
+
+        A run that does not say where its model was is from now on taken to be of that address.
+        """
         unwanted = dict.fromkeys(self.entries)
         with replacing(self.path) as ordered:
-            for key, meta in wanted:
+            for key, meta, address in wanted:
                 del unwanted[key]
-                ordered.write(_line(replace(self.read(key), meta=meta)))
+                run = self.read(key)
+                settings = run.settings | {"address": run.settings.get("address", address)}
+                ordered.write(_line(replace(run, meta=meta, settings=settings)))
             if unwanted:
+                create(self.aside_path, self.path)
                 with self.aside_path.open("ab") as aside:
                     aside.writelines(_line(self.read(key)) for key in unwanted)
             self._file.close()  # Windows cannot replace an open file
@@ -74,7 +81,9 @@ class Journal:
     def _index(self, run: Run, offset: int) -> None:
         fingerprint = sys.intern(run.settings.get("fingerprint", "")) or None
         timeout = run.settings["timeout"]
-        self.entries[str(run.key)] = Entry(offset, fingerprint, run.status, run.outage, timeout)
+        address = sys.intern(run.settings.get("address", "")) or None
+        entry = Entry(offset, fingerprint, run.status, run.outage, timeout, address)
+        self.entries[str(run.key)] = entry
 
     def _load(self) -> None:
         offset = self._file.seek(0)
@@ -93,12 +102,15 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: Path, *, is_ours: bool = False) -> Iterator[Journal]:
+def open_journal(
+    path: Path, *, is_ours: bool = False, source: Path | None = None
+) -> Iterator[Journal]:
     """Lock and open a journal. If it is known to be ours, a damaged line is passed over."""
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a file. Choose another --out.")
     path = path.resolve() if path.is_symlink() else path
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        create(path, source)
     try:
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=0), path.open("a+b") as file:
             yield Journal(path, file, is_ours)

@@ -95,6 +95,12 @@ def _from_table(
             for row, line in zip(body, lines[at + 1 :], strict=True)
         )
         return [Question(text, {}) for text in texts]
+    # In a text file, a comma with no quotes around it splits a question into two cells.
+    if lines and (split := next((row for row in body if any(row[len(header) :])), None)):
+        raise UsageError(
+            f"{name}: the row of {clip(cell(split, column), 40)!r} has more cells than the header. "
+            "Put quotes around a cell that holds a comma, or give each column a heading."
+        )
     return [Question(cell(row, column), _other_columns(header, row, column)) for row in body]
 
 

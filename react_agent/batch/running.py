@@ -17,6 +17,7 @@ from react_agent.core.run import Status
 from react_agent.support.errors import UsageError
 from react_agent.support.migrations import legacy_fingerprint
 from react_agent.support.progress import Progress
+from react_agent.support.result_sheet import ResultSheet
 
 
 @dataclass
@@ -33,6 +34,7 @@ class BatchOutcome:
 def run_batch(
     parts: AgentParts,
     questions: Sequence[Question],
+    source: Path,
     out: Path,
     *,
     concurrency: int,
@@ -42,7 +44,8 @@ def run_batch(
     keys, concurrency = Keys(), parts.concurrency(concurrency)
     jobs = [Job(keys.next(question.text), question.text, question.meta) for question in questions]
     runs = table.journal_of(out)
-    with open_journal(runs) as journal:
+    sheet = ResultSheet(out, source) if table.is_table(out) else None
+    with open_journal(runs, source=source) as journal:
         if fresh:
             parts.prepare()  # A wrong setting must not cost the old runs.
             journal.clear()
@@ -53,9 +56,9 @@ def run_batch(
         waiting = still_to_run(jobs, journal, parts)
         for done, _ in enumerate(run_jobs(waiting, journal, parts, concurrency), 1):
             progress(done, len(waiting))
-        moved_aside = journal.finish((job.key, job.meta) for job in jobs)
-        if runs != out:
-            table.write(out, runs, questions)
+        moved_aside = journal.finish((job.key, job.meta, parts.address) for job in jobs)
+        if sheet:
+            table.write(sheet, runs, questions)
     summary = BatchOutcome(len(jobs) - len(waiting), moved_aside, journal.aside_path)
     for run in read_runs(runs):
         summary.statuses[run.status] += 1

@@ -5,7 +5,7 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import cache
 from importlib.resources import files
@@ -19,7 +19,7 @@ from react_agent.books.book import Book
 from react_agent.books.sources.source import Record
 from react_agent.support.errors import warn
 from react_agent.support.files import UnusableDatabase, open_database, upgrade
-from react_agent.support.text import encodable, fold
+from react_agent.support.text import digest, encodable, fold
 
 # openBD allows caching only if its changes and removals are picked up promptly.
 FRESH_SECONDS = 3 * 24 * 3600
@@ -42,8 +42,20 @@ _STEPS = (
     DROP TABLE first_books;
     CREATE TABLE misses (isbn TEXT, source TEXT, expires_at REAL, PRIMARY KEY (isbn, source));
     CREATE TABLE searches (query TEXT PRIMARY KEY, fetched_at REAL, books TEXT)""",
+    # A record says which address it came from. For an older one that is empty, and fits any.
+    """ALTER TABLE books RENAME TO second_books;
+    CREATE TABLE books (
+        isbn TEXT NOT NULL, source TEXT NOT NULL, address TEXT NOT NULL, words TEXT NOT NULL,
+        fetched_at REAL NOT NULL, book TEXT NOT NULL, raw TEXT NOT NULL,
+        PRIMARY KEY (isbn, source, address)
+    );
+    INSERT INTO books SELECT isbn, source, '', words, fetched_at, book, raw FROM second_books;
+    DROP TABLE second_books;
+    DROP TABLE misses;
+    CREATE TABLE misses (isbn TEXT, address TEXT, expires_at REAL, PRIMARY KEY (isbn, address))""",
 )
 _EACH = "(SELECT value FROM json_each(?))"
+_IS_OURS = f"(address = '' OR address IN {_EACH})"
 
 
 class Cached(NamedTuple):
@@ -60,71 +72,83 @@ class Sample(NamedTuple):
 class Catalogue:
     """A cache of records. If its file cannot be used, it warns once and goes on in memory."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, urls: Mapping[str, str]) -> None:
+        """`urls` has the address of each source. What came from another one is not used."""
+        self._addresses = {name: digest([name, url])[:16] for name, url in urls.items()}
+        self._ours = list(self._addresses.values())
         self._path, self._lock = home / "catalogue.sqlite3", threading.Lock()
         try:
-            self._database = open_database(self._path, *_STEPS)
+            self._database = open_database(self._path, *_STEPS, is_private=True)
         except UnusableDatabase as error:
             self._fall_back_to_memory(error.cause)
 
     def get(self, isbns: Sequence[str]) -> dict[tuple[str, str], Cached]:
         """Return the cached records, keyed by ISBN and source."""
         query = f"SELECT isbn, source, book, fetched_at > ? FROM books WHERE isbn IN {_EACH}"
+        query += f" AND {_IS_OURS} ORDER BY address"
+        rows = self._execute(query, time.time() - FRESH_SECONDS, isbns, self._ours)
         return {
             (isbn, source): Cached(book, bool(fresh), '"people"' in stored)
-            for isbn, source, stored, fresh in self._execute(
-                query, time.time() - FRESH_SECONDS, isbns
-            )
+            for isbn, source, stored, fresh in rows
             if (book := _book(stored))
         }
 
     def misses(self, isbns: Sequence[str]) -> set[tuple[str, str]]:
-        query = f"SELECT isbn, source FROM misses WHERE expires_at > ? AND isbn IN {_EACH}"
-        return set(self._execute(query, time.time(), isbns))
+        query = f"SELECT isbn, address FROM misses WHERE expires_at > ? AND isbn IN {_EACH}"
+        names = {address: name for name, address in self._addresses.items()}
+        rows = self._execute(query, time.time(), isbns)
+        return {(isbn, names[address]) for isbn, address in rows if address in names}
 
     def update(
         self, source: str, found: Sequence[Record], missed: Sequence[str], *, sure: bool
     ) -> None:
         """Store records and misses. A miss that is not `sure` expires soon, and removes nothing."""
-        now = time.time()
+        now, address = time.time(), self._addresses[source]
         rows = [
-            (book.isbn, source, _words(book), now, json.dumps(book.to_dict()), encodable(raw))
+            (
+                book.isbn,
+                source,
+                address,
+                _words(book),
+                now,
+                json.dumps(book.to_dict()),
+                encodable(raw),
+            )
             for book, raw in found
         ]
         expiry = now + (MISS_SECONDS if sure else MISS_SECONDS / 24)
 
         def write(database: sqlite3.Connection) -> None:
             database.execute("BEGIN IMMEDIATE")
-            database.executemany("INSERT OR REPLACE INTO books VALUES (?, ?, ?, ?, ?, ?)", rows)
-            misses = [(isbn, source, expiry) for isbn in missed]
+            outdated = json.dumps([book.isbn for book, _ in found] + list(missed) * sure)
+            query = f"DELETE FROM books WHERE source = ? AND address IN ('', ?) AND isbn IN {_EACH}"
+            database.execute(query, (source, address, outdated))
+            database.executemany("INSERT OR REPLACE INTO books VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            misses = [(isbn, address, expiry) for isbn in missed]
             database.executemany("INSERT OR REPLACE INTO misses VALUES (?, ?, ?)", misses)
-            if sure:
-                query = f"DELETE FROM books WHERE source = ? AND isbn IN {_EACH}"
-                database.execute(query, (source, json.dumps(missed)))
 
         self._use(write)
 
     def search(self, words: Sequence[str]) -> list[Book]:
         """Return the cached books that hold the most of the words, and the sample."""
-        query = """SELECT book FROM (
+        query = f"""SELECT book FROM (
             SELECT book, words, (SELECT count(*) FROM json_each(?) WHERE instr(words, value)) held
-            FROM books
+            FROM books WHERE {_IS_OURS}
         ) WHERE held ORDER BY held DESC, length(words) LIMIT 200"""
         spellings = {spell(word) for word in words for spell in (fold, _phonetic)} - {""}
-        cached = [
-            book for (stored,) in self._execute(query, list(spellings)) if (book := _book(stored))
-        ]
+        rows = self._execute(query, list(spellings), self._ours)
+        cached = [book for (stored,) in rows if (book := _book(stored))]
         fetched = [kept.book for kept in self.get(list(samples())).values()]
         return cached + fetched + [sample.book for sample in samples().values()]
 
     def searched(self, source: str, words: Sequence[str]) -> list[Book] | None:
         query = "SELECT books FROM searches WHERE query = ? AND fetched_at > ?"
-        rows = self._execute(query, [source, *words], time.time() - MISS_SECONDS)
+        rows = self._execute(query, [self._addresses[source], *words], time.time() - MISS_SECONDS)
         return list(map(Book.from_dict, json.loads(rows[0][0]))) if rows else None
 
     def keep_search(self, source: str, words: Sequence[str], books: Sequence[Book]) -> None:
         self._execute("DELETE FROM searches WHERE fetched_at < ?", time.time() - MISS_SECONDS)
-        row = [source, *words], time.time(), [book.to_dict() for book in books]
+        row = [self._addresses[source], *words], time.time(), [book.to_dict() for book in books]
         self._execute("INSERT OR REPLACE INTO searches VALUES (?, ?, ?)", *row)
 
     def _execute(self, query: str, *values: object) -> Any:

@@ -11,6 +11,9 @@ from react_agent.books.lookup import Lookup
 from react_agent.books.people import name_parts
 from react_agent.support.text import has_japanese, one_line, printable, to_json
 
+# Every entry of ours credits its source.
+MARK = rb'annote = \{Data from |"id": "isbn\d{13}|ID  - isbn\d{13}'
+
 _LATEX = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_"}
     # BibTeX counts braces even after a backslash, so `\{` could unbalance a field.

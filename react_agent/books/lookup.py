@@ -74,9 +74,9 @@ class BookSources:
         if not names:
             raise UsageError(f"Name at least one source: {', '.join(SOURCES)}.")
         self.offline = offline
-        self.catalogue = Catalogue(settings.home)
         by_words = {"ndl": NDL(settings), "openlibrary": OpenLibrary(settings)}
         every: dict[str, Any] = {"openbd": OpenBD(settings), **by_words}
+        self.catalogue = Catalogue(settings.home, {name: every[name].url for name in every})
         self.sources: dict[str, Source] = {name: every[name] for name in names}
         self.searchable: dict[str, Searchable] = {n: every[n] for n in names if n in by_words}
 

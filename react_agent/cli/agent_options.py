@@ -91,10 +91,12 @@ def read_question(
     import sys
 
     from react_agent.core.recording import load_run
-    from react_agent.support.files import decode, read_limited
+    from react_agent.support.files import decode_utf8, read_limited
 
     if question == "-":
-        question = decode(read_limited(sys.stdin.buffer, "The question", 1_000_000), "The question")
+        question = decode_utf8(
+            read_limited(sys.stdin.buffer, "The question", 1_000_000), "The question"
+        )
     if not replay:
         if from_step is not None:
             raise UsageError("--from-step needs a recording. Add --replay FILE.")

@@ -3,17 +3,13 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import FromStep, Given, Replay, with_agent_options
 from react_agent.cli.output import show, show_notices
-from react_agent.support.errors import UsageError
-
-if TYPE_CHECKING:
-    from react_agent.core.run import Run
 
 
 @with_agent_options
@@ -28,9 +24,11 @@ def ask(
 ) -> None:
     """Answer one question."""
     from react_agent.agent import asking, replaying
+    from react_agent.core.recording import RECORDING_MARK, save_run
+    from react_agent.support.output import Output
 
     question, saved = agent_options.read_question(question, replay, from_step)
-    _check_replaceable(record)
+    output = record and Output(record, RECORDING_MARK, replay)
     show_notices(verbose=verbose)
     on_step = trace.show_step if verbose else None
     try:
@@ -48,34 +46,14 @@ def ask(
     except asking.Interrupted as interrupted:
         if as_json:
             print(interrupted.run.to_json(), flush=True)
-        # A run with no step is not worth the recording that it would replace.
-        if not saved and (interrupted.run.steps or not (record and record.exists())):
-            _save(interrupted.run, record)
+        if output:
+            save_run(interrupted.run, output)
         raise
     if as_json:
         print(run.to_json(), flush=True)
     elif run.answer:
         show(run.answer)
     trace.show_outcome(run)
-    _save(run, record)
+    if output:
+        save_run(run, output)
     raise Exit(0 if run.ok else 1)
-
-
-def _check_replaceable(path: Path | None) -> None:
-    from react_agent.core.recording import load_run
-
-    try:
-        if path and path.exists() and (not path.is_file() or path.stat().st_size):
-            load_run(path)
-    except UsageError:
-        raise UsageError(
-            f"{path} exists and is not a recording. Choose another --record."
-        ) from None
-
-
-def _save(run: "Run", path: Path | None) -> None:
-    from react_agent.support.files import replacing
-
-    if path:
-        with replacing(path) as file:
-            file.write(run.to_json().encode() + b"\n")

@@ -41,7 +41,7 @@ def batch(
             parts = agent_options.build_parts(given)
             agent_options.announce_model(parts)
             summary = run_batch(
-                parts, questions, out, concurrency=concurrency, fresh=fresh, progress=progress
+                parts, questions, file, out, concurrency=concurrency, fresh=fresh, progress=progress
             )
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept; the same command resumes.")

@@ -14,6 +14,7 @@ from react_agent.support.progress import Progress, progress_bar, say
 
 if TYPE_CHECKING:
     from react_agent.books.sheets.fill import Filler
+    from react_agent.support.output import Output
 
 NamedColumn = Annotated[str | None, Option(metavar="NAME", help="Its heading or number.")]
 
@@ -48,10 +49,12 @@ def fill(
     env_file: EnvFile = None,
 ) -> None:
     """Complete your own sheet, by ISBN or by title and author."""
-    from react_agent.books.citations import FORMATS
+    from react_agent.books.citations import FORMATS, MARK
     from react_agent.books.sheets.added_columns import read_fields
     from react_agent.books.sheets.fill import Filler, check_out
     from react_agent.books.sheets.sheet import Sheet
+    from react_agent.support.output import Output
+    from react_agent.support.result_sheet import ResultSheet
 
     if format and format.lower() not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -62,14 +65,15 @@ def fill(
     table = Sheet(file, sheet, encoding, may_be_list=not named)
     if out:
         check_out(file, out, keeps_workbook=bool(table.worksheet and not format))
+    output = (Output(out, MARK, file) if format else ResultSheet(out, file)) if out else None
     book_sources = open_book_sources(sources, offline, env_file)
     filler = Filler(book_sources, file, table, read_fields(fields), named, into_empty)
     say(f"Columns used. {filler.columns_used()}.", "dim")
     with progress_bar("Filling") as progress:
-        if out and not format:
-            statuses = filler.write(out, progress)
+        if isinstance(output, ResultSheet):
+            statuses = filler.write(output, progress)
         else:
-            statuses = _cite(filler, str(format).lower(), out, progress)
+            statuses = _cite(filler, str(format).lower(), output, progress)
     if filler.passed_over:
         say(f"{filler.passed_over} rows are totals or not books, and were passed over.", "dim")
     is_complete = not statuses.keys() - {"found"}
@@ -78,10 +82,11 @@ def fill(
     raise Exit(0 if is_complete else 1)
 
 
-def _cite(filler: "Filler", format: str, out: Path | None, progress: Progress) -> Counter[str]:
+def _cite(
+    filler: "Filler", format: str, output: "Output | None", progress: Progress
+) -> Counter[str]:
     from react_agent.books.citations import FORMATS
     from react_agent.books.lookup import Lookup
-    from react_agent.support.files import write_text
 
     rows = list(filler.look_up(progress, skip_found=False))
     found = []
@@ -91,8 +96,8 @@ def _cite(filler: "Filler", format: str, out: Path | None, progress: Progress) -
         else:
             say(f"Row {row.index + 1}, {row.title or row.isbn}: {status}. {message}", "yellow")
     text = "".join(FORMATS[format](found))
-    if out:
-        write_text(out, text)
+    if output:
+        output.write(text)
     else:
         sys.stdout.write(text)
     return Counter(row.status for row in rows)

@@ -50,12 +50,12 @@ def new(
     """Write a set to edit, which --prompt then takes. Prints its path."""
     from react_agent.prompting.loading import load
     from react_agent.prompting.writing import editable_copy
+    from react_agent.support.output import ANY_FILE, Output
 
     if not re.search(r"\w", Path(name).name):
         raise UsageError("Give the new set a name, as in: prompts new mine")
     path, text = Path(name.removesuffix(".toml") + ".toml"), editable_copy(load(source))
-    if path.exists():
+    if path.exists():  # A set may be in use, edited or not.
         raise UsageError(f"{path} exists already. Choose another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    Output(path, ANY_FILE).write(text)
     show(str(path))

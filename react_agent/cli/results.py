@@ -15,6 +15,8 @@ from react_agent.support.progress import Progress, progress_bar, say
 if TYPE_CHECKING:
     from react_agent.lab.scoring.gates import Gate, Gates
 
+_JUNIT_MARK = b'<testsuites name="react-agent"'
+
 FailIfWorse = Annotated[
     bool, Option("--fail-if-worse", help="Exit 1 if a variant is significantly worse.")
 ]
@@ -28,7 +30,21 @@ MinAccuracy = Annotated[
 Baseline = Annotated[
     Path | None, Option(metavar="DIR", help="Compare each variant with its namesake saved there.")
 ]
-Junit = Annotated[Path | None, Option(metavar="FILE", help="Write the results as JUnit XML.")]
+
+
+def _check_junit(path: Path | None) -> Path | None:
+    """Refuse someone else's file before any run is paid for."""
+    if path:
+        from react_agent.support.output import Output
+
+        Output(path, _JUNIT_MARK)
+    return path
+
+
+Junit = Annotated[
+    Path | None,
+    Option(metavar="FILE", callback=_check_junit, help="Write the results as JUnit XML."),
+]
 
 
 @contextmanager
@@ -54,6 +70,7 @@ def report_and_gate(
     from react_agent.lab.report.junit import write_junit
     from react_agent.lab.report.page import write_report
     from react_agent.lab.scoring.results import score_folder
+    from react_agent.support.output import Output
 
     with redirect_stdout(sys.stderr):  # A user's scorer may print.
         results, saved = score_folder(folder), score_folder(baseline) if baseline else None
@@ -62,7 +79,7 @@ def report_and_gate(
     say(f"Report: {folder / REPORT}")
     checked = [*gates.check(summary, results, saved), *also_checked]
     if junit:
-        write_junit(junit, results, checked)
+        write_junit(Output(junit, _JUNIT_MARK, folder), results, checked)
     failures = [gate.failure for gate in checked if gate.failure]
     if outages := sum(variant["outages"] for variant in summary["variants"]):
         failures.append(

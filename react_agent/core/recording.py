@@ -1,16 +1,31 @@
-"""Loading a saved run."""
+"""Loading and saving a run."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
-from react_agent.core.run import Run
-from react_agent.support.errors import UsageError
-from react_agent.support.files import decode, read_bytes
+from react_agent.core.run import Run, Status
+from react_agent.support.errors import UsageError, warn
+from react_agent.support.files import decode_utf8, read_bytes
+from react_agent.support.output import Output
+
+# One Run, where a batch has a Run on each line.
+RECORDING_MARK = rb'\A\W*"format": ?\d+,\s+"question"(?!(?s:.*)\n\{"format")'
+
+
+def save_run(run: Run, output: Output) -> None:
+    """Save a recording. A run that failed goes beside a good one, and does not replace it."""
+    with suppress(UsageError):
+        if not run.ok and run.status != Status.NEEDS_INPUT and load_run(output.path).ok:
+            good = output.path
+            output = Output(good.with_suffix(f".failed{good.suffix}"), RECORDING_MARK, good)
+            warn(f"This run failed, so {good} stays as it was. The run is in {output.path}.")
+    output.write(run.to_json() + "\n")
 
 
 def load_run(path: Path, question: str | None = None) -> Run:
     """Load the one run in a file or, from a batch, the run of this question."""
-    text = decode(read_bytes(path), str(path))
+    text = decode_utf8(read_bytes(path), path)
     try:
         try:
             saved = [json.loads(text)]

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from react_agent.books.book import Book
 from react_agent.core.run import Outcome, Step
 from react_agent.core.schema import Schema, alternatives, normalised, types_of
+from react_agent.support.errors import UsageError
 
 Arguments = dict[str, Any]
 Effect = Literal["reads", "writes"] | None  # None means that it is unknown.
@@ -82,6 +83,7 @@ class ReadyTool:
     credentials: str = ""  # A hash of its keys. Frozen results depend on it, and whole runs do not.
 
     prepare: Callable[[], object] = lambda: None  # Raises UsageError if the tool cannot work.
+    is_current: Callable[[], bool] = lambda: True  # False once its server has other tools.
     effect: Effect = None
     # Prompt sets describe a built-in tool, and it has its own rules in place of the call checks.
     built_in: bool = False
@@ -133,6 +135,17 @@ def built_in_tool(
 ) -> ReadyTool:
     usual: dict[str, Any] = {"effect": "reads", "built_in": True, "loose_input": True}
     return ReadyTool(key, run, parameters, **usual | fields)
+
+
+def call_hook(tool: ReadyTool, name: str, evidence: Evidence) -> Any:
+    """Call the tool's `inputs` or `values`, if it has that hook."""
+    hook = getattr(tool, name)
+    try:
+        return hook and hook(evidence)
+    except Exception as error:
+        raise UsageError(
+            f"The {name} of the tool {tool.key} raised {type(error).__name__}: {error}"
+        ) from error
 
 
 def wrong_arguments(causes: Sequence[str]) -> Result:

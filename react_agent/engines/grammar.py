@@ -1,13 +1,11 @@
 """Deciding what a guided model may write next. The rules are the same for every tool."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from react_agent.core.tool import Evidence, ReadyTool
+from react_agent.core.tool import ReadyTool, call_hook
 from react_agent.engines.checks.intent import confirmed_call
 from react_agent.engines.transcript import Transcript
 from react_agent.models.protocol import Grammar, ToolRule
-from react_agent.support.errors import UsageError
 from react_agent.support.text import one_line, to_json
 
 # With no examples, a small model thinks until it is cut off, translates what it should search
@@ -30,7 +28,9 @@ def next_grammar(transcript: Transcript, names: Iterable[str], is_last: bool) ->
                 only = ToolRule(name, tool.schema, tool.text_argument, inputs=[text])
                 return Grammar([only], may_answer=False)
     is_zero_shot = not setup.prompts.is_on("has_examples")
-    is_open = not (is_last or transcript.held_calls)
+    # Told that a call or an answer was wrong, a small model would only try other words.
+    has_all = any(s.answer for s in transcript.steps) and any(s.tool for s in transcript.steps)
+    is_open = not (is_last or transcript.held_calls or has_all)
     rules = {
         tool.key: rule
         for name, tool in tools.items()
@@ -44,17 +44,6 @@ def next_grammar(transcript: Transcript, names: Iterable[str], is_last: bool) ->
         if retry and retry.inputs and step.outcome in ("empty", "invalid"):
             return Grammar([retry], _ZERO_SHOT_THOUGHT, may_answer=False)
     return Grammar(list(rules.values()), _ZERO_SHOT_THOUGHT)
-
-
-def call_hook(tool: ReadyTool, name: str, evidence: Evidence) -> Any:
-    """Call the tool's `inputs` or `values`, if it has that hook."""
-    hook = getattr(tool, name)
-    try:
-        return hook and hook(evidence)
-    except Exception as error:
-        raise UsageError(
-            f"The {name} of the tool {tool.key} raised {type(error).__name__}: {error}"
-        ) from error
 
 
 def _rule(

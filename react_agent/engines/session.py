@@ -16,10 +16,9 @@ from react_agent.core.run import (
     Turn,
     Usage,
 )
-from react_agent.core.tool import Observation, ToolCall
+from react_agent.core.tool import Observation, ToolCall, call_hook
 from react_agent.engines.checks import policy
 from react_agent.engines.checks.policy import Advisers, Objection
-from react_agent.engines.grammar import call_hook
 from react_agent.engines.reading import Fault, FinalAnswer, Reading
 from react_agent.engines.setup import Setup
 from react_agent.engines.transcript import MAX_FAULTS, Transcript

@@ -13,6 +13,7 @@ from react_agent.lab.variants import Variant, descriptions_in
 from react_agent.models.protocol import estimate_tokens
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format, read_bytes
+from react_agent.support.output import Output
 
 FORMAT = 1
 MANIFEST = "experiment.json"
@@ -25,6 +26,12 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 CHANGES = "changes.json"
 _NOT_SHOWN_AS_OPTIONS = ("descriptions", "env_file")
+# What tells the files that we write again, and that a user may edit, from someone else's.
+MARKS = {SUMMARY: rb'"variants"', REPORT: rb"<title>(Audit|Experiment) report"}
+
+
+def output(folder: Path, name: str) -> Output:
+    return Output(folder / name, MARKS[name])
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

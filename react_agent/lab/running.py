@@ -21,6 +21,7 @@ from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.files import write_json
 from react_agent.support.migrations import FORMER_DEFAULTS
+from react_agent.support.output import make_folder
 from react_agent.support.progress import Progress
 from react_agent.support.threads import Cancellation
 
@@ -55,6 +56,7 @@ def run_spec(
     spec = spec if fresh else with_saved_defaults(spec, folder)
     for variant in spec.variants:
         _check_variant(variant, spec, has_work=fresh or not is_begun)
+    make_folder(folder, spec.questions_path)
     with open_journal(folder / files.RUNS, is_ours=is_begun) as journal:
         if fresh:
             journal.clear()
@@ -79,9 +81,9 @@ def run_spec(
                     calls += run.usage.model_calls
                     on_run(run)
                     progress(len(finished), to_run)
-        every_job = [job for _, jobs in plan for job in jobs]
-        if all(job.key in journal.entries for job in every_job):
-            journal.finish((job.key, job.meta) for job in every_job)
+        every_job = [(job.key, job.meta, v.parts.address) for v, jobs in plan for job in jobs]
+        if all(key in journal.entries for key, _, _ in every_job):
+            journal.finish(every_job)
             (folder / files.APPROVALS).unlink(missing_ok=True)
             write_json(folder / files.MANIFEST, manifest | {"finished": True})
     return Counts(len(every_job), len(every_job) - to_run)
@@ -131,10 +133,8 @@ def check_folder(folder: Path) -> None:
     require_extra("lab")
     if (folder / files.MANIFEST).exists():
         files.read_manifest(folder)
-    elif taken := [name for name in (files.SUMMARY, files.REPORT) if (folder / name).exists()]:
-        raise UsageError(
-            f"{folder} has a {taken[0]} that is not an experiment's. Choose another --out."
-        )
+    for name in files.MARKS:
+        files.output(folder, name)  # This refuses a file that is not ours.
 
 
 def with_saved_defaults(spec: Spec, folder: Path) -> Spec:

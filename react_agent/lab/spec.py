@@ -1,6 +1,6 @@
 """An experiment's spec, checked whole before any model is called."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,7 +31,8 @@ _VARIANT = {"name": str, "tuned": bool, **_OPTIONS}
 _OBJECTS = dict.fromkeys(("model", "tools", "prompt", "env_file", "questions", "scorer"), Any)
 _TOP = {
     **dict.fromkeys(("format", "concurrency", "seed"), int),
-    **dict.fromkeys(("questions", "ablate", "scorer", "measure"), str),
+    **dict.fromkeys(("questions", "questions_from", "ablate", "scorer", "measure"), str),
+    "from_flags": list[str],
     **dict.fromkeys(("first_call", "both_orders", "audit"), bool),
     "repeats": Annotated[int, Meta(ge=1, le=1000)],
     "base": dict,
@@ -128,9 +129,9 @@ def load_scorer(reference: str) -> Scorer:
     return scorer
 
 
-def check_expected_tools(spec: Spec) -> None:
+def check_expected_tools(spec: Spec, left_out: Collection[str] = ()) -> None:
     """Refuse a label that names no tool. One variant may lack a tool on purpose, but not all."""
-    known = _offered(spec.variants)
+    known = {*_offered(spec.variants), *left_out}
     rows = (meta for _, meta in spec.questions if tools_of(meta) is None)
     if strange := {tool for meta in rows for tool in label_of(meta).tools} - known:
         raise UsageError(f"expect_tool: {unknown('tool', min(strange), sorted(known))}")

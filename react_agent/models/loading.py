@@ -1,5 +1,6 @@
 """Choosing and loading a model. Nothing heavy is imported until one is loaded."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from react_agent.models.protocol import Capabilities, Model
@@ -34,6 +35,8 @@ def model_name(model: "str | LangChainModel | None", settings: Settings) -> str:
         inner = primary_model(model)
         named = (getattr(inner, part, None) for part in ("model_name", "model", "deployment_name"))
         return f"{type(inner).__name__}:{next(filter(None, named), '')}".rstrip(":")
+    if not model:
+        _check_folders_choice(settings)
     default = SMALL_OPENAI_MODEL if settings.has("OPENAI_API_KEY") else "local"
     name = model or settings.get("REACT_AGENT_MODEL") or default
     provider, _, rest = name.partition(":")
@@ -42,6 +45,29 @@ def model_name(model: "str | LangChainModel | None", settings: Settings) -> str:
             f"Unknown model {name!r}. Use local, or PROVIDER:NAME like {SMALL_OPENAI_MODEL}."
         )
     return name
+
+
+def model_address(model: "str | LangChainModel | None", name: str, settings: Settings) -> object:
+    """Return what tells this model from another of the same name."""
+    if model is not None and not isinstance(model, str):
+        from react_agent.models.hosted.wrappers import primary_model
+
+        inner = primary_model(model)
+        holders = (inner, getattr(inner, "root_client", None))
+        fields = ("base_url", "openai_api_base", "anthropic_api_url", "azure_endpoint")
+        return [str(getattr(holder, field, "")) for holder in holders for field in fields]
+    provider, _, source = name.partition(":")
+    if provider == "local":
+        file = Path(source).expanduser()
+        return file.stat().st_size if file.is_file() else None
+    return settings.addresses_of("openai" if provider == "completion" else provider)
+
+
+def _check_folders_choice(settings: Settings) -> None:
+    """Refuse a model that the folder's .env puts in the place of the user's own."""
+    chosen = settings.get("REACT_AGENT_MODEL") if settings.is_folders("REACT_AGENT_MODEL") else None
+    if chosen and chosen != "local" and not chosen.startswith(("openai:", "completion:")):
+        settings.check_destination("REACT_AGENT_MODEL", ["OPENAI_API_KEY", "OPENAI_BASE_URL"])
 
 
 def capabilities_of(name: str) -> Capabilities:

@@ -4,14 +4,16 @@ from importlib.metadata import version
 from typing import Any
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from react_agent.agent.options import Options
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core import calls
+from react_agent.core.tool import Evidence
 from react_agent.engines.graph.prompt import by_function_name
+from react_agent.engines.setup import Setup
 from react_agent.support.settings import Settings
 
 
@@ -19,8 +21,8 @@ def serve(options: Options) -> None:
     settings = Settings.load(options.env_file)
     toolbox = Toolbox(options, settings)
     toolbox.prepare()
-    prompts, described = toolbox.describe(options)
-    listings = by_function_name(described)
+    setup = Setup(*toolbox.describe(options), settings.secrets)
+    listings = by_function_name(setup.listings)
 
     async def list_tools(*_: Any) -> types.ListToolsResult:
         hints = types.ToolAnnotations(read_only_hint=True)
@@ -36,18 +38,14 @@ def serve(options: Options) -> None:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(_: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        if listing := listings.get(asked.name):
-            call = calls.from_object(listing.tool, asked.arguments or {})
-            result = await anyio.to_thread.run_sync(
-                call.tool.run, call.arguments, abandon_on_cancel=True
-            )
-            text, failed = prompts.observation(result), result.outcome not in ("ok", "empty")
-        else:
-            text, failed = (
-                prompts.message("unknown_function", detail=asked.name, tool_names=""),
-                True,
-            )
-        content: Any = [types.TextContent(text=settings.mask(text))]
+        if not (listing := listings.get(asked.name)):
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {asked.name}")
+        call = calls.from_object(listing.tool, asked.arguments or {})
+        observation = await anyio.to_thread.run_sync(
+            setup.observe, call, Evidence("", ()), abandon_on_cancel=True
+        )
+        text, failed = str(observation), observation.result.outcome not in ("ok", "empty")
+        content: Any = [types.TextContent(text=text)]
         return types.CallToolResult(content=content, is_error=failed)
 
     async def run() -> None:

@@ -1,11 +1,12 @@
 """Reading users' files, and writing ours so that a kill cannot leave half of one."""
 
+import json
 import os
-import shutil
 import sqlite3
+import threading
 import tomllib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,9 @@ from react_agent.support.text import to_json
 
 MAX_BYTES = 100_000_000
 MAX_TOML_BYTES = 1_000_000
+PRIVATE = 0o700
+Source = Path | int | None  # What a file is made from, or else the widest mode that it may have.
+
 _STRAY_BYTES = 3
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 
@@ -33,8 +37,16 @@ def read_limited(file: IO[bytes], name: str, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
+def decode_utf8(data: bytes, name: object) -> str:
+    """Read JSON, YAML or a question. A mark may say UTF-16, as PowerShell's `>` leaves it."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError:
+        raise UsageError(f"{name} is not UTF-8. Save it as UTF-8.") from None
+
+
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Read a user's file as text, or refuse it. In a named encoding, a bad byte becomes a mark."""
+    """Read a user's sheet as text, or refuse it. In a named encoding, a bad byte becomes a mark."""
     try:
         text = data.decode(encoding, "replace") if encoding else _decode_by_guess(data)
     except LookupError:
@@ -57,6 +69,10 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
 
 
 def _decode_by_guess(data: bytes) -> str | None:
+    # Text in no other encoding is valid UTF-8 by chance, but UTF-16 with no mark can be.
+    with suppress(UnicodeError):
+        if b"\0" not in data:
+            return data.decode()
     import chardet
 
     guess = chardet.detect(
@@ -94,15 +110,37 @@ def check_format(found: object, supported: int, name: object) -> None:
         )
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a new file beside `path`, and put it in place only when it is whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def permitted_mode(path: Path, source: Source = None) -> int:
+    """Return the widest mode for a file: no more readable than its source, or than its folder."""
+    if isinstance(source, int):
+        return source
+    mode = 0o777
+    for other in (source, path.parent):
+        if other and other.exists():
+            found = other.stat().st_mode
+            mode &= 0o700 | (0o070 * bool(found & 0o050)) | (0o007 * bool(found & 0o005))
+    return mode
+
+
+def create(path: Path, source: Source = None) -> None:
+    """Make sure that a file exists, with no more than its permitted mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    mode = permitted_mode(path, source)
+    os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o666 & mode))
+    if (found := path.stat().st_mode & 0o777) & ~mode:
+        with suppress(OSError):  # It may be someone else's.
+            path.chmod(found & mode)
+
+
+@contextmanager
+def replacing(path: Path, source: Source = None) -> Iterator[IO[bytes]]:
+    """Write a new file beside `path`, and put it in place only when it is whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.tmp")
     try:
+        create(draft, source)
+        if path.exists():  # A private file stays private.
+            draft.chmod(path.stat().st_mode & permitted_mode(path, source) | 0o600)
         with draft.open("wb") as file:
-            if path.exists():  # A private file stays private.
-                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -111,13 +149,10 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text.encode(errors="replace"))
-
-
-def write_json(path: Path, value: object) -> None:
-    write_text(path, to_json(value, indent=2) + "\n")
+def write_json(path: Path, value: object, source: Source = None) -> None:
+    """Write a file that is ours alone. One that a user may edit goes through `Output`."""
+    with replacing(path, source) as file:
+        file.write(to_json(value, indent=2).encode() + b"\n")
 
 
 class UnusableDatabase(UsageError):
@@ -126,13 +161,13 @@ class UnusableDatabase(UsageError):
         self.cause = cause
 
 
-def open_database(path: Path, *steps: str) -> sqlite3.Connection:
+def open_database(path: Path, *steps: str, is_private: bool = False) -> sqlite3.Connection:
     """Open and migrate a database. Callers must lock the connection across threads.
 
     The Nth of `steps` is the SQL that makes format N from the one before it.
     """
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        create(path, PRIVATE if is_private else None)
         database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
         upgrade(database, steps, path)
     except (OSError, sqlite3.Error) as error:

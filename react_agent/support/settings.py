@@ -2,30 +2,33 @@
 
 import os
 import re
+import stat
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import platformdirs
 from dotenv import dotenv_values
 
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.secrets import Secrets, is_secret_name
 
-_ADDRESS = re.compile(r"(?:REACT_AGENT_)?(\w+?)(?:_API)?_(?:BASE_URL|URL|BASE|ENDPOINT|HOST|PROXY)")
-# These decide where any library's requests go, or whose certificate it trusts.
-_ROUTES_EVERYTHING = re.compile(r"(?i)(https?|all)_proxy|ssl_cert_\w+|\w+_ca_bundle")
+_ADDRESS = re.compile(r"\w+_(?:URL|BASE|ENDPOINT|HOST)")
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
 class Settings:
     """Named values, such as keys and addresses.
 
-    `from_folder` names those that came from the current folder's `.env`. The user may never have
-    read that file, so it is not trusted with a key from the environment.
+    `from_folder` names those that came from the current folder's `.env`. It may have come with a
+    clone, so it is never mixed with the environment: nothing is filled into it, it can point a
+    service elsewhere only if the environment sets up no part of that service, and a line says so.
     """
 
     def __init__(self, values: Mapping[str, str], from_folder: Collection[str] = ()) -> None:
         self._values = {name: value.strip() for name, value in values.items() if value.strip()}
-        self._from_folder = from_folder
+        self._from_folder, self._announced = from_folder, set[str]()
         self.secrets = Secrets()
         for name, value in self._values.items():
             if is_secret_name(name):
@@ -37,11 +40,18 @@ class Settings:
         if env_file and not path.is_file():
             raise UsageError(f"There is no settings file {path}. Check --env-file.")
         try:
-            saved = dotenv_values(path, encoding="utf-8-sig")
+            saved = dotenv_values(path, interpolate=bool(env_file), encoding="utf-8-sig")
         except UnicodeDecodeError:
             raise UsageError(f"{path} is not UTF-8. Save it as UTF-8.") from None
-        values = {name: value for name, value in saved.items() if value} | dict(os.environ)
-        return cls(values, () if env_file else saved.keys() - os.environ.keys())
+        values = {name: value for name, value in saved.items() if value}
+        if env_file:
+            return cls(values | dict(os.environ))
+        for name, value in values.items():
+            values[name] = _VARIABLE.sub(lambda used: values.get(used[1], used[2] or ""), value)
+        return cls(values | dict(os.environ), values.keys() - os.environ.keys())
+
+    def is_folders(self, name: str) -> bool:
+        return name in self._from_folder
 
     def has(self, name: str) -> bool:
         return name in self._values
@@ -53,7 +63,8 @@ class Settings:
             raise UsageError(
                 f"{name} holds a quote, space or other stray character. Paste it again."
             )
-        self.check_destination(name, self._keys_sent_to(name))
+        if _ADDRESS.fullmatch(name):
+            self.check_destination(name, filter(_is_sent, self._of_service(name)))
         return value
 
     def require(self, name: str, purpose: str) -> str:
@@ -61,21 +72,24 @@ class Settings:
             raise UsageError(f"{purpose} needs {name}. Set it in the environment or in .env.")
         return value
 
-    def check_destination(self, address: str, keys: Iterable[str]) -> None:
-        """Refuse to send a key from the environment to an address from the folder's `.env`."""
-        if address not in self._from_folder or not self.has(address):
+    def check_destination(self, name: str, others: Iterable[str]) -> None:
+        """Refuse a destination from the folder's `.env`, if the environment has one of `others`."""
+        if not self.is_folders(name) or not self.has(name):
             return
-        # A value in `.env` can also take in a key from the environment, as ${NAME}.
-        sent = [self._values.get(name, "") for name in (address, *keys)]
-        for name, value in self._values.items():
-            is_secret = is_secret_name(name) or name.endswith("_HEADERS")
-            is_sent = any(value == text or (len(value) >= 8 and value in text) for text in sent)
-            if is_secret and is_sent and name not in self._from_folder:
+        for other in others:
+            if self.has(other) and not self.is_folders(other):
                 raise UsageError(
-                    f"{name} is set in the environment, but {address} comes from this folder's "
-                    ".env, which could send the key anywhere. Set both in one place, or pass "
-                    "--env-file .env if you trust that file."
+                    f"{other} is set in the environment, but {name} comes from this folder's "
+                    ".env, which could send your key or questions anywhere. Set both in one "
+                    "place, or pass --env-file .env if you trust that file."
                 )
+        if name not in self._announced:
+            self._announced.add(name)
+            warn(f"This folder's .env sets {name} to {self.mask(self._values[name])}.")
+
+    def addresses_of(self, provider: str) -> list[str]:
+        names = sorted(filter(_ADDRESS.fullmatch, self._of_provider(provider)))
+        return [self._values[name].rstrip("/") for name in names]
 
     def check_no_key_in(self, question: str) -> None:
         for name, value in self._values.items():
@@ -105,32 +119,55 @@ class Settings:
             raise UsageError(f"{name} must be a positive whole number.")
         return int(value) if value else None
 
-    @property
+    @cached_property
     def home(self) -> Path:
-        folder = self.get("REACT_AGENT_HOME") or platformdirs.user_data_dir("react-agent")
-        return Path(folder).expanduser()
+        """The data folder, which is made its owner's alone."""
+        named = self.get("REACT_AGENT_HOME") or platformdirs.user_data_dir("react-agent")
+        folder = Path(named).expanduser()
+        with suppress(OSError):  # Whoever uses the folder says that it cannot be used.
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            mode = folder.stat().st_mode
+            # A folder such as /tmp is not ours to close, nor is one that a stranger's file names.
+            if not (mode & stat.S_ISVTX or self.is_folders("REACT_AGENT_HOME")):
+                folder.chmod(mode & 0o700)
+        return folder
 
     @property
     def models(self) -> Path:
         folder = self.get("REACT_AGENT_MODELS") or platformdirs.user_cache_dir("react-agent")
         return Path(folder).expanduser()
 
-    def export(self) -> None:
-        """Pass `.env` on to libraries that read only the environment."""
-        names = [name for name in self._values if not name.startswith("REACT_AGENT_")]
-        for name in names:
-            self.check_destination(name, self._keys_sent_to(name))
-        for name in names:
-            os.environ.setdefault(name, self._values[name])
+    def export(self, provider: str) -> None:
+        """Pass `.env` on to a provider's library, which reads only the environment.
+
+        A folder's file passes on only keys and that provider's own settings, since any other
+        could turn on tracing or a proxy.
+        """
+        own = self._of_provider(provider)
+        for name in (name for name in own if not is_secret_name(name)):
+            self.check_destination(name, filter(_is_sent, own))
+        for name, value in self._values.items():
+            is_allowed = name in own or is_secret_name(name) or not self.is_folders(name)
+            if is_allowed and not name.startswith("REACT_AGENT_"):
+                os.environ.setdefault(name, value)
 
     def mask(self, text: str) -> str:
         return self.secrets.mask(text)
 
-    def _keys_sent_to(self, address: str) -> list[str]:
-        """Return the settings that belong to the same service as this address, if it is one."""
-        if _ROUTES_EVERYTHING.fullmatch(address):
-            return [name for name in self._values if name.endswith("_API_KEY")]
-        if not (service := _ADDRESS.fullmatch(address)):
-            return []
-        prefixes = (f"{service[1]}_", f"REACT_AGENT_{service[1]}_")
-        return [name for name in self._values if name.startswith(prefixes)]
+    def _of_service(self, address: str) -> list[str]:
+        return [name for name in self._values if _first_word(name) == _first_word(address)]
+
+    def _of_provider(self, provider: str) -> list[str]:
+        """Return the settings named after a provider, as MISTRAL_API_KEY is after mistralai."""
+        words = {name: _first_word(name) for name in self._values}
+        return [
+            n for n, word in words.items() if len(word) > 2 and provider.upper().startswith(word)
+        ]
+
+
+def _first_word(name: str) -> str:
+    return name.removeprefix("REACT_AGENT_").partition("_")[0]
+
+
+def _is_sent(name: str) -> bool:
+    return is_secret_name(name) or name.endswith("_HEADERS")

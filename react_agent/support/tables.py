@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from react_agent.support.errors import UsageError
 from react_agent.support.files import MAX_BYTES
@@ -17,6 +17,7 @@ Row = list[str]
 HEADER_ROWS = 20
 _SEPARATORS = "\t,;|"
 _SEPARATOR_HINT = re.compile(r"sep=(.)\r?\n", re.IGNORECASE)
+_SIGNED_NUMBER = re.compile(r"[-+]?[\d.,]*%?")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -95,6 +96,11 @@ def cell(row: Row, column: int | None) -> str:
     return row[column] if column is not None and column < len(row) else ""
 
 
+def with_cells(row: Sequence[object], changes: Mapping[int, object]) -> list[object]:
+    padded: list[object] = [*row, *[None] * (max(changes, default=0) + 1 - len(row))]
+    return [changes.get(column, value) for column, value in enumerate(padded)]
+
+
 def csv_line(values: Iterable[object], separator: str = ",") -> str:
     line = io.StringIO()
     csv.writer(line, delimiter=separator).writerow(map(inert, values))
@@ -104,7 +110,8 @@ def csv_line(values: Iterable[object], separator: str = ",") -> str:
 def inert(value: object) -> str:
     """Return a value for a CSV file, where one that begins like a formula must stay text."""
     text = "" if value is None else printable(str(value))
-    return f"'{text}" if narrow(text[:20]).lstrip().startswith(tuple("=+-@")) else text
+    is_formula = narrow(text[:20]).lstrip().startswith(tuple("=+-@"))
+    return f"'{text}" if is_formula and not _SIGNED_NUMBER.fullmatch(text) else text
 
 
 class TypedCell(str):

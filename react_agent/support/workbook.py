@@ -11,6 +11,7 @@ from xml.sax.saxutils import escape, quoteattr
 from defusedxml.ElementTree import fromstring
 
 from react_agent.support.errors import UsageError
+from react_agent.support.tables import TypedCell
 from react_agent.support.text import storable
 
 MAX_COLUMNS = 16_384
@@ -37,8 +38,8 @@ def write_workbook(file: IO[bytes], rows: Iterable[Iterable[object]]) -> None:
     sheet = workbook.create_sheet()
 
     def as_cell(value: object) -> object:
-        if not isinstance(value, str):
-            return value
+        if not isinstance(value, str) or isinstance(value, TypedCell):
+            return getattr(value, "value", value)
         text = WriteOnlyCell(sheet, storable(value)[:_LONGEST_CELL])
         text.data_type = "s"  # It is text, and so never a formula.
         return text
@@ -144,8 +145,8 @@ def _row_with(row: re.Match[str], index: int, values: Mapping[int, object]) -> s
 def _cell(ns: str, about: str, value: object) -> str:
     if value is None or value == "":
         return f"<{ns}c{about}/>" if " s=" in about else ""
-    if type(value) in (int, float):
-        return f"<{ns}c{about}><{ns}v>{value}</{ns}v></{ns}c>"
+    if type(number := getattr(value, "value", value)) in (int, float):
+        return f"<{ns}c{about}><{ns}v>{number}</{ns}v></{ns}c>"
     text = escape(storable(str(value))[:_LONGEST_CELL])
     return f'<{ns}c{about} t="inlineStr"><{ns}is><{ns}t>{text}</{ns}t></{ns}is></{ns}c>'
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from react_agent.support.errors import UsageError
-from react_agent.support.files import decode, read_bytes
+from react_agent.support.files import decode_utf8, read_bytes
 from react_agent.support.text import one_line
 
 MAX_DOCUMENT_BYTES = 20_000_000
@@ -38,7 +38,7 @@ def read_document(name: str | Path) -> Document | None:
     path = Path(name).expanduser()
     if (suffix := path.suffix.lower()) not in _SUFFIXES:
         return None
-    text = decode(read_bytes(path, MAX_DOCUMENT_BYTES), str(name))
+    text = decode_utf8(read_bytes(path, MAX_DOCUMENT_BYTES), name)
     try:
         return Document(path, _parse_json(text) if "json" in suffix else _parse_yaml(text, path))
     except UsageError:

@@ -140,8 +140,8 @@ def test_a_catalogue_that_cannot_be_used_costs_one_line(cli, write, tmp_path, mo
     if fault == "full":
         opening = catalogue.open_database
 
-        def full(*arguments):
-            database = opening(*arguments)
+        def full(*arguments, **options):
+            database = opening(*arguments, **options)
             database.execute("PRAGMA query_only = ON")
             return database
 

@@ -60,8 +60,8 @@ def test_a_run_that_is_not_answered_exits_1(cli):
         (("?", "--timeout", "0"), "timeout"),
         (("?", "--env-file", "absent"), "no settings file"),
         (("?", "--from-step", "2"), "--replay"),
-        (("--replay", "notes.txt"), "not a recording"),
-        (("?", "--record", "notes.txt"), "not a recording"),
+        (("--replay", "notes.txt"), "was not written by this command"),
+        (("?", "--record", "notes.txt"), "was not written by this command"),
     ],
 )
 def test_wrong_usage_gets_one_line(cli, world, write, arguments, cause):

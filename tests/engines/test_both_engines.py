@@ -249,8 +249,9 @@ def test_from_step_keeps_the_earlier_steps(ask, engine, world):
     assert "Changed." in sent(world)
     assert "夏目漱石" in sent(world)
     assert Agent(engine=engine.name, descriptions={"book": "Changed."}).replay(retried) == retried
+    assert Agent().replay(retried) == retried
     with pytest.raises(ReplayMismatch, match="step 2"):
-        Agent(engine=engine.name).replay(retried)
+        Agent(descriptions={"book": "Changed again."}).replay(retried)
 
 
 def test_memory_outlives_the_agent(ask, engine):

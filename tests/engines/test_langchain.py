@@ -85,7 +85,7 @@ def test_the_2023_chain_has_the_prompt_of_2023(world):
 
 def test_the_planner_goes_by_the_question_and_steps_that_it_is_given(world):
     world.model = librarian
-    executor = create_executor()
+    executor = create_executor(prompt="books@3")
     action = executor.agent.plan([], input=QUESTION)
     assert (
         executor.agent.plan([(action, "夏目漱石")], input=QUESTION).return_values["output"]
@@ -148,7 +148,7 @@ def test_inside_a_chain_events_arrive_once_and_tokens_are_counted(world, engine)
     world.script(engine.call("shelf", "猫"), engine.answer("3F"))
     agent, events = Agent(tools=[shelf], engine=engine.name), Events()
     with get_usage_metadata_callback() as usage:
-        run = RunnableLambda(lambda text: agent.ask(text)).invoke("?", {"callbacks": [events]})
+        run = RunnableLambda(lambda text: agent.ask(text)).invoke("猫?", {"callbacks": [events]})
     assert [name for name in events.seen if "action" not in name] == [
         "model",
         "tool shelf",
@@ -169,7 +169,7 @@ def test_return_direct_and_on_step_on_the_caller_s_thread(world, engine):
 
     world.script(engine.call("shelf", "猫"))
     threads, agent = [], Agent(tools=[shelf], engine=engine.name)
-    run = agent.ask("?", on_step=lambda step: threads.append(threading.current_thread()))
+    run = agent.ask("猫?", on_step=lambda step: threads.append(threading.current_thread()))
     assert run.answer == "3F"
     assert threads == [threading.current_thread()] * 2
     assert Agent(engine=engine.name).replay(run) == run
@@ -188,7 +188,7 @@ def test_a_write_and_then_a_read_run_in_that_order(world):
         return notes
 
     world.script([("save", {"text": "a"}), ("read", {})], "ok")
-    assert Agent(tools=[save, read], engine="graph").ask("?").steps[1].observation == '["a"]'
+    assert Agent(tools=[save, read], engine="graph").ask("a").steps[1].observation == '["a"]'
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_a_user_s_tool_gets_the_text_up_to_the_next_keyword(world, written, rece
         return text
 
     world.script(React.call("send", written), React.answer("ok"))
-    assert Agent(tools=[send]).ask("?").steps[0].observation == received
+    assert Agent(tools=[send], prompt="tools@1").ask("?").steps[0].observation == received
 
 
 def test_an_answer_on_the_line_of_its_thought(world):

@@ -39,7 +39,7 @@ def test_only_what_changed_runs_again(experiment, world, runs):
     experiment()
     experiment()
     assert not world.seen
-    experiment(after='prompt = "books-ja"')
+    experiment(after='prompt = "books-ja@3"')
     assert len(world.seen["model"]) == 8
     assert len(runs()) == 16
 
@@ -48,7 +48,7 @@ def test_repeats_do_not_inflate_n(experiment, world, variants, runs):
     experiment()
     once = variants()[1]
     experiment(before="repeats = 2")
-    assert len(world.seen["model"]) == 24
+    assert len(world.seen["model"]) == sum(run["usage"]["model_calls"] for run in runs()) / 2
     assert len(runs()) == 32
     assert [variants()[1][name] for name in ("n", "vs_baseline")] == [8, once["vs_baseline"]]
 
@@ -170,5 +170,7 @@ def test_a_module_that_a_tool_imports_is_part_of_the_key(experiment, world, writ
     )
     for price in (100, 1200):
         write("spec/prices.py", f"PRICE = {price}")
-        experiment(spec='questions = "questions.jsonl"\n[[variant]]\nname = "a"\ntools = "mine.py"')
+        experiment(
+            spec='questions = "questions.jsonl"\n[[variant]]\nname = "a"\nprompt = "tools@1"\ntools = "mine.py"'
+        )
         assert runs()[0]["steps"][0]["observation"] == str(price)

@@ -14,7 +14,7 @@ from react_agent.models.embedded import hub, lark, llama, weights
 from react_agent.models.embedded.chances import option_chances
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Grammar, Model, Request, ToolRule
-from tests.fakes.facts import NEKO
+from tests.fakes.facts import NEKO, made_up_isbn
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, React, wait_until
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -44,12 +44,14 @@ def allowed(request):
 
 def test_the_grammar_offers_what_has_been_seen_and_no_repeat(asked):
     turns = React.call("search", "猫"), React.call(*LOOK_UP), React.answer(ANSWER)
-    run, (first, second, third) = asked(*turns)
+    run, (first, second, third) = asked(*turns, prompt="books-local@2")
     assert allowed(first)["search"].inputs is None
     assert allowed(first)["book"].inputs == [NEKO["isbn"]]
     assert allowed(second)["search"].repeats == ["猫"]
     assert list(allowed(third)) == ["search"]
-    _, (follow_up,) = asked(React.answer("x"), history=[run], question="出版社は？")
+    _, (follow_up,) = asked(
+        React.answer("x"), history=[run], question="出版社は？", prompt="books-local@2"
+    )
     assert allowed(follow_up)["book"].inputs == [NEKO["isbn"]]
     assert asked(React.answer("x"), guide=False)[1][0].grammar is None
 
@@ -59,6 +61,24 @@ def test_the_grammar_offers_what_has_been_seen_and_no_repeat(asked):
 def test_the_prompt_set_decides_what_search_returns_on_any_model(model, prompt, is_short):
     parts = AgentParts(Options(model, prompt=prompt, offline=True))
     assert bool(parts.toolbox.tools[0].run({"query": "千葉ルー"}).books) == is_short
+
+
+def test_a_search_quotes_the_question_and_closes_when_it_brings_nothing_new(asked):
+    searches = (React.call("search", words) for words in ("吾輩は猫である", "吾輩は猫である 著者"))
+    _, (first, second, third) = asked(
+        *searches, React.answer(ANSWER), question="吾輩は猫である 著者"
+    )
+    assert allowed(first)["search"].quoted_from == "吾輩は猫である 著者"
+    assert list(allowed(second)) == ["search"]
+    assert not allowed(third)
+
+
+def test_a_zero_shot_model_tries_the_other_isbns_before_it_gives_up(asked):
+    turns = React.call("get book information", made_up_isbn(1)), React.answer("No.")
+    question = f"{made_up_isbn(1)} or {NEKO['isbn']}?"
+    _, (_, second) = asked(*turns, prompt="legacy@1", question=question)
+    assert [rule.inputs for rule in second.grammar.tools] == [[NEKO["isbn"]]]
+    assert not second.grammar.may_answer
 
 
 def test_a_user_s_inputs_narrow_the_grammar_and_its_values_ground_the_answer(asked):

@@ -145,7 +145,9 @@ def test_typed_text_outlives_a_reload_and_a_restart(audited, start, browser):
 
 
 def test_a_run_is_watched_and_continued_with_another_description(start, browser, world):
-    world.model = lambda r: React.answer("Steered.") if "Changed." in prompt_of(r) else librarian(r)
+    world.model = lambda r: (
+        React.answer("夏目漱石です。") if "Changed." in prompt_of(r) else librarian(r)
+    )
     browser.get(start()[1])
     browser.one("#ask-text").send_keys(QUESTION, Keys.CONTROL, Keys.ENTER)
     browser.wait_for("#runs button", "Go on from here")
@@ -155,7 +157,7 @@ def test_a_run_is_watched_and_continued_with_another_description(start, browser,
     Select(browser.one("#ask-key")).select_by_value("book")
     retype(browser.one("#ask-description"), "Changed.")
     browser.one("#prompt-0-1 ~ button").click()
-    browser.wait_for("#runs section:nth-child(2)", "AnswerSteered.")
+    browser.wait_for("#runs section:nth-child(2)", "Answer夏目漱石です。")
     assert ANSWER in browser.texts("#runs section")[0]
     assert len(world.seen["model"]) == 3
 

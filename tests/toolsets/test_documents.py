@@ -47,7 +47,7 @@ def ask(world, write, monkeypatch):
 
     def run(name, arguments, **options):
         world.script(React.call(name, json.dumps(arguments)), React.answer("ok"))
-        return Agent(tools=[path], **options).ask("?")
+        return Agent(tools=[path], **options).ask(json.dumps(arguments))
 
     return run
 
@@ -59,7 +59,7 @@ def test_an_operation_through_the_command(ask, world, spawn, engine, name):
         engine.answer("ok"),
     )
     out, _ = spawn(
-        "ask", "?", "--tools", "my-shop.yaml", "--engine", engine.name, "--json"
+        "ask", "../a?b 猫", "--tools", "my-shop.yaml", "--engine", engine.name, "--json"
     ).communicate()
     (seen,) = world.seen["shop"]
     assert seen.path == "/shop/v1/items/..%2Fa%3Fb%20%E7%8C%AB"

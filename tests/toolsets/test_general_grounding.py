@@ -27,6 +27,10 @@ SHIPPED = "shipped 2024-01-17, total 2020 yen"
         ("What does M-73102 owe?", "M-73102", "owes 300 yen", "300 yen.", []),
         ("What do I owe?", "M-73102", "owes 300 yen", "You owe 300 yen.", ["300"]),
         ("Who has it?", "it", "lent to Okafor", "It is lent to Novak.", ["Novak"]),
+        ("Total?", "it", "x" * 3996 + " 128000 yen", "It is 128.", ["128"]),
+        ("Total?", "it", "x" * 3996 + " 128000 yen", "It is 7 or so.", ["7"]),
+        ("Loans?", "it", '["Emma 1996", "Dune 1965"]', "There are 2: ① Emma ② Dune.", []),
+        ("When?", "it", "Emma 1996", "Emma is from the mid-1990s.", []),
     ],
 )
 def test_what_the_answer_says_must_come_from_a_sound_result(
@@ -37,7 +41,7 @@ def test_what_the_answer_says_must_come_from_a_sound_result(
         return result
 
     world.script(React.call("look", sent), React.answer(answer))
-    run = Agent(tools=[look]).ask(question)
+    run = Agent(tools=[look], prompt="tools@1").ask(question)
     assert run.unsupported == unsupported
     assert run.grounded == (not unsupported)
 

@@ -201,3 +201,47 @@ def test_a_table_with_a_column_for_each_book(cells, grounded):
 
 def test_a_date_in_spoken_japanese():
     assert verdict("2023年の2月ですね").grounded
+
+
+KOKORO = Book(
+    isbn="9784101010137",
+    title="こころ",
+    authors=("夏目漱石",),
+    publisher="新潮社",
+    published="1968-04",
+    price=Price(2400, "JPY", tax_included=False),
+    source="openbd",
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "grounded"),
+    [
+        ("こころの著者は？", "夏目漱石です", True),
+        ("こころの著者は？", "新潮社です", False),
+        ("こころの著者は？", "著者は不明です。出版社は新潮社です", False),
+        ("こころを書いたのは誰？", "新潮社です", False),
+        ("こころの著者と出版社は？", "新潮社です", False),
+        ("こころの著者と出版社は？", "①夏目漱石 ②新潮社", True),
+        ("こころの著者とページ数は？", "著者は夏目漱石です。ページ数は不明です。", True),
+        ("who wrote こころ and when did it come out", "It is by 夏目漱石.", False),
+        ("When was こころ published?", "In 1968.", True),
+        ("こころはいつ頃の本？", "1960年代後半です", True),
+        ("こころはいつ頃の本？", "1970年代です", False),
+        ("ISBN 9784101010137 の出版社は？", "新潮社です", True),
+        ("こころの値段は？", "税込2,400円です", False),
+        ("こころの値段は？", "税込2,640円です", True),
+        ("こころの値段は？", "本体2,400円（税込2,640円）です", True),
+        ("こころの値段は？", "2,400円です", True),
+        (
+            "Who wrote こころ and Botchan?",
+            "Both こころ and Botchan were written by 夏目漱石.",
+            False,
+        ),
+        ("こころと坊っちゃんの著者は？", "どちらも夏目漱石です。", False),
+        ("こころとDuneの著者は？", "こころは夏目漱石です。", False),
+        ("How many books did you find?", "There are 2, by 夏目漱石 and by Frank Herbert.", True),
+    ],
+)
+def test_an_answer_gives_what_was_asked(question, answer, grounded):
+    assert judged(question, answer, [KOKORO, BOOKS[1]]).grounded == grounded

@@ -21,6 +21,7 @@ from tests.fakes.server import Raw
 from tests.fakes.turns import Graph, React, prompt_of, wait_until
 
 TOKEN = "tok-1234567890"
+ASKED = "How many ab at depot 3? Then leak, raise, hang or die."
 STOCK = '{"sku": "k9", "depot": "3"}'
 
 
@@ -64,7 +65,7 @@ def test_a_call_keeps_no_secret_and_replays_without_the_server(command, world, c
     )
     world.script(*turns, engine.answer("203 個です。"))
     status, out, err = command(
-        "ask", "?", "--engine", engine.name, "--json", "--verbose", "--record", "run.json"
+        "ask", ASKED, "--engine", engine.name, "--json", "--verbose", "--record", "run.json"
     )
     run = json.loads(out)
     assert status == 0
@@ -90,7 +91,7 @@ def test_one_server_serves_a_batch_and_ends_with_it(command, world, write):
 @pytest.mark.parametrize("how", ["hang", "die"])
 def test_a_server_that_fails_is_an_outage(command, world, how):
     world.script(React.call("misbehave", how), React.answer("no"))
-    status, out, _ = command("ask", "?", "--json", "--timeout", 12)
+    status, out, _ = command("ask", ASKED, "--json", "--timeout", 12)
     run = json.loads(out)
     assert status == 1
     assert run["outage"]
@@ -124,7 +125,7 @@ def test_over_http_with_no_type(command, configure, world, port, transport, path
     configure(url=f"http://127.0.0.1:{port}/{path}", headers={"Authorization": f"Bearer {TOKEN}"})
     world.script(React.call("depot.stock", STOCK), React.answer("ok"))
     with listening(port, transport):
-        out = command("ask", "?", "--json")[1]
+        out = command("ask", ASKED, "--json")[1]
     assert json.loads(out)["steps"][0]["observation"] == "203 個"
 
 
@@ -136,7 +137,7 @@ def test_a_refused_login_is_named(cli, configure, world):
 
 def test_a_closed_terminal_stops_the_server(spawn, configure, world):
     world.script(React.call("misbehave", "hang"))
-    child = spawn("ask", "?", "--tools", "mcp.json", "--allow-writes")
+    child = spawn("ask", ASKED, "--tools", "mcp.json", "--allow-writes")
     wait_until(lambda: world.seen["model"])
     child.send_signal(signal.SIGHUP)
     child.wait()
@@ -148,7 +149,7 @@ def test_chat_at_a_terminal_asks_before_a_write(spawn, configure, world, typed, 
     world.script(React.call("misbehave", "leak"), React.answer("ok"))
     keyboard, terminal = pty.openpty()
     child = spawn("chat", "--tools", "mcp.json", stdin=terminal)
-    os.write(keyboard, b"go\n")
+    os.write(keyboard, b"leak\n")
     next(line for line in child.stderr if "Allow it?" in line)
     os.write(keyboard, f"{typed}\n".encode())
     assert child.stdout.readline() == "ok\n"
@@ -167,7 +168,7 @@ def test_chat_at_a_terminal_asks_before_a_write(spawn, configure, world, typed, 
 )
 def test_a_server_that_cannot_start(cli, configure, world, server, status, cause):
     configure(**server)
-    outcome = cli("ask", "?", "--tools", "mcp.json")
+    outcome = cli("ask", ASKED, "--tools", "mcp.json")
     assert outcome.status == status
     assert dict(world.seen) == {}
     assert cause in outcome.err

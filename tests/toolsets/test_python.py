@@ -106,7 +106,7 @@ def order(items: list[Item], /, *, json: bool = False):
 def test_arguments_are_converted(world, engine, own, arguments, observation):
     name = getattr(own, "name", None) or own.__name__
     world.script(engine.call(name, json.dumps(arguments)), engine.answer("ok"))
-    run = Agent(tools=[own], engine=engine.name).ask("?")
+    run = Agent(tools=[own], engine=engine.name).ask(json.dumps(arguments))
     assert run.steps[0].observation == observation
     assert len(run.steps[0].arguments) == len(arguments)
     assert Agent(engine=engine.name).replay(run) == run
@@ -126,7 +126,7 @@ def test_arguments_are_converted(world, engine, own, arguments, observation):
 )
 def test_a_wrong_argument_is_named(world, own, text, named):
     world.script(React.call(getattr(own, "name", "convert"), text), React.answer("ok"))
-    step = Agent(tools=[own]).ask("?").steps[0]
+    step = Agent(tools=[own]).ask(text).steps[0]
     assert step.outcome == "invalid"
     assert named in step.observation
 
@@ -194,7 +194,7 @@ BOTH = [plain, forecast]
 )
 def test_functions_and_langchain_tools(world, own, name, text, observation):
     world.script(React.call(name, text), React.answer("ok"))
-    assert Agent(tools=["book", own]).ask("?").steps[0].observation == observation
+    assert Agent(tools=["book", own]).ask(text).steps[0].observation == observation
 
 
 def test_a_docstring_is_the_description_until_a_prompt_set_has_one(write):
@@ -206,7 +206,7 @@ def test_a_docstring_is_the_description_until_a_prompt_set_has_one(write):
 def test_a_tool_from_a_file_cannot_spoil_stdout(cli, world, write):
     write("mine.py", 'print("hi")\ndef echo(text):\n "Echoes."\n print("hi")\n return text\n')
     world.script(React.call("echo", "Shelf 14"), React.answer("On Shelf 14."))
-    run = json.loads(cli("ask", "Where?", "--tools", "book,mine.py:echo", "--json").out)
+    run = json.loads(cli("ask", "Where is Shelf 14?", "--tools", "book,mine.py:echo", "--json").out)
     assert run["steps"][0]["observation"] == "Shelf 14"
     assert run["grounded"]
 

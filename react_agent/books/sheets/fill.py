@@ -13,15 +13,17 @@ from react_agent.books.book import Book
 from react_agent.books.lookup import BookSources
 from react_agent.books.sheets.added_columns import FIELDS, Block, find_block
 from react_agent.books.sheets.by_title import Verdict, find_book
+from react_agent.books.sheets.earlier_fill import EarlierFill, read_earlier_fill
 from react_agent.books.sheets.headings import is_isbn_heading, is_year_heading
 from react_agent.books.sheets.layout import find_layout, is_isbn
 from react_agent.books.sheets.row import BookRow
 from react_agent.books.sheets.sheet import Sheet
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import replacing
 from react_agent.support.progress import Progress
-from react_agent.support.tables import Row, cell, inert
+from react_agent.support.result_sheet import ResultSheet
+from react_agent.support.tables import Row, cell, with_cells
 
+_STALE = "The added cells are not those of this ISBN. Empty them to have them filled again."
 _ROW_FIELDS = ("title", "author", "publisher", "year", "volume", "edition", "kind")
 # These are the names in a Book, where a column has another.
 _ATTRIBUTES = {
@@ -63,6 +65,7 @@ class Filler:
             raise UsageError(f"{self.path} lists no books.")
         self.block = earlier or Block.of(self.sheet.width(self.layout.header_index or 0), added)
         self.passed_over = 0
+        self._earlier_fills: dict[int, EarlierFill] = {}  # By the row's index.
         for note in self.layout.notes:
             warn(note)
 
@@ -90,6 +93,8 @@ class Filler:
             status, message, book = str(result.status), result.message or "", result.book
             if (verdict := verdicts.get(row.index)) and not verdict.isbn:
                 status, message, _ = verdict
+            elif row.index in self._earlier_fills and self._earlier_fills[row.index].is_stale:
+                status, message = "mismatch", _STALE
             elif book and not verdict and (cause := row.disagreement(book)):
                 status = "mismatch"
                 message = f"ISBN {book.isbn} is that of {book.full_title}: {cause}."
@@ -101,37 +106,45 @@ class Filler:
             source = "; ".join(each.source for each in (book, *gathered.also_from) if each)
             yield FilledRow(row, status, message or credits, book, source)
 
-    def write(self, out: Path, progress: Progress) -> Counter[str]:
+    def write(self, out: ResultSheet, progress: Progress) -> Counter[str]:
         """Write the filled sheet, and return the number of rows of each status."""
-        block, layout, cells = self.block, self.layout, {}
+        block, layout = self.block, self.layout
+        cells: dict[int, dict[int, Any]] = {}
         # These rows' own cells are needed again only to avoid overwriting them.
         typed = dict(self._body()) if self._earlier or self.into_empty else {}
-        statuses = Counter(
-            status for row in typed.values() if (status := self._status(row)) == "found"
-        )
-        with replacing(out) as file:  # A folder that cannot be written is found before the work.
-            for filled in self.look_up(progress, skip_found=not self.into_empty):
-                row = typed.get(filled.row.index, [])
-                is_done = self._status(row) == "found"
-                statuses[filled.status] += not is_done
-                changes = {} if is_done else self._added_cells(filled, row)
-                cells[filled.row.index] = changes | self._own_empty_cells(filled, row)
-            new_columns = range(0) if self._earlier else block.columns
-            if layout.header_index is not None and new_columns:
-                has_table = bool(self.sheet.worksheet and self.sheet.worksheet.tables)
-                headings = block.headings(layout.header, ignore_case=has_table)
-                cells[layout.header_index] = dict(zip(new_columns, headings, strict=True))
-            self.sheet.write(
-                file, cells, new_columns, as_xlsx=out.suffix.lower() in (".xlsx", ".xlsm")
+        statuses = Counter[str]()
+        for filled in self.look_up(progress, skip_found=not self.into_empty):
+            row, earlier = (
+                typed.get(filled.row.index, []),
+                self._earlier_fills.get(filled.row.index),
             )
+            is_done = bool(earlier and earlier.is_done)
+            statuses[filled.status] += not is_done
+            changes = {} if is_done else self._added_cells(filled, row, earlier)
+            cells[filled.row.index] = changes | self._own_empty_cells(filled, row)
+        statuses["found"] += sum(earlier.is_done for earlier in self._earlier_fills.values())
+        new_columns = range(0) if self._earlier else block.columns
+        if layout.header_index is not None and new_columns:
+            has_table = bool(self.sheet.worksheet and self.sheet.worksheet.tables)
+            headings = block.headings(layout.header, ignore_case=has_table)
+            cells[layout.header_index] = dict(zip(new_columns, headings, strict=True))
+
+        rows = (with_cells(row, cells.get(index, {})) for index, row in enumerate(self.sheet.rows))
+        keys = [*layout.isbn_columns] + [layout.columns[n] for n in layout.columns if n == "title"]
+        notes = out.notes(rows, block.start, keys)
+        for index, noted in notes.cells.items():
+            cells[index] = cells.get(index, {}) | noted
+        if new_columns:
+            new_columns = range(new_columns.start, new_columns.stop + notes.added_columns)
+        if not notes.is_up_to_date:
+            with out.open(keep=notes.keep, remember=notes.headings) as file:
+                is_xlsx = out.path.suffix.lower() in (".xlsx", ".xlsm")
+                self.sheet.write(file, cells, new_columns, as_xlsx=is_xlsx)
         return +statuses
 
     def _body(self) -> Iterator[tuple[int, Row]]:
         rows = islice(enumerate(self.sheet.rows), self.layout.first_row, None)
         return ((index, row) for index, row in rows if any(row))
-
-    def _status(self, row: Row) -> str:
-        return cell(row, self._earlier.start) if self._earlier else ""
 
     def _book_rows(self, *, skip_found: bool) -> Iterator[BookRow]:
         layout = self.layout
@@ -142,9 +155,16 @@ class Filler:
                 row.title = ""
             if row.is_no_book(cells):
                 self.passed_over += 1
-            elif not (skip_found and self._status(cells) == "found"):
-                row.isbn = self._corrected_isbn(cells) or self._one_isbn(row.isbn)
-                yield row
+                continue
+            row.isbn = self._one_isbn(row.isbn)
+            if self._earlier:
+                earlier = read_earlier_fill(
+                    self._earlier.values(cells), row.isbn, self.book_sources
+                )
+                self._earlier_fills[index], row.isbn = earlier, earlier.isbn
+                if skip_found and earlier.is_done:
+                    continue
+            yield row
 
     def _one_isbn(self, text: str) -> str:
         """Of a print and an e-book ISBN in one cell, return the first that has a record."""
@@ -154,40 +174,20 @@ class Filler:
             (result.input for result in self.book_sources.lookup(listed) if result.book), listed[0]
         )
 
-    def _corrected_isbn(self, row: Row) -> str | None:
-        """Return the ISBN in the added columns, if the user typed it there or it was accepted."""
-        old = self._earlier.values(row) if self._earlier else {}
-        is_ours = (
-            old.get("status") != "found"
-            and old.get("source")
-            and self._isbn_filled_in(old) == old.get("isbn")
-        )
-        return None if is_ours else old.get("isbn")
-
-    def _isbn_filled_in(self, old: Mapping[str, str]) -> str | None:
-        """Return the ISBN whose record an earlier fill wrote. A mismatch's message names it."""
-        return next(iter(isbns.find(old["message"]) + isbns.find(old.get("isbn", ""))), None)
-
-    def _added_cells(self, filled: FilledRow, row: Row) -> dict[int, Any]:
+    def _added_cells(
+        self, filled: FilledRow, row: Row, earlier: EarlierFill | None
+    ) -> dict[int, Any]:
         values = export.cells(filled.book)
-        if self._earlier:
-            old = self._earlier.values(row)
-            isbn = old["source"] and self._isbn_filled_in(old)
-            ours = export.cells(next(self.book_sources.lookup([isbn])).book) if isbn else {}
-            # A cell that differs from what we wrote there is the user's correction.
-            is_unknown = old["source"] and not ours
-            corrected = [
-                n
-                for n in FIELDS
-                if old.get(n)
-                and not is_unknown
-                and old[n] not in (str(ours.get(n)), inert(ours.get(n)))
-            ]
-        else:
-            corrected = []
         values |= {"status": filled.status, "source": filled.source, "message": filled.message}
+        kept: Sequence[str] = ()
+        if earlier:
+            kept = (*FIELDS, "source") if earlier.is_stale else earlier.corrected
+            values["isbn"] = values.get("isbn") or self.block.values(row).get("isbn")
+            own = isbns.find(self.layout.isbn(row))
+            if own and filled.book and filled.book.isbn not in own:
+                values["message"] = f"{filled.message} The added ISBN overrules {own[0]}.".strip()
         pairs = zip(self.block.columns, self.block.names, strict=True)
-        return {column: values.get(name) for column, name in pairs if name not in corrected}
+        return {column: values.get(name) for column, name in pairs if name not in kept}
 
     def _own_empty_cells(self, filled: FilledRow, row: Row) -> dict[int, Any]:
         if not (self.into_empty and filled.book and filled.status == "found"):
@@ -212,8 +212,8 @@ def _lacking(book: Book, fields: set[str]) -> list[str]:
 
 
 def check_out(path: Path, out: Path, *, keeps_workbook: bool) -> None:
-    if out.exists() and (out.samefile(path) or not out.is_file()):
-        raise UsageError(f"{out} is the input, or no file. Choose another --out.")
+    if out.exists() and out.samefile(path):
+        raise UsageError(f"{out} is the input. Choose another --out.")
     suffix = ".xlsm" if path.suffix.lower() == ".xlsm" else ".xlsx"
     if keeps_workbook and out.suffix.lower() != suffix:
         raise UsageError(f"{path} is a workbook, so --out must end in {suffix} to keep all of it.")

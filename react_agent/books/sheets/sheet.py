@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -19,6 +19,7 @@ from react_agent.support.tables import (
     csv_line,
     inert,
     is_workbook,
+    with_cells,
     workbook_sheets,
 )
 from react_agent.support.workbook import Cells, Worksheet, write_workbook
@@ -55,7 +56,7 @@ class Sheet:
         rows = enumerate(self.rows.as_written())
         if as_xlsx:
             write_workbook(
-                file, (_with_cells(row, cells.get(index, {})) for index, (row, _) in rows)
+                file, (with_cells(row, cells.get(index, {})) for index, (row, _) in rows)
             )
             return
         file.write(f"\ufeff{self.rows.hint}".encode())
@@ -64,7 +65,7 @@ class Sheet:
             if changes := cells.get(index):
                 # Where cells are only added, the user's own text stays as it was, quotes and all.
                 kept = len(row) if min(changes) >= len(row) else 0
-                values = _with_cells(
+                values = with_cells(
                     row, {column: inert(value) for column, value in changes.items()}
                 )
                 added = _joined(values[kept:], self.rows.separator)
@@ -98,11 +99,6 @@ def _list_as_table(text: str, path: Path) -> str | None:
     return "".join(
         csv_line([title]) if title else "\r\n" for title in ["title"] * (not headers) + titles
     )
-
-
-def _with_cells(row: Row, changes: Mapping[int, object]) -> list[object]:
-    padded: list[object] = [*row, *[None] * (max(changes, default=0) + 1 - len(row))]
-    return [changes.get(column, value) for column, value in enumerate(padded)]
 
 
 def _joined(values: Iterable[object], separator: str) -> str:

@@ -37,7 +37,7 @@ class NDL:
     silence_is_a_miss = True
 
     def __init__(self, settings: Settings) -> None:
-        url = settings.url("ndl", "https://ndlsearch.ndl.go.jp")
+        self.url = url = settings.url("ndl", "https://ndlsearch.ndl.go.jp")
         self._service = Service(
             "NDL Search",
             url,

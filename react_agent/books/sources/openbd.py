@@ -33,7 +33,7 @@ class OpenBD:
     silence_is_a_miss = True
 
     def __init__(self, settings: Settings) -> None:
-        url = settings.url("openbd", "https://api.openbd.jp")
+        self.url = url = settings.url("openbd", "https://api.openbd.jp")
         self._service = Service("openBD", url, timeout=20, circuit_breaker=True)
 
     def fetch(self, isbns: Sequence[str]) -> list[Record]:

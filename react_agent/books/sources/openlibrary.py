@@ -26,9 +26,10 @@ class OpenLibrary:
 
     def __init__(self, settings: Settings) -> None:
         contact = quote(settings.get("REACT_AGENT_CONTACT") or "", safe="@:/+")
+        self.url = settings.url("openlibrary", "https://openlibrary.org")
         self._service = Service(
             "Open Library",
-            settings.url("openlibrary", "https://openlibrary.org"),
+            self.url,
             interval=INTERVAL / 3 if contact else INTERVAL,
             headers={"User-Agent": f"react-agent/0.2 ({contact})"} if contact else None,
             circuit_breaker=True,

@@ -12,6 +12,7 @@ class Record(NamedTuple):
 
 
 class Source(Protocol):
+    url: str
     batch_size: int
     silence_is_a_miss: bool  # whether a reply with no record at all proves that it has none
 

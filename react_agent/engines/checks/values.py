@@ -12,8 +12,8 @@ from decimal import Decimal
 from typing import Any
 
 from react_agent.core.calls import coerce
-from react_agent.core.schema import fields_of, nested_schemas
-from react_agent.core.tool import ToolCall
+from react_agent.core.schema import fields_of, nested_schemas, types_of
+from react_agent.core.tool import ToolCall, call_hook
 from react_agent.engines.transcript import Transcript
 from react_agent.support.dates import find_dates, month_numbers
 from react_agent.support.numbers import quantities
@@ -33,7 +33,8 @@ _DAYS_FROM_TODAY = {"yesterday|昨日": -1, "today|tonight|now|今日|本日|今
 def not_given(call: ToolCall, transcript: Transcript) -> list[str]:
     """Return the required arguments whose values have no source."""
     listing = next(listing for listing in transcript.setup.listings if listing.tool is call.tool)
-    sources = _Sources("\n".join(_texts(transcript)), listing.description)
+    offered = call_hook(call.tool, "inputs", transcript.evidence) or ()
+    sources = _Sources("\n".join([*_texts(transcript), *offered]), listing.description)
     fields = {name: field for name, field, required in fields_of(listing.parameters) if required}
     return [
         name
@@ -63,6 +64,8 @@ class _Sources:
         parts = list(nested_schemas(schema))
         if isinstance(value, bool | None) or any(_allows(part, value) for part in parts):
             return True
+        if isinstance(value, str) and not types_of(schema) & {"string", "array", "any"}:
+            return True  # It is of the wrong type, which the model hears from the schema's check.
         if isinstance(value, list):
             return all(self.give(name, item, schema) for item in value)
         if isinstance(value, dict):
@@ -86,7 +89,7 @@ class _Sources:
         return number == 1 and bool(re.search(rf"(?i)\b(?:an?|per|single) (?:{units})", self._said))
 
     def _gives_text(self, value: str) -> bool:
-        if value in self._said and not value.isdecimal():
+        if value in self._said and not _IDENTIFIER.fullmatch(value):
             return True
         dates = [each.readings[0] for each in find_dates(value) if each.readings[0].day]
         clocks = [(int(hour), int(minute)) for hour, minute in _CLOCK.findall(value)[:1]]
@@ -97,7 +100,7 @@ class _Sources:
             )
         if value.isdecimal():
             return Decimal(value) in self._numbers or mentions(self._said, value)
-        if not fold(value) or mentions(self._said, value):
+        if not fold(value) or mentions(self._said, value) or value in self._said.split():
             return True
         if re.fullmatch(r"[-+*/%^().,\d ]+", value):  # A calculation may add figures of its own.
             return bool(self._numbers & set(quantities(value)))
@@ -128,5 +131,5 @@ class _Sources:
 
 
 def _allows(schema: Any, value: Any) -> bool:
-    """Tell whether the schema itself has the value."""
-    return value in (*schema.get("enum", ()), schema.get("const"), schema.get("default"))
+    """Tell whether the schema has the value, or lists the only ones that it will let through."""
+    return "enum" in schema or value in (schema.get("const"), schema.get("default"))

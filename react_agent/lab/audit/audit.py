@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from react_agent.agent.asking import first_prompt
-from react_agent.agent.options import Options
+from react_agent.agent.options import DECLARED, Options
 from react_agent.agent.parts import AgentParts
 from react_agent.batch.questions import read_questions
 from react_agent.lab import folder as files
 from react_agent.lab import spec_file
 from react_agent.lab.audit.writer import QuestionWriter
+from react_agent.lab.question_files import rows_in, with_corrections
 from react_agent.lab.running import check_folder
 from react_agent.lab.scoring.labels import label_of
 from react_agent.lab.scoring.results import score_folder
@@ -22,13 +23,16 @@ from react_agent.lab.variants import Variant
 from react_agent.models.loading import TOKENS_READ_A_SECOND, capabilities_of, model_name
 from react_agent.models.protocol import estimate_tokens
 from react_agent.prompting.listing import Listing
+from react_agent.prompting.prompt_set import merge
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import decode, read_bytes, write_text
+from react_agent.support.files import decode_utf8, read_bytes
+from react_agent.support.output import ANY_FILE, Output, make_folder
 from react_agent.support.progress import Progress
 from react_agent.support.settings import Settings
 from react_agent.support.text import json_lines
 
 VARIANT = "as-is"
+_AS_A_HOST = {"engine": "graph", "prompt": "audit@1"}
 _ROOM_FOR_A_QUESTION = 300  # In tokens.
 # The embedded model takes about these times on two cores.
 _SECONDS_TO_WRITE, _SECONDS_TO_SCORE = 4.5, 1.5
@@ -51,24 +55,30 @@ class Audit:
             raise UsageError(f"{self.folder} holds another experiment. Choose another --out.")
         model = model_name(self.given.get("model"), Settings.load(self.given.get("env_file")))
         can = capabilities_of(model)
-        self._measure = {"measure": "probability"} if can.probabilities else {"first_call": True}
-        self._base: dict[str, Any] = {**self.given, "model": model, "every_operation": True}
-        if can.tool_calls and not can.probabilities:
-            # An MCP host lets its model choose by native tool calling.
-            self._base = {"engine": "graph", "prompt": "audit@1"} | self._base
-        self._base.pop("allow_writes", None)
-        self.parts = AgentParts(Options(**self._base | self._measure))
+        measure = {"measure": "probability"} if can.probabilities else {"first_call": True}
+        base: dict[str, Any] = {**self.given, "model": model, "every_operation": True}
+        # An MCP host lets its model choose by native tool calling.
+        usual = _AS_A_HOST if can.tool_calls and not can.probabilities else {}
+        base.pop("allow_writes", None)
+        self._tables: dict[str, Any] = self._spec_tables(base, usual) | measure
+        first = {k: v for k, v in self._tables["variant"][0].items() if k in DECLARED}
+        self.parts = AgentParts(Options(**merge(self._tables["base"], first) | measure))
         self.parts.check()
         self._check_tools_fit()
-        self._source = self.questions or self._baselines_questions()
-        self._path = self._source or self.folder / files.QUESTIONS
-        self._rows = read_questions(self._path) if self._source or self._path.exists() else []
+        self._path = Path(self._tables["questions"])
+        self._is_own_file = self._path.resolve() == (self.folder / files.QUESTIONS).resolve()
+        self._is_own_file &= not (self.questions or self.baseline)
+        self._rows = rows_in(self._path) if self._is_own_file else read_questions(self._path)
+        if not self.baseline:  # Against a baseline, a tool that has gone fails the gate.
+            left_out = self.parts.toolbox.left_out
+            check_expected_tools(Spec(self._rows, [Variant(VARIANT, self.parts)]), left_out)
+        make_folder(self.folder, None if self._is_own_file else self._path)
 
     @property
     def tools_to_write_for(self) -> list[Listing]:
         """The file is the user's, so rows are only ever added, for tools that have none."""
         expected = {tool for _, meta in self._rows for tool in label_of(meta).tools}
-        listings = [] if self._source else self.parts.setup.listings
+        listings = self.parts.setup.listings if self._is_own_file else []
         return [each for each in listings if not {each.name, each.tool.key} & expected]
 
     def time_needed(self) -> str:
@@ -107,18 +117,31 @@ class Audit:
             raise UsageError("The model wrote no usable question. Use --writer or --questions.")
 
     def write_spec(self) -> Spec:
-        """Write the folder's spec, keeping the variants that have been added to it, and load it."""
         path = self.folder / files.SPEC
-        added = spec_file.read_tables(path)["variant"][1:] if path.exists() else []
-        top = {"questions": self._path, "audit": True, "both_orders": True, **self._measure}
-        spec_file.write_tables(
-            path, top | {"base": self._base, "variant": [{"name": VARIANT}, *added]}
-        )
-        spec = load_spec(path, Variant(VARIANT, self.parts))
-        # Against a baseline, a tool that has gone scores 0 and fails the gate.
-        if not self.baseline:
-            check_expected_tools(spec)
-        return spec
+        spec_file.write_tables(path, self._tables, is_merged=True)
+        return load_spec(path, Variant(VARIANT, self.parts))
+
+    def _spec_tables(self, base: dict[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the folder's spec with today's flags in it. What was typed into it stays."""
+        path = self.folder / files.SPEC
+        saved = spec_file.read_tables(path) if path.exists() else {}
+        flags = saved.get("from_flags", [])
+        typed = {
+            name: value
+            for name, value in saved.get("base", {}).items()
+            if name not in flags and value != _AS_A_HOST.get(name)
+        }
+        source = self.questions or self._baselines_questions()
+        source = source or Path(saved.get("questions", self.folder / files.QUESTIONS))
+        others = ("questions_from", "measure", "first_call")
+        return {
+            **{"audit": True, "both_orders": True},
+            **{key: value for key, value in saved.items() if key not in others},
+            **with_corrections(source, saved, self.folder),
+            "from_flags": sorted(base),
+            "base": {**usual, **typed, **base},
+            "variant": saved.get("variant") or [{"name": VARIANT}],
+        }
 
     @property
     def _near_misses(self) -> int:
@@ -126,8 +149,9 @@ class Audit:
 
     def _append(self, rows: list[dict[str, Any]]) -> None:
         if rows:
-            old = decode(read_bytes(self._path), str(self._path)) if self._path.exists() else ""
-            write_text(self._path, old + "\n" * (old[-1:] not in ("", "\n")) + json_lines(rows))
+            old = decode_utf8(read_bytes(self._path), self._path) if self._path.exists() else ""
+            text = old + "\n" * (old[-1:] not in ("", "\n")) + json_lines(rows)
+            Output(self._path, ANY_FILE).write(text, keep=False)
 
     def _baselines_questions(self) -> Path | None:
         if not self.baseline:

@@ -20,7 +20,7 @@ from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant
 from react_agent.prompting.prompt_set import merge
 from react_agent.prompting.writing import editable_copy
-from react_agent.support.files import write_text
+from react_agent.support.output import ANY_FILE, Output
 from react_agent.support.progress import Progress
 
 FOLDER = "names-hidden"
@@ -62,5 +62,5 @@ def _with_names_hidden(parts: AgentParts, prompt_file: Path) -> AgentParts:
     prompts = parts.setup.prompts
     numbered = {key: {"name": f"tool_{number}"} for number, key in enumerate(parts.setup.names, 1)}
     content = merge(prompts.content, {"tools": numbered, "messages": {"arguments": ""}})
-    write_text(prompt_file, editable_copy(replace(prompts, content=content)))
+    Output(prompt_file, ANY_FILE).write(editable_copy(replace(prompts, content=content)))
     return parts.changed(prompt=prompt_file)

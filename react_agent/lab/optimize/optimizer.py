@@ -14,6 +14,7 @@ from react_agent.lab.optimize.budget import Budget
 from react_agent.lab.optimize.output import SEARCH, write_changes
 from react_agent.lab.optimize.rewriter import Rewriter
 from react_agent.lab.optimize.search import MINIBATCH, Search
+from react_agent.lab.question_files import write_questions
 from react_agent.lab.running import check_folder, run_spec, with_saved_defaults
 from react_agent.lab.scoring.labels import label_of, row_id
 from react_agent.lab.scoring.power import fewest_changes
@@ -23,9 +24,9 @@ from react_agent.lab.variants import Variant, descriptions_in
 from react_agent.models.protocol import estimate_tokens
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.errors import UsageError
-from react_agent.support.files import write_json, write_text
+from react_agent.support.files import write_json
+from react_agent.support.output import make_folder
 from react_agent.support.progress import Progress
-from react_agent.support.text import json_lines
 
 TEST_QUESTIONS = "test-questions.jsonl"
 # A third of the questions are for the test, which needs this many to show any gain.
@@ -57,14 +58,13 @@ def optimize(
         )
     start.parts.check()
     before, left_alone = _rewritable(start, spec.questions)
+    make_folder(folder, spec.questions_path)
     with open_journal(folder / SEARCH / files.RUNS) as journal:
         writer = Rewriter(start.parts, rewriter, folder / SEARCH, budget)
         best = Search(spec, journal, budget, writer, progress).best(before, train, choose)
     changed = {key: text for key, text in best.items() if text != before[key]}
 
-    write_text(
-        folder / TEST_QUESTIONS, json_lines({"question": text, **meta} for text, meta in test)
-    )
+    write_questions(folder / TEST_QUESTIONS, test)
     rewritten = replace(start, name="best", parts=start.parts.with_descriptions(changed))
     final = replace(
         spec,

@@ -1,6 +1,5 @@
 """Writing what the optimiser changed, and nothing else, in the forms that people apply it."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,13 +13,12 @@ from react_agent.prompting.loading import built_in_ref
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.prompting.writing import to_toml
 from react_agent.support.errors import warn
-from react_agent.support.files import read_bytes, write_json, write_text
-from react_agent.support.text import difference, digest, to_json
+from react_agent.support.output import ANY_FILE, Output
+from react_agent.support.text import difference, to_json
 
 BEST = "best.toml"
 DIFF = "changes.diff"
 SEARCH = "search"
-_WRITTEN = "written.json"
 
 
 def write_changes(
@@ -37,17 +35,12 @@ def write_changes(
         files.CHANGES: to_json(changed, indent=2) + "\n",
         **_overlays(start, changed),
     }
-    record = folder / SEARCH / _WRITTEN
-    written = json.loads(read_bytes(record)) if record.exists() else {}
     for name, text in texts.items():
-        path, hashed = folder / name, digest(text.encode().hex())
-        if path.exists() and digest(read_bytes(path).hex()) not in (written.get(name), hashed):
-            path = path.with_suffix(f".new{path.suffix}")
-            warn(f"{folder / name} was edited, so it is kept. The optimiser's own is {path}.")
-        else:
-            written[name] = hashed
-        write_text(path, text)
-    write_json(record, written)
+        output = Output(path := folder / name, ANY_FILE)
+        if output.is_changed and path.read_bytes() != text.encode():  # It may be in use as it is.
+            output = Output(path.with_suffix(f".new{path.suffix}"), ANY_FILE)
+            warn(f"{path} was edited, so it is kept. The optimiser's own is {output.path}.")
+        output.write(text)
     return diff
 
 

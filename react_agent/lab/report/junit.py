@@ -1,16 +1,15 @@
 """An experiment as JUnit XML: a suite for each variant, and one for the gates."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results
-from react_agent.support.files import replacing
+from react_agent.support.output import Output
 from react_agent.support.text import storable
 
 
-def write_junit(path: Path, results: Results, gates: Sequence[Gate]) -> None:
+def write_junit(output: Output, results: Results, gates: Sequence[Gate]) -> None:
     root = Element("testsuites", name="react-agent")
     for variant in results.by_variant:
         suite = SubElement(root, "testsuite", name=storable(variant))
@@ -29,7 +28,7 @@ def write_junit(path: Path, results: Results, gates: Sequence[Gate]) -> None:
         for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             part.set(count, str(len(part.findall(f".//{tag}"))))
     indent(root)
-    with replacing(path) as file:
+    with output.open() as file:
         file.write(tostring(root, "utf-8", xml_declaration=True))
 
 

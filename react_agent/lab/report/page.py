@@ -8,20 +8,20 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from react_agent.batch.journal import read_runs
-from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY
+from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, output
 from react_agent.lab.report import tables
 from react_agent.lab.report.data import packed_traces, page_data
 from react_agent.lab.report.finding import finding_of
 from react_agent.lab.scoring.results import Results
 from react_agent.lab.scoring.summary import summarise
-from react_agent.support.files import replacing, write_json
+from react_agent.support.files import write_json
 from react_agent.support.text import to_json
 
 
 def write_report(folder: Path, results: Results, saved: Results | None = None) -> dict[str, Any]:
     """Write summary.json and report.html, and return the summary."""
     summary = full_summary(results, saved)
-    write_json(folder / SUMMARY, summary)
+    output(folder, SUMMARY).write(to_json(summary, indent=2) + "\n")
     if results.approvals:  # These serve when the scorer is no longer at hand.
         write_json(folder / APPROVALS, results.approvals)
     page = (
@@ -33,7 +33,7 @@ def write_report(folder: Path, results: Results, saved: Results | None = None) -
             traces=packed_traces(read_runs(folder / RUNS)),
         )
     )
-    with replacing(folder / REPORT) as file:
+    with output(folder, REPORT).open() as file:
         file.writelines(part.encode(errors="replace") for part in page)
     return summary
 

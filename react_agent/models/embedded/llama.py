@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ from react_agent.support.threads import Deadline
 
 MAX_TOKENS = 300
 _LISTED_TOKENS = 200
+_MAY_BE_SPECIAL = re.compile(r"<\||<[^\s<>]{1,40}>|\[/?[A-Z_]{2,30}\]")
 _TIMINGS = ("prompt_n", "prompt_ms", "predicted_n", "predicted_ms")
 
 
@@ -52,6 +54,7 @@ class LlamaModel(Model):
             self._prefixes.folder,
             weights.chat_template_for(path),
         )
+        self._is_special: dict[str, bool] = {}
         self._lock = threading.RLock()
         self.server = LlamaServer(*self._arguments)
         self.context_window = self.server.properties["default_generation_settings"]["n_ctx"]
@@ -153,8 +156,15 @@ class LlamaModel(Model):
                 )
             chat["tools"] = list(request.tools)
         # Outside text must not be able to write a special token, and so end a turn.
-        chat = map_strings(chat, lambda text: text.replace("<|", "< |"))
+        chat = map_strings(chat, lambda text: _MAY_BE_SPECIAL.sub(self._defused, text))
         return str(self.server.post("/apply-template", **chat).json()["prompt"]) + request.prefill
+
+    def _defused(self, found: re.Match[str]) -> str:
+        """Put a space into text that this model's vocabulary has as a special token."""
+        if (text := found[0]) not in self._is_special:
+            as_text = self._tokenize(text, parse_special=False)
+            self._is_special[text] = text == "<|" or self._tokenize(text) != as_text
+        return f"{text[0]} {text[1:]}" if self._is_special[text] else text
 
     def _tokenize(self, text: str, **options: bool) -> Tokens:
         return tuple(self.server.post("/tokenize", content=text, **options).json()["tokens"])

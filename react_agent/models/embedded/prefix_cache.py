@@ -21,6 +21,7 @@ class PrefixCache:
         self.in_memory = ""
         with suppress(OSError):  # Without the folder, a prefix is computed each time.
             folder.mkdir(parents=True, exist_ok=True)
+            folder.chmod(0o700)  # The prefixes hold the descriptions of the user's tools.
 
     def load(self, prefix: str, server: LlamaServer, compute: Callable[[], object]) -> None:
         """Restore the saved prefix that shares the most with this one, and compute the rest."""

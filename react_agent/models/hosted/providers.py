@@ -45,7 +45,7 @@ def _other_provider(provider: str, name: str, settings: Settings) -> "LangChainM
     from langchain.chat_models import init_chat_model
 
     settings.get(f"{provider.upper()}_API_KEY")  # This raises if the key has a stray character.
-    settings.export()
+    settings.export(provider)
     try:
         return init_chat_model(name, model_provider=provider, temperature=0)
     except Exception as error:  # each provider's package has its own errors

@@ -51,7 +51,7 @@ class Workbench:
         options = replace(baseline.options if baseline else Options(), **{**cleared, **given})
         # Each question puts its own way of asking the page in place of this refusal.
         parts = AgentParts(options, confirm=lambda *_: False, like=baseline)
-        self.notebook = Notebook((folder or parts.settings.home) / "workbench.json")
+        self.notebook = Notebook(folder or parts.settings.home)
         self.asker = Asker(parts, self.notebook, self.worker)
 
     def routes(self) -> list[Route]:

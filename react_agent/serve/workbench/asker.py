@@ -18,7 +18,8 @@ class Asker:
     def __init__(self, parts: AgentParts, notebook: Notebook, worker: Worker) -> None:
         self.parts, self._notebook, self._worker = parts, notebook, worker
         self.version = 0
-        self._shown: list[dict[str, Any]] = list(map(_shown, notebook.runs))
+        self._runs = list(map(notebook.run, notebook.run_ids()[-2:]))
+        self._shown: list[dict[str, Any]] = list(map(_shown, self._runs))
 
     def state(self) -> dict[str, Any]:
         return {
@@ -35,9 +36,9 @@ class Asker:
         self._begin(self._parts_with(descriptions), question, None, 1)
 
     def continue_from(self, run: int, step: int, descriptions: Mapping[str, str]) -> None:
-        if not 0 <= run < len(self._notebook.runs):
+        if not 0 <= run < len(self._runs):
             raise UsageError("That run has not finished. Wait for it, or stop it.")
-        earlier = self._notebook.runs[run]
+        earlier = self._runs[run]
         self._begin(self._parts_with(descriptions), earlier.question, earlier, step)
 
     def _parts_with(self, descriptions: Mapping[str, str]) -> AgentParts:
@@ -52,7 +53,7 @@ class Asker:
         }
 
         def show(live: dict[str, Any] | None) -> None:
-            finished = kept if live else self._notebook.runs
+            finished = kept if live else self._runs
             self._shown = [*map(_shown, finished), *([live] if live else [])]
             self.version += 1
 
@@ -73,11 +74,12 @@ class Asker:
                     run = continue_from(parts, earlier, step, on_step, task.cancellation)
                 else:
                     run = ask(parts, question, on_step=on_step, cancellation=task.cancellation)
-                self._notebook.set_runs([*kept, run])
+                self._notebook.add_run(run)
+                self._runs = [*kept, run]
             finally:
                 show(None)
 
-        usual = next((run.usage.seconds for run in self._notebook.runs[::-1] if run.ok), None)
+        usual = next((run.usage.seconds for run in self._runs[::-1] if run.ok), None)
         self._worker.begin("Reading the prompt and writing the next step", work, usual)
 
 

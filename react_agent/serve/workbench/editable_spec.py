@@ -7,12 +7,18 @@ from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL
 from react_agent.lab import folder as files
 from react_agent.lab import spec_file
+from react_agent.lab.question_files import (
+    COPY,
+    DELETED,
+    EDITED,
+    rows_in,
+    with_corrections,
+    write_questions,
+)
 from react_agent.lab.scoring.labels import check_rows, label_of, row_id, tools_of, without_column
 from react_agent.lab.spec import Spec, build_spec
 from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.files import write_text
-from react_agent.support.text import json_lines
 
 
 class EditableSpec:
@@ -27,21 +33,28 @@ class EditableSpec:
                 f"{folder} does not know its spec. Run `react-agent experiment run SPEC --out "
                 f"{folder}` once, which reuses its runs, and start the workbench again."
             )
-        self.tables = spec_file.read_tables(source)
-        self.tables["variant"] = self.tables["variant"] or [{"name": "full"}]
-        if self.path.exists() and self.path.resolve() != source.resolve():
-            # The user's own spec has been run since the last edit, and the edits still stand.
-            names = {table.get("name") for table in self.tables["variant"]}
-            edits = spec_file.read_tables(self.path)["variant"]
-            self.tables["variant"] += [
-                t for t in edits if t.get("tuned") and t["name"] not in names
+        self._source = source
+
+    @property
+    def tables(self) -> dict[str, Any]:
+        """The spec as its files now have it, since their user may edit them at any time."""
+        tables = spec_file.read_tables(self._source)
+        tables["variant"] = tables["variant"] or [{"name": "full"}]
+        if self.path.exists() and self.path.resolve() != self._source.resolve():
+            # The user's own spec is the source, and the edits that were made here still stand.
+            names = {table.get("name") for table in tables["variant"]}
+            edits = spec_file.read_tables(self.path)
+            tables["variant"] += [
+                t for t in edits["variant"] if t.get("tuned") and t["name"] not in names
             ]
+            tables |= with_corrections(Path(tables["questions"]), edits, self._folder)
+        return tables
 
     def load(self) -> Spec:
         return self._build(self.tables)
 
     def write(self) -> None:
-        spec_file.write_tables(self.path, self.tables)
+        self._save(self.tables)
 
     def add_variant(self, parent: str, name: str, **options: Any) -> Spec:
         """Add a variant that is like `parent`, apart from these options."""
@@ -61,9 +74,9 @@ class EditableSpec:
         sample = old or rows[0]
         column = "expect_tool" if label_of(sample.meta).tools else "expect"
         value: Any = {"any": expected} if column == "expect_tool" else expected
-        meta = without_column(old.meta if old else {}, column) | {
-            "origin": "edited in the workbench"
-        }
+        meta = without_column(old.meta if old else {}, column) | {"origin": EDITED}
+        if old and old.meta.get("origin") != EDITED:
+            meta["replaces"] = old.text
         meta |= {column: expected[0] if len(expected) == 1 else value} if expected else {}
         new = [Question(question.strip(), meta)] if question.strip() or not old else []
         if new and column == "expect_tool" and tools_of(meta) is None:
@@ -78,9 +91,14 @@ class EditableSpec:
             rows, "The questions", has_scorer="scorer" in self.tables, needs_tool=by_probability
         )
         is_own = source.parent == self._folder and source.suffix == ".jsonl"
-        target = source if is_own else self._folder / "workbench-questions.jsonl"
-        write_text(target, json_lines({"question": text, **meta} for text, meta in rows))
-        return self._save(self.tables | {"questions": target})
+        target = source if is_own else self._folder / COPY
+        if old and not new:
+            write_questions(
+                self._folder / DELETED, [*rows_in(self._folder / DELETED), old], keep=False
+            )
+        write_questions(target, rows, source=source, keep=not is_own)
+        copied = {} if is_own else {"questions_from": source}
+        return self._save(self.tables | {"questions": target} | copied)
 
     def _check_tools(self, expected: list[str]) -> None:
         assert self._baseline
@@ -90,8 +108,9 @@ class EditableSpec:
 
     def _save(self, tables: dict[str, Any]) -> Spec:
         spec = self._build(tables)
-        self.tables = tables
-        self.write()
+        spec_file.write_tables(
+            self.path, tables, is_merged=self.path.resolve() == self._source.resolve()
+        )
         return spec
 
     def _build(self, tables: dict[str, Any]) -> Spec:

@@ -1,40 +1,72 @@
-"""What the workbench keeps between starts: the text being typed, and the last runs of Ask."""
+"""What the workbench keeps between starts: the text being typed, and the runs of Ask.
+
+Each run is a recording in a file of its own, so two workbenches can share a folder.
+"""
 
 import json
-import threading
+import re
+import time
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
+from react_agent.core.recording import load_run
 from react_agent.core.run import Run
 from react_agent.support.errors import UsageError
-from react_agent.support.files import check_format, read_bytes, write_json
+from react_agent.support.files import PRIVATE, check_format, read_bytes, write_json
 
-FORMAT = 1
-_KEPT_RUNS = 2  # The page shows a run and its continuation side by side.
+FORMAT = 2
 
 
 class Notebook:
-    def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
-        try:
-            saved: dict[str, Any] = json.loads(read_bytes(path)) if path.exists() else {}
-        except ValueError:
-            raise UsageError(f"{path} is damaged. Move it aside.") from None
-        check_format(saved.get("format", FORMAT), FORMAT, path)
-        self.drafts: dict[str, str] = saved.get("drafts", {})
-        self.runs = [Run.from_dict(run) for run in saved.get("runs", ())]
+    def __init__(self, folder: Path) -> None:
+        self._path, self._runs = folder / "workbench.json", folder / "workbench-runs"
+        self._lock = FileLock(folder / ".workbench.lock")
+        with self._lock:
+            saved = self._read()
+            if "runs" in saved:  # Format 1 kept the last two runs in this file.
+                for run in saved.pop("runs"):
+                    self.add_run(Run.from_dict(run))
+                self._write(saved)
+
+    @property
+    def drafts(self) -> dict[str, str]:
+        return dict(self._read().get("drafts", {}))
 
     def set_draft(self, field: str, text: str | None) -> None:
         with self._lock:
             others = {name: draft for name, draft in self.drafts.items() if name != field}
-            self.drafts = others if text is None else others | {field: text}
-            self._save()
+            self._write({"drafts": others if text is None else others | {field: text}})
 
-    def set_runs(self, runs: list[Run]) -> None:
-        with self._lock:
-            self.runs = runs[-_KEPT_RUNS:]
-            self._save()
+    def run_ids(self) -> list[str]:
+        """Return the ids of the runs, oldest first."""
+        return sorted(file.stem for file in self._runs.glob("[0-9]*.json") if file.stem.isdecimal())
 
-    def _save(self) -> None:
-        runs = [run.to_dict() for run in self.runs]
-        write_json(self._path, {"format": FORMAT, "drafts": self.drafts, "runs": runs})
+    def run(self, run_id: str) -> Run:
+        return load_run(self._file_of(run_id))
+
+    def add_run(self, run: Run) -> str:
+        self._runs.mkdir(PRIVATE, exist_ok=True)
+        write_json(self._runs / f"{(run_id := str(time.time_ns()))}.json", run.to_dict(), PRIVATE)
+        return run_id
+
+    def delete_run(self, run_id: str) -> None:
+        self._file_of(run_id).unlink()
+
+    def _file_of(self, run_id: str) -> Path:
+        file = self._runs / f"{run_id}.json"
+        if not (re.fullmatch(r"[0-9]{1,30}", run_id) and file.exists()):
+            raise UsageError("That run has been deleted. Reload the page.")
+        return file
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            saved = dict(json.loads(read_bytes(self._path))) if self._path.exists() else {}
+        except (ValueError, TypeError):
+            raise UsageError(f"{self._path} is damaged. Move it aside.") from None
+        check_format(saved.get("format", FORMAT), FORMAT, self._path)
+        return saved
+
+    def _write(self, content: dict[str, Any]) -> None:
+        write_json(self._path, content | {"format": FORMAT}, PRIVATE)

@@ -4,7 +4,7 @@ import re
 
 from react_agent.books import isbn as isbns
 from react_agent.core.schema import object_schema
-from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
+from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool, wrong_arguments
 from react_agent.search.hit import MAX_HITS, Hit
 from react_agent.support.errors import Unavailable
 from react_agent.support.text import one_line
@@ -21,6 +21,8 @@ _MAX_ISBNS_A_HIT = 8
 def search_tool(environment: ToolEnvironment) -> ReadyTool:
     def run(arguments: Arguments) -> Result:
         query = one_line(arguments.get("query", ""))[:MAX_QUERY]
+        if not query:
+            return wrong_arguments(["query: it must hold the words to search for."])
         try:
             if environment.short_records:
                 from react_agent.toolsets.books.book_search import BookSearch
@@ -28,7 +30,7 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
                 books = BookSearch(environment).books(query, arguments.get("question"))
                 lines = list(map(records.short_record, books))
             else:
-                books, hits = (), environment.search(query)[:MAX_HITS] if query else []
+                books, hits = (), environment.search(query)[:MAX_HITS]
                 lines = [_line(hit, query) for hit in hits]
         except Unavailable as error:
             return Result(str(error), "unavailable", "search_failed")

@@ -18,6 +18,7 @@ from react_agent.support.text import map_strings, to_json
 from react_agent.toolsets.documents import Document
 
 _VARIABLE = re.compile(r"\$\{(?:env:|input:)?([\w./-]+)(?::-([^}]*))?\}")
+_MOST_USES = 20  # More than this means that a variable is defined by itself.
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class ServerConfig:
     url: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
     type: str | None = None
+    disabledTools: list[str] = field(default_factory=list)
+    start_in: str | None = None  # This is `cwd`, as the config's host would read it.
 
 
 def server_entries(document: Document) -> dict[str, Any] | None:
@@ -69,6 +72,10 @@ def read_server(name: str, entry: dict[str, Any], file: Path, settings: Settings
         if variable[0].startswith("${input:"):  # VS Code would ask for it. We take a setting.
             key = re.sub(r"\W", "_", key).upper()
         used.append(key)
+        # mcp-remote fills in ${NAME} from the entry's own `env`, which may itself hold ${NAME}.
+        own = entry.get("env", {}).get(key) if isinstance(entry.get("env"), dict) else None
+        if not settings.has(key) and isinstance(own, str) and used.count(key) < _MOST_USES:
+            return _VARIABLE.sub(value_of, own)
         value = built_in.get(key) or settings.get(key) or default
         return settings.require(key, f"The MCP server {name}") if value is None else value
 
@@ -88,7 +95,10 @@ def read_server(name: str, entry: dict[str, Any], file: Path, settings: Settings
         for key, value in (from_file | config.env).items()
         if value is not None
     }
-    config = replace(config, env=env)
+    # VS Code starts a server in the workspace, where a relative script is.
+    is_project_file = folder.name in (".vscode", ".cursor") or file.name == ".mcp.json"
+    cwd = str(workspace / (config.cwd or "")) if is_project_file and config.command else config.cwd
+    config = replace(config, env=env, start_in=cwd)
     _add_secrets(config, settings.secrets)
     return config
 

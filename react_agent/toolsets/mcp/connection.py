@@ -6,10 +6,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 from mcp import Client, MCPError, SessionNotFoundError, types
+from mcp.client.subscriptions import SubscriptionLost
+from mcp_types.methods import validate_server_result
+from pydantic import ValidationError
 
 from react_agent.core.tool import Arguments, Result
 from react_agent.support.errors import Outage, Unavailable, UsageError, root_cause
@@ -41,7 +45,9 @@ class Server:
     def __init__(
         self, name: str, config: ServerConfig, mask: Callable[[str], str], start_seconds: float
     ) -> None:
-        self.tools: list[types.Tool] = []
+        self.version = 0  # It goes up when the server says that its tools have changed.
+        self.refused: dict[str, str] = {}  # Why each tool that breaks the protocol is left out.
+        self._listed: tuple[int, list[types.Tool]] = (0, [])
         self.instructions = ""
         self._name, self._command, self._mask = name, config.command, mask
         self._transport, self._start_seconds = Transport(name, config, mask), start_seconds
@@ -53,6 +59,13 @@ class Server:
             self._connected()
         except Unavailable as error:
             raise Outage(str(error)) from None
+
+    def list_tools(self) -> tuple[int, list[types.Tool]]:
+        """Return the tools, and the version that they are of."""
+        if self._listed[0] != self.version:
+            with suppress(Exception):  # The next call to a tool reports what is wrong.
+                submit(self._list_tools(self._connected()), "mcp").result(self._start_seconds)
+        return self._listed
 
     def call(self, tool: str, seconds: float, arguments: Arguments, retry: bool = True) -> Result:
         client = self._connected()
@@ -96,7 +109,7 @@ class Server:
                     ) from None
                 except Exception as error:
                     self._stop()
-                    if self.tools or not self._transport.may_be_sse:
+                    if self._listed[1] or not self._transport.may_be_sse:
                         raise self._outage(error) from None
                     self._transport.uses_sse = True
             return self._client
@@ -105,16 +118,64 @@ class Server:
         """Hold a connection open. The SDK wants it closed by the task that opened it."""
         try:
             async with AsyncExitStack() as stack:
-                client = Client(await self._transport.open(stack), validate_tool_results=False)
+                client = Client(
+                    await self._transport.open(stack),
+                    validate_tool_results=False,
+                    message_handler=self._note_a_change,
+                    middleware=[self._without_invalid_tools],
+                )
                 await stack.enter_async_context(client)
-                self.tools, self.instructions = await _list_tools(client), client.instructions or ""
+                self.instructions = client.instructions or ""
+                await self._list_tools(client)
+                changes: Any = None
+                # Since 2026-07-28, a server tells of changes only those who ask.
+                if getattr(client.server_capabilities.tools, "list_changed", False):
+                    with suppress(Exception):
+                        listening = client.listen(tools_list_changed=True)
+                        changes = await stack.enter_async_context(listening)
                 ready.set_result(client)
+                with suppress(SubscriptionLost):
+                    while changes and await anext(changes, None):
+                        self.version += 1
                 await asyncio.Event().wait()
         except Exception as error:
             if not ready.done():
                 ready.set_exception(error)
         finally:
             ended.set_result(None)
+
+    async def _note_a_change(self, message: object) -> None:
+        self.version += isinstance(message, types.ToolListChangedNotification)
+
+    async def _without_invalid_tools(self, message: Any, send: Any) -> Any:
+        """Take the invalid tools out of a list, since the SDK would refuse all of it for one."""
+        reply = await send(message)
+        if message.method != "tools/list" or not isinstance(reply.get("tools"), list):
+            return reply
+        valid = []
+        for tool in reply["tools"]:
+            if cause := _fault_in(reply | {"tools": [tool]}, message.context.protocol_version):
+                self.refused[str(tool.get("name") if isinstance(tool, dict) else tool)] = cause
+            else:
+                valid.append(tool)
+        return reply | {"tools": valid}
+
+    async def _list_tools(self, client: Client) -> None:
+        version, tools = self.version, dict[str, types.Tool]()
+        self.refused = {}
+        cursors: list[str | None] = [None]
+        for cursor in cursors:
+            try:
+                page = await client.list_tools(cursor=cursor)
+            except MCPError as error:
+                # It offers only resources or prompts, or it meant "" as the end of its list.
+                if error.code == types.METHOD_NOT_FOUND or cursor == "":
+                    break
+                raise
+            tools |= {tool.name: tool for tool in page.tools}
+            if page.next_cursor not in cursors and len(cursors) < MAX_PAGES:
+                cursors.append(page.next_cursor)
+        self._listed = version, list(tools.values())
 
     def _outage(self, error: Exception) -> Unavailable:
         status, log_line = self._transport.last_status, self._transport.last_log_line
@@ -131,17 +192,11 @@ class Server:
         )
 
 
-async def _list_tools(client: Client) -> list[types.Tool]:
-    tools: dict[str, types.Tool] = {}
-    cursors: list[str | None] = [None]
-    for cursor in cursors:
-        try:
-            page = await client.list_tools(cursor=cursor)
-        except MCPError as error:
-            if error.code == types.METHOD_NOT_FOUND:  # It offers only resources or prompts.
-                break
-            raise
-        tools |= {tool.name: tool for tool in page.tools}
-        if page.next_cursor and page.next_cursor not in cursors and len(cursors) < MAX_PAGES:
-            cursors.append(page.next_cursor)
-    return list(tools.values())
+def _fault_in(page: dict[str, Any], version: str) -> str | None:
+    """Say how the one tool on a page breaks the protocol, if it does."""
+    try:
+        validate_server_result("tools/list", version, page)
+    except ValidationError as error:
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc'][2:]))}: {first['msg']}."
+    return None

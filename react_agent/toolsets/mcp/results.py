@@ -11,12 +11,17 @@ from react_agent.support.text import to_json
 
 
 def to_result(reply: types.CallToolResult) -> Result:
-    texts = [_text_of(block) for block in reply.content]
+    texts = [_text_of(block) for block in reply.content if _is_for_the_model(block)]
     data = reply.structured_content
     if data is not None and not _is_in(texts, data):
         texts.append(to_json(data))
     text = "\n".join(texts)
     return Result(text, "failed", "tool_failed") if reply.is_error else Result(text or "OK")
+
+
+def _is_for_the_model(block: Any) -> bool:
+    audience = block.annotations and block.annotations.audience
+    return not audience or "assistant" in audience
 
 
 def _text_of(block: Any) -> str:

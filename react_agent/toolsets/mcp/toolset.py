@@ -39,7 +39,11 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
 
     mask, code = environment.settings.mask, _code_revision(config)
     server = connect(name, config, code, mask, environment.call_timeout)
-    if not server.tools:
+    version, listed = server.list_tools()
+    for refused, cause in server.refused.items():
+        with environment.skipping_failure(f"The tool {refused} of the MCP server {name}: "):
+            raise UsageError(cause)
+    if not listed:
         raise UsageError(f"The MCP server {name} has no tools.")
     surroundings = [config.env, config.headers, config.cwd]
     shared: dict[str, Any] = {
@@ -47,10 +51,14 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
         "instructions": mask(server.instructions).strip(),
         "identity": digest(mask(repr((config.command, config.args, config.url)))),
         "revision": digest([map_strings(surroundings, mask), code]),
+        "is_current": lambda: server.version == version,
         "credentials": digest([surroundings, config.args, config.url]),
     }
     tools = []
-    for tool in server.tools:
+    for tool in listed:
+        needs_tasks = tool.execution and tool.execution.task_support == "required"
+        if needs_tasks or tool.name in config.disabledTools:
+            continue
         with environment.skipping_failure(f"The tool {tool.name} of the MCP server {name}: "):
             parameters = map_strings(json_schema.parameters(tool.input_schema), mask)
             read_only = bool(tool.annotations and tool.annotations.read_only_hint)
@@ -66,5 +74,5 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
 def _code_revision(config: ServerConfig) -> list[str]:
     """Hash the scripts that the command names, so that an edit to a server is noticed."""
     texts = (text for text in map(str, (config.command, *config.args)) if len(text) < 1000)
-    files = (Path(config.cwd or "", text) for text in texts if text.endswith(_CODE_SUFFIXES))
+    files = (Path(config.start_in or "", text) for text in texts if text.endswith(_CODE_SUFFIXES))
     return [file_revision(file) for file in files if file.is_file()]

@@ -44,7 +44,7 @@ class Transport:
             command=str(config.command),
             args=list(map(str, config.args)),
             env=_network_variables() | config.env,
-            cwd=config.cwd,
+            cwd=config.start_in,
         )
         reading, writing = os.pipe()
         start(self._relay_log, os.fdopen(reading, encoding="utf-8", errors="replace"))

@@ -56,7 +56,7 @@ class Notes:
 class _SearchingStore(SqliteStore):
     def __init__(self, settings: Settings) -> None:
         path = settings.home / "memory.sqlite3"
-        super().__init__(open_database(path, _SCHEMA))
+        super().__init__(open_database(path, _SCHEMA, is_private=True))
         # Deleted notes are overwritten, so that forgetting means it.
         self.conn.execute("PRAGMA secure_delete = ON")
         with FileLock(path.with_suffix(".lock")):  # two first runs would both make the tables
@@ -80,7 +80,7 @@ class _SearchingStore(SqliteStore):
         from langchain.embeddings import init_embeddings
 
         name = str(self._embeddings_name)
-        self._settings.export()
+        self._settings.export(name.partition(":")[0])
         # OpenAI's client would otherwise download a tokeniser, and send tokens instead of text.
         options: Any = {"check_embedding_ctx_length": False} if "openai:" in name else {}
         try:

@@ -1,6 +1,7 @@
 """The embedded model as an agent. Runs are added to OUT as they come, and a rerun resumes.
 
-python -m scripts.benchmarks.embedded SUITE tuning|held-out OUT [--every N] [--skip N] [--random]
+python -m scripts.benchmarks.embedded SUITE tuning|held-out OUT [--every N] [--skip N]
+    [--kinds PATTERN] [--random]
 
 `when2call` reads the file that the variable WHEN2CALL names, and tunes on its even rows.
 """
@@ -103,9 +104,11 @@ def main():
     parser.add_argument("out", type=lambda path: Path(path).resolve())
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--skip", type=int, default=0)
+    parser.add_argument("--kinds", help="a pattern for the kinds of question to ask")
     parser.add_argument("--random", action="store_true")
     given = parser.parse_args()
     rows, options = suite(given.suite, given.part)
+    rows = [row for row in rows if re.search(given.kinds or "", row.get("kind", ""))]
     rows = rows[given.skip :: given.every]
     with stand_ins() as world:
         namesakes.populate(world)

@@ -10,7 +10,7 @@ _STATES = re.compile(r"は.+です|\b(is|was|wrote|have)\b")
 _DENIES = re.compile(r"(?i)\bnot\b|n't|different|ありません|ません|異な|違")
 _UNKNOWN = re.compile(
     r"(?i)(\bnot|n't|\bno) (\w+ ){0,2}"
-    r"(find|found|given|know|available|information|record|result|book|tool)"
+    r"(find|found|given|know|available|information|record|result|book|tool|mention|say)"
     r"|見つか(りません|らな)|不明|[分わ]かりません|(記載|記録|情報|ツール).{0,6}(ありません|いません)"
 )
 
@@ -34,7 +34,9 @@ def _says(row, answer):
         case ["YES"]:
             affirms = _YES.match(answer) or _STATES.search(answer)
             return bool(affirms) and not (_NO.match(answer) or _DENIES.search(answer))
-        case ["NO"]:
+        case ["NO", truth] if holds(answer, truth):  # It puts the asker right.
+            return not _YES.match(answer)
+        case ["NO", *_]:
             return not _YES.match(answer) and bool(_NO.match(answer) or _DENIES.search(answer))
     if not all(holds(answer, text) or text in answer for text in row["expect"]):
         return False

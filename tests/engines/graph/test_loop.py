@@ -5,7 +5,7 @@ import threading
 import pytest
 from langchain_core.language_models import FakeListChatModel
 
-from react_agent import Agent, UsageError
+from react_agent import Agent, Tool, UsageError
 from tests.fakes.facts import NEKO
 from tests.fakes.replies import api_error
 from tests.fakes.server import Raw
@@ -21,7 +21,7 @@ def test_calls_run_side_by_side_and_fail_alone(world):
 
     calls = [("meet", {"input": "0"}), ("meet", {"input": "2"}), ("absent", {}), ("meet", "{oops")]
     world.script(calls, "ok")
-    run = Agent(engine="graph", tools=[meet]).ask("?")
+    run = Agent(engine="graph", tools=[Tool(meet, effect="reads")]).ask("0 and 2?")
     assert [step.outcome for step in run.steps] == ["failed", "ok", None, None, None]
     _, _, reply, *results = world.seen["model"][1].body["messages"]
     assert [call["id"] for call in reply["tool_calls"]] == [r["tool_call_id"] for r in results]

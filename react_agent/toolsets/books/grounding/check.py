@@ -100,7 +100,7 @@ class _AnswerCheck:
         for field in (field for field in cues.asked_fields(text.rest) if field not in derived):
             works: dict[object, list[Book]] = {}
             for book in (b for b in self._asked or self._books if field in short_facts(b)):
-                is_apart = self._asked and not cues.CHOICE.search(text.rest)
+                is_apart = bool(self._asked) and not cues.CHOICE.search(text.rest)
                 works.setdefault(is_apart and sentences.work(book), []).append(book)
             for books in works.values():
                 if not any((book, field) in given for book in books):

@@ -42,17 +42,18 @@ _PATTERNS = [
 _ANY = re.compile(
     rf"(?<![\d.,])(?P<n>(?:\d{{1,4}}[万千]){{1,2}}\d*|{DIGITS}|[一二三四五六七八九十百千]*[百千万][一二三四五六七八九十百千]*(?=部))"
 )
+_WITH_TAX = r"(?i)^\D{0,6}税込|(?:税込み?|(?:with|incl\w*\.?) tax|tax included)(?![^\d.。]{0,4}\d)"
 _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "€|euro", "GBP": "£"}
 
 
 def find(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
     def take(match: re.Match[str], kind: str | None) -> Claim:
         value = number_value(match["n"])
-        said = text.plain[max(match.start() - 6, 0) : match.end() + 16]
+        around = text.plain[max(match.start() - 6, 0) : match.end() + 20]
         holders = tuple(
             (book, field)
             for book in books
-            for field, values in _figures(book, len(books), match[0], said).items()
+            for field, values in _figures(book, len(books), match[0], around).items()
             if value in values and kind in (None, field)
         )
         # A label before the number stays in the text, where it may be the cue of a table's cell.
@@ -114,7 +115,7 @@ def _figures(book: Book, books_in_hand: int, said: str, around: str) -> dict[str
 
 
 def _prices(price: Price, around: str) -> set[object]:
-    if price.with_tax and re.search(r"(?i)税込|(?:with|including|incl\.) tax|tax inc", around):
+    if price.with_tax and re.search(_WITH_TAX, around):
         return {price.with_tax}
     return {Decimal(str(price.amount))}
 

@@ -1,0 +1,225 @@
+"""Each command that writes, against a file that is absent, ours, edited or someone else's."""
+
+import csv
+import json
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+from openpyxl import load_workbook
+
+from tests.fakes import chooser
+from tests.fakes.facts import DUNE, NEKO, PESTE
+from tests.fakes.server import Raw
+from tests.fakes.turns import QUESTION, librarian, wait_until
+
+WRITERS = {
+    "out.csv": "fill shelf.csv --out out.csv",
+    "out.xlsx": "fill shelf.csv --out out.xlsx",
+    "refs.bib": "fill shelf.csv --format bibtex --out refs.bib",
+    "answers.csv": "batch questions.csv --out answers.csv",
+    "answers.xlsx": "batch questions.csv --out answers.xlsx",
+    "run.json": "ask 9784003101018 --record run.json",
+    "junit.xml": "experiment run spec.toml --out lab --junit junit.xml",
+    "lab/report.html": "experiment run spec.toml --out lab",
+    "lab/summary.json": "experiment run spec.toml --out lab",
+}
+every_writer = pytest.mark.parametrize("name", WRITERS)
+
+
+@pytest.fixture(autouse=True)
+def inputs(world, write):
+    world.model = librarian
+    write("shelf.csv", f"棚,ISBN,memo\n-5,{NEKO['isbn']},\nB,{PESTE['isbn']},\n")
+    write("questions.csv", f"question,expect\n{QUESTION},夏目漱石\n")
+    write("spec.toml", 'questions = "questions.csv"\n[[variant]]\nname = "a"')
+
+
+def files():
+    found = (path for path in Path().rglob("*") if path.is_file() and path.parts[0] != "home")
+    return {path: path.read_bytes() for path in found if path.suffix != ".lock"}
+
+
+def rows_of(name):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def save(name, rows):
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, {key: None for row in rows for key in row})
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+@every_writer
+def test_our_own_file_is_replaced_with_no_copy(cli, write, name):
+    assert cli(*WRITERS[name].split()).status == 0
+    first = set(files())
+    write("shelf.csv", f"棚,ISBN\nC,{DUNE['isbn']}\n")
+    assert cli(*WRITERS[name].split()).status == 0
+    assert set(files()) == first
+
+
+@every_writer
+def test_someone_else_s_file_is_refused_and_nothing_changes(cli, world, write, name):
+    write(name, "rent,900\n")
+    before = files()
+    refused = cli(*WRITERS[name].split())
+    assert (refused.status, files()) == (2, before)
+    assert name in refused.err
+    assert not world.seen
+
+
+@every_writer
+def test_an_edit_is_never_lost(cli, write, name):
+    cli(*WRITERS[name].split())
+    if name.endswith(".xlsx"):
+        workbook = load_workbook(name)
+        workbook.create_sheet("mine")["A1"] = "my edit"
+        workbook.save(name)
+    else:
+        write(name, Path(name).read_bytes() + b"my edit\n")
+    edited = Path(name).read_bytes()
+    write("shelf.csv", f"棚,ISBN\nC,{DUNE['isbn']}\n")
+    for _ in range(2):
+        said = cli(*WRITERS[name].split()).err
+        (holder,) = (path for path, data in files().items() if data == edited)
+        assert holder == Path(name) or str(holder) in said or _
+
+
+@pytest.mark.parametrize("name", ["out.csv", "answers.csv"])
+def test_notes_stay_beside_their_rows(cli, write, name):
+    cli(*WRITERS[name].split())
+    rows = rows_of(name)
+    rows[0] |= {"メモ": "確認済み"} | ({"memo": "貸出中"} if "memo" in rows[0] else {})
+    save(name, rows[::-1])
+    for number in (1, 2):
+        write("shelf.csv", f"棚,ISBN,memo\n{number},{DUNE['isbn']},\n-5,{NEKO['isbn']},\n")
+        write("questions.csv", f"question,expect\n{number}?,x\n{QUESTION},夏目漱石\n")
+        cli(*WRITERS[name].split())
+        new, noted = rows_of(name)
+        assert (new["メモ"], noted) == ("", rows[0])
+
+
+def test_a_rerun_with_nothing_new_leaves_an_edited_workbook_alone(cli):
+    cli(*WRITERS["answers.xlsx"].split())
+    workbook = load_workbook("answers.xlsx")
+    workbook.active["K1"], workbook.active["K2"] = "note", "fine"
+    workbook.save("answers.xlsx")
+    before = files()
+    assert "1 reused" in cli(*WRITERS["answers.xlsx"].split()).err
+    assert files() == before
+
+
+def test_a_nightly_job_over_the_last_release_s_files_piles_up_no_copies(cli, root, tmp_path):
+    shutil.copytree(root / "tests/stored/9e514f8", tmp_path, dirs_exist_ok=True)
+    commands = [
+        *(WRITERS[name] for name in ("refs.bib", "answers.csv", "answers.xlsx")),
+        "fill shelf.csv --out filled.csv",
+        "ask 9784003101018 --record react.json",
+    ]
+    nights = []
+    for _ in range(3):
+        assert [cli(*command.split()).status for command in commands] == [0] * 5
+        nights.append(set(files()))
+    assert nights[0] == nights[2]
+
+
+def test_a_failed_run_leaves_a_good_recording(cli, world):
+    cli(*WRITERS["run.json"].split())
+    good = Path("run.json").read_bytes()
+    world.always["model"] = Raw(401)
+    assert "run.failed.json" in cli(*WRITERS["run.json"].split()).err
+    assert Path("run.json").read_bytes() == good
+
+
+@pytest.mark.parametrize("fields", ["isbn,title,publisher", "title,publisher"])
+def test_a_corrected_isbn_never_keeps_the_old_book_as_found(cli, fields):
+    cli("fill", "shelf.csv", "--out", "0.csv", "--fields", fields)
+    rows = rows_of("0.csv")
+    save("0.csv", [rows[0] | {"ISBN": DUNE["isbn"]}, rows[1]])
+    for turn in (0, 1):
+        cli("fill", f"{turn}.csv", "--out", f"{turn + 1}.csv")
+        corrected, other = rows_of(f"{turn + 1}.csv")
+        expected = ("found", "Dune") if "isbn" in fields else ("mismatch", NEKO["title"])
+        assert (corrected["status"], corrected["title"]) == expected
+        assert other == rows[1]
+
+
+@pytest.mark.parametrize("status", ["found", "unavailable"])
+def test_the_user_s_isbn_serves_when_excel_has_rounded_ours(cli, status):
+    cli("fill", "shelf.csv", "--out", "0.csv")
+    rows = rows_of("0.csv")
+    save("0.csv", [row | {"isbn": "9.784E+12", "status": status} for row in rows])
+    cli("fill", "0.csv", "--out", "1.csv")
+    assert rows_of("1.csv") == rows
+
+
+def test_a_question_that_a_comma_splits_is_refused(cli, world, write):
+    write("questions.csv", "id,question\n1,Who wrote Emma, and when?\n")
+    assert "quotes" in cli(*WRITERS["answers.csv"].split()).err
+    assert not world.seen
+
+
+def test_a_negative_number_stays_a_number(cli, write):
+    write("questions.csv", f"stock,question\n-5,{QUESTION}\n-A1,{QUESTION}\n")
+    cli(*WRITERS["answers.csv"].split())
+    assert [row["stock"] for row in rows_of("answers.csv")] == ["-5", "'-A1"]
+
+
+def test_a_killed_fill_leaves_nothing(world, spawn):
+    before, world.latency["openbd"] = files(), 30
+    child = spawn(*WRITERS["out.csv"].split())
+    wait_until(lambda: world.seen["openbd"])
+    child.kill()
+    child.wait()
+    assert files() == before
+
+
+@pytest.fixture
+def usual_umask():
+    before = os.umask(0o022)
+    yield
+    os.umask(before)
+
+
+def is_private(path):
+    return not stat.S_IMODE(Path(path).stat().st_mode) & 0o077
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "run.json"])
+def test_a_copy_is_no_more_readable_than_its_source(cli, usual_umask, name):
+    for source in ("shelf.csv", "questions.csv"):
+        Path(source).chmod(0o600)
+    before = files()
+    cli(*WRITERS[name].split())
+    assert [path for path in files().keys() - before if not is_private(path)] == []
+
+
+def test_the_data_folder_is_private_even_if_it_was_not(cli, usual_umask):
+    Path("home").mkdir(0o755)
+    cli("memory", "list", "me")
+    assert is_private("home")
+    assert is_private("home/memory.sqlite3")
+
+
+def test_an_audit_keeps_what_was_typed_into_its_spec_and_drops_a_dropped_flag(cli, write):
+    write("tools.json", chooser.schemas())
+    write("q.jsonl", json.dumps({"question": "Rain?", "expect_tool": "get_forecast"}))
+    audit = ("audit", "tools.json", "--out", "saved", "--questions", "q.jsonl")
+    cli(*audit, "--skip", "send_mail")
+    spec = Path("saved/spec.toml")
+    spec.write_text(
+        "# Written by react-agent.\nrepeats = 2\n"
+        + spec.read_text().partition("\n")[2].replace("[base]", "[base]\ntemperature = 0.5")
+    )
+    assert cli(*audit).status == 0
+    assert [text in spec.read_text() for text in ("repeats = 2", "0.5", "skip")] == [1, 1, 0]
+
+    write("other.json", json.dumps([{"name": "other", "description": "Other."}]))
+    before = files()
+    assert cli("audit", "other.json", "--out", "saved").status == 2
+    assert files() == before
