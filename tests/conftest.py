@@ -26,6 +26,7 @@ OUR_SETTINGS = (
     "AZURE_",
     "TAVILY_",
     "GOOGLE_",
+    "SERPER_",
     "LANGSMITH_",
     "LANGCHAIN_",
 )

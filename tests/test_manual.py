@@ -5,16 +5,22 @@ are run, and their output must hold each line of a `text` block that follows dir
 blocks install something or need a real model, and are not run.
 """
 
+import json
 import os
 import re
+import runpy
+import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
+import requests
+import uvicorn
 
 from tests.fakes.facts import SAMPLE_ISBN
-from tests.fakes.turns import Graph, React
+from tests.fakes.turns import Graph, React, wait_until
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("[A-Z]*.md"), *sorted((ROOT / "docs").glob("*.md"))]
@@ -71,3 +77,35 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+def test_the_web_service_streams_and_stops_when_its_client_leaves(world, write):
+    (code,) = (
+        code for _, name, code, _ in blocks(ROOT / "docs/scripts.md") if name == "service.py"
+    )
+    listener = socket.create_server(("127.0.0.1", 0))
+    app = runpy.run_path(write("service.py", code))["app"]
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
+    serving = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    serving.start()
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}/ask?q=千葉ルー"
+
+    world.model = reader_of_the_sample
+    *steps, last = map(json.loads, requests.get(url).iter_lines())
+    assert [step["tool"] for step in steps] == ["search", "book", None]
+    assert last["book"]["isbn"] == SAMPLE_ISBN
+
+    has_left, before = threading.Event(), set(threading.enumerate())
+    world.seen.clear()
+    world.model = lambda r: (
+        (len(world.seen["model"]) < 2 or has_left.wait(50)) and reader_of_the_sample(r)
+    )
+    with requests.get(url, stream=True) as reply:
+        assert b"search" in next(reply.iter_lines(chunk_size=None))
+    server.should_exit = True
+    serving.join()  # It ends once the request has, which is before the model replies.
+    has_left.set()
+    wait_until(
+        lambda: not any("(run)" in thread.name for thread in set(threading.enumerate()) - before)
+    )
+    assert len(world.seen["model"]) <= 2

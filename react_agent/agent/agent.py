@@ -1,20 +1,23 @@
 """The Python interface: options as keywords, questions in, Runs out."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from react_agent.agent import asking, replaying
 from react_agent.agent.options import DECLARED, Options, check_option_names
 from react_agent.agent.parts import AgentParts
 from react_agent.agent.restoring import recorded_options
+from react_agent.agent.streaming import stream
 from react_agent.core.history import History
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run, Step
+from react_agent.engines.session import OnStep
+from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.threads import as_finished
+from react_agent.support.threads import Cancellation, as_finished
 
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable, RunnableConfig
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
 class Agent(Options):
     """Answers questions, from any number of threads. The options are the command line's.
 
-    The model is loaded, and keys are checked, at the first question.
+    The model is loaded, and keys are checked, at the first question or by `load`.
     """
 
     if not TYPE_CHECKING:  # A type checker goes by the keywords of Options.
@@ -46,47 +49,112 @@ class Agent(Options):
             raise unknown("option", name, DECLARED)
         super().__setattr__(name, value)
 
+    def load(self) -> Self:
+        """Load the model and the tools now, which the first question would otherwise wait for."""
+        asking.ready_model(self._parts, self._parts.setup)
+        return self
+
     def ask(
         self,
         question: str,
         *,
         history: History = (),
-        on_step: Callable[[Step], None] | None = None,
+        on_step: Callable[[Step], object] | None = None,
         config: "RunnableConfig | None" = None,
+        timeout: float | None = None,
     ) -> Run:
         """Answer a question. `history` holds earlier Runs, pairs of texts or role/content dicts.
 
         `on_step` is called on this thread when the model has written a step, and again when the
         step's tool has run. `config` is LangChain's, with callbacks and tags.
         """
-        return asking.ask(self._parts, question, history=history, on_step=on_step, config=config)
+        return self._ask(question, history, config, timeout, Cancellation(), _calling(on_step))
+
+    async def aask(
+        self,
+        question: str,
+        *,
+        history: History = (),
+        on_step: Callable[[Step], object] | None = None,
+        config: "RunnableConfig | None" = None,
+        timeout: float | None = None,
+    ) -> Run:
+        """Answer as `ask` does, with async tools and handlers on this loop. Cancelling stops it."""
+        from react_agent.support.event_loops import in_thread
+
+        stop = Cancellation()
+        ask = partial(self._ask, question, history, config, timeout, stop, _calling(on_step))
+        return await in_thread(ask, stop)
+
+    def stream(
+        self,
+        question: str,
+        *,
+        history: History = (),
+        config: "RunnableConfig | None" = None,
+        timeout: float | None = None,
+    ) -> Generator[Step | Run, None, None]:
+        """Yield each step when it is finished, and then the Run. Leaving the loop stops the run."""
+        stop = Cancellation()
+        return stream(partial(self._ask, question, history, config, timeout, stop), stop)
+
+    async def astream(
+        self,
+        question: str,
+        *,
+        history: History = (),
+        config: "RunnableConfig | None" = None,
+        timeout: float | None = None,
+    ) -> AsyncGenerator[Step | Run, None]:
+        """Yield what `stream` does, with async tools and handlers on this loop."""
+        from react_agent.support.event_loops import in_thread
+
+        stop = Cancellation()
+        items = stream(partial(self._ask, question, history, config, timeout, stop), stop)
+        try:
+            while item := await in_thread(lambda: next(items, None), stop):
+                yield item
+        finally:
+            stop.cancel()
 
     def ask_many(self, questions: Iterable[str], *, concurrency: int = 4) -> list[Run]:
-        """Return a Run for each question, in order. One that fails does not stop the rest."""
+        """Return a Run for each question, in order. One that fails does not stop the rest.
+
+        After Ctrl-C, the KeyboardInterrupt has the finished ones as its `runs`.
+        """
         if isinstance(questions, str):
             raise UsageError("ask_many takes a list of questions. For one, use ask.")
+        parts, stop, runs = self._parts, Cancellation(), dict[int, Run]()
 
-        def ask(job: tuple[int, str]) -> tuple[int, Run]:
+        def ask(job: tuple[int, str]) -> None:
             number, question = job
-            return number, asking.refusal(self._parts, question) or asking.ask(
-                self._parts, question
-            )
+            refused = asking.refusal(parts, question)
+            runs[number] = refused or asking.ask(parts, question, cancellation=stop)
 
-        runs = dict(as_finished(ask, enumerate(questions), self._parts.concurrency(concurrency)))
-        return [runs[number] for number in sorted(runs)]
+        try:
+            list(as_finished(ask, enumerate(questions), parts.concurrency(concurrency)))
+        except KeyboardInterrupt as interrupt:
+            vars(interrupt)["runs"] = [run for _, run in sorted(runs.copy().items())]
+            raise
+        finally:
+            stop.cancel()
+        return [run for _, run in sorted(runs.items())]
 
     def as_runnable(self) -> "Runnable[str | Mapping[str, Any], Run]":
         """Return a Runnable from a question, or from {"input": question}, to its Run."""
         from langchain_core.runnables import RunnableLambda
 
-        def ask(given: str | Mapping[str, Any], config: "RunnableConfig") -> Run:
-            if isinstance(given, Mapping):
-                return self.ask(
-                    given.get("input", ""), config=config, history=given.get("history", ())
-                )
-            return self.ask(given, config=config)
+        def arguments(given: str | Mapping[str, Any]) -> dict[str, Any]:
+            fields = given if isinstance(given, Mapping) else {"input": given}
+            return {"question": fields.get("input", ""), "history": fields.get("history", ())}
 
-        return RunnableLambda(ask, name="Agent")
+        def ask(given: str | Mapping[str, Any], config: "RunnableConfig") -> Run:
+            return self.ask(**arguments(given), config=config)
+
+        async def aask(given: str | Mapping[str, Any], config: "RunnableConfig") -> Run:
+            return await self.aask(**arguments(given), config=config)
+
+        return RunnableLambda(ask, aask, name="Agent")
 
     def first_prompt(self, question: str, *, history: History = ()) -> str:
         """Return exactly what the model would get first. This needs no key and no network."""
@@ -106,7 +174,34 @@ class Agent(Options):
             return replaying.replay(parts, saved)
         return replaying.continue_from(parts, saved, from_step)
 
+    def _ask(
+        self,
+        question: str,
+        history: History,
+        config: "RunnableConfig | None",
+        timeout: float | None,
+        cancellation: Cancellation,
+        on_step: OnStep | None,
+    ) -> Run:
+        if timeout is not None:
+            checked(timeout, DECLARED["timeout"].kind, "timeout: ")
+        return asking.ask(
+            self._parts,
+            question,
+            history=history,
+            on_step=on_step,
+            timeout=timeout,
+            config=config,
+            cancellation=cancellation,
+        )
+
     def _build(self, options: Options) -> None:
         parts = AgentParts(options, like=vars(self).get("_parts"))
         parts.check_option_keys()
         self._parts = parts
+
+
+def _calling(on_step: Callable[[Step], object] | None) -> OnStep | None:
+    from react_agent.support.event_loops import call_back
+
+    return partial(call_back, on_step) if on_step else None

@@ -30,12 +30,13 @@ def ask(
     *,
     history: History = (),
     on_step: OnStep | None = None,
-    setup: Setup | None = None,
+    timeout: float | None = None,
     config: Any = None,
     cancellation: Cancellation | None = None,
 ) -> Run:
     parts.refresh_tools()
-    question, setup = checked_question(question), setup or parts.setup
+    question, setup = checked_question(question), parts.setup
+    setup = replace(setup, timeout=timeout or setup.timeout)
     parts.settings.check_no_key_in(question)
     turns = read_history(history, setup.mask)
     model = ready_model(parts, setup, cancellation)
@@ -89,11 +90,11 @@ def ready_model(parts: AgentParts, setup: Setup, cancellation: Cancellation | No
 
 def run_session(parts: AgentParts, session: Session, config: Any = None) -> Run:
     try:
-        ending = parts.engine().run(session, config)
+        ending = parts.engine().run(session, _with_handlers_on_their_loop(config))
     except Cancelled:
         ending = Ending(Status.INTERRUPTED, error="Stopped.")
     except OutOfTime:
-        error = f"No answer within {parts.options.timeout:g} seconds. Raise --timeout."
+        error = f"No answer within {session.setup.timeout:g} seconds. Raise --timeout."
         ending = Ending(Status.TIMEOUT, error=error)
     except ModelFailure as failure:
         status = Status.STEP_LIMIT if session.limit_reached else Status.MODEL_ERROR
@@ -103,6 +104,17 @@ def run_session(parts: AgentParts, session: Session, config: Any = None) -> Run:
         ending = Ending(Status.INTERRUPTED, error="Interrupted.")
         raise Interrupted(to_run(parts, session, ending)) from None
     return to_run(parts, session, ending)
+
+
+def _with_handlers_on_their_loop(config: Any) -> Any:
+    from langchain_core.runnables import ensure_config
+
+    from react_agent.engines.handlers import on_callers_loop
+    from react_agent.support.event_loops import callers_loop
+
+    if not callers_loop.get():
+        return config
+    return {**(config or {}), "callbacks": on_callers_loop(ensure_config(config).get("callbacks"))}
 
 
 def to_run(parts: AgentParts, session: Session, ending: Ending) -> Run:

@@ -14,7 +14,7 @@ from react_agent.engines.langchain_tool import text_tool
 from react_agent.engines.react.executor import AgentExecutor, build_executor
 from react_agent.engines.setup import Setup
 from react_agent.prompting.langchain_template import extra_variables
-from react_agent.support.errors import unknown
+from react_agent.support.errors import UsageError, unknown
 from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from react_agent.toolsets.registry import ToolItem
 
 _ONLY_FOR_AGENT = ("engine", "max_steps", "first_call", "measure", "memory")
+_ZERO_SHOT = "zero-shot-react-description"
 _NO_STEP_LIMIT = 1_000_000
 
 
@@ -36,6 +37,9 @@ def create_executor(
     `prompt` is a prompt set or a PromptTemplate. Keywords of AgentExecutor, such as
     `max_iterations`, go to it. Any other is an option of `Agent`, such as `offline`.
     """
+    if (kind := keywords.pop("agent", None)) not in (None, _ZERO_SHOT):
+        raise UsageError(f'The only `agent` is "{_ZERO_SHOT}", and not {kind!r}.')
+    prompt = prompt or ("legacy@1" if kind else None)
     ours = {
         name: keywords.pop(name) for name in [*keywords] if name not in AgentExecutor.model_fields
     }
@@ -45,7 +49,7 @@ def create_executor(
     parts = AgentParts(Options(model, tools=tools, prompt=prompt, **ours))
     parts.check_option_keys()
     # With no deadline, the model and the tools run on the caller's thread.
-    setup = replace(parts.setup, timeout=None, max_steps=_NO_STEP_LIMIT)
+    setup = replace(parts.setup, timeout=None, max_steps=_NO_STEP_LIMIT, raises_tool_errors=True)
     return build_executor(setup, ready_model(parts, setup), extra_variables(prompt), **keywords)
 
 

@@ -55,11 +55,12 @@ class Options:
     tools: "str | Iterable[ToolItem] | None" = _option(
         None,
         list[str] | str,
-        "Of search, book, math, dates, FILE.py[:NAME], FILE.json, FILE.yaml. Default: search,book",
+        "Of search, book, find, math, dates, FILE.py[:NAME], FILE.json, FILE.yaml. "
+        "Default: search,book",
         "LIST",
     )
     descriptions: Mapping[str, str] | None = _option(None, dict[str, str])
-    search: str | None = _option(None, str, "google, tavily, searxng or library.", "NAME")
+    search: str | None = _option(None, str, "serper, tavily, searxng, library or google.", "NAME")
     guide: bool | None = _option(
         None, bool, "Hold the model to a grammar. Default: on for local.", can_be_off=True
     )

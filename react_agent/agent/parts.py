@@ -139,7 +139,7 @@ class AgentParts:
             "search": self.toolbox.environment.search_name,
             "guide": setup.guide,
             "memory": self.options.memory,
-            "timeout": float(self.options.timeout),
+            "timeout": float(setup.timeout or self.options.timeout),
             "context": setup.context_window or (self._model and self._model.context_window),
             **({"first_call": True, "listed_as": renamed} if self.options.measure else {}),
         }

@@ -39,10 +39,16 @@ def run_batch(
     *,
     concurrency: int,
     fresh: bool,
+    columns: table.RecordColumns,
     progress: Progress,
 ) -> BatchOutcome:
     keys, concurrency = Keys(), parts.concurrency(concurrency)
     jobs = [Job(keys.next(question.text), question.text, question.meta) for question in questions]
+    if columns and not table.is_table(out):
+        raise UsageError(
+            "--fields adds columns, so --out must end in .csv or .xlsx. "
+            "In JSON Lines, each run has the whole record as `book`."
+        )
     runs = table.journal_of(out)
     sheet = ResultSheet(out, source) if table.is_table(out) else None
     with open_journal(runs, source=source) as journal:
@@ -58,7 +64,7 @@ def run_batch(
             progress(done, len(waiting))
         moved_aside = journal.finish((job.key, job.meta, parts.address) for job in jobs)
         if sheet:
-            table.write(sheet, runs, questions)
+            table.write(sheet, runs, questions, columns)
     summary = BatchOutcome(len(jobs) - len(waiting), moved_aside, journal.aside_path)
     for run in read_runs(runs):
         summary.statuses[run.status] += 1

@@ -1,16 +1,20 @@
 """A batch's runs as CSV or xlsx: the user's columns, and then the answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from react_agent.batch.journal import read_runs
 from react_agent.batch.questions import Question
+from react_agent.core.run import Run
 from react_agent.support.result_sheet import ResultSheet
 from react_agent.support.tables import TypedCell, csv_line, with_cells
 from react_agent.support.text import to_json
 from react_agent.support.workbook import write_workbook
 
 _COLUMNS = ("question", "answer", "status", "grounded", "unsupported", "outage", "error")
+
+# These are further columns: each heading, with the function that gives a run's cell.
+RecordColumns = Mapping[str, Callable[[Run], object]]
 
 
 def is_table(out: Path) -> bool:
@@ -27,15 +31,17 @@ def journal_of(out: Path) -> Path:
     return journal
 
 
-def write(sheet: ResultSheet, journal: Path, questions: Sequence[Question]) -> None:
+def write(
+    sheet: ResultSheet, journal: Path, questions: Sequence[Question], columns: RecordColumns
+) -> None:
     own = list(dict.fromkeys(name for question in questions for name in question.meta))
     is_xlsx = sheet.path.suffix.lower() == ".xlsx"
 
     def rows() -> Iterator[list[object]]:
-        yield [*own, *(f"{name} (2)" if name in own else name for name in _COLUMNS)]
+        yield [*own, *(f"{name} (2)" if name in own else name for name in (*_COLUMNS, *columns))]
         for run, question in zip(read_runs(journal), questions, strict=True):
             values = [*map(question.meta.get, own), *(getattr(run, name) for name in _COLUMNS)]
-            yield list(map(_plain, values))
+            yield list(map(_plain, [*values, *(column(run) for column in columns.values())]))
 
     notes = sheet.notes(rows(), len(own) + 1, keys=[len(own)])
     if notes.is_up_to_date:

@@ -69,6 +69,14 @@ class Book:
         return CREDITS.get(self.source, self.source)
 
     @property
+    def year(self) -> int | None:
+        return int(self.published[:4]) if self.published else None
+
+    @property
+    def price_with_tax(self) -> int | None:
+        return self.price.with_tax if self.price else None
+
+    @property
     def main_title(self) -> str:
         """The title without the subtitle, parallel title or volume that catalogues append."""
         return _AFTER_MAIN_TITLE.split(self.title, maxsplit=1)[0]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from react_agent.books import isbn as isbns
 from react_agent.books import query, titles
 from react_agent.books.book import Book, Person
+from react_agent.books.fields import attributes_for, cells
 from react_agent.books.lookup import SOURCES, BookSources, Lookup
 from react_agent.books.people import name_parts, read_people
 from react_agent.books.resolver import Fit, Match, Resolution, resolve
@@ -63,14 +64,28 @@ def _family_name(person: Person) -> str:
     return (parts.family if parts else person.family or person.name).replace("・", " ").split()[-1]
 
 
-def with_full_records(book_sources: BookSources, books: Sequence[Book]) -> list[Book]:
-    """Replace Open Library's search hits with its full records."""
-    thin = [book.isbn for book in books if book.source == "openlibrary" and not book.pages]
-    fuller = {result.input: result.book for result in book_sources.lookup(thin)}
+def with_full_records(
+    book_sources: BookSources, books: Sequence[Book], fields: Sequence[str] = ()
+) -> list[Book]:
+    """Look up Open Library's search hits, which are thin, and the books that lack a field."""
+    wanted, values = attributes_for(fields), map(cells, books)
+    thin = [
+        book.isbn
+        for book, has in zip(books, values, strict=True)
+        if (book.source == "openlibrary" and not book.pages) or not all(map(has.get, fields))
+    ]
+    results = book_sources.complete(thin, wanted, lambda done: None)
+    fuller = {result.input: result.book for result, _ in results}
     return [fuller.get(book.isbn) or book for book in books]
 
 
-def find_in(book_sources: BookSources, words: str, author: str | None, limit: int) -> list[Lookup]:
+def find_in(
+    book_sources: BookSources,
+    words: str,
+    author: str | None,
+    limit: int,
+    fields: Sequence[str] = (),
+) -> list[Lookup]:
     """Return the books that fit or, if there is none, one result that says why."""
     words = one_line(words or author or "")
     if not 0 < len(words) <= MAX_QUERY:
@@ -85,9 +100,8 @@ def find_in(book_sources: BookSources, words: str, author: str | None, limit: in
         ]
     matches, best = resolution.matches[:limit], resolution.best
     results = []
-    for match, book in zip(
-        matches, with_full_records(book_sources, [m.book for m in matches]), strict=True
-    ):
+    books = with_full_records(book_sources, [match.book for match in matches], fields)
+    for match, book in zip(matches, books, strict=True):
         doubt = "" if resolution.certain and match.book in best else _doubt(match, best)
         results.append(Lookup(words, "found", book, f"{doubt} {outage}".strip() or None))
     return results

@@ -2,15 +2,20 @@
 
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Encoding, Given, with_agent_options
 from react_agent.cli.output import show_notices
+from react_agent.cli.records import Fields
 from react_agent.support.progress import progress_bar, say
+
+if TYPE_CHECKING:
+    from react_agent.core.run import Run
 
 
 @with_agent_options
@@ -27,21 +32,32 @@ def batch(
     ],
     concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 4,
     fresh: Annotated[bool, Option("--fresh", help="Run everything again.")] = False,
+    fields: Fields = None,
     encoding: Encoding = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show what MCP servers say.")] = False,
 ) -> None:
     """Answer a file of questions. The same command resumes."""
     from react_agent.batch.questions import read_questions
     from react_agent.batch.running import run_batch
+    from react_agent.books.fields import read_fields
 
     show_notices(verbose=verbose)
+    names = read_fields(fields)
+    columns = {name: partial(_cell, name) for name in (*names, "source") if names}
     questions = read_questions(file, encoding)
     try:
         with redirect_stdout(sys.stderr), progress_bar("Asking") as progress:
             parts = agent_options.build_parts(given)
             agent_options.announce_model(parts)
             summary = run_batch(
-                parts, questions, file, out, concurrency=concurrency, fresh=fresh, progress=progress
+                parts,
+                questions,
+                file,
+                out,
+                concurrency=concurrency,
+                fresh=fresh,
+                columns=columns,
+                progress=progress,
             )
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept; the same command resumes.")
@@ -58,8 +74,15 @@ def batch(
             "yellow",
         )
     if summary.not_grounded:
-        say(f"{summary.not_grounded} answers are not grounded. Check them.", "yellow")
+        say(f"{summary.not_grounded} of the answers are not grounded. Check those.", "yellow")
     if summary.moved_aside:
         say(f"{summary.moved_aside} runs of removed rows were moved to {summary.aside_path}.")
     all_answered = summary.statuses["answered"] == len(questions)
     raise Exit(0 if all_answered and not (summary.outages or summary.stuck) else 1)
+
+
+def _cell(field: str, run: "Run") -> object:
+    """Copy a value from the record, so that no model can have miscopied it."""
+    from react_agent.books.fields import cells
+
+    return cells(run.book).get(field)

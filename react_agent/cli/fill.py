@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from react_agent.cli.agent_options import Encoding, EnvFile
-from react_agent.cli.records import ALL_SOURCES, Column, Offline, Sources, open_book_sources, tally
+from react_agent.cli.records import (
+    ALL_SOURCES,
+    Column,
+    Fields,
+    Offline,
+    Sources,
+    open_book_sources,
+    tally,
+)
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.progress import Progress, progress_bar, say
 
@@ -26,13 +34,7 @@ def fill(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Gets the file, with columns added.")
     ] = None,
-    fields: Annotated[
-        str | None,
-        Option(
-            metavar="LIST",
-            help="The columns to add. One that a record lacks is asked of the next source.",
-        ),
-    ] = None,
+    fields: Fields = None,
     into_empty: Annotated[
         bool, Option("--into-empty", help="Fill the empty cells of your own columns.")
     ] = False,
@@ -50,7 +52,7 @@ def fill(
 ) -> None:
     """Complete your own sheet, by ISBN or by title and author."""
     from react_agent.books.citations import FORMATS, MARK
-    from react_agent.books.sheets.added_columns import read_fields
+    from react_agent.books.fields import read_fields
     from react_agent.books.sheets.fill import Filler, check_out
     from react_agent.books.sheets.sheet import Sheet
     from react_agent.support.output import Output

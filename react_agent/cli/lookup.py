@@ -12,9 +12,11 @@ from react_agent.cli.agent_options import Encoding, EnvFile
 from react_agent.cli.records import (
     ALL_SOURCES,
     Column,
+    Fields,
     Format,
     Offline,
     Sources,
+    chosen_fields,
     open_book_sources,
     show_results,
 )
@@ -30,6 +32,7 @@ def lookup(
         Path | None, Option("--file", metavar="FILE", help="Text, CSV, TSV or xlsx.")
     ] = None,
     format: Format = "table",
+    fields: Fields = None,
     sources: Sources = ALL_SOURCES,
     column: Column = None,
     encoding: Encoding = None,
@@ -37,9 +40,11 @@ def lookup(
     env_file: EnvFile = None,
 ) -> None:
     """Look up records by ISBN, with no model."""
+    from react_agent.books.fields import attributes_for
     from react_agent.books.sheets.isbn_list import IsbnList
     from react_agent.support.files import read_bytes, read_limited
 
+    chosen = chosen_fields(fields, format)
     book_sources = open_book_sources(sources, offline, env_file)
     typed = [argument for argument in isbns or () if argument != "-"]
     listed = None
@@ -58,7 +63,9 @@ def lookup(
         return chain(typed, listed.cells() if listed else ())
 
     with progress_bar("Looking up") as progress:
-        found = book_sources.lookup(
-            (text for text in cells() if text is not None), lambda done: progress(done, total)
+        found = book_sources.complete(
+            (text for text in cells() if text is not None),
+            attributes_for(chosen),
+            lambda done: progress(done, total),
         )
-        show_results((None if text is None else next(found) for text in cells()), format)
+        show_results((None if text is None else next(found)[0] for text in cells()), format, chosen)

@@ -22,4 +22,12 @@ def mcp(
     require_extra("mcp")
     from react_agent.serve.mcp_server import serve
 
-    serve(Options(prompt=prompt, search=search, offline=offline, env_file=env_file))
+    serve(
+        Options(
+            tools="search,book,find",
+            prompt=prompt,
+            search=search,
+            offline=offline,
+            env_file=env_file,
+        )
+    )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from react_agent.cli.output import show_table
-from react_agent.support.errors import unknown
+from react_agent.support.errors import UsageError, unknown
 from react_agent.support.progress import say
 
 if TYPE_CHECKING:
@@ -27,6 +27,9 @@ def _known_format(format: str) -> str:
 
 Format = Annotated[str, Option(metavar="|".join(_FORMATS), callback=_known_format)]
 Sources = Annotated[str, Option(metavar="LIST", help="In the order to ask.")]
+Fields = Annotated[
+    str | None, Option(metavar="LIST", help="Of the record: isbn, title, price_with_tax, …")
+]
 Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
 Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]
 
@@ -38,7 +41,15 @@ def open_book_sources(sources: str, offline: bool, env_file: Path | None) -> "Bo
     return BookSources(Settings.load(env_file), sources=sources, offline=offline)
 
 
-def show_results(results: "Iterable[Lookup | None]", format: str) -> None:
+def chosen_fields(fields: str | None, format: str) -> list[str]:
+    from react_agent.books.fields import read_fields
+
+    if fields and format not in ("table", "jsonl", "csv"):
+        raise UsageError(f"{format} has fields of its own. Drop --fields, or use --format csv.")
+    return read_fields(fields)
+
+
+def show_results(results: "Iterable[Lookup | None]", format: str, fields: list[str]) -> None:
     """Print the results, and exit with 1 if one has no record. None is a blank row of CSV."""
     from react_agent.books import citations, export
 
@@ -56,14 +67,15 @@ def show_results(results: "Iterable[Lookup | None]", format: str) -> None:
             yield result
 
     if format == "csv":
-        sys.stdout.writelines(export.as_csv(counted()))
+        sys.stdout.writelines(export.as_csv(counted(), fields))
     elif format == "table":
-        show_table(_row(result) for result in counted() if result)
+        show_table(_row(result, fields) for result in counted() if result)
         if credited:
             print(f"Data from {', '.join(credited)}.")
+    elif format == "jsonl":
+        sys.stdout.writelines(export.as_jsonl(filter(None, counted()), fields))
     else:
-        write = export.as_jsonl if format == "jsonl" else citations.FORMATS[format]
-        sys.stdout.writelines(write(filter(None, counted())))
+        sys.stdout.writelines(citations.FORMATS[format](filter(None, counted())))
     sys.stdout.flush()
     if statuses.keys() - {"found"}:
         say(f"{tally(statuses)}.", "yellow")
@@ -74,8 +86,14 @@ def tally(statuses: Counter[str]) -> str:
     return ", ".join(f"{count} {status}" for status, count in statuses.most_common())
 
 
-def _row(result: "Lookup") -> dict[str, str]:
+def _row(result: "Lookup", fields: list[str]) -> dict[str, str]:
+    from react_agent.books.fields import cells
+
     book = result.book
+    if fields:
+        values = {"input": result.input, "status": result.status} | cells(book)
+        names = ("input", "status", *fields, "source")
+        return {name: "" if values.get(name) is None else str(values[name]) for name in names}
     return {
         "ISBN": book.isbn if book else result.input,
         "Title": book.full_title if book else f"{result.status}: {result.message}",

@@ -50,7 +50,7 @@ def show_outcome(run: "Run") -> None:
         wanted = ", ".join(run.missing) or "your yes"
         say(f"A call was not run. It waits for {wanted}.", "yellow", "needs_input: ")
     elif run.answer and not (run.grounded or run.unsupported or run.omitted):
-        say("This answer rests on no record or result.", "yellow")
+        say("This answer rests on no record or result.", "yellow", "Not grounded: ")
     for error in dict.fromkeys(step.error for step in run.steps if step.outcome == "unavailable"):
         say(error or "A service could not answer.", "yellow", "Unavailable: ")
     if run.error:

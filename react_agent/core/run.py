@@ -1,7 +1,8 @@
 """What happened when a question was asked. As JSON, a Run is also a recording."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from copy import deepcopy
+from dataclasses import FrozenInstanceError, asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from react_agent.support import migrations
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format
-from react_agent.support.text import to_json
+from react_agent.support.text import clip, to_json
 
 FORMAT = 1
 # These are errors of a step. Each is also the key of the message that tells the model.
@@ -70,6 +71,17 @@ class Step:
     held: HeldCall | None = None
     answer: str | None = None  # An answer that failed its check.
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if "_is_frozen" in vars(self):
+            raise FrozenInstanceError(f"cannot assign to field {name!r}")
+        super().__setattr__(name, value)
+
+    def frozen(self) -> "Step":
+        """Return a copy that cannot change."""
+        step = deepcopy(self)
+        vars(step)["_is_frozen"] = True
+        return step
+
     @property
     def is_format_error(self) -> bool:
         return not self.tool and self.error not in (None, *OBJECTIONS)
@@ -99,14 +111,15 @@ class PromptSetId:
     sha256: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Run:
     question: str
     status: Status
     answer: str | None
     grounded: bool
     outage: bool
-    books: list[Book]  # those that the answer rests on come first
+    books: list[Book]  # The records that can be what the question is about.
+    book: Book | None = None  # The one that the answer rests on.
     steps: list[Step]
     usage: Usage
     model: str
@@ -121,6 +134,11 @@ class Run:
     key: str | None = None  # its place in a batch or an experiment
     chances: dict[str, float] | None = None  # With measure="probability", by the tool's name.
 
+    def __repr__(self) -> str:
+        """Stay brief, since every step holds a whole prompt."""
+        about = f"{self.status}, {'' if self.grounded else 'not '}grounded, {len(self.steps)} steps"
+        return f"<Run {about}: {clip(self.answer or self.error or '', 200)!r}>"
+
     @property
     def ok(self) -> bool:
         """Whether it was answered with every service up, which is what exit status 0 means."""
@@ -134,6 +152,7 @@ class Run:
     def to_dict(self) -> dict[str, Any]:
         fields: dict[str, Any] = asdict(self) | {"status": self.status.value}
         fields["books"] = [book.to_dict() for book in self.books]
+        fields["book"] = self.book and self.book.to_dict()
         for data, turn in zip(fields["history"], self.history, strict=True):
             data["books"] = [book.to_dict() for book in turn.books]
         if self.chances is None:
@@ -148,4 +167,8 @@ class Run:
         if not isinstance(data, Mapping) or "format" not in data:
             raise UsageError("This is not a saved run: it has no format.")
         check_format(data["format"], FORMAT, "This run")
-        return checked(migrations.with_current_books(data), cls, "This is not a saved run: ")
+        return checked(
+            migrations.with_book(migrations.with_current_books(data)),
+            cls,
+            "This is not a saved run: ",
+        )

@@ -1,7 +1,7 @@
 """What the engines know of a tool, whichever toolset it came from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -32,6 +32,7 @@ class Result:
     message: str | None = None  # A key of the prompt set's messages, with `text` as its detail.
     code: str | None = None  # With this, the observation is {"error": code, "hint": message}.
     books: tuple[Book, ...] = ()
+    value: Any = field(default=None, compare=False)  # What a Python tool returned, as it was.
 
 
 class Observation(str):
@@ -91,6 +92,7 @@ class ReadyTool:
     freezable: bool = True  # An experiment may keep its results.
     needs_description: bool = False  # The user could give it one, and probably forgot.
     return_direct: bool = False  # Its result is the answer.
+    labels: Mapping[str, Any] = field(default_factory=dict)  # LangChain's `tags` and `metadata`.
     schema_is_final: bool = False  # Every prompt set shows the schema as it stands.
     main_argument: str | None = None  # Of several arguments, the one that takes plain text.
 

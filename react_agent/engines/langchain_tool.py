@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, ToolException
 
 from react_agent.core import calls
 from react_agent.core.schema import object_schema
 from react_agent.core.tool import Evidence, Observation
 from react_agent.engines.setup import Setup
 from react_agent.prompting.listing import Listing
+from react_agent.support.event_loops import in_thread
 
 
 class CheckedInput(str):
@@ -24,7 +25,7 @@ class CheckedInput(str):
 class LangChainTool(BaseTool):
     """A tool that takes the model's input as text or as an object, and returns text."""
 
-    read_and_run: Callable[[Any, str | None], Observation]  # It gets the input and the call's id.
+    read_and_run: Callable[[Any, str | None], Any]  # It gets the input and the call's id.
 
     def _to_args_and_kwargs(
         self, tool_input: Any, tool_call_id: str | None
@@ -36,12 +37,23 @@ class LangChainTool(BaseTool):
         observation = self.read_and_run(tool_input, call_id)
         return observation if self.response_format == "content" else (observation, observation)
 
+    async def _arun(self, tool_input: Any, call_id: str | None) -> Any:
+        return await in_thread(lambda: self._run(tool_input, call_id))
 
-def text_tool(listing: Listing, setup: Setup, **fields: Any) -> BaseTool:
+
+def text_tool(listing: Listing, setup: Setup, *, return_direct: bool = False) -> BaseTool:
     """Make a string-in, string-out tool, which is the only kind that a 2023 agent accepts."""
     tool = listing.tool
 
-    def read_and_run(given: Any, _: str | None) -> Observation:
+    def read_and_run(given: Any, _: str | None) -> Any:
+        observation = observe(given)
+        if not return_direct:
+            return observation
+        if observation.result.outcome != "ok":  # The executor would give this as the answer.
+            raise ToolException(str(observation))
+        return observation.result.value
+
+    def observe(given: Any) -> Observation:
         if isinstance(given, CheckedInput):
             return given.run()
         if isinstance(given, dict) and list(given) == ["input"]:
@@ -54,7 +66,8 @@ def text_tool(listing: Listing, setup: Setup, **fields: Any) -> BaseTool:
         description=listing.description,
         args_schema=object_schema(**{tool.text_argument or "input": "string"}),
         read_and_run=read_and_run,
-        **fields,
+        **tool.labels,
+        return_direct=return_direct,
     )
 
 
@@ -65,5 +78,6 @@ def tool_calling_tool(name: str, listing: Listing, run: Callable[[str], Observat
         description=listing.description,
         args_schema=dict(listing.parameters),
         response_format="content_and_artifact",
+        **listing.tool.labels,
         read_and_run=lambda _, call_id: run(str(call_id)),
     )

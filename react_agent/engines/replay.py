@@ -70,7 +70,7 @@ class Replay(Session):
         known = {book.isbn: book for book in self._saved.books}
         books = tuple(known[isbn] for isbn in saved.isbns if isbn in known)
         result = Result(saved.observation, saved.outcome or "ok", books=books)
-        step.facts = saved.facts
+        step.facts, step.isbns = saved.facts, saved.isbns  # A wrong hit is not among its books.
         return Observation.of(result.text, result, saved.error, saved.cut_at)
 
     def to_run(self, ending: Ending) -> Run:

@@ -17,6 +17,7 @@ from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.errors import Unavailable
 from react_agent.support.secrets import Secrets
 from react_agent.support.text import clip, encodable, one_line
+from react_agent.support.threads import OutOfTime
 
 MAX_OBSERVATION = 4000
 
@@ -43,6 +44,7 @@ class Setup:
     context_window: int | None = None
     run_tool: Callable[[ToolCall, Evidence], Result] = run_directly
     confirm: Confirm | None = None
+    raises_tool_errors: bool = False  # Otherwise a tool's exception is an observation.
     has_probabilities: bool = False
     check_answer: Callable[[Run], Run] = lambda run: run  # It settles `grounded`.
 
@@ -69,12 +71,16 @@ class Setup:
         return observation[:length] + self.prompts.message("cut", detail=len(observation) - length)
 
     def observe(self, call: ToolCall, evidence: Evidence) -> Observation:
-        """Run a call. A failure becomes text for the model, and is never raised."""
+        """Run a call. A failure becomes text for the model."""
         try:
             result = wrong_arguments([call.fault]) if call.fault else self.run_tool(call, evidence)
         except Unavailable as error:
             result = Result(str(error), "unavailable", "tool_unavailable")
+        except OutOfTime:
+            raise
         except (Exception, SystemExit) as error:
+            if self.raises_tool_errors and not call.tool.built_in:
+                raise
             result = Result(f"{type(error).__name__}: {error}", "failed", "tool_failed")
         text = self.mask(self.prompts.observation(result), evidence.question)
         cause = None

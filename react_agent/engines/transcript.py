@@ -25,7 +25,7 @@ class Transcript:
         self.history = list(history)
         self.steps: list[Step] = []
         self.current_call = 0  # The number of the model call whose reply is being read.
-        self.variables: Mapping[str, str] = {}  # A PromptTemplate may have more variables.
+        self.variables: Mapping[str, object] = {}  # A PromptTemplate may have more variables.
         self._books = {book.isbn: book for turn in history for book in turn.books}
 
     @property
@@ -45,7 +45,7 @@ class Transcript:
     def evidence(self) -> Evidence:
         isbns = dict.fromkeys(isbn for step in self.steps for isbn in step.isbns)
         earlier = next((turn.books for turn in reversed(self.history) if turn.books), [])
-        books = tuple(self._books[isbn] for isbn in isbns)
+        books = tuple(self._books[isbn] for isbn in isbns if isbn in self._books)
         return Evidence(self.question, tuple(self.steps), books, earlier)
 
     @property
@@ -88,7 +88,7 @@ class Transcript:
     def add_observation(self, step: Step, observation: Observation) -> None:
         result = observation.result
         self._books |= {book.isbn: book for book in result.books}
-        step.isbns = [book.isbn for book in result.books]
+        step.isbns = step.isbns or [book.isbn for book in result.books]
         step.observation, step.outcome = str(observation), result.outcome
         step.error, step.cut_at = observation.error, observation.cut_at
 

@@ -42,7 +42,7 @@ class FrozenResults:
         result = run_directly(call, evidence)
         if result.outcome in ("failed", "unavailable"):
             return result
-        saved = json.dumps(asdict(replace(result, text=self._mask(result.text))))
+        saved = json.dumps(asdict(replace(result, text=self._mask(result.text), value=None)))
         self._execute("INSERT OR IGNORE INTO results VALUES (?, ?)", key, saved)
         return self._get(key) or result  # Of two calls that raced, both get the first result.
 

@@ -40,9 +40,9 @@ class Grammar(NamedTuple):
 class Request:
     """One model call.
 
-    `prompt` is what a Step records and `dump-prompt` prints. The text engine sends it as it is, and
-    a model that applies its own chat template reads `messages` and `prefill` instead. The graph
-    engine sends `messages` and `tools`, and its `prompt` is their JSON.
+    `prompt` is what a Step records and `dump-prompt` prints. The text engine sends it as it is. The
+    embedded model reads `messages` and `prefill` instead, and so does any chat model `as_turns`.
+    The graph engine sends `messages` and `tools`, and its `prompt` is their JSON.
     """
 
     prompt: str
@@ -50,6 +50,8 @@ class Request:
     prefill: str = ""  # The start of the assistant's turn, which the model continues.
     tools: Sequence[Mapping[str, Any]] = ()  # Function schemas in OpenAI's form.
     stop: Sequence[str] = ()
+    as_turns: bool = False
+    max_tokens: int | None = None  # This is lifted for a model that turns out to reason first.
     grammar: Grammar | None = None
     line_starts: Sequence[str] = ()  # With a grammar, the reply is a short line after each.
     temperature: float | None = None  # None leaves the model's own, which is 0 by default.

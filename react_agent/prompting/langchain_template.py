@@ -9,6 +9,8 @@ from react_agent.support.errors import UsageError
 
 _REQUIRED = ("input", "agent_scratchpad")
 _FILLED_IN = (*_REQUIRED, "tools", "tool_names")
+_ROLES = {"system": "system", "ai": "assistant"}
+_BASE = "books@3"  # It has no checks, which would not see the values in the template's variables.
 
 
 @dataclass
@@ -22,27 +24,44 @@ class _JsonExample:
 
 
 def from_template(template: Any) -> PromptSet:
-    """Make a set that has this template, and the default set's descriptions and messages."""
-    if not hasattr(template, "input_variables") or not hasattr(template, "template"):
+    """Make a set that has this template, and the descriptions and messages of a released set."""
+    if not hasattr(template, "input_variables") or not hasattr(template, "format_prompt"):
         raise UsageError("prompt must be a prompt set's name or path, or a PromptTemplate.")
-    if missing := [name for name in _REQUIRED if name not in template.input_variables]:
+    names = [*template.input_variables, *getattr(template, "optional_variables", ())]
+    if missing := [name for name in _REQUIRED if name not in names]:
         raise UsageError(f"The PromptTemplate needs the variable {{{missing[0]}}}.")
+    parts = getattr(template, "messages", ())
+    placeholders = {getattr(part, "variable_name", None) for part in parts}
 
-    def format_template(question: str, scratchpad: str, **others: str) -> str:
+    def render(question: str, scratchpad: str, **others: object) -> Any:
         values: dict[str, object] = {**others, "input": question, "agent_scratchpad": scratchpad}
-        values |= {name: _JsonExample(name) for name in template.input_variables if _is_key(name)}
+        if "agent_scratchpad" in placeholders:
+            values["agent_scratchpad"] = [("human", f"Thought:{scratchpad}")] if scratchpad else []
+        values |= {name: _JsonExample(name) for name in names if _is_key(name)}
         if missing := [name for name in template.input_variables if name not in values]:
             raise UsageError(f"The PromptTemplate's variable {{{missing[0]}}} has no value.")
-        return str(template.format(**{name: values[name] for name in template.input_variables}))
+        return template.format_prompt(**{name: values[name] for name in names if name in values})
 
-    base = loading.load(loading.DEFAULT)
-    content = {**base.content, "template": template.template}
-    return replace(base, ref="PromptTemplate", content=content, format_template=format_template)
+    def format_messages(**values: Any) -> list[tuple[Any, str]]:
+        messages = render(**values).to_messages()
+        return [(_ROLES.get(message.type, "user"), str(message.text)) for message in messages]
+
+    base = loading.load(_BASE)
+    return replace(
+        base,
+        ref="PromptTemplate",
+        content={**base.content, "template": getattr(template, "template", repr(parts))},
+        format_template=lambda **values: str(render(**values).to_string()),
+        format_messages=format_messages if parts else None,
+    )
 
 
 def extra_variables(template: object) -> list[str]:
     """Return the variables that the caller must give beside `input`, such as `chat_history`."""
-    names = getattr(template, "input_variables", ())
+    names = [
+        *getattr(template, "input_variables", ()),
+        *getattr(template, "optional_variables", ()),
+    ]
     return [name for name in names if name not in _FILLED_IN and not _is_key(name)]
 
 

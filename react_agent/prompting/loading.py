@@ -87,7 +87,8 @@ def _read_shipped(ref: str) -> dict[str, Any]:
 def _defaults() -> dict[str, Any]:
     """Return the messages, as each first shipped, and the descriptions for sets that lack them."""
     first = reduce(merge, map(_read_shipped, reversed(_MESSAGE_SOURCES)))
-    return {"messages": first["messages"], "tools": _read_shipped("books@2")["tools"]}
+    tools = _read_shipped("tools@2")["tools"] | _read_shipped("books@2")["tools"]
+    return {"messages": first["messages"], "tools": tools}
 
 
 def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptSet:

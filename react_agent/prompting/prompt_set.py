@@ -27,6 +27,8 @@ class PromptSet:
     shipped: str | None = None  # The shipped set that it is, or that it extends.
     shipped_tools: Mapping[str, Any] = field(default_factory=dict)
     format_template: Callable[..., str] | None = None  # It renders a LangChain PromptTemplate.
+    # It renders a ChatPromptTemplate, as pairs of a role and a text.
+    format_messages: Callable[..., list[tuple[Any, str]]] | None = None
 
     @cached_property
     def sha256(self) -> str:
@@ -94,7 +96,7 @@ class PromptSet:
             if text
         ]
 
-    def prompt(self, **values: str) -> str:
+    def prompt(self, **values: object) -> str:
         """Render the template from `tools`, `tool_names`, `question` and `scratchpad`."""
         if self.format_template:
             return self.format_template(**values)

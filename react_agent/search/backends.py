@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Backend = Callable[[str], list[Hit]]
 
-NAMES = ("google", "tavily", "searxng", "library")
+NAMES = ("google", "serper", "tavily", "searxng", "library")
 KEYLESS = "library, then keyless tavily"
 _CONFIGURED_BY = {
     "tavily": ("TAVILY_API_KEY",),
@@ -33,6 +33,7 @@ def choose_backend(name: str | None, settings: Settings, *, offline: bool = Fals
 def build_backend(name: str, settings: Settings, book_sources: "BookSources") -> Backend:
     from react_agent.search.library import LibrarySearch
     from react_agent.search.searxng import SearXNG
+    from react_agent.search.serper import Serper
     from react_agent.search.tavily import Tavily
 
     match name:
@@ -40,6 +41,8 @@ def build_backend(name: str, settings: Settings, book_sources: "BookSources") ->
             from react_agent.search.google import Google
 
             return Google(settings)
+        case "serper":
+            return Serper(settings)
         case "tavily":
             return Tavily(settings)
         case "searxng":

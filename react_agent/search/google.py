@@ -17,8 +17,8 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # it announces its own sunset
     from langchain_community.utilities.google_search import GoogleSearchAPIWrapper
 
-_INSTEAD = "Set TAVILY_API_KEY or REACT_AGENT_SEARXNG_URL instead, or use --search library."
-_CLOSING = "Google Custom Search is closed to new projects, and to all from 2027-01-01."
+_INSTEAD = "For Google's results, use --search serper. --search library needs no key."
+_CLOSING = "Google Custom Search has an end date, 2027-01-01, and takes no new projects."
 
 
 class Google:
@@ -47,15 +47,16 @@ class Google:
                 advice = _advice(error.status_code, str(error.reason))
                 raise Unavailable(f"Google answered HTTP {error.status_code}. {advice}") from None
             except (OSError, HTTPException, httplib2.HttpLib2Error):
-                raise Unavailable("Google could not be reached.") from None
+                raise Unavailable(f"Google could not be reached. {_CLOSING} {_INSTEAD}") from None
             except UNREADABLE:
-                raise Unavailable(f"Google sent an unreadable reply. {_CLOSING}") from None
+                cause = "Google sent an unreadable reply."
+                raise Unavailable(f"{cause} {_CLOSING} {_INSTEAD}") from None
         return [Hit(hit["title"], hit.get("snippet", "")) for hit in results if "title" in hit]
 
 
 def _advice(status: int, reason: str) -> str:
     if status == 400:
-        return "Check GOOGLE_API_KEY and GOOGLE_CSE_ID."
+        return f"Check GOOGLE_API_KEY and GOOGLE_CSE_ID. {_CLOSING} {_INSTEAD}"
     if status == 429 and "per minute" in reason:
         return "The quota of queries per minute is spent. Wait a minute."
     if status == 429:

@@ -46,7 +46,10 @@ def serve(options: Options) -> None:
         )
         text, failed = str(observation), observation.result.outcome not in ("ok", "empty")
         content: Any = [types.TextContent(text=text)]
-        return types.CallToolResult(content=content, is_error=failed)
+        # Each record names its source, since NDL's data must be credited.
+        books = [book.to_dict() | {"credit": book.credit} for book in observation.result.books]
+        records = {"books": books} if books else None
+        return types.CallToolResult(content=content, structured_content=records, is_error=failed)
 
     async def run() -> None:
         server = Server(

@@ -37,6 +37,12 @@ def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**stored, "books": list(map(with_people, books))} if isinstance(books, list) else stored
 
 
+def with_book(run: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Give `book` to a run that has only `books`. The first of those may be a wrong hit."""
+    is_sure = "book" not in run and run.get("grounded") and isinstance(run.get("books"), list)
+    return {**run, "book": next(iter(run["books"]), None)} if is_sure else run
+
+
 def had_short_records(model: str, settings: Mapping[str, Any]) -> bool:
     """Tell whether a run had short records whatever its prompt set said.
 

@@ -2,20 +2,17 @@
 
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
 from contextlib import contextmanager, suppress
-from contextvars import copy_context
-from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_event_loop_lock = threading.Lock()
+# When any of these is done, nobody waits any longer for the work of this context.
+abandoned: ContextVar[tuple[Future[None], ...]] = ContextVar("abandoned", default=())
 
 
 class OutOfTime(Exception):
@@ -46,7 +43,7 @@ class Deadline:
 
     def __init__(self, seconds: float | None, cancellation: Cancellation | None = None) -> None:
         self._began, self._seconds = time.monotonic(), seconds
-        self.cancellation = cancellation or Cancellation()
+        self.cancellation, self._expiry = cancellation or Cancellation(), Cancellation()
 
     @property
     def elapsed(self) -> float:
@@ -54,6 +51,8 @@ class Deadline:
 
     def check(self) -> None:
         self.cancellation.check()
+        if any(signal.done() for signal in abandoned.get()):
+            raise Cancelled
         if self._seconds is not None and self.elapsed >= self._seconds:
             raise OutOfTime
 
@@ -62,11 +61,17 @@ class Deadline:
         self.check()
         if self._seconds is None:
             return work()
-        future = start(work)
+
+        def watched() -> R:
+            abandoned.set((*abandoned.get(), self.cancellation.future, self._expiry.future))
+            return work()
+
+        future = start(watched)
         either: list[Future[Any]] = [future, self.cancellation.future]
         wait(either, self._seconds - self.elapsed, FIRST_COMPLETED)
         if not future.done():
             self.cancellation.check()
+            self._expiry.cancel()
             raise OutOfTime
         return future.result()
 
@@ -83,6 +88,7 @@ class Deadline:
 def start(work: Callable[..., R], *arguments: object) -> Future[R]:
     """Run `work` on a new thread, with the context variables that carry LangChain's callbacks."""
     future: Future[R] = Future()
+    future.set_running_or_notify_cancel()  # A thread cannot be cancelled.
     variables = copy_context()
 
     def run() -> None:
@@ -93,29 +99,6 @@ def start(work: Callable[..., R], *arguments: object) -> Future[R]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
-
-
-def submit(work: Coroutine[Any, Any, R], loop: str) -> Future[R]:
-    """Run a coroutine on the named event loop, which lasts because async clients stay on one."""
-    import asyncio
-
-    with _event_loop_lock:
-        return asyncio.run_coroutine_threadsafe(work, _event_loop(loop))
-
-
-@cache
-def _event_loop(name: str) -> "AbstractEventLoop":
-    import asyncio
-
-    loop = asyncio.new_event_loop()
-
-    def keep_running() -> None:
-        while True:
-            with suppress(SystemExit):  # A task raised it, and that task's future reports it.
-                loop.run_forever()
-
-    start(keep_running)
-    return loop
 
 
 def as_finished(work: Callable[[T], R], items: Iterable[T], concurrency: int) -> Iterator[R]:

@@ -63,7 +63,7 @@ def load_tools(items: Iterable[object], environment: ToolEnvironment) -> list[Re
 
 
 def has_book_tools(tools: Iterable[ReadyTool]) -> bool:
-    return any(tool.key in DEFAULT_TOOLS and tool.built_in for tool in tools)
+    return any(tool.key in BookToolset.kinds and tool.built_in for tool in tools)
 
 
 def from_recording(run: Run) -> "list[ToolItem]":
@@ -94,7 +94,7 @@ def from_recording(run: Run) -> "list[ToolItem]":
 def check_answer(run: Run) -> Run:
     """Return the run with `grounded`, `unsupported` and `omitted` settled."""
     if not run.answer or len(run.answer) > grounding.MAX_ANSWER or run.status == Status.NEEDS_INPUT:
-        return replace(run, grounded=False, unsupported=[], omitted=[])
+        return replace(run, grounded=False, unsupported=[], omitted=[], book=None)
     checks = (toolset.check(run) for toolset in TOOLSETS)
     return next(filter(None, checks), None) or grounding.check(run)
 

@@ -128,6 +128,11 @@ def google(request, world):
     return {"items": items} if items else {}
 
 
+def serper(request, world):
+    pages = world.pages(request.body["q"])
+    return {"organic": [{"title": title, "snippet": text} for title, text in pages]}
+
+
 def tavily(request, world):
     pages = world.pages(request.body.get("query") or request.query["q"])
     return {

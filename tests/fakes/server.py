@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tests.fakes import replies
 
-SERVICES = ("openbd", "ndl", "openlibrary", "google", "tavily", "searxng")
+SERVICES = ("openbd", "ndl", "openlibrary", "google", "serper", "tavily", "searxng")
 
 
 @dataclass

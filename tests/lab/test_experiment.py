@@ -170,7 +170,6 @@ def test_a_module_that_a_tool_imports_is_part_of_the_key(experiment, world, writ
     )
     for price in (100, 1200):
         write("spec/prices.py", f"PRICE = {price}")
-        experiment(
-            spec='questions = "questions.jsonl"\n[[variant]]\nname = "a"\nprompt = "tools@1"\ntools = "mine.py"'
-        )
+        variant = '[[variant]]\nname = "a"\nprompt = "tools@1"\ntools = "mine.py"'
+        experiment(spec=f'questions = "questions.jsonl"\n{variant}')
         assert runs()[0]["steps"][0]["observation"] == str(price)

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from react_agent.prompting.loading import load
 from tests.fakes import mcp_server
@@ -21,7 +21,7 @@ from tests.fakes.server import Raw
 from tests.fakes.turns import Graph, React, prompt_of, wait_until
 
 TOKEN = "tok-1234567890"
-ASKED = "How many ab at depot 3? Then leak, raise, hang or die."
+ASKED = "How many k9 at depot 3? Then leak, raise, hang or die."
 STOCK = '{"sku": "k9", "depot": "3"}'
 
 
@@ -190,15 +190,23 @@ def test_the_official_client_calls_our_own_server(world):
                 ("book", {"isbn": NEKO["isbn"]}),
                 ("search", {"query": "ペスト"}),
                 ("book", {"isbn": "1"}),
+                ("find", {"title": "ペスト"}),
+                ("search", {}),
             ]
+            with pytest.raises(MCPError, match="Unknown tool"):
+                await client.call_tool("absent", {})
             return (await client.list_tools()).tools, [
                 await client.call_tool(*call) for call in calls
             ]
 
-    tools, (record, hits, refusal) = asyncio.run(use())
+    tools, (record, hits, refusal, listed, empty) = asyncio.run(use())
+    described = load("books").content["tools"]
     assert {tool.name: tool.description for tool in tools} == {
-        key: load("books").content["tools"][key]["description"] for key in ("search", "book")
+        key: described[key]["description"] for key in ("search", "book", "find")
     }
+    assert [book["source"] for book in listed.structured_content["books"]] == ["ndl"]
+    assert record.structured_content["books"][0]["title"] == NEKO["title"]
+    assert empty.is_error
     assert json.loads(record.content[0].text)["authors"] == ["夏目漱石"]
     assert PESTE["isbn"] in hits.content[0].text
     assert not record.is_error

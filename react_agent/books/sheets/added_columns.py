@@ -5,12 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from react_agent.books import export
-from react_agent.support.errors import unknown
+from react_agent.books.fields import FIELDS
 from react_agent.support.tables import HEADER_ROWS, Row, cell
 
-_NOT_FIELDS = ("input", "status", "source", "message")
-FIELDS = tuple(name for name in export.COLUMNS if name not in _NOT_FIELDS)
 _STATUSES = {"found", "not_found", "invalid", "unavailable", "ambiguous", "mismatch"}
 
 
@@ -41,14 +38,6 @@ class Block(NamedTuple):
         taken = {text.lower() if ignore_case else text for text in header}
         numbers = ["", *(f" ({number})" for number in range(2, len(header) + 3))]
         return [next(name + n for n in numbers if name + n not in taken) for name in self.names]
-
-
-def read_fields(fields: str | None) -> list[str]:
-    asked = [name.strip().lower() for name in (fields or "").split(",") if name.strip()]
-    for name in asked:
-        if name not in export.COLUMNS:
-            raise unknown("field", name, FIELDS)
-    return [name for name in dict.fromkeys(asked) if name not in _NOT_FIELDS]
 
 
 def find_block(rows: Iterable[Row], fields: Sequence[str]) -> Block | None:

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from react_agent.books import export
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
+from react_agent.books.fields import FIELDS, cells
 from react_agent.books.lookup import BookSources
-from react_agent.books.sheets.added_columns import FIELDS
 from react_agent.support.tables import inert
 
 Cells = Mapping[str, str]  # These are a row's added cells, by field.
@@ -51,7 +50,7 @@ def read_earlier_fill(old: Cells, own: str, book_sources: BookSources) -> Earlie
     is_done = old["status"] == "found" and (not was or _valid(isbn) == was)
     is_rounded = bool(old.get("isbn") and own_isbn and not added)
     # A cell that the record leaves empty may be from another source, or the user's.
-    blank = (name for name in filled if written and export.cells(written).get(name) in (None, ""))
+    blank = (name for name in filled if written and cells(written).get(name) in (None, ""))
     is_users = _valid(isbn) == was or ";" not in old["source"]
     return EarlierFill(isbn, is_done and not is_rounded, (*corrected, *(blank if is_users else ())))
 
@@ -65,7 +64,7 @@ def _records(candidates: list[str], book_sources: BookSources) -> list[Book]:
 
 
 def _differing(old: Cells, book: Book) -> tuple[str, ...]:
-    ours = export.cells(book)
+    ours = cells(book)
     return tuple(
         name
         for name in FIELDS

@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from react_agent.books import export
+from react_agent.books import fields as book_fields
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
 from react_agent.books.lookup import BookSources
-from react_agent.books.sheets.added_columns import FIELDS, Block, find_block
+from react_agent.books.sheets.added_columns import Block, find_block
 from react_agent.books.sheets.by_title import Verdict, find_book
 from react_agent.books.sheets.earlier_fill import EarlierFill, read_earlier_fill
 from react_agent.books.sheets.headings import is_isbn_heading, is_year_heading
@@ -25,13 +25,8 @@ from react_agent.support.tables import Row, cell, with_cells
 
 _STALE = "The added cells are not those of this ISBN. Empty them to have them filled again."
 _ROW_FIELDS = ("title", "author", "publisher", "year", "volume", "edition", "kind")
-# These are the names in a Book, where a column has another.
-_ATTRIBUTES = {
-    "currency": "price",
-    "tax_included": "price",
-    "author": "authors",
-    "year": "published",
-}
+# These are the names of our fields, where a sheet's own column has another.
+_FIELD_OF_COLUMN = {"author": "authors", "year": "published"}
 
 
 class FilledRow(NamedTuple):
@@ -52,7 +47,7 @@ class Filler:
     into_empty: bool = False
 
     def __post_init__(self) -> None:
-        added = self.fields or (() if self.into_empty else FIELDS)
+        added = self.fields or (() if self.into_empty else book_fields.USUAL_FIELDS)
         self._earlier = earlier = find_block(self.sheet.rows, added)
         own_rows = map(earlier.blanked, self.sheet.rows) if earlier else self.sheet.rows
         self.layout = find_layout(own_rows, str(self.path), self.named, needs_isbns=False)
@@ -85,7 +80,7 @@ class Filler:
             progress(done, total)
             verdicts[row.index] = find_book(self.book_sources, row)
             row.isbn = verdicts[row.index].isbn
-        wanted = {_ATTRIBUTES.get(name, name) for name in self.fields}
+        wanted = book_fields.attributes_for(self.fields)
         results = self.book_sources.complete(
             (row.isbn for row in rows), wanted, lambda done: progress(len(by_title) + done, total)
         )
@@ -177,11 +172,11 @@ class Filler:
     def _added_cells(
         self, filled: FilledRow, row: Row, earlier: EarlierFill | None
     ) -> dict[int, Any]:
-        values = export.cells(filled.book)
+        values = book_fields.cells(filled.book)
         values |= {"status": filled.status, "source": filled.source, "message": filled.message}
         kept: Sequence[str] = ()
         if earlier:
-            kept = (*FIELDS, "source") if earlier.is_stale else earlier.corrected
+            kept = (*book_fields.FIELDS, "source") if earlier.is_stale else earlier.corrected
             values["isbn"] = values.get("isbn") or self.block.values(row).get("isbn")
             own = isbns.find(self.layout.isbn(row))
             if own and filled.book and filled.book.isbn not in own:
@@ -192,11 +187,13 @@ class Filler:
     def _own_empty_cells(self, filled: FilledRow, row: Row) -> dict[int, Any]:
         if not (self.into_empty and filled.book and filled.status == "found"):
             return {}
-        record, layout = export.cells(filled.book), self.layout
-        values = {c: record.get(_ATTRIBUTES.get(name, name)) for name, c in layout.columns.items()}
+        record, layout = book_fields.cells(filled.book), self.layout
+        values = {
+            c: record.get(_FIELD_OF_COLUMN.get(name, name)) for name, c in layout.columns.items()
+        }
         year = layout.columns.get("year")
         if year is not None and values[year] and is_year_heading(cell(layout.header, year)):
-            values[year] = int(str(filled.book.published)[:4])
+            values[year] = filled.book.year
         for column in layout.isbn_columns:
             heading = cell(layout.header, column)
             values[column] = (

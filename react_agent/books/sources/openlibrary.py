@@ -31,7 +31,7 @@ class OpenLibrary:
             "Open Library",
             self.url,
             interval=INTERVAL / 3 if contact else INTERVAL,
-            headers={"User-Agent": f"react-agent/0.2 ({contact})"} if contact else None,
+            headers={"User-Agent": f"react-agent/0.3 ({contact})"} if contact else None,
             circuit_breaker=True,
             pace_folder=settings.home,
         )

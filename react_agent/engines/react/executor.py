@@ -1,17 +1,22 @@
 """Building and running LangChain's AgentExecutor, with our planner and our tools."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from langchain_classic.agents import AgentExecutor
 from langchain_core.exceptions import OutputParserException
+from langchain_core.messages import convert_to_openai_messages
 from langchain_core.runnables import RunnableConfig
 
+from react_agent.core.history import read_history
+from react_agent.core.run import Turn
 from react_agent.engines.langchain_tool import text_tool
 from react_agent.engines.react.planner import Planner, SentBack, session_after
 from react_agent.engines.session import Ending, Session
 from react_agent.engines.setup import Setup
 from react_agent.models.protocol import Model
+from react_agent.support.errors import UsageError
 
 __all__ = ["AgentExecutor", "build_executor", "run"]
 
@@ -20,11 +25,18 @@ def build_executor(
     setup: Setup, model: Model, variables: list[str], **keywords: Any
 ) -> AgentExecutor:
     """Build an executor for any number of questions, with AgentExecutor's own limits."""
-    planner = Planner(session_for=partial(session_after, setup, model), variables=variables)
+    history = _history_from(keywords.get("memory"), variables)
+    planner = Planner(
+        session_for=lambda question, steps: session_after(setup, model, question, history(), steps),
+        variables=variables,
+    )
     handler = keywords.pop("handle_parsing_errors", True)
     return AgentExecutor(
         agent=planner,
-        tools=[text_tool(listing, setup) for listing in setup.listings],
+        tools=[
+            text_tool(listing, setup, return_direct=listing.tool.return_direct)
+            for listing in setup.listings
+        ],
         handle_parsing_errors=handler is True or partial(_handle_format_error, handler),
         **keywords,
     )
@@ -41,6 +53,18 @@ def run(session: Session, config: RunnableConfig | None) -> Ending:
     executor.invoke({"input": session.question}, config)
     assert session.ending
     return session.ending
+
+
+def _history_from(memory: Any, variables: list[str]) -> Callable[[], list[Turn]]:
+    """Return a reader of the memory's turns, unless the prompt has its own place for them."""
+    if not memory or set(memory.memory_variables) & set(variables):
+        return list
+    if not hasattr(memory, "buffer_as_messages"):
+        raise UsageError(
+            f"The prompt has no place for this memory. Give a PromptTemplate with the variable "
+            f"{{{memory.memory_variables[0]}}}."
+        )
+    return lambda: read_history(convert_to_openai_messages(memory.buffer_as_messages), str)
 
 
 def _handle_format_error(handler: Any, error: OutputParserException) -> str:

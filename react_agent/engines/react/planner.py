@@ -9,13 +9,13 @@ from langchain_classic.agents import BaseSingleActionAgent
 from langchain_core.agents import AgentAction, AgentFinish
 from langchain_core.callbacks import Callbacks
 from langchain_core.exceptions import OutputParserException
-from langchain_core.runnables.config import run_in_executor
 from pydantic import Field
 
-from react_agent.core.run import TRUNCATED, Step
+from react_agent.core.run import TRUNCATED, Step, Turn
 from react_agent.core.tool import Observation, Result, ToolCall
 from react_agent.engines.checks.policy import Advisers
 from react_agent.engines.grammar import next_grammar
+from react_agent.engines.handlers import on_callers_loop
 from react_agent.engines.langchain_tool import CheckedInput
 from react_agent.engines.react.prompt import next_request
 from react_agent.engines.react.reading import read_reply
@@ -23,6 +23,7 @@ from react_agent.engines.session import Session
 from react_agent.engines.setup import Setup
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
+from react_agent.support.event_loops import in_thread
 
 IntermediateSteps = list[tuple[AgentAction, Any]]
 
@@ -44,7 +45,7 @@ class Planner(BaseSingleActionAgent):
 
     @property
     def input_keys(self) -> list[str]:
-        return ["input", *self.variables]
+        return ["input"]
 
     def plan(
         self, intermediate_steps: IntermediateSteps, callbacks: Callbacks = None, **inputs: Any
@@ -54,7 +55,8 @@ class Planner(BaseSingleActionAgent):
     async def aplan(
         self, intermediate_steps: IntermediateSteps, callbacks: Callbacks = None, **inputs: Any
     ) -> AgentAction | AgentFinish:
-        return await run_in_executor(None, self._plan, intermediate_steps, inputs, callbacks)
+        handlers = on_callers_loop(callbacks)
+        return await in_thread(lambda: self._plan(intermediate_steps, inputs, handlers))
 
     def return_stopped_response(
         self, early_stopping_method: str, intermediate_steps: IntermediateSteps, **inputs: Any
@@ -74,7 +76,7 @@ class Planner(BaseSingleActionAgent):
         is_last: bool = False,
     ) -> AgentAction | AgentFinish:
         session = self.session_for(str(inputs["input"]), intermediate_steps)
-        session.variables = {name: str(inputs[name]) for name in self.variables}
+        session.variables = {name: inputs[name] for name in self.variables if name in inputs}
         if is_last:
             session.setup = replace(session.setup, max_steps=session.model_calls)
         step = Step("", "")
@@ -94,10 +96,14 @@ class Planner(BaseSingleActionAgent):
 
 
 def session_after(
-    setup: Setup, model: Model, question: str, intermediate_steps: IntermediateSteps
+    setup: Setup,
+    model: Model,
+    question: str,
+    history: list[Turn],
+    intermediate_steps: IntermediateSteps,
 ) -> Session:
     """Rebuild a session for a caller's own executor, which keeps nothing but these steps."""
-    session = Session(setup, model, question)
+    session = Session(setup, model, question, history)
     for action, observation in intermediate_steps:
         session.begin_call()
         thought, reading = read_reply(Reply(action.log), setup)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from react_agent.core.run import Step
 from react_agent.engines.react.keywords import escape_keywords
@@ -13,6 +15,7 @@ from react_agent.support.text import clip
 
 STOP = ("\nObservation:",)
 _LONGEST_THOUGHT = 2000
+_LONGEST_REPLY = 300  # In tokens. A model that needs worked examples may also never stop.
 _EXAMPLE_REPLY = re.compile(r"^(Thought:.*(?:\n(?!Observation:|\n).*)*)", re.MULTILINE)
 # No text that reaches a prompt can hold a lone surrogate, so these mark places safely.
 _SLOT, _LINE_BREAK = "\ud800", "\ud801"
@@ -22,7 +25,7 @@ def next_request(
     transcript: Transcript, is_last: bool = False, window: int | None = None
 ) -> Request:
     setup, prompts = transcript.setup, transcript.setup.prompts
-    values = {
+    values: dict[str, Any] = {
         **transcript.variables,
         "tools": prompts.tool_list(setup.listings),
         "tool_names": ", ".join(setup.names.values()),
@@ -35,10 +38,16 @@ def next_request(
         # This is built from the parsed steps, so nothing that the model invented comes back.
         scratchpad = "".join(_step_text(setup, step, step.observation or "") for step in steps)
         prompt = prompts.prompt(**values, scratchpad=scratchpad + last_call)
+        if prompts.format_messages:
+            turns = prompts.format_messages(**values, scratchpad=scratchpad + last_call)
+            return Request(prompt, [Message(*turn) for turn in turns], stop=STOP, as_turns=True)
         messages, prefill = _chat_turns(setup, values, steps)
         if not messages:
             return Request.from_text(prompt, stop=STOP)
-        return Request(prompt, messages, prefill + last_call, stop=STOP)
+        request = Request(prompt, messages, prefill + last_call, stop=STOP)
+        if prompts.is_on("has_examples"):
+            return replace(request, as_turns=True, max_tokens=_LONGEST_REPLY)
+        return request
 
     return transcript.fit(render, window)
 
@@ -71,14 +80,14 @@ def _step_text(setup: Setup, step: Step, observation: str) -> str:
 
 
 def _chat_turns(
-    setup: Setup, values: dict[str, str], steps: Sequence[Step]
+    setup: Setup, values: dict[str, Any], steps: Sequence[Step]
 ) -> tuple[list[Message], str]:
     """Return the same prompt as chat turns and a prefill, for a model with its own chat template.
 
     Only the template's worked examples are split into turns, and never a description or a question.
     """
     prompts = setup.prompts
-    hidden = {name: text.replace("\n", _LINE_BREAK) for name, text in values.items()}
+    hidden = {name: str(text).replace("\n", _LINE_BREAK) for name, text in values.items()}
     opening, _, after_steps = prompts.prompt(**hidden, scratchpad=_SLOT).partition(_SLOT)
     opening, _, label = opening.rpartition("\n")
     if after_steps.strip() or not opening or _LINE_BREAK in label:

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage
 from react_agent.models.hosted.openai_protocol import Exchange
 from react_agent.models.hosted.refusals import Adjustment
 from react_agent.models.messages import FunctionCall, Message, Reply
+from react_agent.models.protocol import Request
 
 _PLAIN_BLOCKS = ("text", "tool_use", "tool_call", "function_call")
 _NOT_EXTRA = ("tool_calls", "function_call", "refusal", "parsed")
@@ -34,6 +35,17 @@ def to_langchain(
             message = replace(last, content=f"{last.content}\n\n{message.content}")
         adjusted.append(message)
     return [message.to_openai() for message in adjusted]
+
+
+def chat_input(request: Request) -> str | list[dict[str, Any]]:
+    """Return what a chat model is sent for a text prompt."""
+    if not request.as_turns:
+        return request.prompt
+    turns = [message.to_openai() for message in request.messages]
+    # A server takes no prefill. The model writes the label itself, and we say the rest.
+    if reminder := request.prefill.partition(":")[2].strip():
+        turns[-1]["content"] += f"\n{reminder}"
+    return turns
 
 
 def text_reply(message: AIMessage, *, must_finish: bool) -> Reply:

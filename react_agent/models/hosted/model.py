@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
+from traceback import walk_tb
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.callbacks.manager import handle_event
 from langchain_core.language_models import BaseChatModel, BaseLanguageModel
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import LLMResult
@@ -40,8 +42,11 @@ class _StreamBroke(Exception):
     """The reply failed midway. The SDKs retry a request, but not a stream."""
 
 
-class _StoppedWhileThinking(Exception):
-    """The stop sequence came inside the model's thinking, so the reply is empty."""
+class _CutWhileThinking(Exception):
+    """Our stop sequence or our limit came inside the model's thinking."""
+
+    def __init__(self, cure: Adjustment) -> None:
+        self.cure = cure
 
 
 class _LastResult(BaseCallbackHandler):
@@ -125,9 +130,11 @@ class HostedModel(Model):
                 reply = attempt(adjustments)
             except NotImplementedError:
                 raise UsageError(refusals.NO_TOOLS) from None
-            except _StoppedWhileThinking:
-                self.adjustments.add(Adjustment.NO_STOP)
+            except _CutWhileThinking as cut:
+                self.adjustments.add(cut.cure)
             except Exception as error:  # Each provider has its own exception classes.
+                if _came_from_a_callback(error):
+                    raise
                 refusal, broke = refusals.read(error), isinstance(error, _StreamBroke)
                 if refusal.failed_generation is not None:
                     return from_malformed(refusal.failed_generation)
@@ -144,6 +151,9 @@ class HostedModel(Model):
                 check_prompt_was_read(request.prompt, reply.input_tokens)
                 return reply
 
+    def _input(self, request: Request) -> Any:
+        return conversion.chat_input(request) if self._is_chat else request.prompt
+
     def _invoke(self, request: Request, adjustments: Adjustments, stop: list[str]) -> Reply:
         exchange, last = Exchange(), _LastResult()
 
@@ -154,7 +164,7 @@ class HostedModel(Model):
             return bound if self._is_chat else bound.with_config(callbacks=[last])
 
         runnable = map_models(self._runnable, prepared)
-        output = runnable.invoke(request.prompt, {"callbacks": request.callbacks})
+        output = runnable.invoke(self._input(request), {"callbacks": request.callbacks})
         message = _as_message(output)
         reply = conversion.text_reply(
             message, must_finish=self._must_finish and isinstance(output, AIMessage)
@@ -172,7 +182,10 @@ class HostedModel(Model):
             has_reasoning and not reply.text.strip()
         )
         if stop and only_thought and not reply.truncated:
-            raise _StoppedWhileThinking
+            raise _CutWhileThinking(Adjustment.NO_STOP)
+        has_thought = has_reasoning or without_thinking(reply.text) != reply.text
+        if reply.truncated and has_thought and _limit(request, adjustments):
+            raise _CutWhileThinking(Adjustment.NO_LIMIT)
         return reply
 
     def _stream_until_stop(self, request: Request, adjustments: Adjustments) -> Reply:
@@ -181,14 +194,16 @@ class HostedModel(Model):
             self._runnable, lambda model: _adjusted(model, request, adjustments, Exchange())
         )
         message = AIMessageChunk(content="")
-        with closing(runnable.stream(request.prompt, {"callbacks": request.callbacks})) as chunks:
+        with closing(
+            runnable.stream(self._input(request), {"callbacks": request.callbacks})
+        ) as chunks:
             try:
                 for chunk in chunks:
                     message += AIMessageChunk(content=chunk) if isinstance(chunk, str) else chunk
                     if _before_stop(message.text, request) is not None:
                         break
             except Exception as error:
-                if message.text:
+                if message.text and not _came_from_a_callback(error):
                     raise _StreamBroke("Its reply kept breaking off.") from error
                 raise
         reply = conversion.text_reply(message, must_finish=self._must_finish)
@@ -214,10 +229,24 @@ def _adjusted(
     changes: dict[str, Any] = {name: value for name, value in wanted.items() if value is not None}
     if Adjustment.NO_TEMPERATURE in adjustments:
         changes["temperature"] = None
+    if (limit := _limit(request, adjustments)) and is_openai_chat(model) and not model.max_tokens:
+        # LangChain would rename it to max_completion_tokens, which Ollama ignores.
+        changes["extra_body"] = {"max_tokens": limit, **(model.extra_body or {})}
     fields = getattr(type(model), "model_fields", ())
     known = {name: value for name, value in changes.items() if name in fields}
     # A needless copy would restart a scripted model, which counts its replies in itself.
     return model.model_copy(update=known) if known else model
+
+
+def _limit(request: Request, adjustments: Adjustments) -> int | None:
+    """Return the limit on a reply. A model that cannot have a stop sequence is one that reasons."""
+    return None if adjustments & {Adjustment.NO_LIMIT, Adjustment.NO_STOP} else request.max_tokens
+
+
+def _came_from_a_callback(error: BaseException) -> bool:
+    """Tell the error of a user's handler from the service's, whatever its words."""
+    frames = (frame for frame, _ in walk_tb(error.__traceback__))
+    return any(frame.f_code is handle_event.__code__ for frame in frames)
 
 
 def _with_accepted_schema(tool: Mapping[str, Any]) -> dict[str, Any]:

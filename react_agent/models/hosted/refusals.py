@@ -23,6 +23,7 @@ class Adjustment(StrEnum):
     NO_STOP = "no stop"
     NO_TEMPERATURE = "no temperature"
     NO_USER_AFTER_TOOL = "reminders inside the tool's message"
+    NO_LIMIT = "no max_tokens"
     NO_EXTRAS = "its own fields not sent back"
 
 
@@ -33,6 +34,7 @@ _TRIGGERS = {
     Adjustment.NO_STREAM: r"\bstream(ing)?\b",
     Adjustment.NO_STOP: r"\bstop(_?sequences)?\b",
     Adjustment.NO_TEMPERATURE: r"\btemperature\b",
+    Adjustment.NO_LIMIT: r"\bmax_tokens\b",
     Adjustment.NO_USER_AFTER_TOOL: r"message_order|role\W+user\W+after role\W+tool",
     Adjustment.NO_EXTRAS: (
         r"(reasoning|extra_content)\w*\W+(is unsupported|extra input|not allowed)"

@@ -1,4 +1,4 @@
-"""The search and book tools, and what only they can say about a run."""
+"""The book tools, and what only they can say about a run."""
 
 import json
 import re
@@ -6,12 +6,13 @@ import re
 from react_agent.books import isbn as isbns
 from react_agent.core.run import Run
 from react_agent.core.tool import ReadyTool
+from react_agent.toolsets.books.find import find_tool
 from react_agent.toolsets.books.lookup import book_tool
 from react_agent.toolsets.books.search import search_tool
 from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.protocol import Toolset
 
-_TOOLS = {"search": search_tool, "book": book_tool}
+_TOOLS = {"search": search_tool, "book": book_tool, "find": find_tool}
 
 
 class BookToolset(Toolset):

@@ -17,8 +17,8 @@ from pydantic import ValidationError
 
 from react_agent.core.tool import Arguments, Result
 from react_agent.support.errors import Outage, Unavailable, UsageError, root_cause
+from react_agent.support.event_loops import submit
 from react_agent.support.text import clip, one_line
-from react_agent.support.threads import submit
 from react_agent.toolsets.mcp.config import ServerConfig
 from react_agent.toolsets.mcp.results import to_result
 from react_agent.toolsets.mcp.transport import Transport

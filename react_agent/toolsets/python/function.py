@@ -11,7 +11,6 @@ from react_agent.prompting.renderers import Renderer
 from react_agent.support.errors import UsageError
 from react_agent.support.revisions import function_revision, source_hash
 from react_agent.support.text import one_line, to_json
-from react_agent.support.threads import submit
 from react_agent.toolsets import json_schema
 from react_agent.toolsets.validation import validated
 
@@ -65,12 +64,14 @@ def as_result(value: object) -> Result:
     if isinstance(value, Observation):  # It is from one of `langchain_tools`.
         return value.result
     if inspect.iscoroutine(value):
-        value = submit(value, "tools").result()
+        from react_agent.support.event_loops import wait_for
+
+        value = wait_for(value)
     if isinstance(value, dict | list) or hasattr(value, "model_dump"):
         from pydantic_core import to_jsonable_python
 
-        return Result(to_json(to_jsonable_python(value, fallback=str)))
-    return Result(str(value))
+        return Result(to_json(to_jsonable_python(value, fallback=str)), value=value)
+    return Result(str(value), value=value)
 
 
 def _parameters(function: Callable[..., object]) -> list[Parameter] | None:

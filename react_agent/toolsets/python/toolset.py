@@ -113,7 +113,7 @@ def _langchain_tool(tool: Any) -> ReadyTool:
 
     def run(arguments: Arguments) -> Result:
         given = arguments.get("__arg1", arguments)  # This names the text of a tool with no schema.
-        invoke = tool.ainvoke if _is_async_only(tool) else tool.invoke
+        invoke = tool.ainvoke if _runs_async(tool) else tool.invoke
         return as_result(invoke(given, _config_without_own_events()))
 
     declared = convert_to_openai_function(tool)["parameters"]
@@ -128,18 +128,23 @@ def _langchain_tool(tool: Any) -> ReadyTool:
         identity=source_hash(code),
         revision=function_revision(code),
         return_direct=tool.return_direct,
+        labels={"tags": tool.tags, "metadata": tool.metadata},
         schema_is_final=has_one_argument,
     )
 
 
-def _is_async_only(tool: Any) -> bool:
-    """Tell without calling it, since a call that fails half way may have had its effect."""
-    if hasattr(tool, "coroutine"):
-        return not tool.func
+def _runs_async(tool: Any) -> bool:
+    """Choose without trying, since a call that fails half way may have had its effect."""
     from langchain_core.tools import BaseTool
 
-    has_own_async = type(tool)._arun is not BaseTool._arun
-    return has_own_async and "NotImplementedError" in tool._run.__code__.co_names
+    from react_agent.support.event_loops import callers_loop
+
+    if hasattr(tool, "coroutine"):
+        has_async, has_sync = tool.coroutine, tool.func
+    else:
+        has_async = type(tool)._arun is not BaseTool._arun
+        has_sync = "NotImplementedError" not in tool._run.__code__.co_names
+    return bool(has_async and (callers_loop.get() or not has_sync))
 
 
 def _config_without_own_events() -> Any:

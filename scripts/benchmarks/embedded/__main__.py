@@ -63,7 +63,8 @@ def run_all(parts, rows, out):
 def at_random(parts, rows):
     parts.load_model = lambda: Chooser(0)
     for row in rows * TRIES:
-        yield row, ask(parts, row["question"], setup=parts.setup_for(row.get("tools")))
+        parts.setup = parts.setup_for(row.get("tools"))
+        yield row, ask(parts, row["question"])
 
 
 def resolver_alone(rows):

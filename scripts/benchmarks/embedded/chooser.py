@@ -17,11 +17,14 @@ class Chooser(Model):
     def __init__(self, seed):
         self._random = random.Random(seed)
 
+    def chances(self, request, options):
+        return [(yes := self._random.random()), 1 - yes], 0
+
     def complete(self, request):
         pick = self._random.choice
         asked, _, steps = request.prompt.rpartition("\nQuestion:")[2].partition("\n")
         observed = _PIECE.findall(" ".join(re.findall("^Observation: (.*)", steps, re.MULTILINE)))
-        if call := pick([*request.grammar.tools, None]):
+        if call := pick([*request.grammar.tools, *[None] * request.grammar.may_answer]):
             quoted = re.findall("[『「](.+?)[』」]", asked)
             inputs = call.inputs or [*quoted, *_PIECE.findall(asked), *observed, asked.strip()]
             return Reply(f" Next.\nAction: {call.name}\nAction Input: {pick(inputs)}")

@@ -36,12 +36,15 @@ def check_against_records(run: Run, book_tools: Collection[str]) -> Run:
     )
     unsupported = list(dict.fromkeys(c.text for c in check.claims if not check.holds(c)))
     omitted = list(check.omitted(run.question))
+    used = [book for book in books if book in run.books or check.reliance(book)[0]]
+    used.sort(key=check.reliance, reverse=True)
     return replace(
         run,
         grounded=not (unsupported or omitted) and check.says_something(),
         unsupported=unsupported,
         omitted=omitted,
-        books=sorted(run.books, key=check.reliance, reverse=True),
+        books=used,
+        book=next((book for book in used[:1] if any(check.reliance(book))), None),
     )
 
 
@@ -108,7 +111,7 @@ class _AnswerCheck:
 
     def reliance(self, book: Book) -> tuple[int, bool]:
         held = [c for c in self.claims if any(book is holder for holder, _ in self._fitting(c))]
-        return len(held), book in self._asked
+        return len(held), [book] == self._asked
 
     def _fitting(self, claim: Claim) -> Iterator[tuple[Book, str]]:
         statement = self._statements[claim]

@@ -18,12 +18,14 @@ def is_another_book(book: Book, run: Run) -> bool:
     """Tell whether the question names a book, and nothing ties this record to the question."""
     asked = "\n".join(turn.question for turn in run.history) + f"\n{run.question}"
     quoted = ["".join(groups) for groups in QUOTED.findall(run.question)]
-    searches = [step for step in run.steps if step.tool_key == "search"]
+    searches = [step for step in run.steps if step.tool_key in ("search", "find")]
     searched = (" ".join(query.work_keywords(step.input or "")) for step in searches)
     names = quoted + [words for words in searched if mentions(run.question, words)]
     if not names and _ASKS_A_FIELD.search(run.question):
         names = [" ".join(query.work_keywords(run.question))]
-    others = [s.observation or "" for s in run.steps if s.tool_key not in ("search", "book", None)]
+    others = [
+        s.observation or "" for s in run.steps if s.tool_key not in ("search", "book", "find", None)
+    ]
     given = [asked, *others, *(each.isbn for turn in run.history for each in turn.books)]
     if book.isbn in isbns.find("\n".join(given)) or not (names or isbns.find(run.question)):
         return False

@@ -1,0 +1,42 @@
+"""A run as a stream of its finished steps."""
+
+from collections.abc import Callable, Generator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from queue import SimpleQueue
+from typing import Any
+
+from react_agent.core.run import Run, Step
+from react_agent.engines.session import OnStep
+from react_agent.support.threads import Cancellation, start
+
+
+def stream(
+    ask: Callable[[OnStep], Run], cancellation: Cancellation
+) -> Generator[Step | Run, None, None]:
+    """Yield each step, and then the Run. The run waits for its reader, and stops if that leaves."""
+    queue: SimpleQueue[tuple[Step, Future[None]] | None] = SimpleQueue()
+    written: list[Step] = []
+    sent = 0
+
+    def on_step(step: Step) -> None:
+        nonlocal sent
+        if not any(step is other for other in written):
+            written.append(step)
+        while sent < len(written) and (written[sent].outcome or not written[sent].tool):
+            read: Future[None] = Future()
+            queue.put((written[sent].frozen(), read))
+            sent += 1
+            either: list[Future[Any]] = [read, cancellation.future]
+            wait(either, return_when=FIRST_COMPLETED)
+
+    running = start(ask, on_step)
+    running.add_done_callback(lambda _: queue.put(None))
+    try:
+        for step, read in iter(queue.get, None):
+            yield step
+            read.set_result(None)
+        run = running.result()
+        yield from (step.frozen() for step in run.steps[sent:])  # Their tools gave no result.
+        yield run
+    finally:
+        cancellation.cancel()

@@ -1,0 +1,41 @@
+"""Running LangChain's async callback handlers on their caller's event loop."""
+
+import inspect
+from typing import Any
+
+from react_agent.support.event_loops import wait_for
+
+
+class _OnCallersLoop:
+    """An async handler that looks sync. LangChain would run it on a new loop for each event."""
+
+    def __init__(self, handler: object) -> None:
+        self._handler = handler
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._handler, name)
+        if inspect.iscoroutinefunction(value):
+            return lambda *arguments, **keywords: wait_for(value(*arguments, **keywords))
+        return value
+
+
+def on_callers_loop(callbacks: Any) -> Any:
+    """Copy a list of handlers or their manager. LangChain's own tracers work on any loop."""
+    if isinstance(callbacks, list):
+        return [
+            _OnCallersLoop(handler) if _is_users_async(handler) else handler
+            for handler in callbacks
+        ]
+    if callbacks is None:
+        return None
+    manager = callbacks.copy()
+    wrapped = dict(zip(map(id, manager.handlers), on_callers_loop(manager.handlers), strict=True))
+    manager.handlers = list(wrapped.values())
+    manager.inheritable_handlers = [wrapped.get(id(h), h) for h in manager.inheritable_handlers]
+    return manager
+
+
+def _is_users_async(handler: object) -> bool:
+    events = (getattr(handler, name) for name in dir(handler) if name.startswith("on_"))
+    is_langchains = type(handler).__module__.startswith(("langchain_core.tracers", "langgraph"))
+    return not is_langchains and any(map(inspect.iscoroutinefunction, events))

@@ -1,0 +1,45 @@
+"""Serper, which gives Google's results.
+
+langchain-community has a wrapper for it, but with a fixed address and no time limit.
+"""
+
+import json
+
+from react_agent.search.hit import MAX_HITS, Hit
+from react_agent.support.errors import Unavailable
+from react_agent.support.http import Refused, Service
+from react_agent.support.settings import Settings
+from react_agent.support.text import has_japanese
+
+_ADVICE = {
+    400: "Its credits may be spent.",
+    401: "Check SERPER_API_KEY.",
+    403: "Check SERPER_API_KEY.",
+    429: "Too many requests: wait a minute.",
+}
+
+
+class Serper:
+    def __init__(self, settings: Settings) -> None:
+        headers = {"X-API-KEY": settings.require("SERPER_API_KEY", "Serper search")}
+        url = settings.url("serper", "https://google.serper.dev")
+        self._service = Service("Serper", url, headers=headers)
+
+    def __call__(self, query: str) -> list[Hit]:
+        region = {"gl": "jp", "hl": "ja"} if has_japanese(query) else {}
+        request = {"q": query, "num": MAX_HITS, **region}
+        try:
+            return self._service.call("POST", "/search", _read, json=request)
+        except Refused as error:
+            raise Unavailable(f"{error} {_ADVICE.get(error.status, '')}".strip()) from None
+
+
+def _read(body: bytes) -> list[Hit]:
+    reply = json.loads(body)
+    boxes = filter(None, (reply.get("answerBox"), reply.get("knowledgeGraph")))
+    hits = []
+    for hit in (*boxes, *(reply.get("organic") or ())):
+        texts = [hit.get(part) for part in ("answer", "snippet", "description")]
+        texts += [f"{name}: {value}" for name, value in (hit.get("attributes") or {}).items()]
+        hits.append(Hit(str(hit.get("title") or ""), " ".join(map(str, filter(None, texts)))))
+    return hits

@@ -1,0 +1,85 @@
+"""The record is the result: `run.book`, `--fields` and the find tool."""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from react_agent import Agent, Run
+from react_agent.books.book import Price
+from react_agent.books.sources.ndl import _people
+from tests.fakes.facts import DUNE, NEKO, PESTE
+from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, React, librarian, prompt_of
+
+FIELDS = "isbn,publisher,year,price_with_tax"
+CELLS = [NEKO["isbn"], "岩波書店", "1990", "770"]
+
+
+def cells_in(text):
+    rows = csv.DictReader(io.StringIO(text.removeprefix("\ufeff")))
+    return [[row[name] for name in FIELDS.split(",")] for row in rows]
+
+
+def test_every_command_takes_the_same_fields(cli, world, write):
+    world.model = lambda r: librarian(r) if QUESTION in prompt_of(r) else React.answer("Who knows?")
+    write("q.txt", f"{QUESTION}\nWho wrote it?")
+    write("shelf.csv", f"ISBN\n{NEKO['isbn']}")
+    as_csv = ("--fields", FIELDS, "--format", "csv")
+    assert cells_in(cli("lookup", NEKO["isbn"], *as_csv).out) == [CELLS]
+    assert cells_in(cli("find", NEKO["title"], *as_csv).out) == [CELLS]
+    assert "770" in cli("lookup", NEKO["isbn"], "--fields", FIELDS).out
+    cli("fill", "shelf.csv", "--out", "filled.csv", "--fields", FIELDS)
+    assert cells_in(Path("filled.csv").read_text("utf-8")) == [CELLS]
+    cli("batch", "q.txt", "--out", "a.csv")
+    said = cli("batch", "q.txt", "--out", "a.csv", "--fields", FIELDS).err
+    assert cells_in(Path("a.csv").read_text("utf-8")) == [CELLS, [""] * 4]
+    assert "2 reused" in said
+    assert "1 of the answers are not grounded" in said
+
+
+@pytest.mark.parametrize(
+    ("price", "with_tax"),
+    [
+        (Price(419, "JPY", False), 461),
+        (Price(1980, "JPY", True), 1980),
+        (Price(1200, "JPY", None), None),
+        (Price(20, "USD", False), None),
+    ],
+)
+def test_the_price_with_tax_is_never_a_guess(price, with_tax):
+    assert price.with_tax == with_tax
+
+
+def test_a_wrong_hit_is_no_book_and_still_replays(world, cli):
+    world.script(React.call("book", DUNE["isbn"]), React.answer("I could not find it."))
+    run = Agent().ask('Who wrote "Hyperion"?')
+    assert (run.book, run.books, run.steps[0].isbns) == (None, [], [DUNE["isbn"]])
+    assert Agent().replay(run) == run
+    assert "no record" in cli("ask", "Who?").err
+
+
+def test_a_follow_up_rests_on_the_earlier_record(world):
+    world.script(React.call(*LOOK_UP), React.answer(ANSWER), React.answer("700円です。"))
+    first = Agent().ask(QUESTION)
+    second = Agent().ask("値段は？", history=[first])
+    assert first.book == second.book == Run.from_dict(json.loads(second.to_json())).book
+    assert first.book.isbn == NEKO["isbn"]
+    assert repr(first) == f"<Run answered, grounded, 2 steps: {ANSWER!r}>"
+
+
+@pytest.mark.parametrize("prompt", ["books", "legacy@1"])
+def test_the_find_tool_lists_an_author_s_books(world, prompt):
+    world.script(React.call("find", '{"author": "Camus"}'), React.answer("He wrote ペスト."))
+    run = Agent(tools="find", prompt=prompt).ask("What did Camus write?")
+    assert "find: Lists books" in run.steps[0].prompt
+    assert "NDL Search" in run.steps[0].observation
+    assert (run.book.isbn, run.grounded) == (PESTE["isbn"], True)
+
+
+@pytest.mark.parametrize("separator", [",", " ; "])
+def test_roles_in_kana(separator):
+    stated = separator.join(["もりかわあかり さく", "ジョン・スミス え", "山田一郎 やく"])
+    people = _people(f"<li>責任表示：{stated}</li>", [])
+    assert [who.role for who in people] == ["author", "illustrator", "translator"]
