@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from react_agent.core import shared_texts
 from react_agent.core.run import FORMAT, Run, Status
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format, create, replacing
@@ -32,7 +33,8 @@ class Entry(NamedTuple):
 
 
 class Journal:
-    def __init__(self, path: Path, file: IO[bytes], is_ours: bool) -> None:
+    def __init__(self, path: Path, file: IO[bytes], is_ours: bool, shares_texts: bool) -> None:
+        self._shares_texts = shares_texts
         self.path, self._file, self._is_ours = path, file, is_ours
         self.entries: dict[str, Entry] = {}
         self._lock = threading.Lock()
@@ -45,7 +47,7 @@ class Journal:
     def add(self, run: Run) -> None:
         with self._lock:
             offset = self._file.seek(0, os.SEEK_END)
-            self._file.write(_line(run))
+            self._file.write(self._line(run))
             self._file.flush()
             self._index(run, offset)
 
@@ -64,11 +66,11 @@ class Journal:
                 del unwanted[key]
                 run = self.read(key)
                 settings = run.settings | {"address": run.settings.get("address", address)}
-                ordered.write(_line(replace(run, meta=meta, settings=settings)))
+                ordered.write(self._line(replace(run, meta=meta, settings=settings)))
             if unwanted:
                 create(self.aside_path, self.path)
                 with self.aside_path.open("ab") as aside:
-                    aside.writelines(_line(self.read(key)) for key in unwanted)
+                    aside.writelines(self._line(self.read(key)) for key in unwanted)
             self._file.close()  # Windows cannot replace an open file
         return len(unwanted)
 
@@ -76,7 +78,13 @@ class Journal:
         with self._lock:
             self._file.seek(self.entries[key].offset)
             line = self._file.readline()
-        return Run.from_dict(json.loads(line))
+        return Run.from_dict(shared_texts.unpacked(json.loads(line), self.path))
+
+    def _line(self, run: Run) -> bytes:
+        data = (
+            shared_texts.packed(run.to_dict(), self.path) if self._shares_texts else run.to_dict()
+        )
+        return to_json(data).encode() + b"\n"
 
     def _index(self, run: Run, offset: int) -> None:
         fingerprint = sys.intern(run.settings.get("fingerprint", "")) or None
@@ -103,7 +111,7 @@ class Journal:
 
 @contextmanager
 def open_journal(
-    path: Path, *, is_ours: bool = False, source: Path | None = None
+    path: Path, *, is_ours: bool = False, shares_texts: bool = False, source: Path | None = None
 ) -> Iterator[Journal]:
     """Lock and open a journal. If it is known to be ours, a damaged line is passed over."""
     if path.exists() and not path.is_file():
@@ -113,7 +121,7 @@ def open_journal(
         create(path, source)
     try:
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=0), path.open("a+b") as file:
-            yield Journal(path, file, is_ours)
+            yield Journal(path, file, is_ours, shares_texts)
     except Timeout:
         raise UsageError(f"Another process is writing {path}. Wait for it to finish.") from None
 
@@ -138,8 +146,8 @@ def _own_run(line: bytes, path: Path) -> Run | None:
         return None
     if not (isinstance(data, dict) and data.get("key") and "steps" in data):
         return None
-    check_format(data.get("format"), FORMAT, path)
-    return Run.from_dict(data)
+    check_format(data.get("format"), shared_texts.FORMAT, path)
+    return Run.from_dict(shared_texts.unpacked(data, path))
 
 
 def _is_torn(line: bytes, *, alone: bool) -> bool:
@@ -147,7 +155,3 @@ def _is_torn(line: bytes, *, alone: bool) -> bool:
     if line.endswith(b"\n") or line.endswith(b'"key": null}'):
         return False
     return not alone or line.startswith(_OPENING) or _OPENING.startswith(line)
-
-
-def _line(run: Run) -> bytes:
-    return run.to_json().encode() + b"\n"

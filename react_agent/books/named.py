@@ -13,8 +13,9 @@ _RUNS_ON = re.compile(
     rf"[{KANJI}ァ-ヺーA-Za-z]|の(?!{FIELDS_JA}|ISBN|ページ|方|ほう)| of | (?!I\b|ISBN)[A-Z]"
 )
 _RUNS_IN = re.compile(rf"(?:[{KANJI}ァ-ヺーA-Za-zの]|\bof |\w [A-Z]\w* )\Z")
-_BETWEEN_TITLES = re.compile(r"って|[とは、,?]| (?:and|or|vs\.?|&) ")
-_LONGEST_LIST = 4
+_AFTER_TITLES = re.compile(r"って|という|について|\?")
+_BETWEEN_TITLES = re.compile(r"[とは、,]| (?:and|or|vs\.?|&) ")
+_LONGEST_LIST = 5
 
 
 def titles_in(sentence: str, books: Iterable[Book]) -> list[str]:
@@ -27,7 +28,7 @@ def titles_in(sentence: str, books: Iterable[Book]) -> list[str]:
         for start, end in sorted(spans)
         if not any(a <= start and end <= b for a, b in spans - {(start, end)})
         and not _RUNS_IN.search(text[:start])
-        and (PRINTING.match(text[end:]) or not _RUNS_ON.match(text, end))
+        and (PRINTING.match(text[end:].lstrip(" の")) or not _RUNS_ON.match(text, end))
     ]
 
 
@@ -38,14 +39,15 @@ def whole_title(words: str, sentence: str, books: Iterable[Book] = ()) -> str:
     # A sentence may name both 雪国 and 雪国の春.
     if words.casefold() not in map(str.casefold, longer):
         words = next((title for title in longer if words.casefold() in title.casefold()), words)
-    after = text.partition(words)[2].lstrip('』」"”, ')
+    after = text.partition(words)[2].lstrip('』」"”, の')
     printing = PRINTING.match(after)
-    return f"{words} {printing[0].removeprefix('の')}" if printing else words
+    return f"{words} {printing[0]}" if printing else words
 
 
 def possible_titles(phrase: str) -> list[str]:
     """Split a phrase at the words that may stand between titles."""
     if quoted := ["".join(groups) for groups in QUOTED.findall(phrase)]:
         return quoted[:_LONGEST_LIST]
-    parts = (part.strip() for part in _BETWEEN_TITLES.split(narrow(phrase)))
+    subject = _AFTER_TITLES.split(narrow(phrase))[0]
+    parts = (part.strip() for part in (subject, *_BETWEEN_TITLES.split(subject)))
     return [part for part in parts if len(part) > 1][:_LONGEST_LIST]

@@ -49,15 +49,16 @@ _FLAGS = [_flag(name, declared) for name, declared in DECLARED.items() if declar
 
 def with_agent_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the agent's options as flags. Its first parameter receives them."""
+    _, *own = inspect.signature(command).parameters.values()
+    flags = [flag for flag in _FLAGS if flag.name not in {parameter.name for parameter in own}]
 
     @wraps(command)
     def gather(**arguments: Any) -> None:
-        shared = {flag.name: arguments.pop(flag.name) for flag in _FLAGS}
+        shared = {flag.name: arguments.pop(flag.name) for flag in flags}
         command({name: value for name, value in shared.items() if value is not None}, **arguments)
 
-    _, *own = inspect.signature(command).parameters.values()
-    vars(gather)["__signature__"] = inspect.Signature([*own, *_FLAGS])
-    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *_FLAGS)}
+    vars(gather)["__signature__"] = inspect.Signature([*own, *flags])
+    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *flags)}
     return gather
 
 

@@ -29,6 +29,10 @@ def audit(
     questions: Annotated[
         Path | None, Option(metavar="FILE", help="Use these, and write none.")
     ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="As for ask. Give it again for another model."),
+    ] = None,
     each: Annotated[int, Option(metavar="N", min=1, max=50, help="Questions for each tool.")] = 4,
     writer: Annotated[
         str | None, Option(metavar="MODEL", help="Writes the questions. Default: --model.")
@@ -36,6 +40,9 @@ def audit(
     baseline: Annotated[
         Path | None, Option(metavar="DIR", help="Use that audit's questions, and gate against it.")
     ] = None,
+    fresh: Annotated[
+        bool, Option("--fresh", help="Score again, in place of the old scores.")
+    ] = False,
     max_drop: results.MaxDrop = None,
     fail_if_worse: results.FailIfWorse = False,
     min_accuracy: results.MinAccuracy = None,
@@ -45,19 +52,17 @@ def audit(
     require_extra("lab")
     from react_agent.lab.audit import hidden_names
     from react_agent.lab.audit.audit import Audit
-    from react_agent.lab.running import run_spec
     from react_agent.lab.scoring.gates import Gates
 
     given = given | agent_options.as_tools(files)
     if "tools" not in given:
         raise UsageError("Name the tools to audit, as in: react-agent audit servers.json --out DIR")
     with redirect_stdout(sys.stderr):
-        job = Audit(given, out, questions, baseline, each, writer)
-    say(f"Auditing with the model {job.parts.model_name}: {job.time_needed()}")
+        job = Audit(given | {"model": model}, out, questions, baseline, each, writer, fresh)
+    say(f"Auditing with the model {' and '.join(job.models)}: {job.time_needed()}")
     job.write_questions(lambda: results.resumable("Writing questions", out))
     with results.resumable("Scoring", out) as progress:
-        spec = job.write_spec()
-        run_spec(spec, out, progress)
+        spec = job.score(progress)
     by_description = []
     if baseline:
         max_drop = DEFAULT_MAX_DROP if max_drop is None else max_drop
@@ -67,8 +72,9 @@ def audit(
             )
     gates = Gates(fail_if_worse, max_drop, min_accuracy, first_variant_only=True)
     failures = results.report_and_gate(out, gates, baseline, junit, by_description)
-    show("To put the same questions to the model that you deploy:")
-    show(f"  {_command_for_another_model(given, out, spec.questions_path)}")
+    if not job.models[1:]:
+        show("To put the same questions to the model that you deploy:")
+        show(f"  {_command_for_another_model(given, out, spec.questions_path)}")
     raise Exit(results.exit_status(failures))
 
 

@@ -36,8 +36,9 @@ def run(
     junit: results.Junit = None,
 ) -> None:
     """Run an experiment and report on it. The same command resumes."""
+    from react_agent.lab.baseline import load_baseline
     from react_agent.lab.dry_run import dry_run as describe
-    from react_agent.lab.folder import read_manifest
+    from react_agent.lab.folder import describe_model
     from react_agent.lab.running import run_spec
 
     show_notices(verbose=verbose)
@@ -48,8 +49,13 @@ def run(
     if not out:
         raise UsageError("Name a folder for the results with --out DIR.")
     if baseline:
-        saved = {variant["name"] for variant in read_manifest(baseline)["variants"]}
-        if baseline.resolve() == out.resolve() or not saved & {v.name for v in spec.variants}:
+        described = [describe_model(variant) for variant in spec.variants]
+        with redirect_stdout(sys.stderr):
+            stored = load_baseline(baseline, described).manifest["variants"]
+        saved = {variant.get("wording") or variant["name"] for variant in stored}
+        if baseline.resolve() == out.resolve() or not saved & {
+            v.wording or v.name for v in spec.variants
+        }:
             raise UsageError(
                 "--baseline must be another folder than --out, with a variant of the same name. "
                 f"It has: {', '.join(saved)}."
@@ -76,7 +82,7 @@ def optimize(
 
     with results.resumable("Optimising", out) as progress:
         found = optimizer.optimize(_load(spec_file), out, budget, rewriter, progress)
-    show(found.diff or "Nothing better was found, so the descriptions stay as they were.")
+    show(found.diff or "No rewrite won its test, so the descriptions stay as they were.")
     if found.left_alone:
         show(f"Left alone, as no question expects them: {', '.join(found.left_alone)}.")
     say(f"{found.calls} of {budget} model calls. The changes are in {out / CHANGES}.")

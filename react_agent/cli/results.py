@@ -66,26 +66,24 @@ def report_and_gate(
 ) -> list[str]:
     """Write the report and print the results. Return the failures, for the caller to print last."""
     require_extra("lab")
+    from react_agent.lab.baseline import load_baseline
     from react_agent.lab.folder import REPORT
     from react_agent.lab.report.junit import write_junit
     from react_agent.lab.report.page import write_report
+    from react_agent.lab.scoring.across_models import full_summary
     from react_agent.lab.scoring.results import score_folder
     from react_agent.support.output import Output
 
     with redirect_stdout(sys.stderr):  # A user's scorer may print.
-        results, saved = score_folder(folder), score_folder(baseline) if baseline else None
-        summary = write_report(folder, results, saved)
+        results = score_folder(folder)
+        saved = load_baseline(baseline, results.manifest["variants"]) if baseline else None
+        summary = full_summary(results, saved, gates, also_checked)
+        write_report(folder, results, saved, summary)
     _show_summary(summary, is_audit=bool(results.manifest.get("audit")))
     say(f"Report: {folder / REPORT}")
-    checked = [*gates.check(summary, results, saved), *also_checked]
     if junit:
-        write_junit(Output(junit, _JUNIT_MARK, folder), results, checked)
-    failures = [gate.failure for gate in checked if gate.failure]
-    if outages := sum(variant["outages"] for variant in summary["variants"]):
-        failures.append(
-            f"{outages} runs had an outage and are not scored. Run again to retry them."
-        )
-    return failures
+        write_junit(Output(junit, _JUNIT_MARK, folder), results, summary["gates"])
+    return list(summary["failures"])
 
 
 def exit_status(failures: list[str]) -> int:
@@ -100,13 +98,14 @@ def _show_summary(summary: dict[str, Any], *, is_audit: bool) -> None:
     first, *others = summary["variants"]
     if is_audit and "tools" in summary:
         show_table(tables.tool_rows(summary))
-        score = f"{summary['model']} scores {tables.number(first['accuracy'], '.0%')}"
-        overlap = tables.number(summary["word_overlap"], ".0%")
-        show(f"\n{score} on {summary['questions']} questions; word overlap alone, {overlap}.")
+        show("\n".join(["", *tables.tool_notes(summary)]))
+        if first["n"]:
+            score = f"{first['model']} scores {first['accuracy']:.0%} on {first['n']} questions"
+            show(f"{score}; word overlap alone, {tables.number(summary['word_overlap'], '.0%')}.")
     if others or not is_audit:
         for rows in (tables.accuracy_rows(summary), tables.measure_rows(summary)):
             show_table(rows)
             show("")
     if others or "vs_saved" in first:
         show("\n".join(summary["verdicts"]))
-    show("\n".join([summary["finding"], *summary["caveats"]]))
+    show("\n".join([summary["finding"], f"Next: {summary['next']}", *summary["caveats"]]))

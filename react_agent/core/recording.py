@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from react_agent.core.run import Run, Status
+from react_agent.core.shared_texts import unpacked
 from react_agent.support.errors import UsageError, warn
 from react_agent.support.files import decode_utf8, read_bytes
 from react_agent.support.output import Output
@@ -31,7 +32,7 @@ def load_run(path: Path, question: str | None = None) -> Run:
             saved = [json.loads(text)]
         except json.JSONDecodeError:
             saved = [json.loads(line) for line in text.split("\n") if line.strip()]
-        runs = [Run.from_dict(data) for data in saved]
+        runs = [Run.from_dict(unpacked(data, path)) for data in saved]
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not a recording. {error}") from None
     if len(runs) != 1:

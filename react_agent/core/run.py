@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from react_agent.books.book import Book
+from react_agent.core import shared_texts
 from react_agent.support import migrations
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
@@ -166,7 +167,7 @@ class Run:
     def from_dict(cls, data: Mapping[str, Any]) -> "Run":
         if not isinstance(data, Mapping) or "format" not in data:
             raise UsageError("This is not a saved run: it has no format.")
-        check_format(data["format"], FORMAT, "This run")
+        check_format(data["format"], shared_texts.FORMAT, "This run")
         return checked(
             migrations.with_book(migrations.with_current_books(data)),
             cls,

@@ -35,7 +35,7 @@ def run(session: Session, config: Any) -> Ending:
         lambda: model.chances(request, options)
     )
     session.usage.model_calls = 1
-    chances = dict(zip(options, shares, strict=True))
+    chances = dict(zip(options, (round(share, 10) for share in shares), strict=True))
     likeliest = max(options, key=chances.__getitem__)
     step = Step(request.prompt, "", call=1)
     if likeliest != NO_TOOL:

@@ -54,7 +54,7 @@ class Session(Transcript):
         self.model, self.usage = model, Usage()
         self.deadline = Deadline(setup.timeout, cancellation)
         self.advisers = Advisers(
-            self._yes_or_no if setup.has_probabilities else None,
+            self._chances_aside if setup.has_probabilities else None,
             self._confirm if setup.confirm else None,
         )
         self._on_step = on_step or (lambda step: None)
@@ -215,6 +215,6 @@ class Session(Transcript):
         with self.deadline.paused():
             return self.setup.confirm(name, self._masked(call))
 
-    def _yes_or_no(self, request: Request) -> float:
+    def _chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
         request = replace(request, deadline=self.deadline)
-        return self.deadline.run(lambda: self.model.chances_aside(request, ["Yes", "No"]))[0]
+        return self.deadline.run(lambda: self.model.chances_aside(request, options))

@@ -1,6 +1,7 @@
 """An experiment's folder: the names of its files, and its manifest."""
 
 import json
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -65,9 +66,16 @@ def manifest_of(spec: Spec, folder: Path) -> dict[str, Any]:
         "repeats": spec.repeats,
         "both_orders": spec.both_orders,
         "audit": spec.is_audit,
+        "doubtful": spec.doubtful,
         "runs": len(spec.variants) * len(spec.questions) * spec.runs_a_question,
         "variants": [describe(variant, spec) for variant in spec.variants],
     }
+
+
+def describe_model(variant: Variant) -> dict[str, Any]:
+    parts = variant.parts
+    about: dict[str, Any] = {"wording": variant.wording, "address": parts.address}
+    return about | {"options": {"model": parts.model_name}}
 
 
 def describe(variant: Variant, spec: Spec) -> dict[str, Any]:
@@ -83,6 +91,7 @@ def describe(variant: Variant, spec: Spec) -> dict[str, Any]:
     whole, key, sentence = variant.ablated or (None, None, None)
     return {
         "name": variant.name,
+        **describe_model(variant),
         "fingerprint": parts.fingerprint,
         "options": {
             name: recorded.get(name) for name in DECLARED if name not in _NOT_SHOWN_AS_OPTIONS
@@ -97,5 +106,5 @@ def describe(variant: Variant, spec: Spec) -> dict[str, Any]:
             listing.tool.key: estimate_tokens(parts.setup.prompts.tool_entry(listing))
             for listing in shared
         },
-        "first_prompt": first_prompt(parts, question, setup),
+        "first_prompt": first_prompt(parts, question, replace(setup, context_window=None)),
     }

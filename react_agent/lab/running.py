@@ -17,7 +17,7 @@ from react_agent.lab import folder as files
 from react_agent.lab.frozen import FrozenResults
 from react_agent.lab.scoring.labels import row_id, tools_of
 from react_agent.lab.spec import Spec
-from react_agent.lab.variants import Variant
+from react_agent.lab.variants import Variant, check_that_it_differs
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.files import write_json
 from react_agent.support.migrations import FORMER_DEFAULTS
@@ -57,7 +57,7 @@ def run_spec(
     for variant in spec.variants:
         _check_variant(variant, spec, has_work=fresh or not is_begun)
     make_folder(folder, spec.questions_path)
-    with open_journal(folder / files.RUNS, is_ours=is_begun) as journal:
+    with open_journal(folder / files.RUNS, is_ours=is_begun, shares_texts=True) as journal:
         if fresh:
             journal.clear()
             (folder / files.FROZEN).unlink(missing_ok=True)
@@ -141,13 +141,13 @@ def with_saved_defaults(spec: Spec, folder: Path) -> Spec:
     """Give each variant the defaults that the folder began with, unless the spec differs."""
     if not (folder / files.MANIFEST).exists():
         return spec
-    stored = {
-        (v["options"]["model"], v["name"]): v for v in files.read_manifest(folder)["variants"]
-    }
+    described = files.read_manifest(folder)["variants"]
+    stored = {(v["options"]["model"], v.get("wording") or v["name"]): v for v in described}
+    firsts = {variant["options"]["model"]: variant for variant in reversed(described)}
     variants = []
     for variant in spec.variants:
         model = variant.parts.model_name
-        begun = stored.get((model, variant.name)) or stored.get((model, spec.variants[0].name))
+        begun = stored.get((model, variant.wording or variant.name)) or firsts.get(model)
         if begun and (inherited := _inherited(variant, begun, folder)):
             variant = replace(
                 variant, parts=variant.parts.changed(**inherited), inherited=inherited
@@ -183,6 +183,11 @@ def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
     try:
         parts.concurrency(spec.concurrency)
         parts.check_model()
+        baseline = next(
+            other for other in spec.variants if other.parts.model_name == parts.model_name
+        )
+        if has_work:
+            check_that_it_differs(variant, baseline, spec.questions)
         if has_work and parts.capabilities.concurrent:
             parts.prepare()
         elif has_work:  # The embedded model is slow to load, so it waits for its turn.

@@ -1,7 +1,7 @@
 """An experiment's spec, checked whole before any model is called."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,9 +10,10 @@ from msgspec import Meta
 from react_agent.agent.options import DECLARED
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL, Run
-from react_agent.lab.scoring.labels import check_rows, label_of, tools_of
+from react_agent.lab.scoring.labels import check_rows, is_doubtful, label_of, set_aside, tools_of
 from react_agent.lab.spec_file import with_paths
 from react_agent.lab.variants import Variant, ablations, build_variant
+from react_agent.models.loading import capabilities_of
 from react_agent.prompting.prompt_set import merge
 from react_agent.support.checking import table
 from react_agent.support.code import load_code
@@ -23,9 +24,11 @@ FORMAT = 1
 MAX_VARIANTS = 100
 MAX_RUNS = 1_000_000
 
-Scorer = Callable[[Run, dict[str, Any]], bool]
+Scorer = Callable[[Run, dict[str, Any]], bool | float | Awaitable[bool | float]]
 
 _OPTIONS = {name: declared.kind for name, declared in DECLARED.items()} | {"ablate": str}
+_BASE = _OPTIONS | {"model": str | list[str]}
+_AS_A_HOST = {"engine": "graph", "prompt": "audit@2"}
 _VARIANT = {"name": str, "tuned": bool, **_OPTIONS}
 # From Python, these may be the things themselves.
 _OBJECTS = dict.fromkeys(("model", "tools", "prompt", "env_file", "questions", "scorer"), Any)
@@ -53,6 +56,7 @@ class Spec:
     seed: int = 0
     scorer: Scorer | None = None
     scorer_reference: str | None = None
+    doubtful: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def runs_a_question(self) -> int:
@@ -88,7 +92,7 @@ def build_spec(given: Mapping[str, Any], path: Path | None, like: Variant | None
     questions = read_questions(source) if source else data["questions"]
 
     base = {key: data.get(key) for key in ("first_call", "measure")}
-    base |= checked(data.get("base", {}), _OPTIONS, "base.")
+    base |= checked(data.get("base", {}), _BASE, "base.")
     ablate = base.pop("ablate", None) or data.get("ablate")
     tables = [
         merge(base, checked(own, _VARIANT, f"variant {number}: "))
@@ -98,11 +102,24 @@ def build_spec(given: Mapping[str, Any], path: Path | None, like: Variant | None
         raise UsageError("variant: there is none. Add a [[variant]] with a name.")
     by_probability = any(own["measure"] == "probability" for own in tables)
     check_rows(questions, source or "questions", has_scorer=bool(scorer), needs_tool=by_probability)
+    doubtful, questions = set_aside(questions), [q for q in questions if not is_doubtful(q.meta)]
+    if not questions:
+        raise UsageError("Every question is marked as doubtful. Correct some, and remove the mark.")
+    listed = base.get("model")
+    models = list(dict.fromkeys(listed)) if isinstance(listed, list) else []
+    if models and any(own["model"] != base["model"] for own in tables):
+        raise UsageError("model: with a list of models in [base], a variant cannot have its own.")
     variants: list[Variant] = []
-    for number, own in enumerate(tables, 1):
-        variants += build_variant(own, number, questions, variants[0] if variants else like)
-    if ablate:
-        variants += ablations(variants[0], ablate, questions)
+    for model in models or [None]:
+        of_model: list[Variant] = []
+        for number, own in enumerate(tables, 1):
+            own = own | ({"model": model} if model else {})
+            own = for_an_audit(own) if data.get("audit") else own
+            of_model += build_variant(own, number, questions, of_model[0] if of_model else like)
+        of_model += ablations(of_model[0], ablate, questions) if ablate else []
+        if len(models) > 1:
+            of_model = [replace(v, name=f"{v.name} on {model}", wording=v.name) for v in of_model]
+        variants += of_model
 
     names, repeats = [variant.name for variant in variants], data.get("repeats", 1)
     if twice := [name for name in names if names.count(name) > 1]:
@@ -116,10 +133,21 @@ def build_spec(given: Mapping[str, Any], path: Path | None, like: Variant | None
         questions_path=source,
         repeats=repeats,
         is_audit=data.get("audit", False),
+        doubtful=doubtful,
         scorer=scorer,
         scorer_reference=reference,
         **{key: data[key] for key in ("both_orders", "concurrency", "seed") if key in data},
     )
+
+
+def for_an_audit(options: dict[str, Any]) -> dict[str, Any]:
+    """Judge the first call in the way that suits the model: by probability, or as a host would."""
+    model = options.get("model")
+    can = capabilities_of(model if isinstance(model, str) else "")
+    if can.probabilities and not options.get("first_call"):
+        return options | {"measure": "probability"}
+    usual = _AS_A_HOST if can.tool_calls and not can.probabilities else {}
+    return usual | options | {"first_call": True, "measure": None}
 
 
 def load_scorer(reference: str) -> Scorer:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import eq
 from typing import Any
 
+from react_agent.agent.asking import first_prompt
 from react_agent.agent.options import Options
 from react_agent.agent.parts import AgentParts
 from react_agent.batch.questions import Question
@@ -12,6 +14,8 @@ from react_agent.lab.sentences import split_sentences
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import clip, digest, one_line
 
+_SEEN_AT_FIRST = ("template", "tools")
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -19,6 +23,7 @@ class Variant:
     parts: AgentParts
     tuned: bool = False  # It was worded by someone who had seen these questions.
     ablated: "tuple[AgentParts, str, str] | None" = None  # The whole, the key and the sentence.
+    wording: str | None = None  # Its name apart from its model, where there are several models.
     inherited: dict[str, Any] = field(default_factory=dict)  # Options that its folder began with.
 
 
@@ -75,3 +80,31 @@ def descriptions_in(parts: AgentParts, questions: Sequence[Question]) -> dict[st
             for key, text in listing.descriptions.items():
                 found.setdefault(key, set()).add(text)
     return found
+
+
+def check_that_it_differs(
+    variant: Variant, baseline: Variant, questions: Sequence[Question]
+) -> None:
+    """Refuse a variant whose only changes are to text that its model is never shown."""
+    one, other = variant.parts, baseline.parts
+    options = ({**vars(parts.options), "prompt": 0, "descriptions": 0} for parts in (one, other))
+    if one.fingerprint == other.fingerprint or not eq(*options):
+        return
+    unseen_at_first = (
+        {
+            key: value
+            for key, value in parts.setup.prompts.content.items()
+            if key not in _SEEN_AT_FIRST
+        }
+        for parts in (one, other)
+    )
+    if not one.setup.first_call and not eq(*unseen_at_first):
+        return
+    rows = {digest(tools_of(meta)): (text, tools_of(meta)) for text, meta in questions}
+    for text, tools in rows.values():
+        if not eq(*(first_prompt(parts, text, parts.setup_for(tools)) for parts in (one, other))):
+            return
+    raise UsageError(
+        f"its prompt is the same as {baseline.name}'s, so no run could tell them apart. "
+        "The graph engine and probabilities do not use `template`."
+    )

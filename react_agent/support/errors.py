@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 _EXTRAS = {
     "local": ("xllamacpp", "gguf", "huggingface_hub"),
-    "lab": ("scipy", "gepa", "starlette", "uvicorn"),
+    "lab": ("scipy", "starlette", "uvicorn"),
     "mcp": ("mcp",),
     "memory": ("langmem", "langgraph.store.sqlite"),
 }

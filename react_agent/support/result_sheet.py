@@ -87,6 +87,10 @@ class ResultSheet(Output):
                     differs = True
                     is_lost |= bool(text) and (is_changed or name in added)
         has_all_rows = len(pairs) == sum(map(any, new[new_top + 1 :]))
+        for index in (index for index in range(new_top + 1, len(new)) if added and any(new[index])):
+            notes.cells[index] = dict.fromkeys(
+                map(places.__getitem__, added), ""
+            ) | notes.cells.get(index, {})
         notes.is_up_to_date = has_all_rows and not differs and set(header) <= set(old_header)
         # A workbook's formats and other sheets, and lines above the header, are not carried over.
         has_more = is_workbook(data, "") or _filled(old[:old_top]) != _filled(new[:new_top])

@@ -56,6 +56,12 @@ def content_words(text: str) -> list[str]:
     return [*(re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", word) for word in words), *pairs]
 
 
+def name_words(name: str) -> list[str]:
+    """Split a name such as `git_diff` or `getWeather` into its words."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+", name)
+    return [word.lower() for word in words]
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

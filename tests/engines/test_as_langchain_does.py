@@ -131,7 +131,7 @@ def test_forty_calls_wait_at_once(build, world):
         return React.answer("ok")
 
     async def main():
-        executor = build(str)
+        executor = build(lambda text: text)
         return await asyncio.gather(*(executor.ainvoke(ASKED) for _ in range(40)))
 
     world.model = model
@@ -155,7 +155,7 @@ def test_a_callback_s_error_is_its_own(build, world):
         def on_chat_model_start(self, *_, **__):
             raise RuntimeError("Over budget, so stop.")
 
-    executor = build(str)
+    executor = build(lambda text: text)
     with pytest.raises(RuntimeError, match="Over budget"):
         executor.invoke(ASKED, {"callbacks": [Budget()]})
     executor.invoke(ASKED)
@@ -163,7 +163,9 @@ def test_a_callback_s_error_is_its_own(build, world):
 
 
 def test_the_steps_can_be_saved_and_loaded(build):
-    steps = build(str, return_intermediate_steps=True).invoke(ASKED)["intermediate_steps"]
+    steps = build(lambda text: text, return_intermediate_steps=True).invoke(ASKED)[
+        "intermediate_steps"
+    ]
     assert loads(dumps(steps), allowed_objects="core") == [list(step) for step in steps]
 
 

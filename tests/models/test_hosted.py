@@ -112,12 +112,12 @@ def test_what_is_missing_is_named(monkeypatch, model, cause):
 
 
 def test_worked_examples_go_as_turns_and_bound_the_reply(world):
-    Agent().ask("猫？")
-    Agent(prompt="books-local").ask("猫？")
+    Agent().ask("Who?")
+    Agent(prompt="books-local").ask("Who?")
     plain, with_examples = (seen.body for seen in world.seen["model"])
     assert (len(plain["messages"]), plain.get("max_tokens")) == (1, None)
     assert [turn["role"] for turn in with_examples["messages"][:3]] == ["user", "assistant", "user"]
-    assert with_examples["messages"][-1]["content"].endswith("Question: 猫？")
+    assert with_examples["messages"][-1]["content"].endswith("Question: Who?")
     assert with_examples["max_tokens"] == 300
 
 
@@ -127,5 +127,5 @@ def test_worked_examples_go_as_turns_and_bound_the_reply(world):
 def test_the_bound_is_lifted_for_a_model_that_reasons(world, thinking):
     choice = {"message": {"role": "assistant", **thinking}, "finish_reason": "length"}
     world.next["model"].append(Raw(body={"choices": [choice]}))
-    assert len(Agent(prompt="books-local").ask("猫？").steps) == 1
+    assert len(Agent(prompt="books-local").ask("Who?").steps) == 1
     assert [seen.body.get("max_tokens") for seen in world.seen["model"]] == [300, None]

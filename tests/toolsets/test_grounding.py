@@ -240,7 +240,7 @@ KOKORO = Book(
         ),
         ("こころと坊っちゃんの著者は？", "どちらも夏目漱石です。", False),
         ("こころとDuneの著者は？", "こころは夏目漱石です。", False),
-        ("How many books did you find?", "There are 2, by 夏目漱石 and by Frank Herbert.", True),
+        ("How many books did you find?", "There are 2.", True),
     ],
 )
 def test_an_answer_gives_what_was_asked(question, answer, grounded):

@@ -5,7 +5,15 @@ import pytest
 from tests.fakes.calling import load
 from tests.fakes.facts import made_up_book
 
-TITLES = ["雪国", "雪国の春", "点と線", "白夜行", "砂の器 上", "砂の器 下", "Dune", "Dune Messiah"]
+TITLES = [
+    "雪国",
+    "雪国の春",
+    "点と線",
+    "白夜行",
+    "砂の器 上",
+    "砂の器 下",
+    "Dune Messiah",
+]  # Dune is in stock.
 
 
 @pytest.mark.parametrize(

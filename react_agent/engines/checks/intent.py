@@ -1,7 +1,7 @@
 """Whether the user asked for an action, judged by the model's answer to closed questions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from react_agent.core.calls import canonical
 from react_agent.core.run import UNASKED, HeldCall
@@ -11,8 +11,8 @@ from react_agent.models.messages import Message
 from react_agent.models.protocol import Request
 from react_agent.support.text import clip, fold, one_line
 
-# Given a request, this returns the probability that the model answers it with yes.
-YesOrNo = Callable[[Request], float]
+# Given a request and its possible replies, this returns the probability of each.
+Chances = Callable[[Request, Sequence[str]], list[float]]
 
 _LONGEST_DESCRIPTION = 200
 _EXAMPLE_ANSWER = re.compile(r"^Answer: *(.*)$", re.MULTILINE)
@@ -41,14 +41,16 @@ def is_confirmed(call: ToolCall, transcript: Transcript) -> bool:
     )
 
 
-def is_in_doubt(call: ToolCall, transcript: Transcript, yes_or_no: YesOrNo) -> bool:
+def is_in_doubt(call: ToolCall, transcript: Transcript, chances: Chances) -> bool:
     """Tell whether the call may change something that the user may not have asked for."""
     setup = transcript.setup
     listing = next(listing for listing in setup.listings if listing.tool is call.tool)
     tool = f"{listing.name}: {clip(one_line(listing.description), _LONGEST_DESCRIPTION)}"
 
     def chance(key: str, **values: str) -> float:
-        return yes_or_no(_request(transcript.mask(setup.prompts.message(key, **values))))
+        request = _request(transcript.mask(setup.prompts.message(key, **values)))
+        answers = (turn.content for turn in request.messages if turn.role == "assistant")
+        return chances(request, list(dict.fromkeys(answers)))[0]
 
     if not call.tool.may_write or (not call.tool.effect and chance("only_reads", tool=tool) > 0.5):
         return False

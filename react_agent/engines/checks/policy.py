@@ -25,7 +25,7 @@ class Objection(NamedTuple):
 class Advisers(NamedTuple):
     """Whom a check may ask. None means that nobody of that kind is there."""
 
-    model: intent.YesOrNo | None = None
+    model: intent.Chances | None = None
     user: Confirm | None = None
 
 

@@ -13,6 +13,7 @@ from react_agent.batch.questions import Question
 from react_agent.lab.folder import read_manifest
 from react_agent.lab.report.page import write_report
 from react_agent.lab.running import run_spec
+from react_agent.lab.scoring.across_models import full_summary
 from react_agent.lab.scoring.gates import Gate, Gates
 from react_agent.lab.scoring.labels import label_of, tools_of
 from react_agent.lab.scoring.results import score_folder
@@ -32,7 +33,9 @@ def gate_changed_descriptions(
     audit: Spec, baseline: Path, folder: Path, max_drop: float, progress: Progress
 ) -> list[Gate]:
     """Score the baseline's descriptions and today's on the questions of the tools that changed."""
-    parts = audit.variants[0].parts
+    parts = next(
+        (v.parts for v in audit.variants if v.parts.options.measure), audit.variants[0].parts
+    )
     saved, current = read_manifest(baseline)["variants"][0]["descriptions"], parts.descriptions
     old = {
         key: saved[key] for key in parts.setup.names if saved.get(key) not in (None, current[key])
@@ -45,7 +48,8 @@ def gate_changed_descriptions(
     run_spec(Spec(questions, variants, both_orders=True), folder, progress)
     results = score_folder(folder)
     gates = Gates(max_drop=_LEEWAY * max_drop)
-    return list(gates.check(write_report(folder, results), results, None))
+    summary = write_report(folder, results, None, full_summary(results, None, gates))
+    return [Gate(**gate) for gate in summary["gates"]]
 
 
 def _questions_for(tools: Collection[str], audit: Spec) -> Iterator[Question]:

@@ -1,4 +1,4 @@
-"""Telling which written questions would test nothing, and when a tool's name is enough to go on."""
+"""Telling which written questions would test nothing."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rapidfuzz import fuzz
 
 from react_agent.prompting.listing import Listing
-from react_agent.support.text import content_words, fold, has_japanese, mentions
+from react_agent.support.text import content_words, fold, has_japanese, mentions, name_words
 
 _SHORTEST, _LONGEST = 6, 180  # The embedded model's grammar cuts a longer line off.
 _SAME_QUESTION = 90  # This is a similarity out of 100.
@@ -25,21 +25,6 @@ def is_meaningful(listing: Listing) -> bool:
     words = _telling_words(listing)
     in_description = set(content_words(" ".join(words))) & set(content_words(listing.description))
     return len(words) > 1 or bool(in_description)
-
-
-def shared_words(listings: Sequence[Listing]) -> set[str]:
-    """Return the words that are in every tool's name, such as `git`."""
-    return set.intersection(*map(_telling_words, listings)) if len(listings) > 2 else set()
-
-
-def says_enough(listing: Listing, arguments: int, listings: Sequence[Listing]) -> bool:
-    """Tell whether the name and the arguments show what a tool does, and what the others do not."""
-    shared = shared_words(listings)
-    words = _telling_words(listing) - shared
-    others = (_telling_words(other) - shared for other in listings if other is not listing)
-    has_twin = any(words <= other or other <= words for other in others if other)
-    is_clear = is_meaningful(listing) and len(words) + arguments > 1 and not has_twin
-    return is_clear or not listing.description
 
 
 def is_usable(question: str, listings: Sequence[Listing], written: Sequence[str]) -> bool:
@@ -88,12 +73,6 @@ def _echoes(question: str, description: str) -> bool:
 
 def _telling_words(listing: Listing) -> set[str]:
     return {word for word in name_words(listing.name) if len(word) > 2} - _EMPTY_WORDS
-
-
-def name_words(name: str) -> list[str]:
-    return [
-        word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\x00-\x7f]+", name)
-    ]
 
 
 def _digits(text: str) -> list[str]:

@@ -8,19 +8,14 @@ from typing import Any
 
 from react_agent.agent.parts import AgentParts
 from react_agent.core.run import NO_TOOL
-from react_agent.lab.audit.quality import (
-    is_meaningful,
-    is_usable,
-    name_words,
-    says_enough,
-    shared_words,
-)
+from react_agent.lab.audit.quality import is_meaningful, is_usable
+from react_agent.lab.audit.twins import Twins
 from react_agent.models.protocol import Request
 from react_agent.models.thinking import without_thinking
 from react_agent.prompting.arguments import Argument, all_arguments
 from react_agent.prompting.listing import Listing
 from react_agent.support.errors import ModelFailure, Outage
-from react_agent.support.text import clip, content_words, has_japanese, one_line
+from react_agent.support.text import clip, content_words, has_japanese, name_words, one_line
 from react_agent.support.threads import Deadline, OutOfTime
 
 # A small model that is left to itself writes statements, all in one shape.
@@ -28,31 +23,36 @@ _OPENINGS = ("Can you ", "Please ", "I need you to ", "Could you ")
 _FRUITLESS_TRIES = 1
 _SHOWN_ARGUMENTS = 4
 _SHOWN_LENGTH = 60
+_LONGEST_DESCRIPTION = 300
 
 QuestionRow = dict[str, Any]
 
 
 class QuestionWriter:
-    def __init__(self, writer: AgentParts, listings: Sequence[Listing], written: list[str]) -> None:
+    def __init__(
+        self, writer: AgentParts, listings: Sequence[Listing], written: list[tuple[str, str]]
+    ) -> None:
+        """`written` has each question that there already is, with the tool that it expects."""
         self._parts, self._listings, self._written = writer, listings, written
-        self._model = writer.load_model()
+        self._model, self._twins = writer.load_model(), Twins(listings)
         self._is_japanese = has_japanese(" ".join(listing.description for listing in listings))
         # An argument that all the tools have, such as a repository's path, says nothing of any.
         names = [set(listing.parameters["properties"]) for listing in listings]
         self._shared = set.intersection(*names) if len(names) > 2 else set()
 
     def for_tool(self, listing: Listing, count: int) -> list[QuestionRow]:
-        """Write from the name and the schema where those say enough, so as not to echo the rest."""
+        """Write with the tool's twins in view, so that each question asks for what only it does."""
         arguments = [a for a in all_arguments(listing.parameters) if a.name not in self._shared]
-        sources = {}
-        if says_enough(listing, len(arguments), self._listings):
-            sources["its name, schema and sampled arguments"] = ""
-        if listing.description:
-            sources["its description"] = clip(one_line(listing.description), 400)
-        for source, about in sources.items():
-            if questions := self._questions(listing.name, about, arguments, count):
-                return [self._row(question, listing.tool.key, source) for question in questions]
-        return []
+        twins = self._twins.of(listing)
+        others = {twin.name: _in_short(twin) for twin in twins}
+        source = "its name and description" + (f", beside {' and '.join(others)}" if twins else "")
+        rows = []
+        for question in self._questions(listing, arguments, count, others):
+            row = self._row(question, listing.tool.key, source)
+            if other := self._twins.also_fits(question, listing, self._written):
+                row |= {"doubtful": True, "also_fits": other}
+            rows.append(row)
+        return rows
 
     def for_no_tool(self, count: int) -> list[QuestionRow]:
         """Write near misses, by asking first which tools of the same field are missing."""
@@ -76,10 +76,15 @@ class QuestionWriter:
             is_variant = any(tool_words and tool_words <= words for tool_words in offered_words)
             if len(rows) < count and _share_known(name, known) < 1 and not is_variant:
                 source = f"a tool that is not offered: {clip(name, _SHOWN_LENGTH)}"
-                rows += [self._row(q, NO_TOOL, source) for q in self._questions(name, "", [], 1)]
+                rows += [self._row(q, NO_TOOL, source) for q in self._questions(name, [], 1, {})]
         return rows
 
-    def _questions(self, name: str, about: str, arguments: list[Argument], count: int) -> list[str]:
+    def _questions(
+        self, tool: Listing | str, arguments: list[Argument], count: int, twins: dict[str, str]
+    ) -> list[str]:
+        """Write for a tool, or for the name of one that is not offered."""
+        name, about = (tool, "") if isinstance(tool, str) else (tool.name, _in_short(tool))
+        key = NO_TOOL if isinstance(tool, str) else tool.tool.key
         questions: list[str] = []
         fruitless, tries, turn = 0, 0, len(self._written)
         while len(questions) < count and fruitless <= _FRUITLESS_TRIES:
@@ -88,17 +93,20 @@ class QuestionWriter:
             values = {
                 "name": name,
                 "description": about,
-                "field": " ".join(sorted(shared_words(self._listings))),
+                "field": "",  # Released prompt sets have a place for it.
+                "twins": twins,
                 "arguments": sampled,
             }
             openings = islice(cycle([""] if self._is_japanese else _OPENINGS), turn, turn + wanted)
             starts = [f"{number}. {words}" for number, words in enumerate(openings, 1)]
             turn += wanted
             for line in self._lines("write_questions", starts, tries, count=wanted, **values):
-                is_new = is_usable(line, self._listings, self._written)
+                is_new = is_usable(
+                    line, self._listings, [q for q, of in self._written if of == key]
+                )
                 if is_new and len(questions) < count and not ("_" in name and name in line):
                     questions.append(line)
-                    self._written.append(line)
+                    self._written.append((line, key))
             fruitless, tries = fruitless + (len(questions) == before), tries + 1
         return questions
 
@@ -120,11 +128,15 @@ class QuestionWriter:
             raise Outage(f"The writer failed. {cause} The same command resumes.") from None
         lines = parts.setup.mask(without_thinking(reply.text) or "").strip().splitlines()
         whole = lines[:-1] if reply.truncated else lines
-        return [text for line in whole if (text := _without_list_marks(line))]
+        return [text for line in whole if (text := without_list_marks(line))]
 
     def _row(self, question: str, tool: str, source: str) -> QuestionRow:
         origin = f"model-labelled: written by {self._parts.model_name}"
         return {"question": question, "expect_tool": tool, "origin": origin, "made_from": source}
+
+
+def _in_short(listing: Listing) -> str:
+    return clip(one_line(listing.description), _LONGEST_DESCRIPTION)
 
 
 def _share_known(name: str, known: set[str]) -> float:
@@ -132,7 +144,7 @@ def _share_known(name: str, known: set[str]) -> float:
     return sum(word in known for word in words) / len(words) if words else 1
 
 
-def _without_list_marks(line: str) -> str:
+def without_list_marks(line: str) -> str:
     text = re.sub(r"^[\s*•-]*(?:\d{1,2}[.):]\s*)?", "", line).rstrip(" ,")
     is_quoted = len(text) > 1 and text[0] + text[-1] in ('""', "“”", "「」", "``", "''")
     return one_line(text[1:-1] if is_quoted and text[0] not in text[1:-1] else text)

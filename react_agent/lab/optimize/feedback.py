@@ -1,16 +1,16 @@
-"""What runs and labels say about a description: whether it is to blame, and what it is for."""
+"""Which descriptions are weak, and what a rewriter should know about each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from react_agent.batch.questions import Question
 from react_agent.core.run import Run
 from react_agent.lab.scoring.labels import label_of
 from react_agent.lab.scoring.score import Score
 from react_agent.support.text import clip, to_json
 
-_SURE = 0.8  # A lower chance of the right tool still leaves something to improve.
-_MOST_USES = 6
+_WEAK = 0.7
+_MOST_SHOWN = 6
 _SHOWN_LENGTH = 300
 
 
@@ -18,27 +18,56 @@ class Trace(NamedTuple):
     run: Run
     score: Score
 
-    @property
-    def blamed(self) -> list[str]:
-        """The keys of the descriptions that may have misled the model."""
+    def score_of(self, key: str) -> float | None:
+        """Return how well this description did here, or None if the run says nothing about it."""
         if not (choice := self.score.choice):
-            return []
-        if choice.likeliest not in choice.expected:
-            return [*choice.expected, choice.likeliest]
-        if choice.chance < _SURE:
-            return [choice.likeliest]
-        return [f"{choice.likeliest}/{name}" for name in choice.wrong_arguments]
+            return None if "/" in key else self.score.value
+        if key in choice.expected:
+            return choice.chance
+        names = (
+            name
+            for name in label_of(self.run.meta).arguments
+            if key == f"{choice.likeliest}/{name}"
+        )
+        return next((float(name not in choice.wrong_arguments) for name in names), None)
 
 
-def feedback_on(key: str, traces: Sequence[Trace], train: Sequence[Question]) -> dict[str, Any]:
-    """Collect failures and right uses. Failures alone would teach the rewriter the wrong use."""
-    failed = [trace for trace in traces if trace.score.value < _SURE]
-    own = [trace for trace in failed if key in trace.blamed]
-    return {"failures": list(map(_failure, own or failed)), "uses": _uses(key, train)}
+def weak_keys(descriptions: Mapping[str, str], traces: Sequence[Trace]) -> list[str]:
+    """Return the keys of the descriptions whose own questions score low, worst first."""
+    scores = {
+        key: [s for t in traces if (s := t.score_of(key)) is not None] for key in descriptions
+    }
+    means = {key: fmean(own) for key, own in scores.items() if own}
+    return sorted((key for key in means if means[key] < _WEAK), key=means.__getitem__)
+
+
+def feedback_on(
+    key: str, descriptions: Mapping[str, str], traces: Sequence[Trace]
+) -> dict[str, Any]:
+    """Collect its misses, its wrong picks, its rivals' descriptions, and what it is meant for."""
+    own = [trace for trace in traces if trace.score_of(key) is not None]
+    missed = [trace for trace in own if (trace.score_of(key) or 0) < _WEAK][:_MOST_SHOWN]
+    taken = [
+        t for t in traces if t not in own and t.score.choice and t.score.choice.likeliest == key
+    ]
+    choices = [trace.score.choice for trace in (*missed, *taken[:2]) if trace.score.choice]
+    rivals = {tool for choice in choices for tool in (*choice.expected, choice.likeliest)}
+    labels = [(trace.run.question, label_of(trace.run.meta)) for trace in own[:_MOST_SHOWN]]
+    return {
+        "description": descriptions[key],
+        "others": {name: text for name, text in descriptions.items() if name in rivals - {key}},
+        "failures": list(map(_failure, (*missed, *taken[:2]))),
+        "uses": [
+            {"question": question, "arguments": label.arguments and to_json(label.arguments)}
+            for question, label in labels
+            if label.tools
+        ],
+    }
 
 
 def _failure(trace: Trace) -> dict[str, Any]:
     run, choice = trace.run, trace.score.choice
+    is_wrong_tool = choice and choice.likeliest not in choice.expected
     return {
         "question": run.question,
         "steps": [
@@ -47,18 +76,6 @@ def _failure(trace: Trace) -> dict[str, Any]:
             else f"(it leaned to {step.tool or 'none'})"
             for step in run.steps
         ],
-        "wrong_tool": choice.likeliest
-        if choice and choice.likeliest not in choice.expected
-        else None,
+        "wrong_tool": choice.likeliest if choice and is_wrong_tool else None,
         "expected": str(label_of(run.meta)),
     }
-
-
-def _uses(key: str, train: Sequence[Question]) -> list[dict[str, Any]]:
-    """Return the questions that expect this tool or argument."""
-    labelled = ((question, label_of(meta)) for question, meta in train)
-    return [
-        {"question": question, "arguments": label.arguments and to_json(label.arguments)}
-        for question, label in labelled
-        if key in (*label.tools, *(f"{t}/{name}" for t in label.tools for name in label.arguments))
-    ][:_MOST_USES]

@@ -1,36 +1,39 @@
-"""Improving descriptions, and testing the gain on questions that the search never saw."""
+"""Rewriting each weak description once, and testing the rewrites on unseen questions."""
 
 import random
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple
 
+from react_agent.batch.jobs import Keys, still_to_run
 from react_agent.batch.journal import open_journal
 from react_agent.batch.questions import Question
 from react_agent.lab import folder as files
 from react_agent.lab import spec_file
 from react_agent.lab.optimize.budget import Budget
+from react_agent.lab.optimize.feedback import Trace, feedback_on, weak_keys
 from react_agent.lab.optimize.output import SEARCH, write_changes
 from react_agent.lab.optimize.rewriter import Rewriter
-from react_agent.lab.optimize.search import MINIBATCH, Search
 from react_agent.lab.question_files import write_questions
-from react_agent.lab.running import check_folder, run_spec, with_saved_defaults
+from react_agent.lab.running import check_folder, jobs_of, run_frozen, run_spec, with_saved_defaults
+from react_agent.lab.scoring.across_models import full_summary
 from react_agent.lab.scoring.labels import label_of, row_id
-from react_agent.lab.scoring.power import fewest_changes
-from react_agent.lab.scoring.results import score_folder
+from react_agent.lab.scoring.results import approves, score_folder
+from react_agent.lab.scoring.score import score
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, descriptions_in
 from react_agent.models.protocol import estimate_tokens
 from react_agent.prompting.prompt_set import tool_of
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import Outage, UsageError
 from react_agent.support.files import write_json
 from react_agent.support.output import make_folder
 from react_agent.support.progress import Progress
 
+FEWEST_QUESTIONS = 18
 TEST_QUESTIONS = "test-questions.jsonl"
-# A third of the questions are for the test, which needs this many to show any gain.
-FEWEST_QUESTIONS = 3 * fewest_changes()
+_MOST_REWRITES = 5
+_QUESTIONS_TO_DECIDE = 12  # For each rewritten tool. It takes six that change to show anything.
+_USUAL_CALLS = 3
 
 
 class Optimization(NamedTuple):
@@ -45,48 +48,62 @@ def optimize(
     check_folder(folder)
     if (folder / files.MANIFEST).exists() and not (folder / SEARCH).exists():
         raise UsageError(f"{folder} holds another experiment. Choose another --out.")
-    spec = with_saved_defaults(
-        replace(spec, variants=[replace(spec.variants[0], name="start")]), folder
-    )
+    first = replace(spec.variants[0], name="start", wording=None)
+    spec = with_saved_defaults(replace(spec, variants=[first]), folder)
     (start,) = spec.variants
-    train, choose, test = _split(spec)
-    calls_a_run = 1 if start.parts.setup.first_call else start.parts.options.max_steps + 1
-    budget = Budget(calls, calls_a_run, 2 * len(test) * spec.runs_a_question)
-    if calls < (needed := budget.least(2 * (len(choose) + MINIBATCH))):
+    train, test = _split(spec)
+    most = 1 if start.parts.setup.first_call else start.parts.options.max_steps + 1
+    a_test_question = 2 * spec.runs_a_question * min(most, _USUAL_CALLS)
+    needed = len(train) * min(most, _USUAL_CALLS) + _MOST_REWRITES + len(test) * a_test_question
+    if calls < needed:
         raise UsageError(
             f"--budget {calls} is too small for these questions. Give at least {needed}."
         )
     start.parts.check()
     before, left_alone = _rewritable(start, spec.questions)
+    budget = Budget(calls, most)
     make_folder(folder, spec.questions_path)
-    with open_journal(folder / SEARCH / files.RUNS) as journal:
-        writer = Rewriter(start.parts, rewriter, folder / SEARCH, budget)
-        best = Search(spec, journal, budget, writer, progress).best(before, train, choose)
-    changed = {key: text for key, text in best.items() if text != before[key]}
+
+    traces = _traces(spec, train, folder, budget, progress)
+    writer = Rewriter(start.parts, rewriter, folder / SEARCH, budget)
+    weak = weak_keys(before, traces)[:_MOST_REWRITES]
+    texts = {key: writer.rewrite(key, feedback_on(key, before, traces)) for key in weak}
+    changed = {key: text for key, text in texts.items() if text != before[key]}
+    for done, key in enumerate(changed if spec.is_audit else ()):
+        # Only an audit's questions can be written anew: they expect a tool, and nothing more.
+        like = [text for text, meta in spec.questions if label_of(meta).tools == (key,)]
+        room = ((budget.left - len(changed)) // a_test_question - len(test)) // (
+            len(changed) - done
+        )
+        count = min(room, _QUESTIONS_TO_DECIDE - sum(text in like for text, _ in test))
+        known = {text for text, _ in (*spec.questions, *test)}
+        new = writer.more_questions(like, count) if like and count > 0 else []
+        meta = {"expect_tool": key, "origin": "model-labelled: written to test a rewrite"}
+        test += [Question(text, meta) for text in new if text not in known]
 
     write_questions(folder / TEST_QUESTIONS, test)
     rewritten = replace(start, name="best", parts=start.parts.with_descriptions(changed))
     final = replace(
         spec,
         questions=test,
+        doubtful=[],
         questions_path=folder / TEST_QUESTIONS,
         variants=[start, rewritten],
         is_audit=False,
         path=_write_test_spec(spec, folder, changed),
     )
-    run_spec(final, folder, lambda *_: progress(budget.spent, calls), admit=budget.admit_to_test)
+    run_spec(final, folder, lambda *_: progress(budget.spent, calls), admit=budget.admit)
     results = score_folder(folder, spec.scorer)
-    was, now = results.scores("start"), results.scores("best")
-    is_worse = fmean([now[row] - was[row] for row in was if row in now] or [0]) < 0
     added = sum(estimate_tokens(text) - estimate_tokens(before[k]) for k, text in changed.items())
-    about = {"changed": list(changed), "kept_start": is_worse, "tokens_added": added}
-    write_json(folder / files.MANIFEST, results.manifest | {"optimizer": about})
-    diff = write_changes(folder, start.parts, before, {} if is_worse else changed)
+    results.manifest["optimizer"] = {"changed": list(changed), "tokens_added": added}
+    write_json(folder / files.MANIFEST, results.manifest)
+    has_won = full_summary(results)["winner"] == rewritten.name
+    diff = write_changes(folder, start.parts, before, changed if has_won else {})
     return Optimization(diff, budget.spent, left_alone)
 
 
-def _split(spec: Spec) -> tuple[list[Question], list[Question], list[Question]]:
-    """Split the questions for the rewriter, the choice and the test. Each has every tool."""
+def _split(spec: Spec) -> tuple[list[Question], list[Question]]:
+    """Split the questions between the rewriter and the test, so that each has every tool."""
     rows = list({row_id(*question): question for question in spec.questions}.values())
     if len(rows) < FEWEST_QUESTIONS:
         raise UsageError(
@@ -94,7 +111,29 @@ def _split(spec: Spec) -> tuple[list[Question], list[Question], list[Question]]:
         )
     random.Random(spec.seed).shuffle(rows)
     rows.sort(key=lambda row: label_of(row.meta).tools)
-    return rows[1::3], rows[2::3], rows[::3]
+    return rows[::2], rows[1::2]
+
+
+def _traces(
+    spec: Spec, questions: list[Question], folder: Path, budget: Budget, progress: Progress
+) -> list[Trace]:
+    """Run the start once on each question, with the tools in one order."""
+    (start,), traces = spec.variants, []
+    jobs = jobs_of(start, questions, Keys(), replace(spec, repeats=1, both_orders=False))
+    with open_journal(folder / SEARCH / files.RUNS, shares_texts=True) as journal:
+        while count := budget.admit(0, len(jobs)):
+            admitted, jobs = jobs[:count], jobs[count:]
+            waiting = still_to_run(admitted, journal, start.parts)
+            for done, _ in enumerate(run_frozen(start, waiting, journal, spec.concurrency)):
+                progress(budget.spent + done, budget.calls)
+            for job in admitted:
+                run = replace(journal.read(job.key), meta=job.meta)
+                if run.outage:
+                    raise Outage(f"{run.outage_cause} The same command resumes.")
+                budget.spent += run.usage.model_calls
+                approved = approves(spec.scorer, run, job.meta) if spec.scorer else 1
+                traces.append(Trace(run, score(run, label_of(job.meta), approved=approved)))
+    return traces
 
 
 def _rewritable(start: Variant, questions: list[Question]) -> tuple[dict[str, str], list[str]]:
@@ -130,6 +169,13 @@ def _write_test_spec(spec: Spec, folder: Path, changed: dict[str, str]) -> Path 
     for table in (tables, tables["base"], start):
         table.pop("ablate", None)
     best = start | {"name": "best", "descriptions": start.get("descriptions", {}) | changed}
+    options = spec.variants[0].parts.options
+    used = {
+        name: getattr(options, name)
+        for name in ("model", "engine", "prompt", "measure", "first_call")
+    }
+    tables["base"] |= {name: value for name, value in used.items() if value and spec.is_audit}
+    tables.pop("questions_from", None)
     own = {"questions": folder / TEST_QUESTIONS, "audit": False}
     spec_file.write_tables(path, tables | own | {"variant": [start | {"name": "start"}, best]})
     return path

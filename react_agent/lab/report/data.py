@@ -2,25 +2,28 @@
 
 import base64
 import gzip
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from react_agent.core.run import Run, Step
+from react_agent.core.shared_texts import as_change
 from react_agent.lab.scoring.results import Results, ScoredRun
 from react_agent.support.text import to_json
 
 _RUNS_A_CHUNK = 100
 
 
-def page_data(results: Results, saved: Results | None = None) -> dict[str, Any]:
+def page_data(
+    results: Results, summary: Mapping[str, Any], saved: Results | None = None
+) -> dict[str, Any]:
     variants = results.manifest["variants"]
     name = variants[0]["name"]
     before = saved.scores(name) if saved and name in saved.by_variant else {}
     shown = ("name", "options", "descriptions", "first_prompt", "ablation", "tuned")
     return {
         "variants": [{key: variant.get(key) for key in shown} for variant in variants],
+        "winner": summary["winner"] or (summary["best"] or {}).get("name"),
         "saved": saved and {key: saved.manifest["variants"][0].get(key) for key in shown},
         "rows": [
             {
@@ -62,20 +65,10 @@ def packed_traces(runs: Iterable[Run]) -> Iterator[tuple[str, str]]:
     while chunk := list(islice(remaining, _RUNS_A_CHUNK)):
         traces, previous = {run.key: trace_of(run) for run in chunk}, ""
         for step in (step for trace in traces.values() for step in trace["steps"]):
-            step["prompt"], previous = _as_change(previous, step["prompt"]), step["prompt"]
+            # A list of tools can be longer than gzip's window, so gzip would store it each time.
+            step["prompt"], previous = as_change(previous, step["prompt"]), step["prompt"]
         data = gzip.compress(to_json(list(traces.items()), compact=True).encode(), mtime=0)
         yield " ".join(map(str, traces)), base64.b64encode(data).decode()
-
-
-def _as_change(old: str, new: str) -> tuple[int, str, int]:
-    """Return the length of the shared start, the text between, and the length of the shared end.
-
-    A list of tools can be longer than gzip's window, so gzip alone would store it for each run.
-    """
-    old_lines, lines = old.split("\n"), new.split("\n")
-    start = len(os.path.commonprefix([old_lines, lines[:-1]]))  # noqa: RUF071
-    end = len(os.path.commonprefix([old_lines[start:][::-1], lines[start + 1 :][::-1]]))  # noqa: RUF071
-    return start, "\n".join(lines[start : len(lines) - end]), end
 
 
 def _cell(run: ScoredRun) -> dict[str, Any]:

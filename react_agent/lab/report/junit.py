@@ -1,15 +1,15 @@
 """An experiment as JUnit XML: a suite for each variant, and one for the gates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results
 from react_agent.support.output import Output
 from react_agent.support.text import storable
 
 
-def write_junit(output: Output, results: Results, gates: Sequence[Gate]) -> None:
+def write_junit(output: Output, results: Results, gates: Sequence[Mapping[str, Any]]) -> None:
     root = Element("testsuites", name="react-agent")
     for variant in results.by_variant:
         suite = SubElement(root, "testsuite", name=storable(variant))
@@ -23,7 +23,7 @@ def write_junit(output: Output, results: Results, gates: Sequence[Gate]) -> None
     if gates:
         suite = SubElement(root, "testsuite", name="gates")
         for gate in gates:
-            _add_case(suite, gate.name, gate.failure)
+            _add_case(suite, gate["name"], gate["failure"])
     for part in (root, *root):
         for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             part.set(count, str(len(part.findall(f".//{tag}"))))

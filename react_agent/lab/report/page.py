@@ -11,16 +11,20 @@ from react_agent.batch.journal import read_runs
 from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, output
 from react_agent.lab.report import tables
 from react_agent.lab.report.data import packed_traces, page_data
-from react_agent.lab.report.finding import finding_of
+from react_agent.lab.scoring.across_models import full_summary
 from react_agent.lab.scoring.results import Results
-from react_agent.lab.scoring.summary import summarise
 from react_agent.support.files import write_json
 from react_agent.support.text import to_json
 
 
-def write_report(folder: Path, results: Results, saved: Results | None = None) -> dict[str, Any]:
-    """Write summary.json and report.html, and return the summary."""
-    summary = full_summary(results, saved)
+def write_report(
+    folder: Path,
+    results: Results,
+    saved: Results | None = None,
+    summary: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Write summary.json and report.html, and return the summary. By default it has no gates."""
+    summary = summary or full_summary(results, saved)
     output(folder, SUMMARY).write(to_json(summary, indent=2) + "\n")
     if results.approvals:  # These serve when the scorer is no longer at hand.
         write_json(folder / APPROVALS, results.approvals)
@@ -29,18 +33,13 @@ def write_report(folder: Path, results: Results, saved: Results | None = None) -
         .get_template("report.html")
         .generate(
             **overview_values(summary, results),
-            data=page_data(results, saved),
-            traces=packed_traces(read_runs(folder / RUNS)),
+            data=page_data(results, summary, saved),
+            traces=packed_traces(read_runs(folder / RUNS) if (folder / RUNS).exists() else ()),
         )
     )
     with output(folder, REPORT).open() as file:
         file.writelines(part.encode(errors="replace") for part in page)
     return summary
-
-
-def full_summary(results: Results, saved: Results | None = None) -> dict[str, Any]:
-    summary = summarise(results, saved)
-    return summary | finding_of(summary, results.manifest)
 
 
 def overview_values(summary: Mapping[str, Any], results: Results) -> dict[str, Any]:

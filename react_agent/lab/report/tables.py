@@ -3,19 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
+from react_agent.lab.scoring.across_models import NOTABLE_SHARE
+
 TableRow = dict[str, str]
 
 # These measures are not shares, and each has its own format.
 _COUNTS = {"format_errors": ".1f", "steps": ".1f", "tokens": ".0f", "median_seconds": ".1f"}
 _NOT_MEASURES = ("n", "accuracy", "ranked", "runs", "outages", "seconds")
 _SHOWN_CONFUSIONS = 2
-_NOTABLE_SHARE = 0.05
 
 
 def accuracy_rows(summary: Mapping[str, Any]) -> list[TableRow]:
     return [
         {
             "Variant": variant["name"],
+            **({"Model": variant["model"]} if ", " in summary["model"] else {}),
             "n": str(variant["n"]),
             "Score": number(variant["accuracy"], ".0%"),
             "95% interval": "{:.0%} to {:.0%}".format(*variant["ci"]),
@@ -38,8 +40,9 @@ def measure_rows(summary: Mapping[str, Any]) -> list[TableRow]:
     )
     return [
         {"Variant": variant["name"]}
+        | ({"Model": variant["model"]} if ", " in summary["model"] else {})
         | {
-            key.replace("_", " ").capitalize(): number(variant[key], _COUNTS.get(key, ".0%"))
+            key.replace("_", " ").capitalize(): number(variant.get(key), _COUNTS.get(key, ".0%"))
             for key in keys
         }
         for variant in variants
@@ -49,7 +52,7 @@ def measure_rows(summary: Mapping[str, Any]) -> list[TableRow]:
 def tool_rows(summary: Mapping[str, Any]) -> list[TableRow]:
     def taken_instead(tool: str) -> str:
         pairs = (
-            p for p in summary["confused"] if p["expected"] == tool and p["share"] >= _NOTABLE_SHARE
+            p for p in summary["confused"] if p["expected"] == tool and p["share"] >= NOTABLE_SHARE
         )
         return ", ".join(
             [f"{pair['taken']} {pair['share']:.0%}" for pair in pairs][:_SHOWN_CONFUSIONS]
@@ -60,6 +63,8 @@ def tool_rows(summary: Mapping[str, Any]) -> list[TableRow]:
             "Tool": tool["name"],
             "Questions": str(tool["questions"]),
             "Score": number(tool["score"], ".0%"),
+            **{model: number(score, ".0%") for model, score in tool.get("by_model", {}).items()},
+            "Findable": number(tool["findable"], ".0%"),
             "Tokens": number(tool["tokens"], "d"),
             "Taken instead": taken_instead(tool["name"]) if tool["questions"] else "(no question)",
         }
@@ -67,6 +72,17 @@ def tool_rows(summary: Mapping[str, Any]) -> list[TableRow]:
             *summary["tools"],
             *([summary["no_tool"]] if summary["no_tool"]["questions"] else []),
         ]
+    ]
+
+
+def tool_notes(summary: Mapping[str, Any]) -> list[str]:
+    """Return what the table has no room for: shared confusions, and the words that a tool lacks."""
+    models = summary["model"].split(", ")
+    shared = (pair for pair in summary["confused"] if pair.get("models") == models)
+    unfound = (tool for tool in summary["tools"] if tool["lacks"] and tool["findable"] < 1)
+    return [
+        *(f"Every model takes {pair['taken']} for {pair['expected']}." for pair in shared),
+        *(f"A search may miss {t['name']}, which lacks: {', '.join(t['lacks'])}." for t in unfound),
     ]
 
 

@@ -8,10 +8,12 @@ from statistics import fmean
 from typing import Any
 
 from react_agent.core.run import NO_TOOL
+from react_agent.lab.scoring.findable import findability
 from react_agent.lab.scoring.results import Results
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.text import content_words
 
+NOTABLE_FALL = 0.25
 _SMALLEST_SHARE = 0.005
 
 
@@ -19,12 +21,16 @@ def tool_figures(results: Results, variant: Mapping[str, Any]) -> dict[str, Any]
     """Return the keys of summary.json that describe one variant's tools, worst first."""
     scores, groups = results.scores(variant["name"]), results.rows_by_tool()
     tokens: Mapping[str, int] = variant.get("tokens", {})
+    described = {tool: variant["descriptions"].get(tool, "") for tool in tokens}
+    questions = {tool: [results.rows[row][0] for row in rows] for tool, rows in groups.items()}
+    searched = findability(described, questions)
 
     def figures(tool: str) -> dict[str, Any]:
         own = [scores[row] for row in groups.get(tool, ()) if row in scores]
         mean = fmean(own) if own else None
         count = len(groups.get(tool, ()))
-        return {"name": tool, "questions": count, "score": mean, "tokens": tokens.get(tool)}
+        own_figures = {"name": tool, "questions": count, "score": mean, "tokens": tokens.get(tool)}
+        return own_figures | searched.get(tool, {"findable": None, "lacks": []})
 
     tools = [figures(tool) for tool in {**tokens, **groups} if tool != NO_TOOL]
     confused = [
@@ -36,7 +42,8 @@ def tool_figures(results: Results, variant: Mapping[str, Any]) -> dict[str, Any]
         "tools": sorted(tools, key=lambda tool: (tool["score"] is None, tool["score"])),
         "no_tool": figures(NO_TOOL),
         "confused": sorted(confused, key=lambda pair: -pair["share"]),
-        "word_overlap": _word_overlap_score(results, variant),
+        "word_overlap": _word_overlap_score(results, variant) if scores else None,
+        "overlaps": _overlaps(results, groups),
     }
 
 
@@ -55,6 +62,25 @@ def sentence_values(results: Results) -> Iterator[dict[str, Any]]:
         ]
         own, overall = (fmean(fall) if fall else None for fall in falls)
         yield ablation | {"whole": names[ablation["whole"]], "own": own, "overall": overall}
+
+
+def fallen_tools(results: Results, before: str, after: str) -> list[dict[str, Any]]:
+    """Return the tools, and none, that score much less in one variant than in another."""
+    old, new, fallen = results.scores(before), results.scores(after), []
+    for tool, expecting in results.rows_by_tool().items():
+        if rows := [row for row in expecting if row in old and row in new]:
+            was, now = (fmean(scores[row] for row in rows) for scores in (old, new))
+            fallen += [{"name": tool, "was": was, "now": now}] * (was - now > NOTABLE_FALL)
+    return sorted(fallen, key=lambda tool: tool["now"] - tool["was"])
+
+
+def _overlaps(results: Results, groups: Mapping[str, list[str]]) -> list[list[str]]:
+    """Return the pairs of tools of which one has half its questions set aside for the other."""
+    pairs = Counter((row["expected"], row["fits"]) for row in results.doubtful if row["fits"])
+    overlapping = (
+        sorted(pair) for pair, count in pairs.items() if count >= len(groups.get(pair[0], ()))
+    )
+    return list(map(list, dict.fromkeys(map(tuple, overlapping))))
 
 
 def _confusions(

@@ -47,8 +47,20 @@ class Gates:
                 before = saved or results
                 old_scores = before.scores(name if saved else variants[0]["name"])
                 yield from _drops(name, results, before, old_scores, self.max_drop)
+        if saved and self.max_drop is not None and self.first_variant_only:
+            yield from _new_tools(results, saved)
         for variant in variants if self.min_accuracy is not None else ():
             yield _accuracy_gate(variant, self.min_accuracy or 0)
+
+
+def _new_tools(results: Results, saved: Results) -> Iterator[Gate]:
+    """Fail for each tool that no question tests, unless the baseline lacked its questions too."""
+    now, before = (each.manifest["variants"][0].get("tokens", {}) for each in (results, saved))
+    for tool in (
+        sorted(now.keys() - before.keys() - results.rows_by_tool().keys()) if before else ()
+    ):
+        failure = f"{tool} is new, so no question tests it. Audit it, and renew the baseline."
+        yield Gate(f"{tool} has questions", failure)
 
 
 def _accuracy_gate(variant: Mapping[str, Any], lowest: float) -> Gate:

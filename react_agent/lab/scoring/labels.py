@@ -16,7 +16,7 @@ _COLUMNS = {
     **dict.fromkeys(("expect", "expected", "正解"), "expect"),
     **dict.fromkeys(("expecttool", "expectedtool"), "expect_tool"),
     **dict.fromkeys(("expectargs", "expectedargs"), "expect_args"),
-    "tools": "tools",
+    **{name: name for name in ("tools", "doubtful")},
 }
 _LOOKS_LIKE_A_LABEL = re.compile(r"(?:expect|forbid|reject|avoid|must|should|not|never)\w*")
 _IS_ABOUT_CALLS = re.compile(r"tool|arg|call|function")
@@ -58,6 +58,19 @@ def label_of(meta: Mapping[str, Any]) -> Label:
     )
 
 
+def is_doubtful(meta: Mapping[str, Any]) -> bool:
+    return str(_value(meta, "doubtful")).lower() in ("true", "1", "yes")
+
+
+def set_aside(questions: Sequence[Question]) -> list[dict[str, Any]]:
+    """Describe the rows that are marked as doubtful, which are shown and not scored."""
+    return [
+        {"question": text, "expected": str(label_of(meta)), "fits": meta.get("also_fits")}
+        for text, meta in questions
+        if is_doubtful(meta)
+    ]
+
+
 def without_column(meta: Mapping[str, Any], name: str) -> dict[str, Any]:
     return {key: value for key, value in meta.items() if _COLUMNS.get(fold(key)) != name}
 
@@ -88,6 +101,8 @@ def check_rows(
                 raise UsageError(
                     'it needs an "expect", an "expect_tool" or "expect_args", or a scorer.'
                 )
+            if is_doubtful(meta):
+                continue
             earlier, other = first_seen.setdefault(row_id(text, meta), (number, label))
             if other != label:
                 raise UsageError(

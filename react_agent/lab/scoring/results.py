@@ -1,21 +1,24 @@
 """An experiment's runs, each with its score."""
 
+import inspect
 import json
+import numbers
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from react_agent.batch.journal import read_runs
-from react_agent.batch.questions import read_questions
+from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
-from react_agent.lab.scoring.labels import Label, label_of, row_id
+from react_agent.lab.scoring.labels import Label, is_doubtful, label_of, row_id, set_aside
 from react_agent.lab.scoring.score import Score, score
 from react_agent.lab.spec import Scorer, load_scorer
 from react_agent.support.errors import UsageError
+from react_agent.support.event_loops import wait_for
 from react_agent.support.files import read_bytes
 from react_agent.support.text import clip
 
@@ -34,8 +37,9 @@ RunsByRow = dict[str, list[ScoredRun]]
 class Results:
     manifest: dict[str, Any]
     scorer: Scorer | None = None
-    approvals: dict[str, bool] = field(default_factory=dict)  # The scorer's verdicts, by run.
+    approvals: dict[str, float] = field(default_factory=dict)  # The scorer's verdicts, by run.
     rows: dict[str, tuple[str, Label]] = field(default_factory=dict)  # Each question and label.
+    doubtful: list[dict[str, Any]] = field(default_factory=list)  # The rows that are set aside.
     measure_names: dict[str, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -49,7 +53,7 @@ class Results:
         self.rows[row] = run.question, label
         if self.scorer and not run.outage:
             self.approvals[key] = approves(self.scorer, run, meta)
-        scored = score(run, label, approved=self.approvals.get(key, True))
+        scored = score(run, label, approved=self.approvals.get(key, 1))
         self.measure_names.update(dict.fromkeys(scored.measures))
         runs = self.by_variant[run.meta["variant"]][row]
         runs[:] = [other for other in runs if other.key != key]
@@ -66,6 +70,25 @@ class Results:
         }
         return {row: fmean(scored) for row, scored in values.items() if scored}
 
+    @property
+    def models(self) -> list[str]:
+        """The models across which the variants are repeated, if there are several."""
+        listed = (v["options"]["model"] for v in self.manifest["variants"] if v.get("wording"))
+        return list(dict.fromkeys(listed))
+
+    def of_model(self, model: str) -> "Results":
+        """Return one model's results, with each variant under the name of its wording."""
+        own = [v for v in self.manifest["variants"] if v["options"]["model"] == model]
+        variants = [
+            variant | {"name": variant.get("wording") or variant["name"]} for variant in own
+        ]
+        results = replace(self, manifest=self.manifest | {"variants": variants})
+        results.by_variant = {
+            new["name"]: self.by_variant[old["name"]]
+            for new, old in zip(variants, own, strict=True)
+        }
+        return results
+
     def rows_by_tool(self) -> dict[str, list[str]]:
         """Group the rows by each tool that they expect, or none."""
         groups = defaultdict(list)
@@ -75,31 +98,82 @@ class Results:
         return groups
 
 
-def score_folder(folder: Path, scorer: Scorer | None = None) -> Results:
-    """Score the stored runs. Labels and the scorer come from their files, so corrections count."""
+def score_folder(
+    folder: Path, scorer: Scorer | None = None, *, as_baseline: bool = False
+) -> Results:
+    """Score the stored runs. Labels and the scorer come from their files, so corrections count.
+
+    A baseline needs only its first variant. The others count if they are finished.
+    """
     manifest = files.read_manifest(folder)
-    if not manifest["finished"]:
+    is_partial = as_baseline and not manifest["finished"]
+    if not (manifest["finished"] or is_partial):
         raise UsageError(f"The experiment in {folder} is unfinished. Run it again to resume it.")
     path, reference = folder / (manifest["questions"] or ""), manifest.get("scorer") or ""
-    current = {row_id(*row): row.meta for row in read_questions(path)} if path.is_file() else {}
+    questions = read_questions(path) if path.is_file() else []
+    current = {row_id(*row): row.meta for row in sorted(questions, key=_is_counted)}
     if not scorer and Path(reference.rpartition(":")[0]).is_file():
         scorer = load_scorer(reference)
     kept = folder / files.APPROVALS
     results = Results(manifest, scorer, json.loads(read_bytes(kept)) if kept.exists() else {})
-    for run in read_runs(folder / files.RUNS):
-        results.add(run, current.get(row_id(run.question, run.meta), run.meta))
-    _check_whole(results, folder)
+    results.doubtful = set_aside(questions) if questions else manifest.get("doubtful", [])
+    names = {variant.get("fingerprint"): variant["name"] for variant in manifest["variants"][::-1]}
+    for run in read_runs(folder / files.RUNS) if manifest.get("runs") != 0 else ():
+        row = row_id(run.question, run.meta)
+        if is_partial:  # It may still hold the runs of older variants and questions.
+            name = names.get(run.settings.get("fingerprint"))
+            if not name or (current and row not in current):
+                continue
+            run = replace(run, meta=run.meta | {"variant": name})
+        results.add(run, current.get(row, run.meta))
+    if is_partial:
+        results = _finished_variants(results, len(list(filter(_is_counted, questions))), folder)
+    elif manifest.get("runs") == 0:  # The tools did not fit the model, so it has only questions.
+        results.rows = {row_id(*row): (row.text, label_of(row.meta)) for row in questions}
+    else:
+        _check_whole(results, folder)
+    for row in (row for row, meta in current.items() if is_doubtful(meta)):
+        results.rows.pop(row, None)
+        for by_row in results.by_variant.values():
+            by_row.pop(row, None)
     return results
 
 
-def approves(scorer: Scorer, run: Run, meta: Mapping[str, Any]) -> bool:
+def approves(scorer: Scorer, run: Run, meta: Mapping[str, Any]) -> float:
+    where = f"on {clip(run.question, 60)!r}. The runs are kept, so fix it and run again."
     try:
-        return bool(scorer(run, {"question": run.question, **meta}))
+        given: Any = scorer(run, {"question": run.question, **meta})
+        given = wait_for(given) if inspect.iscoroutine(given) else given
     except Exception as error:
+        raise UsageError(f"The scorer raised {type(error).__name__}: {error}, {where}") from error
+    is_numpy_bool = type(given).__name__ in ("bool", "bool_")
+    if not (isinstance(given, numbers.Real) or is_numpy_bool) or not 0 <= float(given) <= 1:
         raise UsageError(
-            f"The scorer raised {type(error).__name__}: {error}, on {clip(run.question, 60)!r}. "
-            "The runs are kept, so fix it and run again."
-        ) from error
+            "A scorer must return True, False or a number from 0 to 1, but it returned "
+            f"{clip(repr(given), 60)} {where}"
+        )
+    return float(given)
+
+
+def _is_counted(question: Question) -> bool:
+    return not is_doubtful(question.meta)
+
+
+def _finished_variants(results: Results, questions: int, folder: Path) -> Results:
+    manifest = results.manifest
+    runs_a_row = manifest["repeats"] * (2 if manifest.get("both_orders") else 1)
+    planned = manifest.get("runs", 0) // len(manifest["variants"])
+    wanted = min(planned, questions * runs_a_row) if questions else planned
+    finished = [
+        variant
+        for variant in manifest["variants"]
+        if 0 < wanted <= sum(map(len, results.by_variant[variant["name"]].values()))
+    ]
+    if manifest["variants"][0] not in finished:
+        raise UsageError(f"The first variant in {folder} is unfinished, so it is no baseline yet.")
+    results.manifest = manifest | {"variants": finished}
+    results.by_variant = {v["name"]: results.by_variant[v["name"]] for v in finished}
+    return results
 
 
 def _check_whole(results: Results, folder: Path) -> None:

@@ -31,13 +31,16 @@ class Score(NamedTuple):
         return not self.faults
 
 
-def score(run: Run, label: Label, *, approved: bool = True) -> Score:
-    """Score a run. `approved` is the verdict of the user's scorer."""
+def score(run: Run, label: Label, *, approved: float = 1) -> Score:
+    """Score a run. `approved` is what the user's scorer gave it, from 0 to 1."""
     grounded = check_answer(run).grounded
     choice = choice_of(run, label) if label.tools or label.arguments else None
     faults = [*_call_faults(choice, label), *_answer_faults(run, label, grounded)]
-    if not approved:
-        faults.append("The scorer did not accept it.")
+    value = (not faults) * approved
+    if approved < 1:
+        faults.append(
+            f"The scorer gave it {approved:g}." if approved else "The scorer did not accept it."
+        )
     right_tool = choice and choice.likeliest in choice.expected
     figures: dict[str, float | None] = {
         "right_tool": right_tool,
@@ -58,7 +61,7 @@ def score(run: Run, label: Label, *, approved: bool = True) -> Score:
         )
     if choice and right_tool and label.arguments:
         figures["right_arguments"] = not choice.wrong_arguments
-    return Score(float(not faults), tuple(faults), choice, figures)
+    return Score(float(value), tuple(faults), choice, figures)
 
 
 def _call_faults(choice: Choice | None, label: Label) -> Iterator[str]:

@@ -6,7 +6,7 @@ from statistics import fmean, median
 from typing import Any
 
 from react_agent.lab.scoring import statistics
-from react_agent.lab.scoring.by_tool import sentence_values, tool_figures
+from react_agent.lab.scoring.by_tool import fallen_tools, sentence_values, tool_figures
 from react_agent.lab.scoring.power import ALPHA
 from react_agent.lab.scoring.results import Results
 
@@ -26,6 +26,7 @@ def summarise(results: Results, saved: Results | None = None) -> dict[str, Any]:
     against_first = _compare([(scores[first["name"]], scores[v["name"]]) for v in others])
     for variant, comparison in zip(others, against_first, strict=True):
         variant["vs_baseline"] = comparison
+        variant["fell"] = fallen_tools(results, first["name"], variant["name"])
     verdicts = [_in_words(v["name"], first["name"], v["vs_baseline"]) for v in others]
     if saved:
         namesakes = [variant for variant in variants if variant["name"] in saved.by_variant]
@@ -33,7 +34,9 @@ def summarise(results: Results, saved: Results | None = None) -> dict[str, Any]:
         for variant, comparison in zip(namesakes, _compare(pairs), strict=True):
             variant["vs_saved"] = comparison
             verdicts.append(_in_words(variant["name"], f"the saved {variant['name']}", comparison))
-    best = _best(variants, scores)
+    if best := _best(variants, scores):
+        best["fell"] = fallen_tools(results, best["runner_up"], best["name"])
+        best["runner_up_fell"] = fallen_tools(results, best["name"], best["runner_up"])
     if best and first["name"] not in (best["name"], best["runner_up"]):
         verdicts.append(_in_words(best["name"], best["runner_up"], best["vs_runner_up"]))
     return {
@@ -45,6 +48,7 @@ def summarise(results: Results, saved: Results | None = None) -> dict[str, Any]:
         "verdicts": verdicts
         or [f"{first['name']} is the only variant, so there is nothing to compare."],
         "best": best,
+        "doubtful": results.doubtful,
         "variants": variants,
         "sentences": list(sentence_values(results)),
         **(tool_figures(results, described[0]) if results.rows_by_tool() else {}),
@@ -74,6 +78,7 @@ def _figures(results: Results, described: Mapping[str, Any]) -> dict[str, Any]:
         "accuracy": fmean(by_row) if by_row else None,
         "ci": list(statistics.accuracy_interval(by_row)) if by_row else [0.0, 1.0],
         "vs_baseline": None,
+        "fell": [],
         # A variant that lacks some questions may lack the hardest.
         "ranked": len(by_row) == len(results.rows) and len(runs) >= runs_a_row * len(by_row),
         "runs": len(runs),
@@ -89,12 +94,16 @@ def _figures(results: Results, described: Mapping[str, Any]) -> dict[str, Any]:
 def _best(
     variants: Sequence[dict[str, Any]], scores: Mapping[str, Scores]
 ) -> dict[str, Any] | None:
-    """Compare the best with the runner-up. A two-sided test of these needs no adjustment."""
+    """Compare the best with the runner-up. If one is the first variant, the adjusted test holds."""
     ranked = sorted((v for v in variants if v["ranked"] and v["n"]), key=lambda v: -v["accuracy"])
     if len(ranked) < 2:
         return None
     best, runner_up = ranked[0]["name"], ranked[1]["name"]
     (comparison,) = _compare([(scores[runner_up], scores[best])])
+    if comparison and variants[0]["name"] in (best, runner_up):
+        adjusted = ranked[0]["vs_baseline"] or ranked[1]["vs_baseline"]
+        verdict = "better" if adjusted["verdict"] == "worse" else adjusted["verdict"]
+        comparison |= {"p_holm": adjusted["p_holm"], "verdict": verdict}
     return {"name": best, "runner_up": runner_up, "vs_runner_up": comparison}
 
 

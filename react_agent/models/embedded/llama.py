@@ -73,10 +73,13 @@ class LlamaModel(Model):
     def chances(self, request: Request, options: Sequence[str]) -> tuple[list[float], int]:
         with self._lock:
             prompt = self._tokenize(self._apply_template(request), add_special=True)
+            # The server lists nothing if the token that it writes ends inside a character. So it
+            # is made to write a plain one, which does not change the probabilities that it lists.
+            bias = [[self._tokenize(".")[-1], 1000]]
 
             def next_tokens(written: Tokens) -> dict[int, float]:
                 body = {"n_predict": 1, "n_probs": _LISTED_TOKENS, "temperature": 0}
-                events = self._stream(request, prompt=[*prompt, *written], **body)
+                events = self._stream(request, prompt=[*prompt, *written], logit_bias=bias, **body)
                 listed = (event.get("completion_probabilities") for event in events)
                 top: list[Any] = [
                     token for steps in listed if steps for token in steps[0]["top_logprobs"]

@@ -12,8 +12,9 @@ from react_agent.batch.journal import find_run, open_journal
 from react_agent.core.run import NO_TOOL, Run
 from react_agent.lab import folder as files
 from react_agent.lab.report.data import page_data, trace_of
-from react_agent.lab.report.page import full_summary, overview_values, templates, write_report
+from react_agent.lab.report.page import overview_values, templates, write_report
 from react_agent.lab.running import Plan, open_plan, run_spec, with_saved_defaults
+from react_agent.lab.scoring.across_models import full_summary
 from react_agent.lab.scoring.labels import label_of, row_id
 from react_agent.lab.scoring.results import Results
 from react_agent.lab.spec import Spec
@@ -38,7 +39,7 @@ class Study:
         with self._lock:
             summary = full_summary(self._results)
             overview = templates().get_template("overview.html")
-            return page_data(self._results) | {
+            return page_data(self._results, summary) | {
                 "overview": overview.render(overview_values(summary, self._results)),
                 "sentences": summary["sentences"],
                 "unscored": sum(v["runs"] - v["outages"] for v in summary["variants"])
@@ -164,8 +165,9 @@ class Study:
         results = Results(
             files.manifest_of(spec, self.folder) | {"date": stored["date"]}, spec.scorer
         )
+        results.doubtful = spec.doubtful
         results.rows = {row_id(*row): (row.text, label_of(row.meta)) for row in spec.questions}
-        with open_journal(self.folder / files.RUNS, is_ours=True) as journal:
+        with open_journal(self.folder / files.RUNS, is_ours=True, shares_texts=True) as journal:
             for _, jobs in open_plan(spec, journal):
                 for job in (job for job in jobs if job.key in journal.entries):
                     results.add(replace(journal.read(job.key), meta=job.meta), job.meta)

@@ -9,11 +9,12 @@ from langchain_core.embeddings import Embeddings
 from langgraph.store.base import SearchItem
 from langgraph.store.sqlite import SqliteStore
 
+from react_agent.support.bm25 import Index
 from react_agent.support.errors import UsageError
 from react_agent.support.files import open_database
 from react_agent.support.settings import Settings
 from react_agent.support.text import digest, narrow, one_line
-from react_agent.toolsets.memory.ranking import by_meaning, by_words, interleave
+from react_agent.toolsets.memory.ranking import by_meaning, interleave
 
 _ALL = 1_000_000_000
 _SCHEMA = "CREATE TABLE IF NOT EXISTS note_vectors (key TEXT PRIMARY KEY, vector TEXT NOT NULL)"
@@ -70,7 +71,7 @@ class _SearchingStore(SqliteStore):
         items = super().search(namespace, limit=_ALL)
         if query and query.strip() and items:
             texts = [item.value["content"] for item in items]
-            order = by_words(query, texts)
+            order = Index(texts).ranked(query)
             if self._embeddings_name:
                 order = interleave(self._by_meaning(query, texts), order)
             items = [items[index] for index in order]

@@ -42,14 +42,14 @@ _PATTERNS = [
 _ANY = re.compile(
     rf"(?<![\d.,])(?P<n>(?:\d{{1,4}}[万千]){{1,2}}\d*|{DIGITS}|[一二三四五六七八九十百千]*[百千万][一二三四五六七八九十百千]*(?=部))"
 )
-_WITH_TAX = r"(?i)^\D{0,6}税込|(?:税込み?|(?:with|incl\w*\.?) tax|tax included)(?![^\d.。]{0,4}\d)"
+_WITH_TAX = r"(?i)税込\D{0,5}#|#\W*(?:税込|(?:with|incl\w*\.?) tax|tax incl)(?![^\d.。]{0,4}\d)"
 _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "€|euro", "GBP": "£"}
 
 
 def find(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
     def take(match: re.Match[str], kind: str | None) -> Claim:
         value = number_value(match["n"])
-        around = text.plain[max(match.start() - 6, 0) : match.end() + 20]
+        around = f"{text.plain[: match.start('n')][-9:]}#{text.plain[match.end() :][:20]}"
         holders = tuple(
             (book, field)
             for book in books
