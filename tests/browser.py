@@ -5,6 +5,10 @@ import shutil
 
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.expected_conditions import alert_is_present
+from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.fakes.turns import wait_until
 
@@ -23,7 +27,32 @@ class Browser(webdriver.Chrome):
         return self.execute_script(script, selector)
 
     def wait_for(self, selector, text):
-        wait_until(lambda: any(text in each for each in self.texts(selector)))
+        try:
+            wait_until(lambda: any(text in each for each in self.texts(selector)))
+        except AssertionError:
+            raise AssertionError(self.texts(f"{selector}, [role=alert]")) from None
+
+    def click(self, selector):
+        """Click in one go, since the page may replace the element between two commands."""
+        script = "const node = document.querySelector(arguments[0]);"
+        wait_until(
+            lambda: self.execute_script(f"{script} return node?.disabled === false", selector)
+        )
+        self.execute_script(f"{script} setTimeout(() => node.click())", selector)
+
+    def retype(self, selector, *keys):
+        self.one(selector).send_keys(Keys.CONTROL, "a")
+        self.one(selector).send_keys(*keys)
+
+    def choose(self, selector, value):
+        self.one(f'{selector} option[value="{value}"]')
+        Select(self.one(selector)).select_by_value(value)
+
+    def value(self, selector):
+        return self.one(selector).get_attribute("value")
+
+    def agree(self):
+        WebDriverWait(self, 10).until(alert_is_present()).accept()
 
     def set_width(self, width, height=800):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}

@@ -26,6 +26,10 @@ class Price:
     currency: str
     tax_included: bool | None  # None when the source does not say
 
+    def __str__(self) -> str:
+        tax = {True: " with tax", False: " before tax", None: ""}[self.tax_included]
+        return f"{self.amount:,} {self.currency}{tax}"
+
     @property
     def with_tax(self) -> int | None:
         """What a shop in Japan quotes, or None if the record does not let us know that."""

@@ -15,7 +15,7 @@ from react_agent.support.progress import say
 from react_agent.support.text import narrow
 
 if TYPE_CHECKING:
-    from react_agent.core.tool import ToolCall
+    from react_agent.engines.setup import ConsentRequest
 
 
 @with_agent_options
@@ -62,7 +62,8 @@ class _Consent:
     def __init__(self) -> None:
         self._always: set[str] = set()
 
-    def __call__(self, name: str, call: "ToolCall") -> bool:
+    def __call__(self, request: "ConsentRequest") -> bool:
+        name, call = request.name, request.call
         if name in self._always:
             return True
         say(f"{name} {call.input}", "yellow", "This call may write: ")

@@ -39,13 +39,13 @@ def show_tool_call(step: "Step") -> None:
 
 def show_outcome(run: "Run") -> None:
     """Print the records, warnings and errors that go with an answer."""
+    from react_agent.toolsets.grounding import objections
+
     if sys.stdout.isatty() and run.answer:
         for book in run.books[:_SHOWN_BOOKS]:
             _show_record(book)
-    if run.unsupported:
-        say(", ".join(run.unsupported), "yellow", "Warning, not found in any record: ")
-    if run.omitted:
-        say("; ".join(run.omitted), "yellow", "Warning, left out of the answer: ")
+    for reason, claims in objections(run).items():
+        say(", ".join(claims), "yellow", f"Warning, {reason}: ")
     if run.status == "needs_input":
         wanted = ", ".join(run.missing) or "your yes"
         say(f"A call was not run. It waits for {wanted}.", "yellow", "needs_input: ")
@@ -58,14 +58,11 @@ def show_outcome(run: "Run") -> None:
 
 
 def _show_record(book: "Book") -> None:
-    price = book.price and f"{book.price.amount:,} {book.price.currency}"
-    if book.price and book.price.tax_included is not None:
-        price = f"{price} {'with' if book.price.tax_included else 'before'} tax"
     people = [*book.authors, *(f"{name} (translator)" for name in book.translators)]
     say(f"\n  {book.full_title}", "cyan")
     for facts in (
         (", ".join(people), book.publisher, book.published),
-        (price, book.pages and f"{book.pages} pages", f"ISBN {book.isbn}", book.credit),
+        (book.price, book.pages and f"{book.pages} pages", f"ISBN {book.isbn}", book.credit),
     ):
         say(f"  {' · '.join(map(str, filter(None, facts)))}", "dim")
 

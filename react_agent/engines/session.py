@@ -20,7 +20,7 @@ from react_agent.core.tool import Observation, ToolCall, call_hook
 from react_agent.engines.checks import policy
 from react_agent.engines.checks.policy import Advisers, Objection
 from react_agent.engines.reading import Fault, FinalAnswer, Reading
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import ConsentRequest, Setup
 from react_agent.engines.transcript import MAX_FAULTS, Transcript
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
@@ -57,6 +57,7 @@ class Session(Transcript):
             self._chances_aside if setup.has_probabilities else None,
             self._confirm if setup.confirm else None,
         )
+        self.reply_readings: Sequence[Reading] = ()  # An engine sets this if a reply has several.
         self._on_step = on_step or (lambda step: None)
         self._ending: Ending | None = None
         self._last_because: str | None = None
@@ -210,10 +211,14 @@ class Session(Transcript):
         arguments = map_strings(call.arguments, self.mask)
         return call._replace(arguments=arguments, input=self.mask(call.input))
 
-    def _confirm(self, name: str, call: ToolCall) -> bool:
+    def _confirm(self, call: ToolCall) -> bool:
         assert self.setup.confirm
+        calls = (each for each in self.reply_readings if isinstance(each, ToolCall))
+        writes = [each for each in calls if each.tool.may_write and not each.fault] or [call]
+        number = next(n for n, each in enumerate(writes, 1) if each is call)
+        name = self.setup.names[call.tool.key]
         with self.deadline.paused():
-            return self.setup.confirm(name, self._masked(call))
+            return self.setup.confirm(ConsentRequest(name, self._masked(call), number, len(writes)))
 
     def _chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
         request = replace(request, deadline=self.deadline)

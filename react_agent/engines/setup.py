@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from react_agent.core.run import Run
 from react_agent.core.tool import (
@@ -22,12 +23,19 @@ from react_agent.support.threads import OutOfTime
 MAX_OBSERVATION = 4000
 
 # Given a tool's name and a call with its secrets masked, this asks a person whether it may run.
-Confirm = Callable[[str, ToolCall], bool]
+Confirm = Callable[["ConsentRequest"], bool]
 
 
 def run_directly(call: ToolCall, evidence: Evidence) -> Result:
     context = {"question": evidence.question} if call.tool.quotes_question else {}
     return call.tool.run(call.arguments | context)
+
+
+class ConsentRequest(NamedTuple):
+    name: str
+    call: ToolCall
+    number: int  # This is its place among the calls of its reply that may write.
+    total: int
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from react_agent.support.errors import UsageError
 
 def load_baseline(folder: Path, variants: Sequence[Mapping[str, Any]]) -> Results:
     """Score a baseline, which must have been made with these variants' models."""
-    saved = score_folder(folder, as_baseline=True)
+    saved = score_folder(folder, unfinished="drop")
     stored = {v["options"]["model"]: v.get("address") for v in saved.manifest["variants"]}
     for variant in (variants[0], *(v for v in variants if v.get("wording"))):
         model, address = variant["options"]["model"], variant.get("address")

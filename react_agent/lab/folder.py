@@ -100,6 +100,7 @@ def describe(variant: Variant, spec: Spec) -> dict[str, Any]:
         "inherited": variant.inherited,
         "default_prompt": parts.options.prompt is None or "prompt" in variant.inherited,
         "tuned": variant.tuned,
+        "started_from": variant.started_from,
         "ablation": whole and {"whole": whole.fingerprint, "key": key, "sentence": sentence},
         "descriptions": {key: min(texts) for key, texts in descriptions.items() if key in kept},
         "tokens": {

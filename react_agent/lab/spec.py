@@ -29,7 +29,7 @@ Scorer = Callable[[Run, dict[str, Any]], bool | float | Awaitable[bool | float]]
 _OPTIONS = {name: declared.kind for name, declared in DECLARED.items()} | {"ablate": str}
 _BASE = _OPTIONS | {"model": str | list[str]}
 _AS_A_HOST = {"engine": "graph", "prompt": "audit@2"}
-_VARIANT = {"name": str, "tuned": bool, **_OPTIONS}
+_VARIANT = {"name": str, "tuned": bool, "started_from": str, **_OPTIONS}
 # From Python, these may be the things themselves.
 _OBJECTS = dict.fromkeys(("model", "tools", "prompt", "env_file", "questions", "scorer"), Any)
 _TOP = {

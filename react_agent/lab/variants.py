@@ -22,6 +22,7 @@ class Variant:
     name: str
     parts: AgentParts
     tuned: bool = False  # It was worded by someone who had seen these questions.
+    started_from: str | None = None  # The variant of which it is an edit.
     ablated: "tuple[AgentParts, str, str] | None" = None  # The whole, the key and the sentence.
     wording: str | None = None  # Its name apart from its model, where there are several models.
     inherited: dict[str, Any] = field(default_factory=dict)  # Options that its folder began with.
@@ -34,7 +35,7 @@ def build_variant(
     name, ablate = table.pop("name", "").strip(), table.pop("ablate", None)
     if not name and not ablate:
         raise UsageError(f"variant {number}: name: it is missing.")
-    tuned = table.pop("tuned", False)
+    tuned, started_from = table.pop("tuned", False), table.pop("started_from", None)
     table["first_call"] = table["first_call"] or None
     try:
         parts = AgentParts(Options(**table), like=like.parts if like else None)
@@ -43,7 +44,7 @@ def build_variant(
             raise UsageError("a row's own tools are bare schemas, so they need first_call = true.")
     except UsageError as error:
         raise type(error)(f"variant {name or number}: {error}") from None
-    variant = Variant(name or "full", parts, tuned)
+    variant = Variant(name or "full", parts, tuned, started_from)
     if not ablate:
         return [variant]
     # An ablation is compared with the baseline, so only a baseline needs a whole copy too.
@@ -68,7 +69,7 @@ def ablations(
         )
         parts.check_option_keys(list(descriptions))
         name = f"{prefix}without {index + 1}: {clip(one_line(sentence), 40)}"
-        yield Variant(name, parts, whole.tuned, (whole.parts, key, sentence.strip()))
+        yield Variant(name, parts, whole.tuned, ablated=(whole.parts, key, sentence.strip()))
 
 
 def descriptions_in(parts: AgentParts, questions: Sequence[Question]) -> dict[str, set[str]]:

@@ -42,6 +42,23 @@ def check(run: Run) -> Run:
     return replace(run, grounded=grounded, unsupported=unsupported)
 
 
+def objections(run: Run) -> dict[str, list[str]]:
+    """Return what the check found in an answer, under each reason that a reader is given."""
+    results = "\n".join(step.observation or "" for step in run.steps if step.outcome == "ok")
+    misplaced = [
+        claim
+        for claim in run.unsupported
+        if mentions(results, claim) or set() < numbers_in(claim) <= numbers_in(results)
+    ]
+    found = {
+        "not found in any record": [claim for claim in run.unsupported if claim not in misplaced],
+        "from the record of another book, or another field": misplaced if run.books else [],
+        "not what the results say": [] if run.books else misplaced,
+        "left out of the answer": run.omitted,
+    }
+    return {reason: claims for reason, claims in found.items() if claims}
+
+
 def trusted_steps(steps: Iterable[Step], known: str) -> Iterator[Step]:
     """Yield the steps that worked, except those whose input the model made up.
 

@@ -47,6 +47,14 @@ class Chooser(Model):
             return Reply("1. send_mail\n2. send_mail_as_scheduled_draft\n3. book_taxi")
         if "Improve the description" in request.prompt:
             return Reply(TOOLS[re.search(r"`(\w+)`", request.prompt)[1]])
+        if "Users sent these requests" in request.prompt:
+            ways = (
+                "Count the boxes.",
+                "What boxes came in today?",
+                "List unsold boxes",
+                "Any boxes?",
+            )
+            return Reply("\n".join(ways))
         name = re.findall(r"Function: (\w+)", request.prompt)[-1]
         cut_off = ("Could you find A, " + "and then B, " * 20)[:183]
         unusable = [f"Use {name} for me.", "Here are some requests:", cut_off, QUESTIONS[name][0]]

@@ -26,9 +26,6 @@ def test_one_command_writes_questions_and_scores_them_in_both_orders(audit, choo
     expected = [QUESTIONS["book_taxi"][0], *(text for tool in TOOLS for text in QUESTIONS[tool])]
     assert [row["question"] for row in written] == expected
     assert all("model-labelled" in row["origin"] for row in written)
-    assert not any(
-        TOOLS["send_mail"] in prompt for prompt in chooser.prompts if "Function" in prompt
-    )
     runs = rows("out/runs.jsonl")
     assert len(runs) == 2 * len(written)
     assert list(runs[0]["chances"]) == [*TOOLS, "none"]
@@ -41,27 +38,28 @@ def test_one_command_writes_questions_and_scores_them_in_both_orders(audit, choo
     assert "--questions out/questions.jsonl --model PROVIDER:NAME" in done.out
 
 
-def test_a_tool_whose_name_only_gets_echoed_is_written_from_its_description(audit, chooser):
-    write = chooser.complete
+def test_a_question_is_written_with_its_twin_in_view_and_set_aside_if_it_fits_both(audit, chooser):
+    done = audit(
+        count_stock="Tells whether boxes will rain.", get_forecast="Tells whether boxes fall."
+    )
+    prompt = next(text for text in chooser.prompts if "Function: get_forecast" in text)
+    assert "- Tells whether boxes will rain." in prompt
+    assert TOOLS["send_mail"] not in prompt
+    doubtful = [row for row in rows("out/questions.jsonl") if row.get("doubtful")]
+    assert [row["question"] for row in doubtful] == QUESTIONS["get_forecast"]
+    assert summary()["questions"] == 5
+    assert "The scopes of count_stock and get_forecast overlap" in done.out
 
-    def echo_the_name(request):
-        if "Function: send_mail" in request.prompt:
-            return Reply("1. Run send_mail for Ana.")
-        if TOOLS["send_mail"] in request.prompt:
-            return Reply("\n".join(QUESTIONS["send_mail"]))
-        return write(request)
-
-    chooser.complete = echo_the_name
-    audit()
-    own = [row for row in rows("out/questions.jsonl") if row["expect_tool"] == "send_mail"]
-    assert [row["question"] for row in own] == QUESTIONS["send_mail"]
-    assert {row["made_from"] for row in own} == {"its description"}
+    text = Path("out/questions.jsonl").read_text("utf-8")
+    Path("out/questions.jsonl").write_text(text.replace('"doubtful": true, ', ""), "utf-8")
+    audit(count_stock="Tells whether boxes will rain.", get_forecast="Tells whether boxes fall.")
+    assert summary()["questions"] == 7
 
 
 def test_a_name_with_no_letters_does_not_cost_the_near_misses(audit, chooser):
     write = chooser.complete
     chooser.complete = lambda request: (
-        Reply("1. Sing us a song.") if "Function: Hums." in request.prompt else write(request)
+        Reply("1. Sing us a song.") if "Function: 42" in request.prompt else write(request)
     )
     audit(**{"42": "Hums."})
     assert rows("out/questions.jsonl")[0]["expect_tool"] == "none"

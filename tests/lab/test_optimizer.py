@@ -1,4 +1,4 @@
-"""The search for better descriptions, and the test of what it finds."""
+"""Rewriting weak descriptions, and testing the rewrites."""
 
 import json
 import re
@@ -29,20 +29,21 @@ def test_the_optimiser_s_gain_is_tested_on_questions_that_it_never_saw(lab, worl
         for line in Path("out/test-questions.jsonl").read_text().splitlines()
     ]
     searched = "".join([*rewrites(world), Path("out/search/runs.jsonl").read_text("utf-8")])
-    assert len(tested) == 8
+    assert len(tested) == 12
     assert rewrites(world)
     assert not any(question in searched for question in tested)
     assert len(world.seen["model"]) <= 80
 
 
-def test_the_rewriter_is_told_what_a_tool_is_for_and_not_what_it_was_taken_for(lab, world):
+def test_only_a_weak_tool_is_rewritten_from_its_misses_and_its_rival(lab, world):
     lab("optimize", "--budget", 80, spec=SPEC)
-    prompt = next(text for text in rewrites(world) if "description of `beta`, which" in text)
-    failures, uses = prompt.split("`beta` is meant for these questions:")
+    assert not any("description of `beta`, which" in text for text in rewrites(world))
+    prompt = next(text for text in rewrites(world) if "description of `alpha`, which" in text)
+    failures, uses = prompt.split("`alpha` is meant for these questions:")
     assert "Wrong: beta\nExpected: alpha" in failures
-    assert "rain" not in failures
-    assert re.search(r'- rain on day \d+ {"city": "Nara"}', uses)
-    assert "stock" not in uses
+    assert "Tells the weather." in failures
+    assert re.search(r'- stock of k\d+ {"sku": "k', uses)
+    assert "rain" not in uses
 
 
 @pytest.mark.parametrize(
@@ -57,9 +58,9 @@ def test_when_nothing_is_better_it_says_so(lab, world):
     world.model = lambda r: (
         f"Worse {len(world.seen['model'])}." if "Improve the" in prompt_of(r) else steered(r)
     )
-    assert "Nothing better" in lab("optimize", "--budget", 50, spec=SPEC).out
+    assert "Keep your descriptions" in lab("optimize", "--budget", 50, spec=SPEC).out
     assert "alpha" not in load("out/best.toml").content["tools"]
-    assert 40 < len(world.seen["model"]) <= 50
+    assert len(world.seen["model"]) <= 50
 
 
 def test_only_what_changed_is_written_and_an_edit_survives(lab):
@@ -90,7 +91,7 @@ def test_the_start_is_kept_when_the_rewrite_tests_worse(lab, world):
         return React.answer("no") if is_rewritten else React.call("alpha", sku)
 
     world.model = fails_the_test
-    assert "the start is kept" in lab("optimize", "--budget", 80, spec=SPEC).out
+    assert "Keep your descriptions" in lab("optimize", "--budget", 80, spec=SPEC).out
     assert json.loads(Path("out/changes.json").read_bytes()) == {}
     assert "alpha" not in load("out/best.toml").content["tools"]
 

@@ -7,7 +7,9 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
 from react_agent.batch.journal import read_runs
-from tests.fakes.turns import React, prompt_of
+from tests.fakes.chooser import schemas
+from tests.fakes.turns import React, librarian, prompt_of
+from tests.lab import stock
 
 MARKUP = "</script><img src=x onerror=\"document.title='owned'\"><!-- $x$ 猫𠮷"
 
@@ -31,7 +33,7 @@ def test_text_stays_text_and_a_failed_run_shows_its_prompt_and_fault(
     browser.wait_for("#trace pre", 'The answer does not hold "犬".')
     (*_, last) = read_runs(Path("out/runs.jsonl"))
     assert browser.one("#trace .prompt").get_attribute("textContent") == last.steps[0].prompt
-    assert last.answer in browser.texts("#trace pre")
+    assert last.answer in browser.texts("#trace .answer")
     assert not browser.texts("img, b")
     assert browser.title == "Experiment report"
     assert browser.get_log("browser") == []
@@ -61,10 +63,15 @@ def test_an_audit_leads_from_its_worst_tool_to_the_chances_on_a_phone(audit, bro
     browser.set_width(360)
     open_report(browser)
     assert browser.page_width <= 360
-    assert "in the saved runs" in browser.one("#finding").text
+    assert "count_stock fell from 9" in browser.one("#finding").text
+    assert browser.texts("#tools tbody td")[0].startswith("9")
     assert browser.texts("#tools tbody th")[0] == "count_stock"
     Select(browser.one("#filter-show")).select_by_visible_text("Broke")
     assert browser.texts("#grid .question") == ["Are boxes of tea left?", "Do we have 40 boxes?"]
+    browser.one("#grid button").send_keys(Keys.ENTER)
+    browser.wait_for(".rivals", "Expected: count_stockSings la")
+    browser.wait_for(".rivals", "Chosen: noneNo tool.")
+    browser.one("#trace form button").click()
     browser.one("#tools [data-tool=send_mail]").click()
     assert len(browser.texts("#grid .question")) == 2
     browser.one("#grid button").send_keys(Keys.ENTER)
@@ -82,3 +89,49 @@ def test_a_change_to_a_tool_that_the_first_row_lacks_is_shown(experiment, world,
     experiment(spec=spec + '[[variant]]\nname = "b"\ndescriptions.second = "New."')
     open_report(browser)
     assert browser.texts("#diff ins") == ["New"]
+
+
+def test_the_report_opens_on_the_winner_s_text_and_fits_a_phone(lab, browser):
+    lab(
+        "run",
+        spec=stock.SPEC + '[[variant]]\nname = "vague"\ndescriptions.alpha = "Hm."\n' + stock.CLEAR,
+    )
+    browser.set_width(390)
+    open_report(browser)
+    assert browser.texts(".finding + #differences ins") == ["Counts stock"]
+    marks = browser.find_elements("css selector", "#grid tbody tr:first-child td")
+    assert [cell.get_attribute("title") for cell in marks] == ["as-is", "vague", "clear"]
+    assert all(cell.rect["x"] + cell.rect["width"] <= 390 for cell in marks)
+
+
+def test_a_filter_lists_the_questions_on_which_the_best_two_disagree(lab, world, browser):
+    steered = world.model
+    world.model = lambda r: steered(r) if "k10" in prompt_of(r) else React.call("beta", "Nara")
+    lab("run")
+    open_report(browser)
+    browser.one("#next button").click()
+    assert browser.texts("#grid .question") == ["stock of k10"]
+
+
+def test_a_renamed_tool_shows_its_change_of_wording(audit, cli, write, browser):
+    audit(out="saved")
+    write("tools.json", schemas().replace("send_mail", "postLetter_now").replace("Writes", "Posts"))
+    cli("audit", "tools.json", "--model", "local", "--out", "out", "--baseline", "saved")
+    open_report(browser)
+    assert browser.texts("#diff h3") == ["send_mail → postLetter_now Copy the new text"]
+    assert browser.texts("#diff pre ins") == ["Posts"]
+    assert "post<wbr>Letter_<wbr>now" in browser.page_source
+
+
+def test_a_name_in_the_wrong_place_is_not_said_to_be_in_no_record(experiment, world, browser):
+    def mistaken(request):
+        reply = librarian(request)
+        return React.answer("著者は岩波書店です。") if "Final Answer" in reply else reply
+
+    world.model = mistaken
+    experiment()
+    open_report(browser)
+    browser.one("#grid button").send_keys(Keys.ENTER)
+    browser.wait_for(
+        "#trace .caveat", "From the record of another book, or another field: 岩波書店"
+    )

@@ -10,7 +10,7 @@ from react_agent.core.calls import canonical
 from react_agent.core.run import DECLINED, FAILED_ANSWER, MISSING_VALUE, REPEATED, UNASKED, Run
 from react_agent.core.tool import ToolCall
 from react_agent.engines.checks import intent, values
-from react_agent.engines.setup import MAX_OBSERVATION, Confirm
+from react_agent.engines.setup import MAX_OBSERVATION
 from react_agent.engines.transcript import Transcript
 from react_agent.support.language import language_of
 from react_agent.support.text import clip
@@ -26,7 +26,7 @@ class Advisers(NamedTuple):
     """Whom a check may ask. None means that nobody of that kind is there."""
 
     model: intent.Chances | None = None
-    user: Confirm | None = None
+    user: Callable[[ToolCall], bool] | None = None
 
 
 CallCheck = Callable[[ToolCall, Transcript, Advisers], Objection | None]
@@ -97,6 +97,6 @@ def _was_asked_for(call: ToolCall, transcript: Transcript, advisers: Advisers) -
 
 def _has_consent(call: ToolCall, transcript: Transcript, advisers: Advisers) -> Objection | None:
     name = transcript.setup.names[call.tool.key]
-    if not (call.tool.may_write and advisers.user) or advisers.user(name, call):
+    if not (call.tool.may_write and advisers.user) or advisers.user(call):
         return None
     return Objection(DECLINED, transcript.setup.correction(DECLINED, name))

@@ -51,7 +51,8 @@ def _ask_model(state: _State, config: RunnableConfig) -> _State:
     request = replace(request, grammar=next_grammar(session, functions, is_last))
     reply = session.ask_model(session.model.call_tools, request, config.get("callbacks"))
     accepted = []
-    for index, reading in enumerate(_read(reply, functions)):
+    session.reply_readings = list(_read(reply, functions))
+    for index, reading in enumerate(session.reply_readings):
         step = Step(request.prompt, reply.to_record())
         if reply.calls and not reply.truncated:
             step.thought = reply.text.strip()

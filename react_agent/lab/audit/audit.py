@@ -77,7 +77,7 @@ class Audit:
             check_expected_tools(Spec(self._rows, variants), self.parts.toolbox.left_out)
         is_a_gate = self.baseline and saved.get("questions") == str(self._path.resolve())
         if not (self.fresh or is_a_gate):
-            self._check_tools_are_the_same()
+            self._check_it_is_the_same_audit()
         make_folder(self.folder, None if self._may_add_rows else self._path)
 
     @property
@@ -175,8 +175,15 @@ class Audit:
             raise UsageError(f"{self.baseline} is not an audit's folder: it has no {files.SPEC}.")
         return Path(spec_file.read_tables(spec)["questions"])
 
-    def _check_tools_are_the_same(self) -> None:
-        if (run := first_run(self.folder)) and (changed := changed_tools(run, self.parts)):
+    def _check_it_is_the_same_audit(self) -> None:
+        if not (run := first_run(self.folder)):
+            return
+        if run.model not in self.models:
+            raise UsageError(
+                f"{self.folder} holds the scores of {run.model}. Give that as --model too, choose "
+                "another --out, or add --fresh to replace them."
+            )
+        if changed := changed_tools(run, self.parts):
             raise UsageError(
                 f"{self.folder} is the baseline of other tools: {clip(', '.join(changed), 200)} "
                 f"changed. Compare with it (--baseline {self.folder} --out NEW), or add --fresh "

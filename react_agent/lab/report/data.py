@@ -6,35 +6,64 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from react_agent.core.run import Run, Step
+from react_agent.books.book import Book
+from react_agent.core.run import (
+    DECLINED,
+    FAILED_ANSWER,
+    MISSING_VALUE,
+    REPEATED,
+    UNASKED,
+    Run,
+    Status,
+    Step,
+)
 from react_agent.core.shared_texts import as_change
+from react_agent.lab.scoring.labels import tools_of
 from react_agent.lab.scoring.results import Results, ScoredRun
 from react_agent.support.text import to_json
+from react_agent.toolsets.grounding import objections
 
 _RUNS_A_CHUNK = 100
+_SHOWN_BOOKS = 3
+_STATUS_WORDS = {
+    Status.ANSWERED: "Answered",
+    Status.NEEDS_INPUT: "Waiting for your reply",
+    Status.STEP_LIMIT: "Ran out of steps",
+    Status.TIMEOUT: "Ran out of time",
+    Status.FORMAT_ERROR: "The model's replies could not be used",
+    Status.MODEL_ERROR: "The model failed",
+    Status.INTERRUPTED: "Stopped",
+    Status.CALLED: "Chose a tool",
+}
+_STEP_WORDS: dict[str | None, str] = {
+    DECLINED: "You refused this call. The model was told",
+    MISSING_VALUE: "Not run, as nobody gave one of its values. The model was told",
+    UNASKED: "Not run until you say so",
+    REPEATED: "Not run a second time. The model was told",
+    FAILED_ANSWER: "This answer failed its check. The model was told",
+}
 
 
 def page_data(
     results: Results, summary: Mapping[str, Any], saved: Results | None = None
 ) -> dict[str, Any]:
-    variants = results.manifest["variants"]
-    name = variants[0]["name"]
-    before = saved.scores(name) if saved and name in saved.by_variant else {}
-    shown = ("name", "options", "descriptions", "first_prompt", "ablation", "tuned")
+    variants, best = results.compared, summary["best"]
+    names = [variant["name"] for variant in variants]
+    before = saved.scores(names[0]) if saved and names[0] in saved.by_variant else {}
+    shown = ("name", "options", "descriptions", "first_prompt", "tuned", "started_from")
     return {
         "variants": [{key: variant.get(key) for key in shown} for variant in variants],
-        "winner": summary["winner"] or (summary["best"] or {}).get("name"),
+        "winner": summary["winner"],
+        "rivals": [names.index(best[key]) for key in ("name", "runner_up")] if best else [],
         "saved": saved and {key: saved.manifest["variants"][0].get(key) for key in shown},
+        "doubtful": summary["doubtful"],
         "rows": [
             {
+                "id": row,
                 "question": question,
-                "expected": str(label),
-                "tools": label.tools,
-                "texts": label.texts,
+                **label.to_dict(),
                 "saved": before.get(row),
-                "runs": [
-                    list(map(_cell, rows.get(row, ()))) for rows in results.by_variant.values()
-                ],
+                "runs": [list(map(_cell, results.by_variant[name].get(row, ()))) for name in names],
             }
             for row, (question, label) in results.rows.items()
         ],
@@ -42,21 +71,45 @@ def page_data(
 
 
 def trace_of(run: Run) -> dict[str, Any]:
+    own_tools = run.settings.get("tools", ()) if tools_of(run.meta) else ()
     return {
-        "status": run.status,
+        "status": status_in_words(run),
         "seconds": run.usage.seconds,
         "steps": list(map(step_data, run.steps)),
         "chances": run.chances,
         "answer": run.answer,
         "error": run.error,
-        "unsupported": run.unsupported,
-        "credits": list(dict.fromkeys(book.credit for book in run.books)),
+        "objections": objections(run),
+        "is_cut_short": run.status in (Status.INTERRUPTED, Status.TIMEOUT),
+        "books": list(map(_record, [run.book] if run.book else run.books[:_SHOWN_BOOKS])),
+        "descriptions": {tool["key"]: tool.get("description") for tool in own_tools},
     }
+
+
+def status_in_words(run: Run) -> str:
+    is_refused = run.steps and all(step.error == DECLINED for step in run.steps[:2])
+    return "You refused" if is_refused and not run.answer else _STATUS_WORDS[run.status]
 
 
 def step_data(step: Step) -> dict[str, Any]:
     shown = ("prompt", "completion", "tool", "observation", "kept")
-    return {name: getattr(step, name) for name in shown}
+    otherwise = "The reply could not be used. The model was told"
+    label = f"Result of {step.tool}" if step.tool else _STEP_WORDS.get(step.error, otherwise)
+    return {name: getattr(step, name) for name in shown} | {"label": label}
+
+
+def _record(book: Book) -> dict[str, Any]:
+    fields = {
+        "Author": ", ".join(book.authors),
+        "Translator": ", ".join(book.translators),
+        "Publisher": book.publisher,
+        "Published": book.published,
+        "Price": book.price and str(book.price),
+        "Pages": book.pages,
+        "ISBN": book.isbn,
+    }
+    given = {name: value for name, value in fields.items() if value}
+    return {"title": book.full_title, "fields": given, "credit": book.credit}
 
 
 def packed_traces(runs: Iterable[Run]) -> Iterator[tuple[str, str]]:

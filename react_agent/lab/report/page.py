@@ -1,11 +1,13 @@
 """Rendering the page that the report and the workbench share, and writing summary.json."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from react_agent.batch.journal import read_runs
 from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, output
@@ -46,9 +48,15 @@ def overview_values(summary: Mapping[str, Any], results: Results) -> dict[str, A
     """Return what overview.html needs."""
     return {
         "summary": summary,
+        "tools_of": summary["variants"][0]["name"],
         "is_audit": bool(results.manifest.get("audit")),
         "measures": tables.measure_rows(summary),
     }
+
+
+def _breakable(name: str) -> Markup:
+    """Let a tool's name wrap between its words."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_./-])|(?<=[a-z])(?=[A-Z])", name))
 
 
 @cache
@@ -59,4 +67,5 @@ def templates(package: str = "react_agent.lab.report") -> Environment:
     environment.policies["json.dumps_function"] = lambda value, **_: to_json(value, compact=True)
     environment.filters["percent"] = lambda share: tables.number(share, ".0%")
     environment.filters["points"] = lambda share: tables.number(share and 100 * share, "+.0f")
+    environment.filters["breakable"] = _breakable
     return environment

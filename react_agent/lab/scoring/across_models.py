@@ -27,7 +27,7 @@ def full_summary(
         saved = saved.of_model(model) if saved and saved.models else saved
         summary = summarise(results, saved)
         checked = [*gates.check(summary, results, saved), *also_checked]
-        summary |= decide(summary, results.manifest, checked)
+        summary |= decide(summary, results, checked)
         if results.manifest.get("audit") and summary["variants"][0]["n"]:
             summary["caveats"].append(
                 f"These scores are for the model {model}. The effect of a wording carries over to "
@@ -42,7 +42,7 @@ def full_summary(
             *gates.check(summary, own, own_saved),
             *(also_checked if model == models[0] else ()),
         ]
-        summary |= decide(summary, own.manifest, checked)
+        summary |= decide(summary, own, checked)
     return _combined(by_model)
 
 

@@ -17,7 +17,9 @@ NOTABLE_FALL = 0.25
 _SMALLEST_SHARE = 0.005
 
 
-def tool_figures(results: Results, variant: Mapping[str, Any]) -> dict[str, Any]:
+def tool_figures(
+    results: Results, variant: Mapping[str, Any], saved: Results | None = None
+) -> dict[str, Any]:
     """Return the keys of summary.json that describe one variant's tools, worst first."""
     scores, groups = results.scores(variant["name"]), results.rows_by_tool()
     tokens: Mapping[str, int] = variant.get("tokens", {})
@@ -25,12 +27,19 @@ def tool_figures(results: Results, variant: Mapping[str, Any]) -> dict[str, Any]
     questions = {tool: [results.rows[row][0] for row in rows] for tool, rows in groups.items()}
     searched = findability(described, questions)
 
+    old = saved.scores(variant["name"]) if saved and variant["name"] in saved.by_variant else {}
+
     def figures(tool: str) -> dict[str, Any]:
-        own = [scores[row] for row in groups.get(tool, ()) if row in scores]
-        mean = fmean(own) if own else None
-        count = len(groups.get(tool, ()))
-        own_figures = {"name": tool, "questions": count, "score": mean, "tokens": tokens.get(tool)}
-        return own_figures | searched.get(tool, {"findable": None, "lacks": []})
+        rows = groups.get(tool, ())
+        now, was = ([each[row] for row in rows if row in each] for each in (scores, old))
+        return {
+            "name": tool,
+            "questions": len(rows),
+            "score": fmean(now) if now else None,
+            **({"saved": fmean(was) if was else None} if old else {}),
+            "tokens": tokens.get(tool),
+            **searched.get(tool, {"findable": None, "lacks": []}),
+        }
 
     tools = [figures(tool) for tool in {**tokens, **groups} if tool != NO_TOOL]
     confused = [

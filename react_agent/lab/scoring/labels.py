@@ -31,6 +31,9 @@ class Label(NamedTuple):
         call = f"{' or '.join(self.tools)} {to_json(self.arguments) if self.arguments else ''}"
         return ", ".join(filter(None, (call.strip(), *self.texts)))
 
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"tools": list(self.tools), "expected": str(self)}
+
 
 def label_of(meta: Mapping[str, Any]) -> Label:
     texts, tools, arguments = (
@@ -65,7 +68,8 @@ def is_doubtful(meta: Mapping[str, Any]) -> bool:
 def set_aside(questions: Sequence[Question]) -> list[dict[str, Any]]:
     """Describe the rows that are marked as doubtful, which are shown and not scored."""
     return [
-        {"question": text, "expected": str(label_of(meta)), "fits": meta.get("also_fits")}
+        {"id": row_id(text, meta), "question": text, "fits": meta.get("also_fits")}
+        | label_of(meta).to_dict()
         for text, meta in questions
         if is_doubtful(meta)
     ]

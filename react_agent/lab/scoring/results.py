@@ -4,11 +4,11 @@ import inspect
 import json
 import numbers
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from react_agent.batch.journal import read_runs
 from react_agent.batch.questions import Question, read_questions
@@ -30,6 +30,7 @@ class ScoredRun(NamedTuple):
     outage_cause: str | None
 
 
+Unfinished = Literal["refuse", "drop", "keep"]
 RunsByRow = dict[str, list[ScoredRun]]
 
 
@@ -70,6 +71,14 @@ class Results:
         }
         return {row: fmean(scored) for row, scored in values.items() if scored}
 
+    def every_run(self) -> Iterator[ScoredRun]:
+        return (run for rows in self.by_variant.values() for runs in rows.values() for run in runs)
+
+    @property
+    def compared(self) -> list[dict[str, Any]]:
+        """The variants, less those that only weigh the sentences of a workbench's edit."""
+        return [v for v in self.manifest["variants"] if not (v.get("ablation") and v.get("tuned"))]
+
     @property
     def models(self) -> list[str]:
         """The models across which the variants are repeated, if there are several."""
@@ -99,14 +108,14 @@ class Results:
 
 
 def score_folder(
-    folder: Path, scorer: Scorer | None = None, *, as_baseline: bool = False
+    folder: Path, scorer: Scorer | None = None, *, unfinished: Unfinished = "refuse"
 ) -> Results:
     """Score the stored runs. Labels and the scorer come from their files, so corrections count.
 
-    A baseline needs only its first variant. The others count if they are finished.
+    If the folder is unfinished, `unfinished` may drop or keep the variants that lack runs.
     """
     manifest = files.read_manifest(folder)
-    is_partial = as_baseline and not manifest["finished"]
+    is_partial = unfinished != "refuse" and not manifest["finished"]
     if not (manifest["finished"] or is_partial):
         raise UsageError(f"The experiment in {folder} is unfinished. Run it again to resume it.")
     path, reference = folder / (manifest["questions"] or ""), manifest.get("scorer") or ""
@@ -126,11 +135,11 @@ def score_folder(
                 continue
             run = replace(run, meta=run.meta | {"variant": name})
         results.add(run, current.get(row, run.meta))
-    if is_partial:
+    if is_partial and unfinished == "drop":
         results = _finished_variants(results, len(list(filter(_is_counted, questions))), folder)
     elif manifest.get("runs") == 0:  # The tools did not fit the model, so it has only questions.
         results.rows = {row_id(*row): (row.text, label_of(row.meta)) for row in questions}
-    else:
+    elif not is_partial:
         _check_whole(results, folder)
     for row in (row for row, meta in current.items() if is_doubtful(meta)):
         results.rows.pop(row, None)
@@ -178,7 +187,7 @@ def _finished_variants(results: Results, questions: int, folder: Path) -> Result
 
 def _check_whole(results: Results, folder: Path) -> None:
     """Refuse a folder that has lost runs, since the rest could pass a gate."""
-    found = sum(len(runs) for rows in results.by_variant.values() for runs in rows.values())
+    found = sum(1 for _ in results.every_run())
     with (folder / files.RUNS).open("rb") as file:
         lines = sum(1 for line in file if line.strip())
     full_grid = len(results.rows) * len(results.by_variant) * results.manifest["repeats"]

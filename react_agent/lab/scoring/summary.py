@@ -19,7 +19,7 @@ ComparisonData = dict[str, Any]
 
 def summarise(results: Results, saved: Results | None = None) -> dict[str, Any]:
     """Compute the summary. Each variant is also compared with its namesake in `saved`."""
-    described = results.manifest["variants"]
+    described = results.compared
     variants = [_figures(results, variant) for variant in described]
     scores = {name: results.scores(name) for name in results.by_variant}
     first, *others = variants
@@ -39,6 +39,7 @@ def summarise(results: Results, saved: Results | None = None) -> dict[str, Any]:
         best["runner_up_fell"] = fallen_tools(results, best["name"], best["runner_up"])
     if best and first["name"] not in (best["name"], best["runner_up"]):
         verdicts.append(_in_words(best["name"], best["runner_up"], best["vs_runner_up"]))
+    by_tool = tool_figures(results, described[0], saved) if results.rows_by_tool() else {}
     return {
         "format": FORMAT,
         "model": ", ".join(dict.fromkeys(variant["model"] for variant in variants)),
@@ -51,7 +52,7 @@ def summarise(results: Results, saved: Results | None = None) -> dict[str, Any]:
         "doubtful": results.doubtful,
         "variants": variants,
         "sentences": list(sentence_values(results)),
-        **(tool_figures(results, described[0]) if results.rows_by_tool() else {}),
+        **by_tool,
     }
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from react_agent.core.run import NO_TOOL
 from react_agent.lab.scoring.gates import Gate
+from react_agent.lab.scoring.results import Results
 from react_agent.support.text import clip
 
 _GOOD_ENOUGH = 0.85
@@ -18,8 +19,9 @@ class Finding(NamedTuple):
     winner: str | None = None  # The variant that the advice says to use, if there is one.
 
 
-def decide(summary: Summary, manifest: Mapping[str, Any], gates: Sequence[Gate]) -> dict[str, Any]:
+def decide(summary: Summary, results: Results, gates: Sequence[Gate]) -> dict[str, Any]:
     """Return the keys of summary.json that say what one model's figures mean."""
+    manifest: dict[str, Any] = results.manifest | {"variants": results.compared}
     variants = summary["variants"]
     failures = [gate.failure for gate in gates if gate.failure]
     if failures:
@@ -33,6 +35,8 @@ def decide(summary: Summary, manifest: Mapping[str, Any], gates: Sequence[Gate])
         finding = _of_optimizer(summary, manifest["optimizer"])
     elif variants[0].get("vs_saved"):
         finding = _against_saved(variants[0], is_gated=bool(gates))
+    elif variants[1:] and all(each.get("ablation") for each in manifest["variants"][1:]):
+        finding = _of_sentences(summary)
     elif summary["best"]:
         finding = _of_variants(summary)
     elif manifest.get("audit") and variants[0]["n"]:
@@ -101,6 +105,24 @@ def _weakness(tool: Summary, summary: Summary) -> str:
         taken = "no tool" if rival["taken"] == NO_TOOL else rival["taken"]
         sentence += f", and {rival['share']:.0%} go to {taken}"
     return f"{sentence}."
+
+
+def _of_sentences(summary: Summary) -> Finding:
+    """Name the sentence that matters, where each variant only leaves one out."""
+    pairs = zip(summary["variants"][1:], summary["sentences"], strict=False)
+    shown = [(v["vs_baseline"], each) for v, each in pairs if v["vs_baseline"]]
+    for verdict, effect, advice in (
+        ("worse", "matters most: without it, the score falls", "Keep that sentence."),
+        ("better", "does harm: without it, the score rises", "Try the text without it."),
+    ):
+        if found := [pair for pair in shown if pair[0]["verdict"] == verdict]:
+            change, each = max(found, key=lambda pair: abs(pair[0]["diff"]))
+            finding = f"In {each['key']}, “{clip(each['sentence'], 120)}” {effect}"
+            return Finding(f"{finding} by {100 * abs(change['diff']):.0f} points.", advice)
+    return Finding(
+        f"{summary['questions']} questions do not show that any one sentence matters.",
+        "Read what each is worth, below. Add questions to decide.",
+    )
 
 
 def _of_variants(summary: Summary) -> Finding:

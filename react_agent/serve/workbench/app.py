@@ -23,7 +23,7 @@ from react_agent.serve.workbench.asker import Asker
 from react_agent.serve.workbench.guard import OwnerOnly
 from react_agent.serve.workbench.notebook import Notebook
 from react_agent.serve.workbench.study import Study
-from react_agent.serve.workbench.worker import Worker
+from react_agent.serve.workbench.worker import Consent, Worker
 from react_agent.support.checking import table
 from react_agent.support.errors import UsageError
 from react_agent.support.text import encodable, map_strings, to_json
@@ -36,6 +36,8 @@ _ASSETS = {
     "workbench.css": _OURS,
     "connection.js": _OURS,
     "descriptions.js": _OURS,
+    "questions.js": _OURS,
+    "consent.js": _OURS,
     "ask.js": _OURS,
 }
 _TEXTS = dict[str, str]
@@ -63,25 +65,32 @@ class Workbench:
             self._json("GET", "runs", asker.state),
             self._json("POST", "draft", self.notebook.set_draft, field=str, text=str | None),
             self._json("POST", "stop", self.worker.stop),
-            self._json("POST", "confirm", self._confirm, request=str, allowed=bool),
+            self._json("POST", "confirm", self._confirm, request=str, consent=Consent),
             self._json("POST", "prompt", asker.first_prompt, question=str, descriptions=_TEXTS),
-            self._json("POST", "ask", asker.ask, question=str, descriptions=_TEXTS),
             self._json(
-                "POST", "continue", asker.continue_from, run=int, step=int, descriptions=_TEXTS
+                "POST", "ask", asker.ask, question=str, descriptions=_TEXTS, follows=str | None
             ),
+            self._json(
+                "POST", "continue", asker.continue_from, run=str, step=int, descriptions=_TEXTS
+            ),
+            self._json("GET", "run", asker.run, run=str),
+            self._json("GET", "recording.json", asker.recording, run=str),
+            self._json("POST", "delete-run", asker.delete, run=str),
         ]
         if not study:
             return routes
-        question = {"index": int | None, "old": str | None, "question": str, "expected": list[str]}
+        question = {"row": str | None, "question": str, "expected": list[str], "arguments": str}
         return [
             *routes,
-            self._json("GET", "study", study.state),
+            self._json("GET", "study", study.state, variant=str),
             self._json("GET", "trace", study.trace, key=str),
             self._json("GET", "changes.json", study.changes, variant=str),
-            self._json("POST", "score", study.score),
+            self._json("POST", "score", study.score_the_rest),
             self._json("POST", "edit", study.save_edit, variant=str, key=str, text=str),
             self._json("POST", "sentences", study.weigh_sentences, variant=str, key=str),
             self._json("POST", "question", study.change_question, **question),
+            self._json("POST", "restore-question", study.restore_question, row=str),
+            self._json("POST", "delete-variant", study.delete_variant, variant=str),
         ]
 
     def _page(self, _: Request) -> Response:
@@ -97,12 +106,13 @@ class Workbench:
             "error": self.worker.error,
             "drafts": self.notebook.drafts,
             "study": self.study and self.study.version,
+            "notice": self.study and self.study.notice(),
             "runs": self.asker.version,
         }
 
-    def _confirm(self, request: str, allowed: bool) -> None:
+    def _confirm(self, request: str, consent: Consent) -> None:
         if task := self.worker.task:
-            task.answer(request, allowed)
+            task.answer(request, consent)
 
     def _mask(self, text: str) -> str:
         text = self.study.spec.variants[0].parts.settings.mask(text) if self.study else text
@@ -152,6 +162,7 @@ def serve(workbench: Workbench, port: int, announce: Callable[[str], object]) ->
         uvicorn.Server(config).run([listener])
     finally:
         workbench.worker.stop()
+        workbench.worker.wait(5)  # A run that was under way is saved as far as it got.
 
 
 async def _body(request: Request) -> Any:

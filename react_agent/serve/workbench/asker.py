@@ -1,60 +1,107 @@
-"""The Ask tab: putting a question, and going on from a step with other descriptions."""
+"""The Ask tab: putting a question, going on from a step, and the history of runs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from react_agent.agent.asking import ask, first_prompt
 from react_agent.agent.parts import AgentParts
-from react_agent.agent.replaying import continue_from
-from react_agent.core.run import Run, Step
-from react_agent.lab.report.data import step_data, trace_of
-from react_agent.serve.workbench.notebook import Notebook
+from react_agent.agent.replaying import continue_from, prompt_at
+from react_agent.core.history import History
+from react_agent.core.run import Run, Status, Step
+from react_agent.engines.session import OnStep
+from react_agent.engines.setup import ConsentRequest
+from react_agent.lab.report.data import status_in_words, step_data, trace_of
+from react_agent.serve.workbench.notebook import Notebook, new_run_id
 from react_agent.serve.workbench.worker import Task, Worker
 from react_agent.support.errors import UsageError
+
+_Texts = Mapping[str, str]
 
 
 class Asker:
     def __init__(self, parts: AgentParts, notebook: Notebook, worker: Worker) -> None:
         self.parts, self._notebook, self._worker = parts, notebook, worker
         self.version = 0
-        self._runs = list(map(notebook.run, notebook.run_ids()[-2:]))
-        self._shown: list[dict[str, Any]] = list(map(_shown, self._runs))
+        self._always_allowed: set[str] = set()
+        self._live: dict[str, dict[str, Any]] = {}
+        self._headings: dict[str, dict[str, Any]] = {}
+        self._usual_seconds: float | None = None
+        self.state()  # This reads the stored runs before the page asks for them.
 
     def state(self) -> dict[str, Any]:
+        live = dict(self._live)
+        stored = {run_id: self._heading_of(run_id) for run_id in self._notebook.run_ids()}
         return {
-            "runs": self._shown,
+            "runs": [{"id": key, **run} for key, run in sorted((live | stored).items())[::-1]],
             "descriptions": self.parts.descriptions,
             "model": self.parts.model_name,
+            "prompt_set": self.parts.setup.prompts.ref,
         }
 
-    def first_prompt(self, question: str, descriptions: Mapping[str, str]) -> str:
+    def run(self, run: str) -> dict[str, Any]:
+        """Return a stored run as the page shows it, with its edits as they were when it ran."""
+        saved = self._notebook.run(run)
+        before, edits = saved.meta.get("edited_from", {}), _edits(saved)
+        return trace_of(saved) | {
+            "edits": {key: [before.get(key, text), text] for key, text in edits.items()},
+            "turns": [[turn.question, turn.answer] for turn in saved.history],
+            "next_prompt": saved.meta.get("next_prompt"),
+            "outage": saved.outage,
+        }
+
+    def recording(self, run: str) -> dict[str, Any]:
+        return self._notebook.run(run).to_dict()
+
+    def delete(self, run: str) -> None:
+        self._notebook.delete_run(run)
+        self.version += 1
+
+    def first_prompt(self, question: str, descriptions: _Texts) -> str:
         return first_prompt(self._parts_with(descriptions), question)
 
-    def ask(self, question: str, descriptions: Mapping[str, str]) -> None:
-        self.first_prompt(question, descriptions)  # A bad question is refused at once.
-        self._begin(self._parts_with(descriptions), question, None, 1)
+    def ask(self, question: str, descriptions: _Texts, follows: str | None) -> str:
+        """Begin a run, as a follow-up to another if one is named, and return its id."""
+        parts, earlier = self._parts_with(descriptions), follows and self._notebook.run(follows)
+        history: History = [*earlier.history, earlier] if earlier else []
+        first_prompt(parts, question)  # A bad question is refused at once.
 
-    def continue_from(self, run: int, step: int, descriptions: Mapping[str, str]) -> None:
-        if not 0 <= run < len(self._runs):
-            raise UsageError("That run has not finished. Wait for it, or stop it.")
-        earlier = self._runs[run]
-        self._begin(self._parts_with(descriptions), earlier.question, earlier, step)
+        def make_run(on_step: OnStep, task: Task) -> Run:
+            stop = task.cancellation
+            return ask(parts, question, history=history, on_step=on_step, cancellation=stop)
 
-    def _parts_with(self, descriptions: Mapping[str, str]) -> AgentParts:
+        return self._begin(parts, question, [], make_run)
+
+    def continue_from(self, run: str, step: int, descriptions: _Texts) -> str:
+        parts, earlier = self._parts_with(descriptions), self._notebook.run(run)
+        if not 1 <= step <= _first_unfinished(earlier):
+            raise UsageError(f"Step {step - 1} did not finish. Go on from an earlier one.")
+
+        def make_run(on_step: OnStep, task: Task) -> Run:
+            return continue_from(parts, earlier, step, on_step, task.cancellation)
+
+        return self._begin(parts, earlier.question, earlier.steps[: step - 1], make_run)
+
+    def _parts_with(self, descriptions: _Texts) -> AgentParts:
         parts = self.parts.with_descriptions(descriptions)
         parts.check_option_keys()
         return parts
 
-    def _begin(self, parts: AgentParts, question: str, earlier: Run | None, step: int) -> None:
-        kept = [earlier] if earlier else []
-        steps = {
-            id(each): replace(each, kept=True) for run in kept for each in run.steps[: step - 1]
-        }
+    def _begin(
+        self,
+        parts: AgentParts,
+        question: str,
+        kept: list[Step],
+        make_run: Callable[[OnStep, Task], Run],
+    ) -> str:
+        run_id, steps = new_run_id(), {id(step): replace(step, kept=True) for step in kept}
+        own = self.parts.descriptions
+        edited_from = {k: own[k] for k, text in parts.descriptions.items() if text != own[k]}
+        heading = _heading(question, parts.model_name, parts.setup.prompts.ref, list(edited_from))
 
-        def show(live: dict[str, Any] | None) -> None:
-            finished = kept if live else self._runs
-            self._shown = [*map(_shown, finished), *([live] if live else [])]
+        def show() -> None:
+            self._live[run_id] = heading | {"steps": list(map(step_data, steps.values()))}
             self.version += 1
 
         def work(task: Task) -> None:
@@ -64,29 +111,58 @@ class Asker:
                 task.label = (
                     f"Running {new.tool}" if is_running_tool else f"Writing step {len(steps) + 1}"
                 )
-                show({"question": question, "steps": list(map(step_data, steps.values()))})
+                show()
 
             if parts.setup.confirm:
-                parts.setup = replace(parts.setup, confirm=task.confirm)
-            show({"question": question, "steps": list(map(step_data, steps.values()))})
+                parts.setup = replace(parts.setup, confirm=lambda call: self._confirm(call, task))
             try:
-                if earlier:
-                    run = continue_from(parts, earlier, step, on_step, task.cancellation)
-                else:
-                    run = ask(parts, question, on_step=on_step, cancellation=task.cancellation)
-                self._notebook.add_run(run)
-                self._runs = [*kept, run]
+                run = make_run(on_step, task)
+                meta = {"edited_from": edited_from, "next_prompt": _next_prompt(parts, run)}
+                self._notebook.add_run(replace(run, meta=meta), run_id)
+                self._usual_seconds = run.usage.seconds if run.ok else self._usual_seconds
             finally:
-                show(None)
+                del self._live[run_id]
+                self.version += 1
 
-        usual = next((run.usage.seconds for run in self._runs[::-1] if run.ok), None)
-        self._worker.begin("Reading the prompt and writing the next step", work, usual)
+        show()
+        self._worker.begin("Reading the prompt and writing a step", work, self._usual_seconds)
+        return run_id
+
+    def _confirm(self, request: ConsentRequest, task: Task) -> bool:
+        consent = "yes" if request.name in self._always_allowed else task.confirm(request)
+        if consent == "always" and not request.call.tool.effect:
+            self._always_allowed.add(request.name)
+        return consent != "no"
+
+    def _heading_of(self, run_id: str) -> dict[str, Any]:
+        if run_id not in self._headings:
+            try:
+                run = self._notebook.run(run_id)
+            except UsageError as error:  # One damaged file must not hide the others.
+                return _heading(str(error), "", "", []) | {"status": "Damaged"}
+            heading = _heading(run.question, run.model, run.prompt_set.ref, list(_edits(run)))
+            self._headings[run_id] = heading | {"status": status_in_words(run)}
+        return self._headings[run_id]
 
 
-def _shown(run: Run) -> dict[str, Any]:
-    about = {
-        "question": run.question,
-        "edited": run.settings["descriptions"],
-        "outage": run.outage_cause,
-    }
-    return trace_of(run) | about
+def _heading(question: str, model: str, prompt_set: str, edited: list[str]) -> dict[str, Any]:
+    return {"question": question, "model": model, "prompt_set": prompt_set, "edited": edited}
+
+
+def _edits(run: Run) -> dict[str, str]:
+    texts = run.settings["descriptions"]
+    return {key: texts[key] for key in run.meta.get("edited_from", texts) if key in texts}
+
+
+def _first_unfinished(run: Run) -> int:
+    unfinished = (number for number, step in enumerate(run.steps, 1) if step.observation is None)
+    return next(unfinished, len(run.steps) + 1)
+
+
+def _next_prompt(parts: AgentParts, run: Run) -> str | None:
+    """Return the prompt of the step in which a run stopped or failed, before it got a reply."""
+    number = _first_unfinished(run)
+    if number > len(run.steps) and run.status != Status.CALLED and not run.answer:
+        with suppress(UsageError):
+            return prompt_at(parts, run, number)
+    return None

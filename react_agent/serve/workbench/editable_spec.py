@@ -1,5 +1,7 @@
 """The spec and the questions that the workbench edits. It writes only inside the folder."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,18 @@ from react_agent.lab.question_files import (
     with_corrections,
     write_questions,
 )
-from react_agent.lab.scoring.labels import check_rows, label_of, row_id, tools_of, without_column
+from react_agent.lab.scoring.labels import (
+    check_rows,
+    is_doubtful,
+    label_of,
+    row_id,
+    tools_of,
+    without_column,
+)
 from react_agent.lab.spec import Spec, build_spec
 from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, unknown
+from react_agent.support.text import narrow, one_line
 
 
 class EditableSpec:
@@ -50,8 +60,9 @@ class EditableSpec:
             tables |= with_corrections(Path(tables["questions"]), edits, self._folder)
         return tables
 
-    def load(self) -> Spec:
-        return self._build(self.tables)
+    def load(self, *, baseline_only: bool = False) -> Spec:
+        tables = self.tables
+        return self._build(tables | {"variant": tables["variant"][: 1 if baseline_only else None]})
 
     def write(self) -> None:
         self._save(self.tables)
@@ -64,41 +75,73 @@ class EditableSpec:
         descriptions = tables[0].get("descriptions", {}) | options.pop("descriptions")
         added = like | {"name": name, "tuned": True, "descriptions": descriptions, **options}
         others = [table for table in tables if table.get("name") != name]
-        return self._save(self.tables | {"variant": [*others, added]})
+        return self._save(self.tables | {"variant": [*others, added | {"started_from": parent}]})
 
-    def change_question(self, row: str | None, question: str, expected: list[str]) -> Spec:
+    def delete_variant(self, name: str) -> Spec:
+        """Delete an edit with its weighings. The edits that were built on it keep their texts."""
+        tables = self.tables["variant"]
+        if not any(table.get("name") == name and table.get("tuned") for table in tables[1:]):
+            raise UsageError("Only an edit that was made in the workbench can be deleted here.")
+        kept = [t for t in tables if name != t.get("started_from" if "ablate" in t else "name")]
+        return self._save(self.tables | {"variant": kept})
+
+    @property
+    def deleted(self) -> dict[str, Question]:
+        return {row_id(*row): row for row in rows_in(self._folder / DELETED)}
+
+    def change_question(
+        self, row: str | None, question: str, expected: list[str], arguments: str
+    ) -> Spec:
         """Replace, add or delete a row. `expected` holds tools, or else an answer's texts."""
-        source = Path(self.tables["questions"])
-        rows = read_questions(source)
+        rows = read_questions(Path(self.tables["questions"]))
         old = next((each for each in rows if row_id(*each) == row), None)
-        sample = old or rows[0]
-        column = "expect_tool" if label_of(sample.meta).tools else "expect"
-        value: Any = {"any": expected} if column == "expect_tool" else expected
-        meta = without_column(old.meta if old else {}, column) | {"origin": EDITED}
-        if old and old.meta.get("origin") != EDITED:
+        if row is not None and not old:
+            raise UsageError("That question has changed elsewhere. Look at the list again.")
+        if old and not question.strip():
+            return self._save_rows(rows, old, None)
+        column = "expect_tool" if label_of((old or rows[0]).meta).tools else "expect"
+        meta = old.meta if old else {}
+        for name in (column, "expect_args", "doubtful"):
+            meta = without_column(meta, name)
+        if old and meta.get("origin") != EDITED:
             meta["replaces"] = old.text
+        value: Any = {"any": expected} if column == "expect_tool" else expected
         meta |= {column: expected[0] if len(expected) == 1 else value} if expected else {}
-        new = [Question(question.strip(), meta)] if question.strip() or not old else []
-        if new and column == "expect_tool" and tools_of(meta) is None:
+        if arguments.strip():
+            meta["expect_args"] = _json_object(arguments)
+        if column == "expect_tool" and tools_of(meta) is None:
             self._check_tools(expected)
-        rows = [kept for each in rows for kept in (new if row_id(*each) == row else [each])]
-        rows += [] if old else new
-        if not rows:
+        return self._save_rows(rows, old, Question(question.strip(), meta | {"origin": EDITED}))
+
+    def restore_question(self, row: str) -> Spec:
+        if not (restored := self.deleted.get(row)):
+            raise UsageError("That question is back already. Look at the list again.")
+        return self._save_rows(read_questions(Path(self.tables["questions"])), None, restored)
+
+    def _save_rows(self, rows: list[Question], old: Question | None, new: Question | None) -> Spec:
+        source, tables = Path(self.tables["questions"]), self.tables
+        others = [row for row in rows if not old or row_id(*row) != row_id(*old)]
+        if new and any(_is_twin(new, row) for row in others):
+            raise UsageError("That question is in the list already.")
+        if new:
+            others.insert(rows.index(old) if old else len(others), new)
+        if all(is_doubtful(row.meta) for row in others):
             raise UsageError("An experiment needs at least one question.")
         assert self._baseline
         by_probability = bool(self._baseline.parts.options.measure)
         check_rows(
-            rows, "The questions", has_scorer="scorer" in self.tables, needs_tool=by_probability
+            others, "The questions", has_scorer="scorer" in tables, needs_tool=by_probability
         )
+        deleted = self.deleted | ({row_id(*old): old} if old and not new else {})
+        if new:
+            deleted.pop(row_id(*new), None)
         is_own = source.parent == self._folder and source.suffix == ".jsonl"
         target = source if is_own else self._folder / COPY
-        if old and not new:
-            write_questions(
-                self._folder / DELETED, [*rows_in(self._folder / DELETED), old], keep=False
-            )
-        write_questions(target, rows, source=source, keep=not is_own)
+        if deleted != self.deleted:
+            write_questions(self._folder / DELETED, deleted.values(), keep=False)
+        write_questions(target, others, source=source, keep=not is_own)
         copied = {} if is_own else {"questions_from": source}
-        return self._save(self.tables | {"questions": target} | copied)
+        return self._save(tables | {"questions": target} | copied)
 
     def _check_tools(self, expected: list[str]) -> None:
         assert self._baseline
@@ -114,8 +157,19 @@ class EditableSpec:
         return spec
 
     def _build(self, tables: dict[str, Any]) -> Spec:
-        spec = build_spec(
-            tables | {"questions": str(tables["questions"])}, self.path, self._baseline
-        )
+        paths = {key: str(value) for key, value in tables.items() if isinstance(value, Path)}
+        spec = build_spec(tables | paths, self.path, self._baseline)
         self._baseline = spec.variants[0]
         return spec
+
+
+def _is_twin(one: Question, other: Question) -> bool:
+    first, second = (row_id(one_line(narrow(text)).lower(), meta) for text, meta in (one, other))
+    return first == second
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(found := json.loads(text), dict):
+            return found
+    raise UsageError('The arguments must be a JSON object, such as {"city": "Nara"}.')

@@ -19,6 +19,10 @@ from react_agent.support.files import PRIVATE, check_format, read_bytes, write_j
 FORMAT = 2
 
 
+def new_run_id() -> str:
+    return str(time.time_ns())
+
+
 class Notebook:
     def __init__(self, folder: Path) -> None:
         self._path, self._runs = folder / "workbench.json", folder / "workbench-runs"
@@ -27,7 +31,7 @@ class Notebook:
             saved = self._read()
             if "runs" in saved:  # Format 1 kept the last two runs in this file.
                 for run in saved.pop("runs"):
-                    self.add_run(Run.from_dict(run))
+                    self.add_run(Run.from_dict(run), new_run_id())
                 self._write(saved)
 
     @property
@@ -46,10 +50,9 @@ class Notebook:
     def run(self, run_id: str) -> Run:
         return load_run(self._file_of(run_id))
 
-    def add_run(self, run: Run) -> str:
+    def add_run(self, run: Run, run_id: str) -> None:
         self._runs.mkdir(PRIVATE, exist_ok=True)
-        write_json(self._runs / f"{(run_id := str(time.time_ns()))}.json", run.to_dict(), PRIVATE)
-        return run_id
+        write_json(self._runs / f"{run_id}.json", run.to_dict(), PRIVATE)
 
     def delete_run(self, run_id: str) -> None:
         self._file_of(run_id).unlink()

@@ -1,29 +1,30 @@
 """The Descriptions tab: an experiment's folder, kept scored while its spec and questions change."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from react_agent.batch.jobs import Job
+from react_agent.agent.options import as_list
 from react_agent.batch.journal import find_run, open_journal
-from react_agent.core.run import NO_TOOL, Run
+from react_agent.core.run import Run
 from react_agent.lab import folder as files
+from react_agent.lab.baseline import changed_tools, first_run
 from react_agent.lab.report.data import page_data, trace_of
 from react_agent.lab.report.page import overview_values, templates, write_report
-from react_agent.lab.running import Plan, open_plan, run_spec, with_saved_defaults
+from react_agent.lab.running import open_plan, with_saved_defaults
 from react_agent.lab.scoring.across_models import full_summary
+from react_agent.lab.scoring.by_tool import tool_figures
 from react_agent.lab.scoring.labels import label_of, row_id
-from react_agent.lab.scoring.results import Results
+from react_agent.lab.scoring.results import Results, score_folder
 from react_agent.lab.spec import Spec
-from react_agent.models.loading import TOKENS_READ_A_SECOND
-from react_agent.models.protocol import estimate_tokens
-from react_agent.prompting.prompt_set import tool_of
 from react_agent.serve.workbench.editable_spec import EditableSpec
+from react_agent.serve.workbench.scorer import name_of, score, seconds_for_a_variant
 from react_agent.serve.workbench.worker import Task, Worker
 from react_agent.support.errors import UsageError, unknown
+from react_agent.support.text import clip
 
 
 class Study:
@@ -31,19 +32,44 @@ class Study:
         self.folder, self._worker = folder, worker
         self.editable = EditableSpec(folder)
         self.version = 0
-        self._lock = threading.RLock()
-        self._changing = threading.Lock()
-        self._load(self.editable.load())
+        self._lock, self._changing = threading.RLock(), threading.Lock()
+        self._scoring: list[str] = []  # The variants that the running task is to finish.
+        self.spec = self.editable.load(baseline_only=True)
+        self._changed_tools, self._file_times = self._find_changed_tools(), self._read_file_times()
+        if self._changed_tools:  # Scoring them would replace the baseline.
+            self._results = score_folder(folder, self.spec.scorer, unfinished="keep")
+        else:
+            self._load(self.editable.load())
 
-    def state(self) -> dict[str, Any]:
+    def notice(self) -> str | None:
+        if self._changed_tools:
+            again = "experiment run" if not self.spec.is_audit else "audit … --baseline"
+            return (
+                f"The tools have changed since this folder was scored: "
+                f"{clip(', '.join(self._changed_tools), 200)}. Its scores and edits stay as they "
+                f"were. To go on, make a new folder with `react-agent {again}`, and open that."
+            )
+        if self._read_file_times() != self._file_times:
+            return "The tools' file has changed. This page still scores the tools as they were."
+        return None
+
+    def state(self, variant: str) -> dict[str, Any]:
+        """Return what the tab shows. Its table of tools is of this variant."""
         with self._lock:
-            summary = full_summary(self._results)
-            overview = templates().get_template("overview.html")
-            return page_data(self._results, summary) | {
-                "overview": overview.render(overview_values(summary, self._results)),
+            results = self._shown
+            summary = full_summary(results)
+            chosen = next(
+                (v for v in results.compared if v["name"] == variant), results.compared[0]
+            )
+            by_tool = tool_figures(results, chosen) if "tools" in summary else {}
+            values = overview_values(summary | by_tool, results) | {"tools_of": chosen["name"]}
+            scored = (run.score for run in self._results.every_run())
+            return page_data(results, summary) | {
+                "overview": templates().get_template("overview.html").render(values),
                 "sentences": summary["sentences"],
-                "unscored": sum(v["runs"] - v["outages"] for v in summary["variants"])
-                < self._results.manifest["runs"],
+                "deleted": {row: text for row, (text, _) in self.editable.deleted.items()},
+                "changed_tools": self._changed_tools,
+                "unscored": sum(map(bool, scored)) < self._results.manifest.get("runs", 0),
                 "command": f"react-agent experiment run {self.editable.path} --out {self.folder}",
             }
 
@@ -54,9 +80,7 @@ class Study:
 
     def changes(self, variant: str) -> dict[str, str]:
         """Return the descriptions in which a variant differs from the baseline."""
-        described = {
-            each["name"]: each["descriptions"] for each in self._results.manifest["variants"]
-        }
+        described = {each["name"]: each["descriptions"] for each in self._shown.compared}
         if variant not in described:
             raise unknown("variant", variant, described)
         baseline = next(iter(described.values()))
@@ -64,100 +88,91 @@ class Study:
 
     def save_edit(self, variant: str, key: str, text: str) -> str:
         """Save a variant with one more description changed, score it, and return its name."""
-        descriptions = self.changes(variant) | {key: text}
-        taken = {table.get("name") for table in self.editable.tables["variant"]}
-        name = next(name for number in count(1) if (name := f"edit {number}") not in taken)
-        self._change(lambda: self.editable.add_variant(variant, name, descriptions=descriptions))
-        self.score([name], key)
-        return name
+        with self._changing:
+            descriptions = self.changes(variant) | {key: text}
+            variants = {each["name"]: each for each in self._shown.compared}
+            if not (start := variants.get(variant)) or key not in start["descriptions"]:
+                raise UsageError("That description is gone. Reload the page.")
+            wanted = start["options"], start["descriptions"] | {key: text}
+            same = (n for n, v in variants.items() if (v["options"], v["descriptions"]) == wanted)
+            if not (name := str(next(same, ""))):
+                name = next(new for n in count(1) if (new := f"edit {n}") not in variants)
+                self._change(self.editable.add_variant, variant, name, descriptions=descriptions)
+            self._score([name, variant], key)
+            return name
 
     def weigh_sentences(self, variant: str, key: str) -> None:
-        name, descriptions = f"{key} in {variant}", self.changes(variant)
-        self._change(
-            lambda: self.editable.add_variant(variant, name, descriptions=descriptions, ablate=key)
-        )
-        self.score(
-            [variant, *(v.name for v in self.spec.variants if v.name.startswith(f"{name}: "))], key
-        )
+        with self._changing:
+            name, texts = f"{key} in {variant}", self.changes(variant)
+            if not (self._shown.compared[0]["descriptions"] | texts).get(key, "").strip():
+                raise UsageError("This description has no sentence to weigh.")
+            self._change(self.editable.add_variant, variant, name, descriptions=texts, ablate=key)
+            weighings = (n for n in map(name_of, self.spec.variants) if n.startswith(f"{name}: "))
+            self._score([variant, *weighings], key)
 
-    def change_question(
-        self, index: int | None, old: str | None, question: str, expected: list[str]
-    ) -> None:
-        """Correct a question. With no `index` it is added, and with no `question` it is deleted."""
-        rows = list(self._results.rows)
-        if index is not None and not (
-            0 <= index < len(rows) and self._results.rows[rows[index]][0] == old
-        ):
-            raise UsageError("That question has changed in another tab. Look at the list again.")
-        row = None if index is None else rows[index]
-        self._change(lambda: self.editable.change_question(row, question, expected))
-        is_begun = [name for name, rows in self._results.by_variant.items() if rows]
-        self.score(is_begun, question=question.strip())
+    def delete_variant(self, variant: str) -> None:
+        with self._changing:
+            self._change(self.editable.delete_variant, variant)
+            self._score([])
 
-    def score(
-        self, variants: Collection[str] = (), key: str = "", question: str | None = None
-    ) -> None:
-        """Make the missing runs of these variants, or of all. Those about `key` come first."""
-        spec, baseline = self.spec, self.spec.variants[0]
-        tool = tool_of(key, baseline.parts.setup.names)
-        concerned = {tool, baseline.parts.setup.names.get(tool)}
+    def change_question(self, **change: Any) -> None:
+        """Correct a question. With no `row` it is added, and with no `question` it is deleted."""
+        self._change_questions(lambda: self.editable.change_question(**change))
 
-        def is_concerned(job: Job) -> bool:
-            return bool(concerned & set(label_of(job.meta).tools or [NO_TOOL]))
+    def restore_question(self, row: str) -> None:
+        self._change_questions(lambda: self.editable.restore_question(row))
 
-        def arrange(plan: Plan) -> Plan:
-            first: Plan = []
-            later: Plan = []
-            for variant, jobs in plan:
-                if not variants or variant.name in (baseline.name, *variants):
-                    wanted = [job for job in jobs if question in (None, job.question)]
-                    first.append((variant, [job for job in wanted if is_concerned(job)]))
-                    later.append((variant, [job for job in wanted if not is_concerned(job)]))
-            return first + later
+    def score_the_rest(self) -> None:
+        with self._changing:
+            self._change(self.editable.load)
+            self._score(list(map(name_of, self.spec.variants)))
+
+    @property
+    def _shown(self) -> Results:
+        """The results of the first model, if there are several."""
+        results = self._results
+        return results.of_model(results.models[0]) if results.models else results
+
+    def _change_questions(self, change: Callable[[], Spec]) -> None:
+        with self._changing:
+            variants = full_summary(self._shown)["variants"]
+            self._change(change)
+            self._score([variant["name"] for variant in variants if variant["ranked"]])
+
+    def _change(self, change: Callable[..., Spec], *arguments: Any, **options: Any) -> None:
+        if self._changed_tools:
+            raise UsageError(str(self.notice()))
+        spec, scoring = change(*arguments, **options), self._scoring
+        self._worker.stop()
+        self._worker.wait()
+        self._scoring = scoring
+        self._load(spec)
+
+    def _score(self, variants: Sequence[str], key: str = "") -> None:
+        """Score these variants, and then go on with those that were being scored."""
+        spec = self.spec
+        names = list(dict.fromkeys([*variants, *self._scoring, name_of(spec.variants[0])]))
+
+        def add(run: Run) -> None:
+            with self._lock:
+                self._results.add(run, run.meta)
+                self.version += 1
 
         def work(task: Task) -> None:
-            def on_run(run: Run) -> None:
-                task.label = f"Scoring {run.meta['variant']}"
-                with self._lock:
-                    self._results.add(run, run.meta)
-                    self.version += 1
-                if run.outage and not run.steps:
-                    raise UsageError(f"{run.outage_cause} Fix that, and choose Score the rest.")
-
-            run_spec(
-                spec,
-                self.folder,
-                task.pace.update,
-                arrange=arrange,
-                on_run=on_run,
-                cancellation=task.cancellation,
-            )
+            try:
+                score(spec, self.folder, names, key, task, add)
+            finally:
+                self._scoring = [] if self._scoring is names else self._scoring
             if files.read_manifest(self.folder)["finished"]:
                 with self._lock:
                     write_report(self.folder, self._results)
 
-        with self._changing:
-            self.editable.write()  # The manifest will name this file as its spec.
-            self._worker.begin("Reading the tools", work, self._seconds_for(variants))
-
-    def _seconds_for(self, variants: Collection[str]) -> float | None:
-        """Estimate a task's time from the baseline's runs, until it has a pace of its own."""
-        baseline = self.spec.variants[0]
-        parts, runs = baseline.parts, self._results.by_variant[baseline.name]
-        seconds = [
-            run.score.measures["seconds"] or 0 for row in runs.values() for run in row if run.score
-        ]
-        tokens = estimate_tokens(parts.setup.prompts.tool_list(parts.setup.listings))
-        reading = tokens / TOKENS_READ_A_SECOND if parts.capabilities.prefix_cache else 0
-        each = sum(seconds) / parts.concurrency(self.spec.concurrency) + reading
-        return each * max(len(variants), 1) or None
-
-    def _change(self, change: Callable[[], Spec]) -> None:
-        with self._changing:
-            spec = change()
-            self._worker.stop()
-            self._worker.wait()
-            self._load(spec)
+        if self._changed_tools:
+            raise UsageError(str(self.notice()))
+        self._scoring = names
+        self.editable.write()  # The manifest will name this file as its spec.
+        seconds = seconds_for_a_variant(spec, self._results) * max(len(variants) - 1, 1)
+        self._worker.begin("Reading the tools", work, seconds or None)
 
     def _load(self, spec: Spec) -> None:
         spec = with_saved_defaults(spec, self.folder)
@@ -174,3 +189,16 @@ class Study:
         with self._lock:
             self.spec, self._results = spec, results
             self.version += 1
+
+    def _find_changed_tools(self) -> list[str]:
+        if not (run := first_run(self.folder)):
+            return []
+        parts = with_saved_defaults(self.spec, self.folder).variants[0].parts
+        new = parts.setup.names.keys() - {tool["key"] for tool in run.settings["tools"]}
+        return [*changed_tools(run, parts), *sorted(new)]
+
+    def _read_file_times(self) -> list[int]:
+        tools = as_list(self.spec.variants[0].parts.options.tools or [])
+        paths = [Path(str(each)) for each in tools]
+        paths += [Path(str(each).rpartition(":")[0]) for each in tools]
+        return [path.stat().st_mtime_ns for path in paths if path.is_file()]

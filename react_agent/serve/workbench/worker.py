@@ -2,15 +2,19 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
 from contextlib import suppress
+from secrets import token_hex
 from time import monotonic
-from typing import Any
+from typing import Any, Literal
 
-from react_agent.core.tool import ToolCall
+from react_agent.engines.setup import ConsentRequest
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import Pace
+from react_agent.support.text import to_json
 from react_agent.support.threads import Cancellation, Cancelled, start
+
+Consent = Literal["no", "yes", "always"]
 
 
 class Task:
@@ -18,21 +22,26 @@ class Task:
         self.label, self.cancellation = label, Cancellation()
         self._began, self._expected_seconds = monotonic(), expected_seconds
         self.pace = Pace()
-        self._request: tuple[dict[str, str], Future[bool]] | None = None
+        self._request: tuple[dict[str, Any], Future[Consent]] | None = None
 
-    def confirm(self, tool: str, call: ToolCall) -> bool:
-        """Wait until the page says whether a call that may write is allowed."""
-        answer: Future[bool] = Future()
-        self._request = {"id": str(monotonic()), "tool": tool, "input": call.input}, answer
+    def confirm(self, request: ConsentRequest) -> Consent:
+        """Wait until the page says whether this one call is allowed."""
+        answer: Future[Consent] = Future()
+        call = request.call
+        arguments = {k: v if isinstance(v, str) else to_json(v) for k, v in call.arguments.items()}
+        shown = {"id": token_hex(8), "tool": request.name, "arguments": arguments}
+        place = {"number": request.number, "total": request.total}
+        self._request = shown | place | {"is_known_to_write": bool(call.tool.effect)}, answer
         either: list[Future[Any]] = [answer, self.cancellation.future]
         wait(either, return_when=FIRST_COMPLETED)
         self._request = None
         self.cancellation.check()
         return answer.result()
 
-    def answer(self, request_id: str, allowed: bool) -> None:
-        if (request := self._request) and request[0]["id"] == request_id and not request[1].done():
-            request[1].set_result(allowed)
+    def answer(self, request_id: str, consent: Consent) -> None:
+        if (request := self._request) and request[0]["id"] == request_id:
+            with suppress(InvalidStateError):  # It was answered in another tab.
+                request[1].set_result(consent)
 
     def status(self) -> dict[str, Any]:
         elapsed, request, left = monotonic() - self._began, self._request, self.pace.seconds_left
@@ -69,9 +78,9 @@ class Worker:
             task.label = "Stopping"
             task.cancellation.cancel()
 
-    def wait(self) -> None:
+    def wait(self, seconds: float | None = None) -> None:
         if self._running:
-            self._running.result()
+            wait([self._running], seconds)
 
     def _run(
         self, work: Callable[[Task], object], task: Task, previous: Future[None] | None

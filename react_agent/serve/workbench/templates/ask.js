@@ -1,50 +1,112 @@
-// The Ask tab: watch a run's steps arrive, and go on from one with other descriptions.
+// The Ask tab: watch a run's steps arrive, go on from one with other descriptions, and compare runs.
 let asked = { runs: [], descriptions: {} };
+const traces = new Map(); // A stored run never changes, so it is fetched once.
 
 const askDraft = (key = byId("ask-key").value) => JSON.stringify(["ask", key]);
+const aboutRun = (run) => [run.status ?? "Running", run.model, run.prompt_set, run.edited.length && `edited: ${run.edited.join(", ")}`]
+  .filter(Boolean).join(" · ");
 
 function editedDescriptions() {
   const pairs = Object.keys(asked.descriptions).map((key) => [key, drafts.get(askDraft(key))]);
-  return Object.fromEntries(pairs.filter(([, text]) => text !== null));
+  return Object.fromEntries(pairs.filter(([key, text]) => text !== null && text !== asked.descriptions[key]));
 }
 
-function runView(run, index) {
-  const isFinished = Boolean(run.status);
-  const steps = run.steps.map((step, place) => {
-    const onclick = action(() => api("continue", { run: index, step: place + 1, descriptions: editedDescriptions() }));
-    const view = stepView(step, place + 1, byId(`prompt-${index}-${place}`)?.open);
-    view.firstChild.id = `prompt-${index}-${place}`;
-    if (isFinished) view.append(element("button", { className: "small", onclick }, "Go on from here"));
+function shownRuns() {
+  const chosen = JSON.parse(drafts.get("shown runs") ?? "[]").map((id) => asked.runs.find((run) => run.id === id)).filter(Boolean);
+  return chosen.length ? chosen : asked.runs.slice(0, 1);
+}
+
+async function showRuns(ids) {
+  drafts.set("shown runs", JSON.stringify(ids));
+  byId("preview").replaceChildren();
+  await watchers.runs();
+  byId("runs").scrollIntoView({ block: "nearest" });
+}
+
+const begin = async (name, request, beside = []) => showRuns([...beside, await api(name, { ...request, descriptions: editedDescriptions() })]);
+
+function replyForm(run) {
+  const name = JSON.stringify(["reply", run.id]);
+  const input = element("input", { id: `reply-${run.id}`, required: true, autocomplete: "off", value: drafts.get(name) ?? "" });
+  input.oninput = () => drafts.set(name, input.value || null);
+  const onsubmit = action(async () => {
+    await begin("ask", { question: input.value, follows: run.id });
+    drafts.set(name, null);
+  });
+  return element("form", { className: "controls reply", onsubmit }, element("label", { className: "grow" }, "Reply, or ask a follow-up", input),
+    element("button", {}, "Send"));
+}
+
+function headView(run, trace) {
+  const remove = action(async () => confirm(`Delete the run of “${run.question}”?`) && api("delete-run", { run: run.id }));
+  return element("section", { className: "head" },
+    trace?.turns?.map(([question, answer]) => element("p", { className: "note" }, `${question} → ${answer}`)),
+    element("h2", {}, run.question),
+    element("p", { className: "note" }, aboutRun(run), trace && ` · ${trace.seconds.toFixed(1)} s · `,
+      trace && element("a", { href: `/api/recording.json?run=${run.id}`, download: `run-${run.id}.json` }, "Download"),
+      run.status && [" · ", element("button", { className: "link delete", onclick: remove }, "Delete")]),
+    trace && outcomeView(trace),
+    trace?.outage && element("p", { className: "caveat" }, "Check the key and the server with `react-agent doctor`. After changing a setting, start the workbench again."),
+    trace?.answer && replyForm(run),
+    Object.entries(trace?.edits ?? {}).map(([key, texts]) => differenceView(key, ...texts)));
+}
+
+function stepViews(run, trace) {
+  const unanswered = trace?.next_prompt ? [{ prompt: trace.next_prompt, completion: "" }] : [];
+  return [...(trace ?? run).steps ?? [], ...unanswered].map((step, place) => {
+    const id = `prompt-${run.id}-${place + 1}`;
+    const view = stepView(step, place + 1, byId(id)?.open);
+    const onclick = action(() => begin("continue", { run: run.id, step: place + 1 }, [run.id]));
+    view.firstChild.id = id;
+    if (trace) view.append(element("button", { className: "small go-on", onclick }, step.label ? "Go on from here" : "Try this step again"));
     return view;
   });
-  const edits = Object.entries(run.edited ?? {}).filter(([key, text]) => text !== asked.descriptions[key]);
-  return element("section", {},
-    element("h2", {}, run.question),
-    element("p", { className: "note" }, isFinished ? `${run.status}, ${run.seconds.toFixed(1)} s` : "Running"),
-    edits.map(([key, text]) => differenceView(key, asked.descriptions[key] ?? "", text)),
-    steps,
-    isFinished && outcomeView(run),
-    run.outage && element("p", { className: "caveat" }, `${run.outage} Check the key and the server with \`react-agent doctor\`. After changing a setting, start the workbench again.`));
+}
+
+const columns = new Map(); // A finished run is drawn once, so that typing in it is not disturbed.
+
+function columnOf(run) {
+  const trace = traces.get(run.id);
+  const column = columns.get(run.id) ?? element("div", { className: "run" }, headView(run, trace), stepViews(run, trace));
+  if (trace) columns.set(run.id, column);
+  return column;
+}
+
+function historyItem(run, shown) {
+  const ids = shown.map((each) => each.id);
+  const open = element("button", { className: "link", onclick: action(() => showRuns([run.id])) }, run.question);
+  const beside = element("button", { className: "small", onclick: action(() => showRuns([ids[0], run.id])) }, "Compare");
+  return element("li", { ariaCurrent: `${ids.includes(run.id)}` }, element("div", {}, open, element("div", { className: "note" }, aboutRun(run))),
+    !ids.includes(run.id) && beside);
 }
 
 watchers.runs = async () => {
   asked = await api("runs");
-  byId("ask-model").textContent = asked.model;
-  setOptions(byId("ask-key"), Object.keys(asked.descriptions).map((key) => [key, key]));
+  const shown = shownRuns();
+  for (const run of shown.filter((run) => run.model && run.status && !traces.has(run.id))) traces.set(run.id, await api(`run?run=${run.id}`));
   const hint = element("p", { className: "note" }, "Put a question, and its steps will appear here as they are written.");
-  byId("runs").replaceChildren(...(asked.runs.length ? asked.runs.map(runView) : [hint]));
+  const [views, runs] = [shown.length ? shown.map(columnOf) : [hint], byId("runs")];
+  runs.style.setProperty("--rows", Math.max(...views.map((view) => view.children.length), 1));
+  views.forEach((view, index) => runs.children[index] === view || runs.insertBefore(view, runs.children[index] ?? null));
+  [...runs.children].slice(views.length).forEach((stale) => stale.remove());
+  byId("history").replaceChildren(...asked.runs.map((run) => historyItem(run, shown)));
+  byId("history-title").hidden = !asked.runs.length;
+  byId("ask-model").textContent = `${asked.model} · ${asked.prompt_set}`;
+  drafts.show();
 };
 
+drafts.fields.push(() => {
+  const edited = editedDescriptions();
+  setOptions(byId("ask-key"), Object.keys(asked.descriptions).map((key) => [key, key in edited ? `${key} (edited)` : key]));
+  byId("ask-edited").textContent = Object.keys(edited).length ? `Edited, and in force: ${Object.keys(edited).join(", ")}` : "";
+});
 drafts.bind(byId("ask-text"), () => "question");
 drafts.bind(byId("ask-description"), askDraft, () => asked.descriptions[byId("ask-key").value] ?? "");
 
-const askRequest = () => ({ question: byId("ask-text").value, descriptions: editedDescriptions() });
 byId("ask-key").onchange = () => drafts.show();
 byId("ask-revert").onclick = () => { drafts.set(askDraft(), null); drafts.show(); };
-byId("ask-form").onsubmit = action(async () => {
-  await api("ask", askRequest());
-  byId("preview").replaceChildren();
-});
+byId("ask-form").onsubmit = action(() => begin("ask", { question: byId("ask-text").value, follows: null }));
 byId("ask-prompt").onclick = action(async () => {
-  byId("preview").replaceChildren(stepView({ prompt: await api("prompt", askRequest()), completion: "" }, 1, true));
+  const prompt = await api("prompt", { question: byId("ask-text").value, descriptions: editedDescriptions() });
+  byId("preview").replaceChildren(stepView({ prompt, completion: "" }, 1, true));
 });

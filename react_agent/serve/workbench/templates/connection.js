@@ -1,4 +1,4 @@
-// Talking to the program: requests, the status line, confirmations, drafts and tabs.
+// Talking to the program: requests, the status line, drafts and tabs.
 const POLL_MILLISECONDS = 400;
 const CLOSED = "The workbench has stopped. Start it again with `react-agent workbench`, and open the address that it prints. Copy anything that you have typed since it stopped.";
 const RESTARTED = "The workbench was started again. Open the new address that it printed.";
@@ -82,9 +82,7 @@ function showTask(task) {
   byId("progress").hidden = byId("stop").hidden = !task;
   if (task?.done) byId("progress").value = task.done / task.total;
   else byId("progress").removeAttribute("value");
-  if (!task?.confirm) return byId("confirm").close();
-  byId("confirm-call").textContent = `${task.confirm.tool}\n${task.confirm.input}`;
-  if (!byId("confirm").open) byId("confirm").showModal();
+  showConsent(task?.confirm ?? null);
 }
 
 async function poll() {
@@ -94,6 +92,7 @@ async function poll() {
     if (revision === drafts.revision) drafts.saved = status.drafts;
     showTask(status.task);
     showProblem("task", status.error);
+    byId("notice").textContent = status.notice ?? "";
     for (const [name, onChange] of Object.entries(watchers)) {
       if (versions[name] !== status[name]) await onChange();
       versions[name] = status[name];
@@ -116,9 +115,6 @@ function showTab() {
   }
 }
 
-const answerConfirmation = (allowed) => action(() => api("confirm", { request: currentTask.confirm.id, allowed }));
-byId("confirm-yes").onclick = answerConfirmation(true);
-byId("confirm-no").onclick = byId("confirm").oncancel = answerConfirmation(false);
 byId("stop").onclick = action(() => api("stop", {}));
 // Enter alone must stay free, because it also confirms a word in Japanese input.
 addEventListener("keydown", (event) => {

@@ -1,0 +1,60 @@
+"""Making the runs that an edited spec lacks, with those that the user waits for first."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from react_agent.batch.jobs import Job
+from react_agent.core.run import NO_TOOL, Run
+from react_agent.lab.running import Plan, run_spec
+from react_agent.lab.scoring.labels import label_of
+from react_agent.lab.scoring.results import Results
+from react_agent.lab.spec import Spec
+from react_agent.lab.variants import Variant
+from react_agent.models.loading import TOKENS_READ_A_SECOND
+from react_agent.models.protocol import estimate_tokens
+from react_agent.prompting.prompt_set import tool_of
+from react_agent.serve.workbench.worker import Task
+from react_agent.support.errors import UsageError
+
+
+def name_of(variant: Variant) -> str:
+    """Return the name that the page shows, which is the same on every model."""
+    return variant.wording or variant.name
+
+
+def score(
+    spec: Spec, folder: Path, names: Sequence[str], key: str, task: Task, add: Callable[[Run], None]
+) -> None:
+    """Score these variants in this order. The questions of the description `key` come first."""
+    tools = spec.variants[0].parts.setup.names
+    concerned = {tool := tool_of(key, tools), tools.get(tool)}
+
+    def is_concerned(job: Job) -> bool:
+        return bool(concerned & set(label_of(job.meta).tools or [NO_TOOL]))
+
+    def arrange(plan: Plan) -> Plan:
+        wanted = [(v, jobs) for name in names for v, jobs in plan if name_of(v) == name]
+        return [
+            (variant, [job for job in jobs if is_concerned(job) == is_first])
+            for is_first in (True, False)
+            for variant, jobs in wanted
+        ]
+
+    def on_run(run: Run) -> None:
+        is_weighing = any(v.ablated for v in spec.variants if v.name == run.meta["variant"])
+        task.label = "Weighing sentences" if is_weighing else f"Scoring {run.meta['variant']}"
+        add(run)
+        if run.outage and not run.steps:
+            raise UsageError(f"{run.outage_cause} Fix that, and choose Score the rest.")
+
+    stop = task.cancellation
+    run_spec(spec, folder, task.pace.update, arrange=arrange, on_run=on_run, cancellation=stop)
+
+
+def seconds_for_a_variant(spec: Spec, results: Results) -> float:
+    """Estimate it from the baseline's runs, for use until a task has a pace of its own."""
+    parts, rows = spec.variants[0].parts, results.by_variant[spec.variants[0].name].values()
+    seconds = sum(run.score.measures["seconds"] or 0 for row in rows for run in row if run.score)
+    tokens = estimate_tokens(parts.setup.prompts.tool_list(parts.setup.listings))
+    reading = tokens / TOKENS_READ_A_SECOND if parts.capabilities.prefix_cache else 0
+    return seconds / parts.concurrency(spec.concurrency) + reading

@@ -1,0 +1,184 @@
+"""The Ask tab, in a real browser, on a scripted model."""
+
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+import requests
+from selenium.webdriver import ActionChains
+from selenium.webdriver.common.keys import Keys
+
+from tests.fakes.server import Raw
+from tests.fakes.turns import ANSWER, QUESTION, React, librarian, prompt_of, wait_until
+
+NOTES = """
+import time
+from pathlib import Path
+
+def save_note(text: str):
+    "Saves a note."
+    with open("notes.txt", "a") as file:
+        file.write(text)
+    while Path("busy").exists():
+        time.sleep(0.05)
+    return "Saved."
+"""
+
+
+def ask(browser, question):
+    browser.retype("#ask-text", question)
+    browser.one("#ask-text").send_keys(Keys.CONTROL, Keys.ENTER)
+
+
+@pytest.fixture
+def released():
+    yield (event := threading.Event())
+    event.set()
+
+
+@pytest.fixture
+def notes(start, browser, write):
+    return lambda *flags: browser.get(start("--tools", write("notes.py", NOTES), *flags)[1])
+
+
+def test_a_run_is_in_view_with_its_book_and_goes_on_beside_itself(start, browser, world):
+    world.model = lambda r: (
+        React.answer("夏目漱石です。") if "Changed." in prompt_of(r) else librarian(r)
+    )
+    browser.set_width(1280, 800)
+    browser.get(start()[1])
+    ask(browser, QUESTION)
+    browser.wait_for(".book", "吾輩は猫である")
+    assert (box := browser.one(".book").rect)["y"] + box["height"] < 800
+    second = ".run .step:nth-of-type(2)"
+    sent = prompt_of(world.seen["model"][1].body)
+    assert browser.one(f"{second} .prompt").get_attribute("textContent") == sent
+    browser.choose("#ask-key", "book")
+    browser.retype("#ask-description", "Changed.")
+    browser.click(f"{second} .go-on")
+    wait_until(lambda: browser.texts(".answer") == [ANSWER, "夏目漱石です。"])
+    assert len({step.rect["y"] for step in browser.find_elements("css selector", second)}) == 1
+    assert len(world.seen["model"]) == 3
+    assert browser.get_log("browser") == []
+
+
+def test_every_run_stays_until_it_is_deleted(start, browser, world, cli, released):
+    world.model = librarian
+    child, address = start()
+    browser.get(address)
+    browser.choose("#ask-key", "book")
+    browser.retype("#ask-description", "Changed.")
+    ask(browser, QUESTION)
+    browser.wait_for(".answer", ANSWER)
+    link = browser.one(".head a").get_attribute("href")
+    Path("run.json").write_bytes(requests.get(f"{link}&{address.partition('?')[2]}").content)
+    assert ANSWER in cli("ask", "--replay", "run.json").out
+    world.seen.clear()
+    world.model = lambda request: released.wait(60) and ""
+    ask(browser, "Second?")
+    wait_until(lambda: world.seen["model"])
+    child.send_signal(signal.SIGINT)
+    child.wait()
+
+    browser.get(start("--prompt", "legacy@1")[1])
+    browser.wait_for("#history li", "Second?Stopped")
+    browser.wait_for("#history li", "books@4 · edited: book")
+    browser.wait_for("#ask-edited", "in force: book")
+    browser.click("#history .small")
+    wait_until(lambda: browser.texts(".run h2") == ["Second?", QUESTION])
+    assert "Changed" in browser.texts(".run ins")[0]
+    browser.click(".run .delete")
+    browser.agree()
+    wait_until(lambda: browser.texts("#history .link") == [QUESTION])
+
+
+def test_the_clicked_run_goes_on_while_another_is_under_way(start, browser, world, released):
+    world.script(React.answer("ok"))
+    browser.get(start()[1])
+    for question in ("First?", "Second?"):
+        ask(browser, question)
+        browser.wait_for("#history li", f"{question}Answered")
+    world.model = lambda r: (
+        ("First?" in prompt_of(r) or released.wait(60)) and React.answer("again")
+    )
+    browser.click(".go-on")
+    browser.wait_for("#history li", "Second?Running")
+    browser.click("#history li:last-child .link")
+    wait_until(lambda: browser.texts(".run h2") == ["First?"])
+    browser.click(".go-on")
+    wait_until(lambda: browser.texts(".answer") == ["ok", "again"])
+    assert browser.texts("#history .link") == ["First?", "Second?", "Second?", "First?"]
+
+
+def test_a_failed_step_shows_its_prompt_and_is_tried_again(start, browser, world, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-never-in-the-page")
+    world.model = librarian
+    world.next["model"] += [None, Raw(401, {"error": {"message": "Bad sk-never-in-the-page"}})]
+    browser.get(start()[1])
+    ask(browser, QUESTION)
+    browser.wait_for("#runs .caveat", "react-agent doctor")
+    assert "never-in-the-page" not in browser.page_source
+    assert "model_error" not in browser.page_source
+    last = ".step:last-child"
+    sent = prompt_of(world.seen["model"][1].body)
+    assert browser.one(f"{last} .prompt").get_attribute("textContent") == sent
+    browser.click(f"{last} .go-on")
+    browser.wait_for(".answer", ANSWER)
+    assert len(world.seen["model"]) == 3
+
+
+def test_a_double_click_allows_only_the_call_that_was_read(notes, browser, world):
+    world.script([("save_note", {"text": text}) for text in ("milk", "eggs")], "Done.")
+    notes("--engine", "graph")
+    ask(browser, "Note milk and eggs")
+    browser.wait_for("#confirm", "Allow save_note? (1 of 2)")
+    assert browser.texts("#confirm-call *") == ["text", "milk"]
+    wait_until(browser.one("#confirm-yes").is_enabled)
+    ActionChains(browser).double_click(browser.one("#confirm-yes")).perform()
+    browser.wait_for("#confirm", "(2 of 2)")
+    browser.click("#confirm-no")
+    browser.wait_for(".step h4", "You refused")
+    browser.wait_for(".answer", "Done.")
+    assert Path("notes.txt").read_text() == "milk"
+
+
+def test_stop_works_in_the_dialog_and_during_an_allowed_write(notes, browser, world, write):
+    world.script(React.call("save_note", "milk"))
+    notes()
+    ask(browser, "Note milk")
+    browser.wait_for("#confirm", "Allow save_note?")
+    browser.click("#confirm-stop")
+    browser.wait_for("#history li", "Stopped")
+    assert not Path("notes.txt").exists()
+    write("busy", "")
+    ask(browser, "Note milk")
+    browser.wait_for("#confirm", "Allow save_note?")
+    browser.click("#confirm-always")
+    wait_until(Path("notes.txt").exists)
+    browser.click("#stop")
+    browser.wait_for(".caveat", "may still finish")
+
+
+def test_refusing_every_call_is_not_called_an_error(notes, browser, world):
+    world.script(React.call("save_note", "milk"))
+    notes("--max-steps", "3")
+    ask(browser, "Note milk")
+    for count in range(1, 4):
+        browser.wait_for("#confirm", "Allow save_note?")
+        browser.click("#confirm-no")
+        wait_until(lambda count=count: len(browser.texts(".step")) >= count)
+    browser.wait_for("#history li", "You refused")
+
+
+def test_a_question_back_is_answered_as_a_follow_up(notes, browser, world):
+    world.script(React.call("save_note", "N-1000"), React.answer("Which?"))
+    notes("--allow-writes")
+    ask(browser, "Save my note")
+    browser.wait_for("#history li", "Waiting for your reply")
+    world.seen.clear()
+    world.script(React.call("save_note", "N-42"), React.answer("Saved N-42."))
+    browser.one(".reply input").send_keys("N-42", Keys.ENTER)
+    browser.wait_for(".answer", "Saved N-42.")
+    assert "Save my note" in prompt_of(world.seen["model"][0].body)
+    assert Path("notes.txt").read_text() == "N-42"

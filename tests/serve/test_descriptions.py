@@ -1,0 +1,214 @@
+"""The Descriptions tab, in a real browser, on a scripted model."""
+
+import json
+import re
+import threading
+from pathlib import Path
+
+import pytest
+import requests
+from selenium.webdriver.common.keys import Keys
+
+from tests.fakes.chooser import QUESTIONS, TOOLS, schemas
+from tests.fakes.turns import Graph, prompt_of, wait_until
+
+MARKUP = "<img src=x onerror=alert(1)>"
+AUDIT = "audit", "tools.json", "--questions", "mine.jsonl", "--out", "out"
+
+
+def by_shared_words(request):
+    asked = set(re.findall(r"\w{4,}", prompt_of(request)))
+    functions = (tool["function"] for tool in request["tools"])
+    fitting = [f["name"] for f in functions if asked & set(re.findall(r"\w+", f["description"]))]
+    return Graph.call(fitting[0], "{}") if fitting else "No tool fits."
+
+
+@pytest.fixture
+def page(cli, world, write, start, browser):
+    """Audit a server with one spoilt tool, and open the folder. `page.restart()` opens it again."""
+    world.model = by_shared_words
+    rows = ({"question": text, "expect_tool": tool} for tool in TOOLS for text in QUESTIONS[tool])
+    write("mine.jsonl", "\n".join(map(json.dumps, rows)))
+    write("tools.json", schemas(count_stock="Sings."))
+    cli(*AUDIT)
+    world.seen.clear()
+    children = []
+
+    def restart():
+        for child in children:
+            child.kill()
+            child.wait()
+        child, browser.address = start("out")
+        children.append(child)
+        browser.get(browser.address)
+        browser.wait_for("#count", "questions")
+
+    browser.restart = restart
+    restart()
+    return browser
+
+
+@pytest.fixture
+def slow(world):
+    """Make the model wait on the questions about a colleague, until the event is set."""
+    released = threading.Event()
+    world.model = lambda r: (
+        ("colleague" not in prompt_of(r) or released.wait(60)) and by_shared_words(r)
+    )
+    yield released
+    released.set()
+
+
+def save(page, key, text, name):
+    page.choose("#edit-key", key)
+    page.retype("#edit-text", text)
+    page.one("#edit-text").send_keys(Keys.CONTROL, Keys.ENTER)
+    wait_until(lambda: page.value("#edit-variant") == name)
+
+
+def changes(page):
+    link = page.one("#download").get_attribute("href")
+    return requests.get(f"{link}&{page.address.partition('?')[2]}").json()
+
+
+def correct(page, question):
+    page.retype("#filter-text", question)
+    page.wait_for("#count", "1 of")
+    page.click("#grid .correct")
+    wait_until(lambda: question in page.value("#question-text"))
+
+
+def has_finished():
+    return json.loads(Path("out/experiment.json").read_bytes())["finished"]
+
+
+def test_an_edit_is_scored_own_questions_first_and_its_sentences_are_weighed(page, world, cli):
+    page.wait_for("#finding", "count_stock is the weakest")
+    save(page, "count_stock", f"Counts boxes for a colleague. {MARKUP} 在庫", "edit 1")
+    page.wait_for("#moves tr", "Of those, send_mail−50")
+    page.wait_for("#moves tr", "This tool's questions (2 scored)+100")
+    page.wait_for("#tools tr:has([data-tool=count_stock]) .share", "100%")
+    page.wait_for(".caveat", "questions that you were looking at")
+    assert all("boxes" in prompt_of(seen.body) for seen in world.seen["model"][:4])
+    assert not page.texts("img")
+
+    page.click("#edit-weigh")
+    page.wait_for("#worth", "matters most is “Counts boxes for a colleague.”")
+    assert page.texts("#grid thead th") == ["Question", "as-is", "edit 1"]
+    assert "without" not in page.one("#finding").text
+    wait_until(has_finished)
+    page.wait_for("#status", "Ready")
+    assert page.get_log("browser") == []
+    page.set_width(360)
+    assert page.page_width <= 360
+    world.seen.clear()
+    assert "edit 1" in cli("experiment", "run", "out/spec.toml", "--out", "out").out
+    assert not world.seen
+
+
+def test_a_second_edit_that_undoes_a_gain_is_a_loss_and_can_be_deleted(page):
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    save(page, "count_stock", "Says what is left.", "edit 2")
+    page.wait_for("#moves tr", "This tool's questions (2 scored)−50+50")
+    assert page.texts("#moves tr")[0] == "Points againstedit 1as-is"
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    assert page.one("#edit-variant").get_attribute("textContent") == "as-isedit 1edit 2"
+    page.click("#edit-delete")
+    page.agree()
+    wait_until(
+        lambda: page.texts("#variants tbody button[data-show=failed]") == ["as-is", "edit 2"]
+    )
+
+
+def test_a_whole_sitting(page, slow, cli, write):
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    page.wait_for("#moves tr", "This tool's questions (2 scored)+100")
+    page.click("#stop")
+    page.wait_for("#score-rest", "Score the rest")
+    slow.set()
+    assert not has_finished()
+    gate = "audit", "tools.json", "--baseline", "out", "--out", "gate"
+    assert cli(*gate).status == 0
+
+    page.choose("#edit-key", "send_mail")
+    page.retype("#edit-text", "Mails a colleague. 下書き")
+    save(page, "get_forecast", "Forecasts rain.", "edit 2")
+    wait_until(lambda: page.execute_script("return !drafts.unsent.size"))
+    page.restart()
+    assert (page.value("#edit-variant"), page.value("#edit-key")) == ("edit 2", "get_forecast")
+    marks = "get_forecast (edited)", "count_stock (edited)", "send_mail (unsaved)"
+    assert page.one("#edit-key").get_attribute("textContent") == "".join(marks)
+    page.choose("#edit-key", "send_mail")
+    page.wait_for("#edit-tokens", "Not saved yet")
+    page.click("#edit-save")
+    wait_until(lambda: page.value("#edit-variant") == "edit 3")
+
+    edits = changes(page)
+    assert edits.keys() == TOOLS.keys()
+    write("tools.json", schemas(**edits))
+    page.wait_for("#notice", "The tools' file has changed")
+    assert cli(*gate).status == 0
+
+
+def test_changed_tools_leave_the_baseline_alone_and_mark_stale_edits(page, cli, write):
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    page.wait_for("#moves tr", "(4 scored)")
+    wait_until(has_finished)
+    page.wait_for("#status", "Ready")
+    runs = Path("out/runs.jsonl").read_bytes()
+    write("tools.json", schemas(send_mail="Hums.").replace("count_stock", "tally"))
+    page.restart()
+    page.wait_for("#notice", "count_stock, send_mail, tally")
+    assert "count_stock (edit of a tool that has changed)" in page.one("#edit-key").text
+    assert changes(page) == {"count_stock": "Counts boxes."}
+    assert "changed" in page.execute_script("return api('score', {}).catch((e) => e.message)")
+    assert Path("out/runs.jsonl").read_bytes() == runs
+    assert "send_mail fell" in cli("audit", "tools.json", "--baseline", "out", "--out", "gate").err
+
+
+def test_a_question_is_added_once_while_scoring_goes_on(page, slow):
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    page.wait_for("#moves tr", "(2 scored)+100")
+    for text in ("明日は rain？", "明日は Rain?"):
+        page.retype("#new-text", text)
+        page.retype("#new-expected", "get_forecast", Keys.ENTER)
+        page.wait_for("#count", "7 of 7")
+        slow.set()
+    page.wait_for("#problem", "in the list already")
+    page.wait_for("#moves tr", "The other questions (5 scored)")
+    page.wait_for("#grid tr", "明日は rain？Expects get_forecast Correct✓✓✓✓")
+
+
+def test_corrections_outlive_another_audit_and_a_deleted_question_comes_back(page, cli):
+    before = Path("mine.jsonl").read_bytes()
+    correct(page, "tea left")
+    page.retype("#question-expected", "nothing", Keys.ENTER)
+    page.wait_for("#question-problem", "Unknown tool")
+    page.retype("#question-expected", "count_stock")
+    page.retype("#question-arguments", '{"item": "tea"}', Keys.ENTER)
+    page.wait_for("#grid tr", 'Expects count_stock {"item": "tea"}')
+    correct(page, "tea left")
+    page.retype("#question-arguments", Keys.DELETE)
+    page.retype("#question-expected", "none", Keys.ENTER)
+    page.wait_for("#grid tr", "tea left?Expects none Correct✓✓")
+    correct(page, "Oslo")
+    page.click("#question-delete")
+    page.wait_for("#deleted li", "Oslo")
+    wait_until(has_finished)
+    page.wait_for("#status", "Ready")
+
+    cli(*AUDIT)
+    page.restart()
+    page.wait_for("#count", "5 of 5")
+    page.wait_for("#grid tr", "tea left?Expects none")
+    page.click("#deleted button")
+    page.wait_for("#grid tr", "Oslo?Expects get_forecast Correct✓✓")
+    assert not page.texts("#deleted li")
+    assert Path("mine.jsonl").read_bytes() == before
+
+
+def test_what_is_typed_into_the_spec_while_it_is_open_stays(page):
+    with Path("out/spec.toml").open("a") as spec:
+        spec.write('\n[[variant]]\nname = "mine"\ndescriptions.send_mail = "Typed."\n')
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    assert "Typed." in Path("out/spec.toml").read_text()
