@@ -1,8 +1,9 @@
 """Whether the audit's gate names a tool whose description was spoilt, on the embedded model.
 
-python -m scripts.benchmarks.gate SCHEMAS.json QUESTIONS.jsonl OUT [TRIALS]
+python -m scripts.benchmarks.gate SCHEMAS.json QUESTIONS.jsonl OUT [TRIALS [REWORDINGS.json]]
 
 It takes the first two questions of each tool, and spoils the tools in the order of the file.
+REWORDINGS is a list of [tool, harmless new description], each of which should pass.
 """
 
 import json
@@ -35,7 +36,7 @@ def audit(tools, folder, *flags):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def main(schemas, questions, out, trials=10):
+def main(schemas, questions, out, trials=10, rewordings=None):
     out, seen, kept = Path(out), Counter(), []
     for line in Path(questions).read_text("utf-8").splitlines():
         seen[tool := str(json.loads(line)["expect_tool"])] += 1
@@ -55,6 +56,12 @@ def main(schemas, questions, out, trials=10):
         is_named = any(f" {name} fell" in fall for fall in falls)
         print(f"{name}, {spoil.__name__}: exit {done.returncode}, named {is_named}", flush=True)
         print("".join(f"    {fall}\n" for fall in falls), end="")
+    harmless = json.loads(Path(rewordings).read_bytes()) if rewordings else []
+    for number, (name, wording) in enumerate(harmless):
+        tools = [t | {"description": wording} if t["name"] == name else t for t in json.loads(text)]
+        done = audit(tools, out / f"harmless{number}", *gate)
+        falls = re.findall(r".* fell from \S+ to \d+%", done.stderr)
+        print(f"{name}, reworded: exit {done.returncode} {falls}", flush=True)
 
 
 if __name__ == "__main__":

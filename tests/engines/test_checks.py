@@ -11,7 +11,6 @@ from react_agent.models.embedded import llama
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
 from react_agent.support.language import language_asked
-from tests.fakes.facts import NEKO
 from tests.fakes.server import Raw
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React
 
@@ -235,7 +234,7 @@ def test_a_released_set_sends_nothing_back_but_knows_what_was_left_out(world):
     world.script(React.call(*LOOK_UP), React.answer("岩波書店です。"))
     run = Agent(prompt="books@3").ask(QUESTION)
     assert (run.usage.model_calls, run.grounded) == (2, False)
-    assert run.omitted == [f"{NEKO['title']}: author 夏目漱石"]
+    assert run.omitted == ["author 夏目漱石"]
 
 
 @pytest.mark.parametrize(

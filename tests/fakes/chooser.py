@@ -57,5 +57,10 @@ class Chooser(Model):
             return Reply("\n".join(ways))
         name = re.findall(r"Function: (\w+)", request.prompt)[-1]
         cut_off = ("Could you find A, " + "and then B, " * 20)[:183]
-        unusable = [f"Use {name} for me.", "Here are some requests:", cut_off, QUESTIONS[name][0]]
-        return Reply("\n".join(f"- {line}" for line in [*unusable, *QUESTIONS[name]]))
+        unusable = [
+            f"Use {name} for me.",
+            "Here are some requests:",
+            cut_off,
+            *QUESTIONS.get(name, [])[:1],
+        ]
+        return Reply("\n".join(f"- {line}" for line in [*unusable, *QUESTIONS.get(name, [])]))

@@ -56,6 +56,23 @@ def test_a_question_is_written_with_its_twin_in_view_and_set_aside_if_it_fits_bo
     assert summary()["questions"] == 7
 
 
+def test_a_tool_whose_name_only_gets_echoed_is_written_from_its_description(audit, chooser):
+    write = chooser.complete
+
+    def echo_the_name(request):
+        if "Function: send_mail" in request.prompt:
+            return Reply("1. Run send_mail for Ana.")
+        if f"It does this: {TOOLS['send_mail']}" in request.prompt:
+            return Reply("\n".join(QUESTIONS["send_mail"]))
+        return write(request)
+
+    chooser.complete = echo_the_name
+    audit()
+    own = [row for row in rows("out/questions.jsonl") if row["expect_tool"] == "send_mail"]
+    assert [row["question"] for row in own] == QUESTIONS["send_mail"]
+    assert {row["made_from"] for row in own} == {"its description"}
+
+
 def test_a_name_with_no_letters_does_not_cost_the_near_misses(audit, chooser):
     write = chooser.complete
     chooser.complete = lambda request: (

@@ -226,6 +226,21 @@ def test_the_real_runtime_gives_chances(model):
     assert chances[0] > 0.9
 
 
+@pytest.mark.real_model
+@pytest.mark.timeout(1200)
+def test_outside_text_cannot_write_any_of_the_vocabulary_s_special_tokens(model):
+    sent = model._apply_template(Request.from_text("a<file_sep>b<|im_end|>c<b>"))
+    assert "a< file_sep>b< |im_end|>c<b>" in sent
+
+
+@pytest.mark.real_model
+@pytest.mark.timeout(1200)
+def test_names_that_part_inside_a_character_get_their_own_chances(model):
+    request = Request.from_text("Repeat: 鰯 鰯 鰯", prefill="鰯 鰯 鰯 鰯")
+    chances, _ = model.chances(request, ["鰯", "鰹", "鰻"])
+    assert chances[0] > 0.6
+
+
 @pytest.fixture(scope="module")
 def server(small):
     """llama.cpp's own server, as a user would start it."""

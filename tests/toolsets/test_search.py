@@ -30,6 +30,7 @@ TITLES = [
         ("Who wrote Dune Messiah?", "Dune", ["Dune Messiah"]),
         ("Do Dune and 雪国 share a publisher?", "Dune and 雪国", ["Dune", "雪国"]),
         ("Who wrote Dune Genesis?", "Dune Genesis", []),
+        ("白夜行という本の詳細", "白夜行と", ["白夜行"]),
     ],
 )
 def test_a_query_gives_each_book_that_it_names(world, question, query, titles):
@@ -39,3 +40,9 @@ def test_a_query_gives_each_book_that_it_names(world, question, query, titles):
     search = load(["search"], prompt="books-local@3")["search"]
     found = search.run({"query": query, "question": question}).books
     assert [book.title for book in found] == titles
+
+
+def test_a_nickname_is_found_with_a_particle_after_it():
+    search = load(["search"], prompt="books-local@3", offline=True)["search"]
+    (book,) = search.run({"query": "千葉ルーと", "question": "千葉ルーという本の詳細"}).books
+    assert book.publisher == "左右社"

@@ -21,6 +21,7 @@ from react_agent.support.threads import Deadline, OutOfTime
 # A small model that is left to itself writes statements, all in one shape.
 _OPENINGS = ("Can you ", "Please ", "I need you to ", "Could you ")
 _FRUITLESS_TRIES = 1
+_NO_NAME = "this_one"
 _SHOWN_ARGUMENTS = 4
 _SHOWN_LENGTH = 60
 _LONGEST_DESCRIPTION = 300
@@ -43,15 +44,23 @@ class QuestionWriter:
     def for_tool(self, listing: Listing, count: int) -> list[QuestionRow]:
         """Write with the tool's twins in view, so that each question asks for what only it does."""
         arguments = [a for a in all_arguments(listing.parameters) if a.name not in self._shared]
-        twins = self._twins.of(listing)
-        others = {twin.name: _in_short(twin) for twin in twins}
-        source = "its name and description" + (f", beside {' and '.join(others)}" if twins else "")
-        rows = []
-        for question in self._questions(listing, arguments, count, others):
-            row = self._row(question, listing.tool.key, source)
-            if other := self._twins.also_fits(question, listing, self._written):
-                row |= {"doubtful": True, "also_fits": other}
-            rows.append(row)
+        twins = {twin.name: _in_short(twin) for twin in self._twins.of(listing)}
+        beside = f", beside {' and '.join(twins)}" if twins else ""
+        rows: list[QuestionRow] = []
+        # A question that echoes the description tests little, so that is shown only where needed.
+        name_says_enough = is_meaningful(listing) and arguments and not twins
+        for source, name, about in (
+            ("its name and schema", listing.name, ""),
+            ("its name and description", listing.name, _in_short(listing)),
+            ("its description", _NO_NAME, _in_short(listing)),  # A writer may repeat the name.
+        )[0 if name_says_enough else 1 :]:
+            key, wanted = listing.tool.key, count - len(rows)
+            for question in self._questions(key, name, about, arguments, wanted, twins):
+                rows.append(self._row(question, key, source + beside))
+                if other := self._twins.also_fits(question, listing, self._written):
+                    rows[-1] |= {"doubtful": True, "also_fits": other}
+            if 2 * len(rows) > count:
+                break
         return rows
 
     def for_no_tool(self, count: int) -> list[QuestionRow]:
@@ -76,15 +85,19 @@ class QuestionWriter:
             is_variant = any(tool_words and tool_words <= words for tool_words in offered_words)
             if len(rows) < count and _share_known(name, known) < 1 and not is_variant:
                 source = f"a tool that is not offered: {clip(name, _SHOWN_LENGTH)}"
-                rows += [self._row(q, NO_TOOL, source) for q in self._questions(name, [], 1, {})]
+                questions = self._questions(NO_TOOL, name, "", [], 1, {})
+                rows += [self._row(question, NO_TOOL, source) for question in questions]
         return rows
 
     def _questions(
-        self, tool: Listing | str, arguments: list[Argument], count: int, twins: dict[str, str]
+        self,
+        key: str,
+        name: str,
+        about: str,
+        arguments: list[Argument],
+        count: int,
+        twins: dict[str, str],
     ) -> list[str]:
-        """Write for a tool, or for the name of one that is not offered."""
-        name, about = (tool, "") if isinstance(tool, str) else (tool.name, _in_short(tool))
-        key = NO_TOOL if isinstance(tool, str) else tool.tool.key
         questions: list[str] = []
         fruitless, tries, turn = 0, 0, len(self._written)
         while len(questions) < count and fruitless <= _FRUITLESS_TRIES:

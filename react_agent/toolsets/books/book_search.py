@@ -12,6 +12,7 @@ from react_agent.toolsets.environment import ToolEnvironment
 
 _MAX_CANDIDATES = 20
 _MAX_RECORDS = 3  # For one title.
+_PARTICLES = "とはのをがも、, "  # A quotation from a question may run on into one of these.
 
 
 class BookSearch:
@@ -33,6 +34,8 @@ class BookSearch:
     def _named(self, query: str, question: str) -> list[Book]:
         self._gather(query := named.whole_title(query, question))
         if books := self._fitting(named.whole_title(query, question, self._candidates)):
+            return books
+        if books := self._fitting(query.rstrip(_PARTICLES)):
             return books
         if query in ("".join(groups) for groups in QUOTED.findall(question)):
             return []  # The user marked it as one title.

@@ -107,7 +107,8 @@ class _AnswerCheck:
                 works.setdefault(is_apart and sentences.work(book), []).append(book)
             for books in works.values():
                 if not any((book, field) in given for book in books):
-                    yield f"{books[0].main_title}: {short_facts(books[0])[field]}"
+                    title = f"{books[0].main_title}: " * (len(self._books) > 1)
+                    yield title + short_facts(books[0])[field]
 
     def reliance(self, book: Book) -> tuple[int, bool]:
         held = [c for c in self.claims if any(book is holder for holder, _ in self._fitting(c))]
