@@ -60,7 +60,7 @@ def test_a_run_that_is_not_answered_exits_1(cli):
         (("?", "--timeout", "0"), "timeout"),
         (("?", "--env-file", "absent"), "no settings file"),
         (("?", "--from-step", "2"), "--replay"),
-        (("--replay", "notes.txt"), "was not written by this command"),
+        (("--replay", "notes.txt"), "is not a recording"),
         (("?", "--record", "notes.txt"), "was not written by this command"),
     ],
 )

@@ -63,7 +63,8 @@ def test_the_prompt_set_decides_what_search_returns_on_any_model(model, prompt, 
     assert bool(parts.toolbox.tools[0].run({"query": "千葉ルー"}).books) == is_short
 
 
-def test_a_search_quotes_the_question_and_closes_when_it_brings_nothing_new(asked):
+def test_a_search_quotes_the_question_and_closes_when_it_brings_nothing_new(asked, world):
+    world.books["ndl"][NEKO["isbn"]] = NEKO
     searches = (React.call("search", words) for words in ("吾輩は猫である", "吾輩は猫である 著者"))
     _, (first, second, third) = asked(
         *searches, React.answer(ANSWER), question="吾輩は猫である 著者"
@@ -86,7 +87,7 @@ def test_a_user_s_inputs_narrow_the_grammar_and_its_values_ground_the_answer(ask
         """Shelves."""
         return "upstairs"
 
-    guided = Tool(shelf, lambda seen: ["a", "b"], lambda seen: {"shelf": "R-204"})
+    guided = Tool(shelf, lambda seen: ["a", "b"], lambda seen: {"shelf": "R-204"}, effect="reads")
     run, (_, second) = asked(React.call("shelf", "a"), React.answer("R-204"), tools=[guided])
     assert allowed(second)["shelf"].inputs == ["b"]
     assert run.grounded

@@ -56,7 +56,7 @@ def test_trimming_cuts_no_isbn(world, find):
         ("google/hits_semantic_kernel.json", 200, "ok", "Semantic Kernel"),
         ("google/no_results_2016.json", 200, "empty", ""),
         ("google/error_400_invalid_2016.json", 400, "unavailable", "GOOGLE_CSE_ID"),
-        ("google/error_403_closed_to_new_customers.json", 403, "unavailable", "TAVILY_API_KEY"),
+        ("google/error_403_closed_to_new_customers.json", 403, "unavailable", "--search serper"),
         ("google/error_429_daily_quota.json", 429, "unavailable", "per day"),
         ("tavily/search_basic.json", 200, "ok", " :: "),
         ("tavily/search_include_domains.json", 200, "ok", " :: "),

@@ -28,7 +28,7 @@ SHIPPED = "shipped 2024-01-17, total 2020 yen"
         ("What do I owe?", "M-73102", "owes 300 yen", "You owe 300 yen.", ["300"]),
         ("Who has it?", "it", "lent to Okafor", "It is lent to Novak.", ["Novak"]),
         ("Total?", "it", "x" * 3996 + " 128000 yen", "It is 128.", ["128"]),
-        ("Total?", "it", "x" * 3996 + " 128000 yen", "It is 7 or so.", ["7"]),
+        ("Total?", "it", "x" * 3996 + " 128000 yen, tax free", "It is 17 or so.", ["17"]),
         ("Loans?", "it", '["Emma 1996", "Dune 1965"]', "There are 2: ① Emma ② Dune.", []),
         ("When?", "it", "Emma 1996", "Emma is from the mid-1990s.", []),
     ],

@@ -63,7 +63,7 @@ def test_a_call_keeps_no_secret_and_replays_without_the_server(command, world, c
         engine.call("misbehave", "leak"),
         engine.call("misbehave", "raise"),
     )
-    world.script(*turns, engine.answer("203 個です。"))
+    world.script(*turns, engine.answer("203 are left."))
     status, out, err = command(
         "ask", ASKED, "--engine", engine.name, "--json", "--verbose", "--record", "run.json"
     )
@@ -74,7 +74,7 @@ def test_a_call_keeps_no_secret_and_replays_without_the_server(command, world, c
     assert "depot: depot is up with [secret]" in err
     assert TOKEN not in out + err
     Path("mcp.json").unlink()
-    assert cli("ask", "--replay", "run.json")[:2] == (0, "203 個です。\n")
+    assert cli("ask", "--replay", "run.json")[:2] == (0, "203 are left.\n")
     assert len(started()) == 1
 
 

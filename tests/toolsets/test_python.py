@@ -194,7 +194,7 @@ BOTH = [plain, forecast]
 )
 def test_functions_and_langchain_tools(world, own, name, text, observation):
     world.script(React.call(name, text), React.answer("ok"))
-    assert Agent(tools=["book", own]).ask(text).steps[0].observation == observation
+    assert Agent(tools=["book", own]).ask(text or "?").steps[0].observation == observation
 
 
 def test_a_docstring_is_the_description_until_a_prompt_set_has_one(write):
@@ -206,7 +206,9 @@ def test_a_docstring_is_the_description_until_a_prompt_set_has_one(write):
 def test_a_tool_from_a_file_cannot_spoil_stdout(cli, world, write):
     write("mine.py", 'print("hi")\ndef echo(text):\n "Echoes."\n print("hi")\n return text\n')
     world.script(React.call("echo", "Shelf 14"), React.answer("On Shelf 14."))
-    run = json.loads(cli("ask", "Where is Shelf 14?", "--tools", "book,mine.py:echo", "--json").out)
+    run = json.loads(
+        cli("ask", "Where?", "--tools", "book,mine.py:echo", "--prompt", "books@3", "--json").out
+    )
     assert run["steps"][0]["observation"] == "Shelf 14"
     assert run["grounded"]
 

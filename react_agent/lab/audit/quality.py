@@ -48,8 +48,10 @@ def is_usable(question: str, listings: Sequence[Listing], written: Sequence[str]
 def _names(question: str, listing: Listing) -> bool:
     if any("_" in name and name in question for name in listing.parameters["properties"]):
         return True
-    if len(name_words(listing.name)) > 1 or not is_meaningful(listing):
+    if not is_meaningful(listing):
         return mentions(question, listing.name)
+    if len(name_words(listing.name)) > 1:  # People do say "git commit", but not "git_commit".
+        return listing.name.lower() in question.lower()
     # A name that is one everyday word, such as `search`, may be used as that word.
     return bool(
         re.search(
