@@ -36,7 +36,9 @@ class Browser(webdriver.Chrome):
         """Click in one go, since the page may replace the element between two commands."""
         script = "const node = document.querySelector(arguments[0]);"
         wait_until(
-            lambda: self.execute_script(f"{script} return node?.disabled === false", selector)
+            lambda: self.execute_script(
+                f"{script} return node?.matches(':not(:disabled)')", selector
+            )
         )
         self.execute_script(f"{script} setTimeout(() => node.click())", selector)
 

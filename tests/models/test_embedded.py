@@ -32,6 +32,9 @@ def asked(monkeypatch):
                 requests.append(request)
                 return Reply(next(replies))
 
+            def chances_aside(self, request, options):
+                return [1, 0]
+
         monkeypatch.setattr(llama, "load_embedded", lambda *_: Scripted())
         return Agent("local", **options).ask(question, history=history), requests
 
@@ -87,7 +90,7 @@ def test_a_user_s_inputs_narrow_the_grammar_and_its_values_ground_the_answer(ask
         """Shelves."""
         return "upstairs"
 
-    guided = Tool(shelf, lambda seen: ["a", "b"], lambda seen: {"shelf": "R-204"}, effect="reads")
+    guided = Tool(shelf, lambda seen: ["a", "b"], lambda seen: {"shelf": "R-204"})
     run, (_, second) = asked(React.call("shelf", "a"), React.answer("R-204"), tools=[guided])
     assert allowed(second)["shelf"].inputs == ["b"]
     assert run.grounded

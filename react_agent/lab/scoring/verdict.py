@@ -212,7 +212,7 @@ def _of_optimizer(summary: Summary, optimizer: Summary) -> Finding:
 
 
 def _caveats(summary: Summary, manifest: Mapping[str, Any]) -> list[str]:
-    caveats = []
+    caveats, tuned = [], []
     for variant, described in zip(summary["variants"], manifest["variants"], strict=True):
         name = variant["name"]
         if variant["outages"]:
@@ -225,10 +225,12 @@ def _caveats(summary: Summary, manifest: Mapping[str, Any]) -> list[str]:
             caveats.append(f"{name} has not been scored on every question, so it is not ranked.")
         caveats += [f"Note that {_fall(name, tool)}" for tool in variant["fell"][:3]]
         if described.get("tuned") and (variant["vs_baseline"] or {}).get("diff", 0) > 0:
-            caveats.append(
-                f"The gain of {name} is on the questions that you were looking at. "
-                "Add new ones to see whether it holds."
-            )
+            tuned.append(name)
+    if tuned:
+        caveats.append(
+            f"The gain of {', '.join(tuned)} is on the questions that you were looking at. "
+            "Add new ones to see whether it holds."
+        )
     for one, other in summary.get("overlaps", ()):
         caveats.append(f"The scopes of {one} and {other} overlap: the questions cannot part them.")
     if doubtful := summary["doubtful"]:
