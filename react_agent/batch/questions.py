@@ -48,6 +48,7 @@ def read_questions(path: Path, encoding: str | None = None) -> list[Question]:
 
 def _from_text(text: str, path: Path) -> list[Question] | None:
     suffix = path.suffix.lower()
+    text = re.sub(r"(?m)^```\w*[ \t\r]*$", "", text)  # A file may be pasted from a chat.
     if suffix in (".jsonl", ".json", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
         return _from_json(text, path)
     lines = [line.strip() for line in re.split(r"\r\n?|\n", text) if line.strip()]

@@ -14,6 +14,7 @@ FIRST, SECOND = "『火花』の著者は誰ですか？", "Who wrote it, and wh
         ("q.txt", f"\n{FIRST}\r\n  \r\n{SECOND}"),
         ("q.csv", f"question\n{FIRST}\n{SECOND}\n"),
         ("q.csv", f'Questions\n\nid,Question\n1,{FIRST}\n,\n2,"{SECOND}"\n'),
+        ("q.csv", f"```csv\nquestion\n{FIRST}\n{SECOND}\n```\n"),
         ("q.csv", f"番号;質問\n1;{FIRST}\n2;{SECOND}\n"),
         ("q.txt", f"QUESTION \tid\n{FIRST}\t1\n{SECOND}\t2\n"),
         ("q.jsonl", f'{{"question": "{FIRST}"}}\n\n{{"Question": "{SECOND}"}}\n'),

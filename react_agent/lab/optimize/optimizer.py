@@ -92,7 +92,8 @@ def optimize(
         is_audit=False,
         path=_write_test_spec(spec, folder, changed),
     )
-    run_spec(final, folder, lambda *_: progress(budget.spent, calls), admit=budget.admit)
+    spent = budget.spent
+    run_spec(final, folder, lambda done, _: progress(spent + done, calls), admit=budget.admit)
     results = score_folder(folder, spec.scorer)
     added = sum(estimate_tokens(text) - estimate_tokens(before[k]) for k, text in changed.items())
     results.manifest["optimizer"] = {"changed": list(changed), "tokens_added": added}

@@ -1,7 +1,7 @@
 """The embedded model as an agent. Runs are added to OUT as they come, and a rerun resumes.
 
 python -m scripts.benchmarks.embedded SUITE tuning|held-out OUT [--every N] [--skip N]
-    [--kinds PATTERN] [--random]
+    [--kinds PATTERN] [--random] [--model NAME --prompt SET]
 
 `when2call` reads the file that the variable WHEN2CALL names, and tunes on its even rows.
 """
@@ -106,15 +106,22 @@ def main():
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--kinds", help="a pattern for the kinds of question to ask")
+    parser.add_argument("--model", default="local", help="the same model on a server, say")
+    parser.add_argument("--prompt")
     parser.add_argument("--random", action="store_true")
     given = parser.parse_args()
     rows, options = suite(given.suite, given.part)
     rows = [row for row in rows if re.search(given.kinds or "", row.get("kind", ""))]
     rows = rows[given.skip :: given.every]
+    options = {"prompt": given.prompt} | options
+    server = os.environ.get("OPENAI_BASE_URL", "")
     with stand_ins() as world:
+        os.environ["OPENAI_BASE_URL"] = server
         namesakes.populate(world)
         os.environ["REACT_AGENT_CONTACT"] = "benchmark@example.org"
-        parts = AgentParts(Options("local", search="searxng", timeout=900, max_steps=6, **options))
+        parts = AgentParts(
+            Options(given.model, search="searxng", timeout=900, max_steps=6, **options)
+        )
         results = at_random(parts, rows) if given.random else run_all(parts, rows, given.out)
         report(results, with_chain=given.suite == "chain")
         if given.random and given.suite == "books":
