@@ -8,6 +8,7 @@ from pathlib import Path
 from react_agent import Agent
 from scripts.benchmarks.harness import COMMAND, measure, stand_ins
 from tests.browser import open_browser
+from tests.fakes.facts import stock
 from tests.fakes.turns import QUESTION, Graph, librarian
 
 TOOLS = [{"name": f"tool_{n}", "description": f"Does job {n}. " * 5} for n in range(50)]
@@ -20,6 +21,7 @@ def report(what, started):
 
 if __name__ == "__main__":
     with stand_ins() as world, open_browser() as browser:
+        stock(world)
         world.model = librarian
         recording = Agent().ask(QUESTION).to_json()
         world.script(Graph.call("tool_1", "{}"))

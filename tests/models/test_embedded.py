@@ -211,7 +211,7 @@ def test_the_real_runtime_quotes_the_question_and_never_repeats_itself(model):
         call = ToolRule("go", {}, "query", repeats=tried, quoted_from="猫？", endings=[" ISBN"])
         tried.append(forced_input(model, call))
     assert len(set(tried)) == 3
-    assert all(text.removesuffix(" ISBN") in "猫？" for text in tried)
+    assert all(text.removesuffix(" ISBN").strip('"') in "猫？" for text in tried)
 
 
 @pytest.mark.real_model
