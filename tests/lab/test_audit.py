@@ -40,10 +40,11 @@ def test_one_command_writes_questions_and_scores_them_in_both_orders(audit, choo
 
 def test_a_question_is_written_with_its_twin_in_view_and_set_aside_if_it_fits_both(audit, chooser):
     done = audit(
-        count_stock="Tells whether boxes will rain.", get_forecast="Tells whether boxes fall."
+        count_stock="Tells whether old depot boxes will rain.",
+        get_forecast="Tells whether old depot boxes fall.",
     )
     prompt = next(text for text in chooser.prompts if "Function: get_forecast" in text)
-    assert "- Tells whether boxes will rain." in prompt
+    assert "- Tells whether old depot boxes will rain." in prompt
     assert TOOLS["send_mail"] not in prompt
     doubtful = [row for row in rows("out/questions.jsonl") if row.get("doubtful")]
     assert [row["question"] for row in doubtful] == QUESTIONS["get_forecast"]
@@ -52,7 +53,10 @@ def test_a_question_is_written_with_its_twin_in_view_and_set_aside_if_it_fits_bo
 
     text = Path("out/questions.jsonl").read_text("utf-8")
     Path("out/questions.jsonl").write_text(text.replace('"doubtful": true, ', ""), "utf-8")
-    audit(count_stock="Tells whether boxes will rain.", get_forecast="Tells whether boxes fall.")
+    audit(
+        count_stock="Tells whether old depot boxes will rain.",
+        get_forecast="Tells whether old depot boxes fall.",
+    )
     assert summary()["questions"] == 7
 
 

@@ -14,7 +14,7 @@ from react_agent.lab.scoring.labels import Label
 from react_agent.lab.scoring.results import Results, ScoredRun
 from react_agent.lab.scoring.score import Score
 from tests.fakes.chooser import QUESTIONS, TOOLS, schemas
-from tests.fakes.turns import Graph, React, prompt_of
+from tests.fakes.turns import Graph, React
 from tests.lab.stock import SPEC, summary
 
 
@@ -186,11 +186,11 @@ def test_a_folder_stores_its_tool_list_once(cli, write, world):
     command = big_server(write, 12, "A marked sentence. " + "It is long. " * 30)
     assert cli(*command).status == 0
     assert b"A marked sentence" not in Path("out/runs.jsonl").read_bytes()
-    sent = world.seen["model"][0].body
     world.seen.clear()
     assert cli(*command).status == 0
     assert not world.seen
-    assert prompt_of(sent) in cli("ask", "Fetch thing1", "--replay", "out/runs.jsonl", "--json").out
+    replayed = cli("ask", "Fetch thing1", "--replay", "out/runs.jsonl", "--json").out
+    assert json.loads(replayed)["steps"][0]["prompt"].count("A marked sentence") == 12
 
 
 def test_an_audit_takes_several_models(cli, write, world):
