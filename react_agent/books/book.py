@@ -103,6 +103,20 @@ class Book:
     def translators(self) -> tuple[str, ...]:
         return tuple(person.name for person in self.people if person.role == "translator")
 
+    def to_card(self) -> dict[str, object]:
+        """Return the record as a page shows it to a reader."""
+        fields = {
+            "Author": ", ".join(self.authors),
+            "Translator": ", ".join(self.translators),
+            "Publisher": self.publisher,
+            "Published": self.published,
+            "Price": self.price and str(self.price),
+            "Pages": self.pages,
+            "ISBN": self.isbn,
+        }
+        given = {name: value for name, value in fields.items() if value}
+        return {"title": self.full_title, "fields": given, "credit": self.credit}
+
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "authors": list(self.authors),

@@ -85,6 +85,8 @@ def test_every_run_stays_until_it_is_deleted(start, browser, world, cli, release
     browser.wait_for("#history li", "Second?Stopped")
     browser.wait_for("#history li", "books@4 · edited: book")
     browser.wait_for("#ask-edited", "in force: book")
+    browser.click("#history .link")
+    browser.wait_for("#history li:first-child[aria-current=true]", "Second?")
     browser.click("#history .small")
     wait_until(lambda: browser.texts(".run h2") == ["Second?", QUESTION])
     assert "Changed" in browser.texts(".run ins")[0]

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from react_agent.books.book import Book
 from react_agent.core.run import (
     DECLINED,
     FAILED_ANSWER,
@@ -71,6 +70,7 @@ def page_data(
 
 
 def trace_of(run: Run) -> dict[str, Any]:
+    books = [run.book] if run.book else run.books[:_SHOWN_BOOKS]
     own_tools = run.settings.get("tools", ()) if tools_of(run.meta) else ()
     return {
         "status": status_in_words(run),
@@ -81,7 +81,7 @@ def trace_of(run: Run) -> dict[str, Any]:
         "error": run.error,
         "objections": objections(run),
         "is_cut_short": run.status in (Status.INTERRUPTED, Status.TIMEOUT),
-        "books": list(map(_record, [run.book] if run.book else run.books[:_SHOWN_BOOKS])),
+        "books": [book.to_card() for book in books],
         "descriptions": {tool["key"]: tool.get("description") for tool in own_tools},
     }
 
@@ -96,20 +96,6 @@ def step_data(step: Step) -> dict[str, Any]:
     otherwise = "The reply could not be used. The model was told"
     label = f"Result of {step.tool}" if step.tool else _STEP_WORDS.get(step.error, otherwise)
     return {name: getattr(step, name) for name in shown} | {"label": label}
-
-
-def _record(book: Book) -> dict[str, Any]:
-    fields = {
-        "Author": ", ".join(book.authors),
-        "Translator": ", ".join(book.translators),
-        "Publisher": book.publisher,
-        "Published": book.published,
-        "Price": book.price and str(book.price),
-        "Pages": book.pages,
-        "ISBN": book.isbn,
-    }
-    given = {name: value for name, value in fields.items() if value}
-    return {"title": book.full_title, "fields": given, "credit": book.credit}
 
 
 def packed_traces(runs: Iterable[Run]) -> Iterator[tuple[str, str]]:
