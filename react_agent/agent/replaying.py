@@ -53,9 +53,14 @@ def keep_steps_before(step: int, saved: Run, transcript: Transcript, parts: Agen
             kept.completion = Reply.from_record(kept.completion).without_extras().to_record()
 
 
+def first_unfinished_step(run: Run) -> int:
+    """Return the number of the last step from which the run can go on."""
+    unfinished = (number for number, step in enumerate(run.steps, 1) if step.observation is None)
+    return next(unfinished, len(run.steps) + 1)
+
+
 def _check_step(parts: AgentParts, saved: Run, step: int) -> None:
-    unfinished = (number for number, kept in enumerate(saved.steps, 1) if kept.observation is None)
-    if not 1 <= step <= (last := next(unfinished, len(saved.steps) + 1)):
+    if not 1 <= step <= (last := first_unfinished_step(saved)):
         raise UsageError(f"--from-step must be from 1 to {last} for this recording.")
     if step > 1 and saved.settings.get("engine", parts.options.engine) != parts.options.engine:
         raise UsageError("A recording can be continued only on the engine that made it.")

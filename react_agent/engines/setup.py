@@ -69,6 +69,9 @@ class Setup:
         """Make text safe to record. What the user wrote in the question is no secret."""
         return self.secrets.mask(encodable(text), public=question)
 
+    def listing_of(self, tool: ReadyTool) -> Listing:
+        return next(listing for listing in self.listings if listing.tool is tool)
+
     def correction(self, fault: str, detail: str = "") -> str:
         """Word what the model is told about a reply that was not used."""
         return self.prompts.message(fault, detail=detail, tool_names=", ".join(self.names.values()))

@@ -14,7 +14,7 @@ from react_agent.support.output import Output
 from react_agent.toolsets.documents import is_file
 
 HEADER = "# Written by react-agent. You may edit it.\n"
-_MARK = len("# Written by react-agent.")
+_MARK = b"# Written by react-agent."
 
 
 def with_paths(table: Mapping[str, Any], move: Callable[[Path], object]) -> dict[str, Any]:
@@ -55,13 +55,11 @@ def write_tables(path: Path, tables: Mapping[str, Any], *, is_merged: bool = Fal
     has_comments = path.exists() and b"#" in read_bytes(path).partition(b"\n")[2]
     keep = False if is_merged and not has_comments else None
     text = HEADER + to_toml(data) + "".join(variants)
-    Output(path, HEADER[:_MARK].encode()).write(text, keep=keep)
+    Output(path, _MARK).write(text, keep=keep)
 
 
 def is_ours(path: Path) -> bool:
-    return not path.exists() or read_bytes(path).removeprefix(BOM_UTF8).startswith(
-        HEADER[:_MARK].encode()
-    )
+    return not path.exists() or read_bytes(path).removeprefix(BOM_UTF8).startswith(_MARK)
 
 
 def _with_all_paths(spec: Mapping[str, Any], move: Callable[[Path], object]) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def is_confirmed(call: ToolCall, transcript: Transcript) -> bool:
 def is_in_doubt(call: ToolCall, transcript: Transcript, chances: Chances) -> bool:
     """Tell whether the call may change something that the user may not have asked for."""
     setup = transcript.setup
-    listing = next(listing for listing in setup.listings if listing.tool is call.tool)
+    listing = setup.listing_of(call.tool)
     tool = f"{listing.name}: {clip(one_line(listing.description), _LONGEST_DESCRIPTION)}"
 
     def chance(key: str, **values: str) -> float:

@@ -32,7 +32,7 @@ _DAYS_FROM_TODAY = {"yesterday|昨日": -1, "today|tonight|now|今日|本日|今
 
 def not_given(call: ToolCall, transcript: Transcript) -> list[str]:
     """Return the required arguments whose values have no source."""
-    listing = next(listing for listing in transcript.setup.listings if listing.tool is call.tool)
+    listing = transcript.setup.listing_of(call.tool)
     offered = call_hook(call.tool, "inputs", transcript.evidence) or ()
     sources = _Sources("\n".join([*_texts(transcript), *offered]), listing.description)
     fields = {name: field for name, field, required in fields_of(listing.parameters) if required}

@@ -25,9 +25,7 @@ def full_summary(
     if not (models := results.models):
         model = results.manifest["variants"][0]["options"]["model"]
         saved = saved.of_model(model) if saved and saved.models else saved
-        summary = summarise(results, saved)
-        checked = [*gates.check(summary, results, saved), *also_checked]
-        summary |= decide(summary, results, checked)
+        summary = _of_one_model(results, saved, gates, also_checked)
         if results.manifest.get("audit") and summary["variants"][0]["n"]:
             summary["caveats"].append(
                 f"These scores are for the model {model}. The effect of a wording carries over to "
@@ -37,13 +35,17 @@ def full_summary(
     by_model = {}
     for model in models:
         own, own_saved = results.of_model(model), saved and saved.of_model(model)
-        summary = by_model[model] = summarise(own, own_saved)
-        checked = [
-            *gates.check(summary, own, own_saved),
-            *(also_checked if model == models[0] else ()),
-        ]
-        summary |= decide(summary, own, checked)
+        extra = also_checked if model == models[0] else ()
+        by_model[model] = _of_one_model(own, own_saved, gates, extra)
     return _combined(by_model)
+
+
+def _of_one_model(
+    results: Results, saved: Results | None, gates: Gates, also_checked: Sequence[Gate]
+) -> dict[str, Any]:
+    summary = summarise(results, saved)
+    checked = [*gates.check(summary, results, saved), *also_checked]
+    return summary | decide(summary, results, checked)
 
 
 def _combined(by_model: Mapping[str, dict[str, Any]]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from react_agent.agent.asking import ask, first_prompt
 from react_agent.agent.parts import AgentParts
-from react_agent.agent.replaying import continue_from, prompt_at
+from react_agent.agent.replaying import continue_from, first_unfinished_step, prompt_at
 from react_agent.core.history import History
 from react_agent.core.run import Run, Status, Step
 from react_agent.engines.session import OnStep
@@ -75,7 +75,7 @@ class Asker:
 
     def continue_from(self, run: str, step: int, descriptions: _Texts) -> str:
         parts, earlier = self._parts_with(descriptions), self._notebook.run(run)
-        if not 1 <= step <= _first_unfinished(earlier):
+        if not 1 <= step <= first_unfinished_step(earlier):
             raise UsageError(f"Step {step - 1} did not finish. Go on from an earlier one.")
 
         def make_run(on_step: OnStep, task: Task) -> Run:
@@ -154,14 +154,9 @@ def _edits(run: Run) -> dict[str, str]:
     return {key: texts[key] for key in run.meta.get("edited_from", texts) if key in texts}
 
 
-def _first_unfinished(run: Run) -> int:
-    unfinished = (number for number, step in enumerate(run.steps, 1) if step.observation is None)
-    return next(unfinished, len(run.steps) + 1)
-
-
 def _next_prompt(parts: AgentParts, run: Run) -> str | None:
     """Return the prompt of the step in which a run stopped or failed, before it got a reply."""
-    number = _first_unfinished(run)
+    number = first_unfinished_step(run)
     if number > len(run.steps) and run.status != Status.CALLED and not run.answer:
         with suppress(UsageError):
             return prompt_at(parts, run, number)
