@@ -53,7 +53,7 @@ def objections(run: Run) -> dict[str, list[str]]:
     found = {
         "not found in any record": [claim for claim in run.unsupported if claim not in misplaced],
         "from the record of another book, or another field": misplaced if run.books else [],
-        "not what the results say": [] if run.books else misplaced,
+        "in a result, but not verified": [] if run.books else misplaced,
         "left out of the answer": run.omitted,
     }
     return {reason: claims for reason, claims in found.items() if claims}
