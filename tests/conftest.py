@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -12,14 +13,17 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+from react_agent.agent import parts
 from react_agent.books.sources import ndl, openlibrary
 from react_agent.cli.main import run
 from react_agent.models.hosted import model as hosted
 from react_agent.support import http
+from react_agent.support.text import map_strings
 from tests.fakes import facts
 from tests.fakes.server import World
 
 ROOT = Path(__file__).parents[1]
+STORED_URL = "http://127.0.0.1:34301"  # The stand-ins were here when stored/3adb401 was written.
 OUR_SETTINGS = (
     "REACT_AGENT_",
     "OPENAI_",
@@ -138,6 +142,21 @@ def write(tmp_path):
 @pytest.fixture
 def root():
     return ROOT
+
+
+@pytest.fixture
+def copy_release(world, monkeypatch, tmp_path):
+    """Copy in the files that a release wrote. Today's stand-in model passes for that release's."""
+    address = parts.model_address
+
+    def as_it_was(*arguments):
+        return map_strings(address(*arguments), lambda url: url.replace(world.url, STORED_URL))
+
+    def copy(commit):
+        monkeypatch.setattr(parts, "model_address", as_it_was)
+        shutil.copytree(ROOT / "tests/stored" / commit, tmp_path, dirs_exist_ok=True)
+
+    return copy
 
 
 @pytest.fixture

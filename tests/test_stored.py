@@ -2,28 +2,30 @@
 
 import json
 import os
-import shutil
 import sys
 from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
-from react_agent import Agent, lookup
+from react_agent import Agent, Run, lookup
 from react_agent.batch.journal import read_runs
 from react_agent.models.embedded import llama
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
+from tests.conftest import STORED_URL
 from tests.fakes.facts import NEKO
 from tests.fakes.turns import ANSWER, React
 
 before_fingerprints = pytest.mark.parametrize("stored", ["08b223e"], indirect=True)
-with_outside_tools = pytest.mark.parametrize("stored", ["08b223e", "9e514f8"], indirect=True)
+with_outside_tools = pytest.mark.parametrize(
+    "stored", ["08b223e", "9e514f8", "3adb401"], indirect=True
+)
 
 
-@pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e", "9e514f8"])
-def stored(request, root, tmp_path):
-    shutil.copytree(root / "tests/stored" / request.param, tmp_path, dirs_exist_ok=True)
+@pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e", "9e514f8", "3adb401"])
+def stored(request, copy_release):
+    copy_release(request.param)
 
 
 @pytest.mark.parametrize("recording", ["react.json", "graph.json", "batch.jsonl"])
@@ -45,7 +47,8 @@ def test_an_experiment_is_reused_and_scored(cli, world, tmp_path):
     assert not world.seen
 
 
-def test_the_catalogue_opens():
+def test_the_catalogue_opens(monkeypatch):
+    monkeypatch.setenv("REACT_AGENT_OPENBD_URL", f"{STORED_URL}/openbd")
     assert lookup(NEKO["isbn"], offline=True)[0].book.authors == ("夏目漱石",)
 
 
@@ -112,3 +115,13 @@ def test_released_prompt_sets_render_what_they_did():
         prompt, engine = name.split()
         agent = Agent(prompt=prompt, engine=engine, tools="search,book,math,dates,shapes.py")
         assert sha256(agent.first_prompt("猫？").encode()).hexdigest() == expected, name
+
+
+@pytest.mark.parametrize("stored", ["3adb401"], indirect=True)
+@pytest.mark.parametrize("engine", ["react", "graph"])
+def test_a_conversation_with_held_calls_and_writes_replays(engine):
+    runs = [
+        Run.from_dict(json.loads(line))
+        for line in Path(f"turns-{engine}.jsonl").read_bytes().splitlines()
+    ]
+    assert [Agent().replay(run).answer for run in runs] == [run.answer for run in runs]
