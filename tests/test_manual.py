@@ -109,3 +109,17 @@ def test_the_web_service_streams_and_stops_when_its_client_leaves(world, write):
         lambda: not any("(run)" in thread.name for thread in set(threading.enumerate()) - before)
     )
     assert len(world.seen["model"]) <= 2
+
+
+@pytest.mark.parametrize("engine", [React, Graph])
+def test_the_desk_assistant(world, write, capsys, engine):
+    (code,) = (code for _, name, code, _ in blocks(ROOT / "docs/tools.md") if name == "desk.py")
+    world.script(
+        engine.call("loans", "M-0042"),
+        *(engine.call("renew", f'{{"loan": "L-17", "days": {days}}}') for days in (30, 14)),
+        engine.answer("L-17 is now due on January 22."),
+    )
+    code = code.replace("Agent(", f"Agent(engine={engine.name!r},")
+    assert runpy.run_path(write("desk.py", code))["run"].grounded
+    assert capsys.readouterr().out.splitlines()[1:] == ["renew {'loan': 'L-17', 'days': 14} ok"]
+    assert "Two weeks at most." in str(world.seen["model"][-1].body)

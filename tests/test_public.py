@@ -15,7 +15,8 @@ from react_agent import Agent, Tool, find, lookup, run_experiment
 
 AGENT_FLAGS = (
     "--model --prompt --engine --tools --search --guide --no-guide --parser --memory --max-steps "
-    "--timeout --offline --env-file --temperature --allow-writes --read-only --only --skip"
+    "--timeout --offline --env-file --temperature --allow-writes --read-only --only --skip "
+    "--instructions"
 )
 
 

@@ -14,7 +14,6 @@ from react_agent.models.protocol import Model, Request
 from react_agent.support.errors import ModelFailure, UsageError
 from react_agent.support.text import clip
 from react_agent.support.threads import Cancellation, Cancelled, Deadline, OutOfTime
-from react_agent.toolsets.registry import check_answer
 
 
 class Interrupted(KeyboardInterrupt):
@@ -35,10 +34,9 @@ def ask(
     cancellation: Cancellation | None = None,
 ) -> Run:
     parts.refresh_tools()
-    question, setup = checked_question(question), parts.setup
-    setup = replace(setup, timeout=timeout or setup.timeout)
-    parts.settings.check_no_key_in(question)
-    turns = read_history(history, setup.mask)
+    parts.settings.check_no_key_in(question := checked_question(question))
+    turns, instructions = read_history(history, parts.setup.mask)
+    setup = replace(parts.with_instructions(instructions), timeout=timeout or parts.setup.timeout)
     model = ready_model(parts, setup, cancellation)
     return run_session(parts, Session(setup, model, question, turns, on_step, cancellation), config)
 
@@ -57,8 +55,9 @@ def first_prompt(
     parts: AgentParts, question: str, setup: Setup | None = None, history: History = ()
 ) -> str:
     parts.settings.check_no_key_in(question := checked_question(question))
-    turns = read_history(history, parts.setup.mask)
-    return next_request(parts, Transcript(setup or parts.setup, question, turns)).prompt
+    turns, instructions = read_history(history, parts.setup.mask)
+    setup = setup or parts.with_instructions(instructions)
+    return next_request(parts, Transcript(setup, question, turns)).prompt
 
 
 def next_request(parts: AgentParts, transcript: Transcript, is_last: bool = False) -> Request:
@@ -120,4 +119,4 @@ def _with_handlers_on_their_loop(config: Any) -> Any:
 def to_run(parts: AgentParts, session: Session, ending: Ending) -> Run:
     origin = {"fingerprint": parts.fingerprint, "address": parts.address}
     settings = parts.recorded_settings(session.setup) | origin
-    return check_answer(replace(session.to_run(ending), model=parts.model_name, settings=settings))
+    return replace(session.to_run(ending), model=parts.model_name, settings=settings)

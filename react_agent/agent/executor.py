@@ -58,10 +58,12 @@ def langchain_tools(
 ) -> list[BaseTool]:
     """Return tools that take a string and return one. The options are those of `Agent`."""
     check_option_names(options)
+    if unused := options.keys() & {"approve", "instructions"}:
+        raise UsageError(f"A bare tool has no use for {min(unused)}. Give it to create_executor.")
     chosen = Options(tools=tools, **options)
     settings = Settings.load(chosen.env_file)
     toolbox = Toolbox(chosen, settings)
-    toolbox.prepare()
+    toolbox.prepare(may_write=bool(chosen.allow_writes))
     setup = Setup(*toolbox.describe(chosen), settings.secrets)
     return [
         text_tool(listing, setup, return_direct=listing.tool.return_direct)

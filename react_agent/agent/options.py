@@ -11,10 +11,12 @@ from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, unknown
 
 if TYPE_CHECKING:
+    from react_agent.core.approval import Approve
     from react_agent.models.protocol import LangChainModel
     from react_agent.toolsets.registry import ToolItem
 
 MAX_QUESTION = 4000
+MAX_INSTRUCTIONS = 20_000
 MAX_CONCURRENCY = 256
 
 
@@ -108,6 +110,14 @@ class Options:
     every_operation: bool | None = _option(None, bool)
     # This overrides the prompt set's, so that stored work goes on with the tools that it had.
     short_records: bool | None = _option(None, bool)
+    instructions: str | None = _option(
+        None, str, "What the model should know or do, whatever the question.", "TEXT", replayed=True
+    )
+    approve: "Approve | None" = _option(None, None)  # No file can hold a function.
+
+    @property
+    def offers_every_operation(self) -> bool:
+        return bool(self.allow_writes or self.approve or self.every_operation)
 
     def __post_init__(self) -> None:
         for name in ("tools", "only", "skip"):
@@ -119,6 +129,11 @@ class Options:
                 raise unknown(name, value, declared.choices)
             if value is not None and hasattr(declared.kind, "__metadata__"):
                 checked(value, declared.kind, f"{name}: ")
+        checked(self.instructions, DECLARED["instructions"].kind | None, "instructions: ")
+        if self.approve is not None and not callable(self.approve):
+            raise UsageError(
+                "approve must be a function that takes a call, and returns True to run it."
+            )
 
 
 DECLARED: dict[str, Declared] = {part.name: part.metadata["declared"] for part in fields(Options)}

@@ -8,10 +8,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from react_agent.agent.options import DECLARED, MAX_CONCURRENCY, Options
+from react_agent.agent.options import DECLARED, MAX_CONCURRENCY, MAX_INSTRUCTIONS, Options
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core.run import NO_TOOL
-from react_agent.engines.setup import Confirm, Setup
+from react_agent.engines.setup import Setup
 from react_agent.models.loading import capabilities_of, load_model, model_address, model_name
 from react_agent.models.protocol import Model
 from react_agent.prompting.prompt_set import tool_of
@@ -19,10 +19,10 @@ from react_agent.support.errors import UsageError, unknown
 from react_agent.support.settings import Settings
 from react_agent.support.text import digest
 from react_agent.support.threads import start
-from react_agent.toolsets.registry import check_answer
+from react_agent.toolsets.registry import check_grounding
 
-# A Run has its own fields for the first two.
-_NOT_RECORDED = ("model", "prompt", "env_file")
+# A Run has its own fields for the first two, and its setup has the instructions in force.
+_NOT_RECORDED = ("model", "prompt", "env_file", "instructions", "approve")
 # A time limit only cuts a run short, and the descriptions are part of the prompt set's hash.
 # The other options matter through the tools that they leave.
 _NOT_IN_FINGERPRINT = (
@@ -30,7 +30,10 @@ _NOT_IN_FINGERPRINT = (
     *("only", "skip", "read_only", "allow_writes", "every_operation"),
 )
 # A change in these needs no tool to be loaded again.
-_AFTER_LOADING = {"descriptions", "tool_order", "first_call", "measure", "max_steps", "temperature"}
+_AFTER_LOADING = {
+    *("descriptions", "instructions", "tool_order", "first_call", "measure"),
+    *("max_steps", "temperature", "approve"),
+}
 # An engine's loop imports LangChain, which dumping a prompt must not.
 _ENGINE_MODULES = {
     "react": ("react.prompt", "react.executor"),
@@ -42,11 +45,9 @@ _ENGINE_MODULES = {
 class AgentParts:
     """An agent's parts. The model loads on first use, and `like` may lend its loaded tools."""
 
-    def __init__(
-        self, options: Options, *, confirm: Confirm | None = None, like: "AgentParts | None" = None
-    ) -> None:
+    def __init__(self, options: Options, *, like: "AgentParts | None" = None) -> None:
         self.options = options
-        like = like if like and _differences(options, like.options) <= _AFTER_LOADING else None
+        like = like if like and _loads_the_same_tools(options, like.options) else None
         self.settings: Settings = like.settings if like else Settings.load(options.env_file)
         self.model_name = model_name(options.model, self.settings)
         self.capabilities = capabilities_of(self.model_name)
@@ -65,10 +66,11 @@ class AgentParts:
             temperature=options.temperature,
             first_call=bool(options.first_call or options.measure),
             context_window=self.settings.count("REACT_AGENT_CONTEXT"),
-            confirm=None if options.allow_writes else confirm,
+            approve=options.approve,
             has_probabilities=self.capabilities.probabilities,
-            check_answer=check_answer,
+            check_grounding=check_grounding,
         )
+        self.setup = self.with_instructions([options.instructions or ""])
         self._model: Model | None = None
         self._loading = threading.Lock()
         if self.setup.guide and not self.capabilities.grammar:
@@ -78,10 +80,29 @@ class AgentParts:
             )
 
     def changed(self, **options: Any) -> "AgentParts":
-        return AgentParts(replace(self.options, **options), confirm=self.setup.confirm, like=self)
+        return AgentParts(replace(self.options, **options), like=self)
 
     def with_descriptions(self, descriptions: Mapping[str, str]) -> "AgentParts":
         return self.changed(descriptions={**(self.options.descriptions or {}), **descriptions})
+
+    def with_instructions(self, more: Sequence[str]) -> Setup:
+        """Return the setup with these instructions added, or refuse if no model would see them."""
+        setup, options = self.setup, self.options
+        text = "\n\n".join(filter(None, map(str.strip, [setup.instructions, *more])))
+        place = (
+            "choice" if options.measure else "system" if options.engine == "graph" else "template"
+        )
+        if text and not setup.prompts.has_place_for_instructions(place):
+            raise UsageError(
+                f"{setup.prompts.ref} has no place for instructions or a system turn. Use a "
+                f"default set, or put {{{{ instructions }}}} into the `{place}` of your own."
+            )
+        if len(text) > MAX_INSTRUCTIONS:
+            raise UsageError(
+                f"The instructions are too long. Shorten them to {MAX_INSTRUCTIONS:,} characters."
+            )
+        self.settings.check_no_key_in(text, "The instructions hold")
+        return replace(setup, instructions=setup.mask(text))
 
     def setup_for(self, schemas: object = None, *, reverse: bool = False) -> Setup:
         """Return the setup of a question that brings its own tools, or sees them reversed."""
@@ -141,6 +162,7 @@ class AgentParts:
             "memory": self.options.memory,
             "timeout": float(setup.timeout or self.options.timeout),
             "context": setup.context_window or (self._model and self._model.context_window),
+            **({"instructions": setup.instructions} if setup.instructions else {}),
             **({"first_call": True, "listed_as": renamed} if self.options.measure else {}),
         }
 
@@ -155,7 +177,7 @@ class AgentParts:
             if key.removeprefix(tool_of(key, self.setup.names)).count("/") > 1 and not shows_fields:
                 raise UsageError(
                     f"{self.setup.prompts.ref} does not show the model a nested field such as "
-                    f"{key}. Use a newer prompt set, such as tools@2."
+                    f"{key}. Use a newer prompt set, such as tools@3."
                 )
         for key in () if self.options.tool_order == "reversed" else self.options.tool_order or ():
             if key not in known:
@@ -179,7 +201,7 @@ class AgentParts:
         """Find a missing key, extra or permission, without loading the model."""
         self.check_model()
         if not self.setup.first_call:
-            self.toolbox.prepare(can_ask=bool(self.setup.confirm))
+            self.toolbox.prepare(may_write=bool(self.options.allow_writes or self.options.approve))
 
     def prepare(self) -> Model:
         """Do all that can take long, before any question's clock starts."""
@@ -212,6 +234,9 @@ class AgentParts:
         return import_module(f"react_agent.engines.{prompt if prompt_only else loop}")
 
 
-def _differences(first: Options, second: Options) -> set[str]:
-    pairs = ((name, getattr(first, name), getattr(second, name)) for name in DECLARED)
-    return {name for name, one, other in pairs if one is not other and one != other}
+def _loads_the_same_tools(first: Options, second: Options) -> bool:
+    pairs = (
+        (getattr(first, name), getattr(second, name)) for name in DECLARED.keys() - _AFTER_LOADING
+    )
+    is_alike = all(one is other or one == other for one, other in pairs)
+    return is_alike and first.offers_every_operation == second.offers_every_operation

@@ -29,7 +29,7 @@ class Toolbox:
             search_option=options.search,
             offline=options.offline,
             timeout=options.timeout,
-            every_operation=bool(options.allow_writes or options.every_operation),
+            every_operation=options.offers_every_operation,
             short_records=prompts.is_on("short_records")
             if short_records is None
             else short_records,
@@ -40,7 +40,6 @@ class Toolbox:
         if options.memory is not None:
             items.append(Memory(options.memory))
         loaded = registry.load_tools(items, self.environment)
-        self._allows_writes = options.allow_writes
         self.tools = select_tools(
             loaded,
             options.only or (),
@@ -64,17 +63,17 @@ class Toolbox:
         _check_listings(listings, prompts)
         return prompts, listings
 
-    def prepare(self, *, can_ask: bool = False) -> None:
-        """Raise UsageError unless every tool may run. `can_ask` means that a person is there."""
+    def prepare(self, *, may_write: bool = False) -> None:
+        """Raise UsageError unless every tool can run, and may."""
         for tool in self.tools:
             tool.prepare()
         # Asking for a built-in tool that writes, as --memory does, is consent enough.
         writers = [tool.key for tool in self.tools if tool.effect == "writes" and not tool.built_in]
-        if writers and not can_ask and not self._allows_writes:
+        if writers and not may_write:
             raise UsageError(
                 f"These tools may write: {', '.join(writers)}. "
                 "Leave them out with --read-only, or let them run with --allow-writes "
-                "(read_only and allow_writes in Python or a spec)."
+                "(read_only and allow_writes in a spec; in Python, also approve)."
             )
 
     def _default_prompts(self, tools: Sequence[ReadyTool] | None) -> PromptSet:

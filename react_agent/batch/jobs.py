@@ -57,7 +57,7 @@ def still_to_run(jobs: Sequence[Job], journal: Journal, parts: AgentParts) -> li
 
 def is_stuck(run: Run, parts: AgentParts) -> bool:
     """Tell whether nobody knows if one of the run's writes happened, so that it cannot go on."""
-    return any(step.outcome in (None, "unavailable") for step in _writes(run.steps, parts))
+    return any(step.outcome in (None, "unavailable") for step in _writes(run, parts))
 
 
 def run_jobs(
@@ -68,21 +68,27 @@ def run_jobs(
     cancellation: Cancellation | None = None,
 ) -> Iterator[Run]:
     def work(job: Job) -> Run:
-        def note_a_write(step: Step) -> None:
-            """Keep the steps so far, so that not even a kill makes us forget the write."""
-            if _writes([step], parts):
-                run = to_run(parts, session, Ending(Status.INTERRUPTED, error=_STOPPED))
-                journal.add(replace(run, key=job.key, meta=job.meta, outage=True))
+        def note_the_steps() -> None:
+            """Keep the steps so far, so that not even a kill makes us forget a write."""
+            run = to_run(parts, session, Ending(Status.INTERRUPTED, error=_STOPPED))
+            journal.add(replace(run, key=job.key, meta=job.meta, outage=True))
+
+        def on_step(step: Step) -> None:
+            if step.may_write:
+                note_the_steps()
 
         if refused := refusal(parts, job.question):
             return replace(refused, key=job.key, meta=job.meta)
         setup = parts.setup_for(job.tools, reverse=job.reverse)
         model = ready_model(parts, setup, cancellation)
-        session = Session(setup, model, job.question.strip(), (), note_a_write, cancellation)
+        session = Session(setup, model, job.question.strip(), (), on_step, cancellation)
+        session.before_write = note_the_steps
         earlier = journal.read(job.key) if job.key in journal.entries else None
-        if earlier and (writes := _writes(earlier.steps, parts)):
+        if earlier and (writes := _writes(earlier, parts)):
             # It goes on after the last reply that wrote, and does not begin again.
-            done = [s for s in earlier.steps if s.call <= writes[-1].call and s.observation]
+            done = [
+                s for s in earlier.steps if s.call <= writes[-1].call and s.observation is not None
+            ]
             keep_steps_before(len(done) + 1, replace(earlier, steps=done), session, parts)
         return replace(run_session(parts, session), key=job.key, meta=job.meta)
 
@@ -95,7 +101,7 @@ def run_jobs(
         yield run
 
 
-def _writes(steps: Sequence[Step], parts: AgentParts) -> list[Step]:
-    """Return the steps that called a tool which may write."""
-    tools = {} if parts.setup.first_call else parts.setup.tools
-    return [step for step in steps if (tool := tools.get(step.tool_key or "")) and tool.may_write]
+def _writes(run: Run, parts: AgentParts) -> list[Step]:
+    """Return the run's writes. An older run counts any call to a user's tool as one."""
+    reading = {key for key, tool in parts.setup.tools.items() if not tool.may_write}
+    return [step for step in run.writes if step.tool_key not in reading]

@@ -13,7 +13,7 @@ from react_agent.batch.adopting import adopt_older_runs, legacy_fingerprint_of
 from react_agent.batch.jobs import Job, Keys, is_stuck, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal, read_runs
 from react_agent.batch.questions import Question
-from react_agent.core.run import Status
+from react_agent.core.outcome import doubts
 from react_agent.support.errors import UsageError
 from react_agent.support.migrations import legacy_fingerprint
 from react_agent.support.progress import Progress
@@ -28,7 +28,8 @@ class BatchOutcome:
     statuses: Counter[str] = field(default_factory=Counter)
     outages: list[str] = field(default_factory=list)  # The cause of each.
     stuck: int = 0  # Runs with a write whose result is unknown.
-    not_grounded: int = 0
+    doubted: int = 0  # Answers in which the check has something to name.
+    writes: int = 0
 
 
 def run_batch(
@@ -68,7 +69,8 @@ def run_batch(
     summary = BatchOutcome(len(jobs) - len(waiting), moved_aside, journal.aside_path)
     for run in read_runs(runs):
         summary.statuses[run.status] += 1
-        summary.not_grounded += run.status == Status.ANSWERED and not run.grounded
+        summary.doubted += bool(doubts(run))
+        summary.writes += len(run.writes)
         if is_stuck(run, parts):
             summary.stuck += 1
         elif run.outage:

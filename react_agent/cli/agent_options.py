@@ -15,7 +15,6 @@ from react_agent.support.progress import say
 if TYPE_CHECKING:
     from react_agent.agent.parts import AgentParts
     from react_agent.core.run import Run
-    from react_agent.engines.setup import Confirm
 
 Given = dict[str, Any]  # only the options that the user gave
 
@@ -62,15 +61,13 @@ def with_agent_options(command: Callable[..., None]) -> Callable[..., None]:
     return gather
 
 
-def build_parts(
-    given: Given, saved: "Run | None" = None, confirm: "Confirm | None" = None
-) -> "AgentParts":
+def build_parts(given: Given, saved: "Run | None" = None) -> "AgentParts":
     """Build the agent. What the user leaves out is as in the recording, if there is one."""
     from react_agent.agent.parts import AgentParts
     from react_agent.agent.restoring import recorded_options
 
     options = recorded_options(given, saved) if saved else Options(**given)
-    return AgentParts(options, confirm=confirm)
+    return AgentParts(options)
 
 
 def as_tools(arguments: list[str] | None) -> Given:

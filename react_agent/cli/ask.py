@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import FromStep, Given, Replay, with_agent_options
 from react_agent.cli.output import show, show_notices
+from react_agent.support.progress import say
 
 
 @with_agent_options
@@ -44,6 +45,7 @@ def ask(
                 else:
                     run = asking.ask(parts, question, on_step=on_step)
     except asking.Interrupted as interrupted:
+        trace.show_writes(interrupted.run)
         if as_json:
             print(interrupted.run.to_json(), flush=True)
         if output:
@@ -54,6 +56,8 @@ def ask(
     elif run.answer:
         show(run.answer)
     trace.show_outcome(run)
+    if run.status == "answered" and not run.grounded and not any(step.tool for step in run.steps):
+        say("No tool was run, so this answer rests on no result.", "yellow", "Not grounded: ")
     if output:
         save_run(run, output)
     raise Exit(0 if run.ok else 1)

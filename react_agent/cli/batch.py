@@ -73,8 +73,10 @@ def batch(
             "not tried again. Check whether it happened. A row that you reword runs anew.",
             "yellow",
         )
-    if summary.not_grounded:
-        say(f"{summary.not_grounded} of the answers are not grounded. Check those.", "yellow")
+    if summary.writes:
+        say(f"The runs hold {summary.writes} calls that may have written, marked `may_write`.")
+    if summary.doubted:
+        say(f"{summary.doubted} of the answers are not grounded. Check those.", "yellow")
     if summary.moved_aside:
         say(f"{summary.moved_aside} runs of removed rows were moved to {summary.aside_path}.")
     all_answered = summary.statuses["answered"] == len(questions)

@@ -12,10 +12,10 @@ from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show, show_notices
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
-from react_agent.support.text import narrow
+from react_agent.support.text import narrow, to_json
 
 if TYPE_CHECKING:
-    from react_agent.engines.setup import ConsentRequest
+    from react_agent.core.approval import Call, Consent
 
 
 @with_agent_options
@@ -24,12 +24,15 @@ def chat(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show the whole loop.")] = False,
 ) -> None:
     """Hold a conversation. Piped, each line is a turn."""
-    from react_agent.agent.asking import ask, ready_model
+    from react_agent.agent.asking import Interrupted, ask, ready_model
+    from react_agent.core.approval import AskTheUser
     from react_agent.core.run import Run
 
     show_notices(verbose=verbose)
     all_ok, is_live = True, sys.stdin.isatty()
-    parts = agent_options.build_parts(given, confirm=_Consent() if is_live else None)
+    if is_live and not given.get("allow_writes"):
+        given["approve"] = AskTheUser(_ask_for_consent)
+    parts = agent_options.build_parts(given)
     parts.check()
     agent_options.announce_model(parts)
     ready_model(parts, parts.setup)
@@ -41,8 +44,11 @@ def chat(
         try:
             with redirect_stdout(sys.stderr):
                 run = ask(parts, line, history=history, on_step=on_step)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             say("\nCancelled.", "yellow")
+            if isinstance(interrupt, Interrupted):
+                history.append(interrupt.run)
+                trace.show_writes(interrupt.run)
             continue
         except UsageError as error:
             say(str(error), "red")
@@ -56,23 +62,13 @@ def chat(
     raise Exit(0 if is_live or (all_ok and not is_waiting) else 1)
 
 
-class _Consent:
-    """Asks before a call that may write. For a tool of unknown effect, "always" is an answer."""
-
-    def __init__(self) -> None:
-        self._always: set[str] = set()
-
-    def __call__(self, request: "ConsentRequest") -> bool:
-        name, call = request.name, request.call
-        if name in self._always:
-            return True
-        say(f"{name} {call.input}", "yellow", "This call may write: ")
-        say("Allow it? [y/N]" if call.tool.effect else "Allow it? [y/N/always]")
-        reply = narrow(sys.stdin.readline()).strip().lower()
-        is_always = reply in ("a", "always", "常に")
-        if is_always and not call.tool.effect:
-            self._always.add(name)
-        return is_always or reply in ("y", "yes", "はい")
+def _ask_for_consent(call: "Call") -> "Consent":
+    say(f"{call.tool} {to_json(call.arguments)}", "yellow", "This call may write: ")
+    say("Allow it? [y/N]" if call.effect else "Allow it? [y/N/always]")
+    reply = narrow(sys.stdin.readline()).strip().lower()
+    if reply in ("a", "always", "常に"):
+        return "always"
+    return "yes" if reply in ("y", "yes", "はい") else "no"
 
 
 def _typed_lines() -> Iterator[str]:

@@ -21,8 +21,8 @@ def show_step(step: "Step") -> None:
     if step.tool:
         _labelled("Action", step.tool, "magenta")
         _labelled("Action Input", step.input, "magenta")
-    elif step.held:
-        _labelled("Held", f"{step.held.tool_key} {step.held.input}", "yellow")
+    elif call := step.held or step.refused:
+        _labelled("Held" if step.held else "Refused", f"{call.tool_key} {call.input}", "yellow")
         _labelled("Reason", step.observation, "yellow")
     elif step.answer:
         _labelled("Failed its check", step.answer, "yellow")
@@ -39,22 +39,28 @@ def show_tool_call(step: "Step") -> None:
 
 def show_outcome(run: "Run") -> None:
     """Print the records, warnings and errors that go with an answer."""
-    from react_agent.toolsets.grounding import objections
+    from react_agent.core.outcome import doubts
 
     if sys.stdout.isatty() and run.answer:
         for book in run.books[:_SHOWN_BOOKS]:
             _show_record(book)
-    for reason, claims in objections(run).items():
+    show_writes(run)
+    for reason, claims in doubts(run).items():
         say(", ".join(claims), "yellow", f"Warning, {reason}: ")
     if run.status == "needs_input":
         wanted = ", ".join(run.missing) or "your yes"
         say(f"A call was not run. It waits for {wanted}.", "yellow", "needs_input: ")
-    elif run.answer and not (run.grounded or run.unsupported or run.omitted):
-        say("This answer rests on no record or result.", "yellow", "Not grounded: ")
     for error in dict.fromkeys(step.error for step in run.steps if step.outcome == "unavailable"):
         say(error or "A service could not answer.", "yellow", "Unavailable: ")
     if run.error:
         say(run.error, "red", f"{run.status}: ")
+
+
+def show_writes(run: "Run") -> None:
+    from react_agent.core.outcome import describe_write
+
+    for step in run.writes:
+        say(describe_write(step), "dim" if step.outcome == "ok" else "yellow", "May have written: ")
 
 
 def _show_record(book: "Book") -> None:

@@ -63,8 +63,17 @@ def canonical(tool: ReadyTool, arguments: Arguments) -> str:
     return json.dumps(given, sort_keys=True)
 
 
+def is_same_call(call: ToolCall, tool_key: str | None, arguments: Arguments | None) -> bool:
+    tool = call.tool
+    return tool.key == tool_key and canonical(tool, call.arguments) == canonical(
+        tool, arguments or {}
+    )
+
+
 def coerce(value: object, schema: Any) -> object:
     """Convert a value to its schema's type, where the model only added or left out the quotes."""
+    if value in ("null", "None") and "null" in types_of(schema):
+        return None
     forms = [form for form in alternatives(schema) if form.get("type") != "null"]
     if len(forms) != 1 or len(types := types_of(forms[0]) - {"null"}) != 1:
         return value

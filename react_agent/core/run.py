@@ -22,8 +22,9 @@ MISSING_VALUE = "missing_value"
 UNASKED = "unasked_action"
 DECLINED = "declined"
 FAILED_ANSWER = "failed_answer"
+LATE_WRITE = "late_write"  # A write after an answer went back. It ends the run, with no message.
 # After these, the reply was readable and a check objected to it. Any other is a format error.
-OBJECTIONS = (REPEATED, MISSING_VALUE, UNASKED, DECLINED, FAILED_ANSWER)
+OBJECTIONS = (REPEATED, MISSING_VALUE, UNASKED, DECLINED, FAILED_ANSWER, LATE_WRITE)
 NO_TOOL = "none"  # The choice of calling no tool, in `chances` and in a label.
 
 # `empty`: the tool found nothing. `invalid`: it refused the input. `failed`: it raised.
@@ -43,12 +44,20 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class HeldCall:
-    """A call that the model wrote, and that waits for the user."""
+    """A call that the model wrote, and that was not run."""
 
     tool_key: str
     input: str
     arguments: dict[str, Any]
     missing: list[str] = field(default_factory=list)  # The arguments whose value nobody gave.
+
+    def is_completed_by(self, step: "Step") -> bool:
+        """Tell whether the step ran this call, with whatever values for the missing arguments."""
+        others = (step.arguments or {}).items()
+        return step.tool_key == self.tool_key and all(
+            name in self.missing or self.arguments.get(name, value) == value
+            for name, value in others
+        )
 
 
 @dataclass
@@ -69,7 +78,10 @@ class Step:
     arguments: dict[str, Any] | None = None  # `input` as data; None if no tool was called
     facts: list[str] = field(default_factory=list)  # What the tool's `values` said of its results.
     cut_at: int | None = None  # Where a long result was cut. What follows is our own mark.
-    held: HeldCall | None = None
+    held: HeldCall | None = None  # It waits for a value, or for the user's yes.
+    refused: HeldCall | None = None  # `approve` or the user did not allow it.
+    may_write: bool = False  # It began a call to a tool that may write.
+    made_up: bool = False  # Its call had a key or a figure that nobody gave.
     answer: str | None = None  # An answer that failed its check.
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -96,6 +108,20 @@ class Turn:
     answer: str
     steps: list[Step] = field(default_factory=list)
     books: list[Book] = field(default_factory=list)
+    is_finished: bool = (
+        True  # Otherwise it was held, failed or stopped, and the next turn continues it.
+    )
+
+
+@dataclass(frozen=True)
+class Grounding:
+    """What the check of an answer found. These become the fields of the Run."""
+
+    grounded: bool
+    unsupported: list[str] = field(default_factory=list)
+    omitted: list[str] = field(default_factory=list)
+    books: list[Book] = field(default_factory=list)
+    book: Book | None = None
 
 
 @dataclass
@@ -146,6 +172,11 @@ class Run:
         return self.status == Status.ANSWERED and not self.outage
 
     @property
+    def writes(self) -> list[Step]:
+        """The steps whose calls may have changed something, failed ones too."""
+        return [step for step in self.steps if step.may_write and step.outcome != "invalid"]
+
+    @property
     def outage_cause(self) -> str | None:
         errors = (step.error for step in self.steps if step.outcome == "unavailable")
         return next(errors, self.error) if self.outage else None
@@ -169,7 +200,7 @@ class Run:
             raise UsageError("This is not a saved run: it has no format.")
         check_format(data["format"], shared_texts.FORMAT, "This run")
         return checked(
-            migrations.with_book(migrations.with_current_books(data)),
+            migrations.current_run(data),
             cls,
             "This is not a saved run: ",
         )

@@ -19,6 +19,7 @@ def next_request(
         "choice",
         tools=setup.prompts.tool_list(setup.listings),
         tool_names=", ".join(setup.names.values()),
+        instructions=escape_keywords(setup.instructions),
         question=escape_keywords(transcript.question),
     )
     asked, _, prefill = prompt.rpartition("\n")

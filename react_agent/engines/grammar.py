@@ -29,12 +29,14 @@ def next_grammar(transcript: Transcript, names: Iterable[str], is_last: bool) ->
                 return Grammar([only], may_answer=False)
     is_zero_shot = not setup.prompts.is_on("has_examples")
     # Told that a call or an answer was wrong, a small model would only try other words.
-    has_all = any(s.answer for s in transcript.steps) and any(s.tool for s in transcript.steps)
+    has_all = transcript.first_answer and any(s.tool for s in transcript.steps)
     is_open = not (is_last or transcript.held_calls or has_all)
     rules = {
         tool.key: rule
         for name, tool in tools.items()
-        if is_open and (rule := _rule(name, tool, transcript, is_zero_shot))
+        if is_open
+        and not (tool.may_write and transcript.first_answer)
+        and (rule := _rule(name, tool, transcript, is_zero_shot))
     }
     if not is_zero_shot:
         return Grammar(list(rules.values()))
@@ -52,7 +54,8 @@ def _rule(
     """Return what the tool may be sent now, or None if it is closed."""
     settled = transcript.settled_calls(tool).values()
     tried = [step.input or "" for step in settled]
-    rule = ToolRule(name, tool.schema, tool.text_argument, repeats=tried)
+    # Kept from repeating a write, a model would send it again in other words.
+    rule = ToolRule(name, tool.schema, tool.text_argument, repeats=() if tool.may_write else tried)
     if (inputs := call_hook(tool, "inputs", transcript.evidence)) is not None:
         tried += [(step.arguments or {}).get(tool.text_argument or "", "") for step in settled]
         left = [text for text in map(one_line, inputs) if text not in tried]

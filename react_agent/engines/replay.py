@@ -27,7 +27,7 @@ class Replay(Session):
             guide=False,
             context_window=None,
             first_call=bool(saved.settings.get("first_call")),
-            confirm=None,
+            approve=None,
             has_probabilities=False,
         )
         super().__init__(setup, _RecordedModel(saved), question, saved.history, on_step)
@@ -50,13 +50,13 @@ class Replay(Session):
         if self._is_read_again:
             return super().judge(step, reading)
         saved = self._saved.steps[len(self.steps)]
-        step.thought = saved.thought
+        step.thought, step.made_up = saved.thought, saved.made_up
         if saved.tool:
             tool = self.setup.tools[saved.tool_key or saved.tool]
             self.accept(step, call := ToolCall(tool, saved.arguments or {}, saved.input or ""))
             return call
         step.error, step.observation = saved.error, saved.observation
-        step.held, step.answer = saved.held, saved.answer
+        step.held, step.refused, step.answer = saved.held, saved.refused, saved.answer
         if isinstance(reading, Fault) and reading.kind == saved.error:
             step.observation = self.mask(self.setup.correction(reading.kind, reading.detail))
         return None
@@ -65,6 +65,7 @@ class Replay(Session):
         saved = self._saved.steps[next(n for n, own in enumerate(self.steps) if own is step)]
         if (saved.tool_key or saved.tool) != step.tool_key or saved.input != step.input:
             raise ReplayMismatch(f"The recording has no result of {step.tool} for {step.input!r}.")
+        step.may_write = saved.may_write
         if saved.observation is None:  # The recorded run was stopped here.
             raise Cancelled
         known = {book.isbn: book for book in self._saved.books}

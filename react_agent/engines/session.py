@@ -1,13 +1,19 @@
 """One question in progress. An engine hands over what it reads, and is told what to run."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from react_agent.core.approval import Call
+from react_agent.core.outcome import failed_writes
 from react_agent.core.run import (
+    DECLINED,
     FAILED_ANSWER,
+    LATE_WRITE,
     MISSING_VALUE,
     UNASKED,
+    Grounding,
     HeldCall,
     PromptSetId,
     Run,
@@ -16,16 +22,19 @@ from react_agent.core.run import (
     Turn,
     Usage,
 )
-from react_agent.core.tool import Observation, ToolCall, call_hook
-from react_agent.engines.checks import policy
-from react_agent.engines.checks.policy import Advisers, Objection
+from react_agent.core.tool import Observation, Result, ToolCall, call_hook
+from react_agent.core.validation import as_meant
+from react_agent.engines.checks import arguments, intent, policy
+from react_agent.engines.checks.answer import MAX_ANSWER
+from react_agent.engines.checks.policy import Objection
 from react_agent.engines.reading import Fault, FinalAnswer, Reading
-from react_agent.engines.setup import ConsentRequest, Setup
+from react_agent.engines.setup import Setup
 from react_agent.engines.transcript import MAX_FAULTS, Transcript
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
+from react_agent.support.errors import warn
 from react_agent.support.text import clip, map_strings
-from react_agent.support.threads import Cancellation, Deadline
+from react_agent.support.threads import Cancellation, Deadline, OutOfTime
 
 OnStep = Callable[[Step], None]
 
@@ -41,6 +50,8 @@ class Ending:
 
 
 class Session(Transcript):
+    """A transcript with a model and a deadline. It judges each reply, and runs the calls."""
+
     def __init__(
         self,
         setup: Setup,
@@ -53,15 +64,13 @@ class Session(Transcript):
         super().__init__(setup, question, history)
         self.model, self.usage = model, Usage()
         self.deadline = Deadline(setup.timeout, cancellation)
-        self.advisers = Advisers(
-            self._chances_aside if setup.has_probabilities else None,
-            self._confirm if setup.confirm else None,
-        )
+        self.before_write: Callable[[], None] = lambda: None
         self.reply_readings: Sequence[Reading] = ()  # An engine sets this if a reply has several.
         self._on_step = on_step or (lambda step: None)
         self._ending: Ending | None = None
         self._last_because: str | None = None
         self._finish_reason: str | None = None
+        self._groundings: dict[tuple[str, int], Grounding] = {}
 
     @property
     def ending(self) -> Ending | None:
@@ -125,11 +134,8 @@ class Session(Transcript):
         elif isinstance(reading, Fault):
             correction = self.setup.correction(reading.kind, reading.detail)
             self._send_back(step, Objection(reading.kind, correction))
-        elif objection := policy.check_call(reading, self, self.advisers):
-            self._hold(step, self._masked(reading), objection)
         else:
-            self.accept(step, reading)
-            return reading
+            return self._judge_call(step, reading)
         return None
 
     def accept(self, step: Step, call: ToolCall) -> None:
@@ -137,23 +143,41 @@ class Session(Transcript):
         step.tool, step.tool_key = self.setup.names[tool.key], tool.key
 
     def run_tool(self, step: Step, call: ToolCall) -> Observation:
+        self.deadline.check()
+        step.may_write = call.tool.may_write
+        if done := self.recorded_write(call):
+            result = Result(self.result_of(done), done.outcome or "unavailable")
+            return Observation.of(result.text, result, done.error, done.cut_at)
+        if step.may_write:
+            self.before_write()
         return self.deadline.run(lambda: self.setup.observe(call, self.evidence))
 
     def record(self, step: Step) -> None:
         self.steps.append(step)
-        self._on_step(step)
+        self._report(step)
 
     def record_observation(self, step: Step, observation: Observation) -> None:
         self.add_observation(step, observation)
         facts = call_hook(self.setup.tools[str(step.tool_key)], "values", self.evidence) or {}
         step.facts = step.facts or [self.mask(str(fact)) for fact in facts.values() if fact]
-        self._on_step(step)
+        self._report(step)
+
+    def settle(self, ending: Ending) -> Ending:
+        """Let an answer that was sent back stand, if no other came. An outage is still one."""
+        if not self.first_answer or ending.answer:
+            return ending
+        if ending.status in (Status.STEP_LIMIT, Status.FORMAT_ERROR) and not ending.model_failed:
+            return Ending(Status.ANSWERED, self.first_answer)
+        return replace(ending, answer=self.first_answer)
 
     def to_run(self, ending: Ending) -> Run:
-        """Return the run so far, with this ending and with its answer not yet checked."""
-        is_failure = ending.status not in (Status.ANSWERED, Status.NEEDS_INPUT, Status.INTERRUPTED)
-        if self._first_answer and is_failure:
-            ending = Ending(Status.ANSWERED, self._first_answer)
+        """Return the run so far, with this ending and with its answer checked."""
+        run = self._unchecked_run(ending := self.settle(ending))
+        if not ending.answer or ending.status == Status.NEEDS_INPUT:
+            return run
+        return replace(run, **vars(self._grounding(ending.answer)))
+
+    def _unchecked_run(self, ending: Ending) -> Run:
         last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
         return Run(
             question=self.question,
@@ -173,52 +197,98 @@ class Session(Transcript):
             usage=replace(self.usage, seconds=round(self.deadline.elapsed, 3)),
         )
 
-    @property
-    def _first_answer(self) -> str | None:
-        """The answer that was sent back. It stands unless a second one passes."""
-        return next((step.answer for step in self.steps if step.answer), None)
+    def _grounding(self, answer: str) -> Grounding:
+        """Check an answer, and do so again only if more results have come."""
+        key = answer, sum(bool(step.tool) for step in self.steps)
+        if key not in self._groundings:
+            draft = self._unchecked_run(Ending(Status.ANSWERED, answer))
+            found = Grounding(False, books=draft.books)
+            if len(answer) <= MAX_ANSWER:
+                found = self.setup.check_grounding(draft, self.sources)
+            self._groundings[key] = replace(
+                found, grounded=found.grounded and not failed_writes(draft)
+            )
+        return self._groundings[key]
 
     def _judge_answer(self, step: Step, answer: str) -> None:
+        setup, first = self.setup, self.first_answer
         if held := self.held_calls:
             missing = list(dict.fromkeys(name for call in held for name in call.missing))
             self._ending = Ending(Status.NEEDS_INPUT, answer, missing=missing)
-            return
-        first = self._first_answer
-        if self._last_because and not first:
-            self._ending = Ending(Status.STEP_LIMIT, answer, self._last_because)
-            return
-        draft = self.to_run(Ending(Status.ANSWERED, answer))
-        if not (objection := policy.check_answer(draft, self)):
-            self._ending = Ending(Status.ANSWERED, answer)
-        elif first:
+        elif first and not self._grounding(answer).grounded:
             step.error, step.answer = FAILED_ANSWER, answer
             self._ending = Ending(Status.ANSWERED, first)
-        else:
+        elif self._last_because and not first:
+            self._ending = Ending(Status.STEP_LIMIT, answer, self._last_because)
+        elif first or setup.first_call or not setup.prompts.has_message(FAILED_ANSWER):
+            self._ending = Ending(Status.ANSWERED, answer)
+        elif objection := policy.check_answer(answer, self._grounding(answer), self):
             step.answer = answer
             self._send_back(step, objection)
+        else:
+            self._ending = Ending(Status.ANSWERED, answer)
 
-    def _hold(self, step: Step, call: ToolCall, objection: Objection) -> None:
-        self._send_back(step, objection)
-        if objection.kind in (MISSING_VALUE, UNASKED):
-            step.held = HeldCall(call.tool.key, call.input, call.arguments, list(objection.missing))
-        if objection.kind == UNASKED:
+    def _judge_call(self, step: Step, call: ToolCall) -> ToolCall | None:
+        chances = self._chances_aside if self.setup.has_probabilities else None
+        verdict = policy.check_call(
+            call, self, chances, self._approve if self.setup.approve else None
+        )
+        if isinstance(verdict, ToolCall):
+            step.made_up = not self.setup.first_call and arguments.rests_on_a_guess(call, self)
+            self.accept(step, verdict)
+            return verdict
+        self._send_back(step, verdict)
+        tool, values, text, _ = self._masked(call)
+        not_run = HeldCall(tool.key, text, values, list(verdict.missing))
+        step.held = not_run if verdict.kind in (MISSING_VALUE, UNASKED) else None
+        step.refused = not_run if verdict.kind == DECLINED else None
+        if verdict.kind == UNASKED:
             self._ending = Ending(Status.NEEDS_INPUT, step.observation)
+        elif verdict.kind == LATE_WRITE:
+            self._ending = Ending(Status.ANSWERED, self.first_answer)
+        return None
 
     def _send_back(self, step: Step, objection: Objection) -> None:
-        step.error, step.observation = objection.kind, self.mask(objection.message)
+        step.error, step.observation = (
+            objection.kind,
+            objection.message and self.mask(objection.message),
+        )
 
     def _masked(self, call: ToolCall) -> ToolCall:
         arguments = map_strings(call.arguments, self.mask)
         return call._replace(arguments=arguments, input=self.mask(call.input))
 
-    def _confirm(self, call: ToolCall) -> bool:
-        assert self.setup.confirm
+    def _report(self, step: Step) -> None:
+        with self.deadline.paused():  # A stream waits here for its reader.
+            self._on_step(step)
+
+    def _approve(self, call: ToolCall) -> bool | str:
+        """Put a call to `approve`. If that fails, the call is refused, and the run goes on."""
+        from react_agent.support.event_loops import call_back
+
+        assert self.setup.approve
         calls = (each for each in self.reply_readings if isinstance(each, ToolCall))
         writes = [each for each in calls if each.tool.may_write and not each.fault] or [call]
-        number = next(n for n, each in enumerate(writes, 1) if each is call)
-        name = self.setup.names[call.tool.key]
-        with self.deadline.paused():
-            return self.setup.confirm(ConsentRequest(name, self._masked(call), number, len(writes)))
+        fields = call.tool.parameters.get("properties", {})
+        defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
+        proposed = Call(
+            self.setup.names[call.tool.key],
+            deepcopy(defaults) | as_meant(self._masked(call).arguments, call.tool.parameters),
+            call.tool.effect,
+            has_consent=call.tool.built_in or intent.is_confirmed(call, self),
+            number=next(place for place, each in enumerate(writes, 1) if each is call),
+            total=len(writes),
+        )
+        self.deadline.check()
+        try:
+            with self.deadline.paused():
+                verdict = call_back(self.setup.approve, proposed)
+        except OutOfTime:
+            raise
+        except Exception as error:
+            warn(self.mask(f"approve raised {error!r}, so {proposed.tool} was not run."))
+            return False
+        return verdict if isinstance(verdict, str) else verdict is True
 
     def _chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
         request = replace(request, deadline=self.deadline)

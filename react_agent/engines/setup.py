@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from react_agent.core.run import Run
+from react_agent.core.approval import Approve
+from react_agent.core.run import Grounding, Run
 from react_agent.core.tool import (
     Evidence,
     Observation,
@@ -13,6 +13,8 @@ from react_agent.core.tool import (
     ToolCall,
     wrong_arguments,
 )
+from react_agent.engines.checks.answer import check_values
+from react_agent.engines.checks.given import Sources
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.errors import Unavailable
@@ -22,20 +24,10 @@ from react_agent.support.threads import OutOfTime
 
 MAX_OBSERVATION = 4000
 
-# Given a tool's name and a call with its secrets masked, this asks a person whether it may run.
-Confirm = Callable[["ConsentRequest"], bool]
-
 
 def run_directly(call: ToolCall, evidence: Evidence) -> Result:
     context = {"question": evidence.question} if call.tool.quotes_question else {}
     return call.tool.run(call.arguments | context)
-
-
-class ConsentRequest(NamedTuple):
-    name: str
-    call: ToolCall
-    number: int  # This is its place among the calls of its reply that may write.
-    total: int
 
 
 @dataclass(frozen=True)
@@ -51,10 +43,11 @@ class Setup:
     first_call: bool = False
     context_window: int | None = None
     run_tool: Callable[[ToolCall, Evidence], Result] = run_directly
-    confirm: Confirm | None = None
+    instructions: str = ""
+    approve: Approve | None = None
     raises_tool_errors: bool = False  # Otherwise a tool's exception is an observation.
     has_probabilities: bool = False
-    check_answer: Callable[[Run], Run] = lambda run: run  # It settles `grounded`.
+    check_grounding: Callable[[Run, Sources], Grounding] = check_values
 
     @property
     def tools(self) -> dict[str, ReadyTool]:

@@ -1,15 +1,17 @@
 """A question and its steps so far: everything that the next prompt is made from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from react_agent.core.calls import canonical
+from react_agent.core.calls import canonical, is_same_call
+from react_agent.core.history import unfinished
 from react_agent.core.run import OBJECTIONS, HeldCall, Run, Step, Turn
-from react_agent.core.tool import Evidence, Observation, ReadyTool
+from react_agent.core.tool import Evidence, Observation, ReadyTool, ToolCall
+from react_agent.engines.checks.given import Sources
 from react_agent.engines.setup import Setup
 from react_agent.models.protocol import Request, estimate_tokens
 from react_agent.support.errors import ModelFailure
-from react_agent.support.language import language_asked
+from react_agent.support.language import language_asked, language_requested
 from react_agent.support.text import encodable
 
 MAX_FAULTS = 3  # This many unusable replies in a row, or calls that were not run, end a run.
@@ -19,6 +21,8 @@ _SHORTER_OBSERVATIONS = (1000, 300, 100)
 
 
 class Transcript:
+    """The state of one question, with no model behind it. A dumped prompt needs no more."""
+
     def __init__(self, setup: Setup, question: str, history: Sequence[Turn] = ()) -> None:
         self.setup = setup
         self.question = encodable(question)
@@ -27,17 +31,23 @@ class Transcript:
         self.current_call = 0  # The number of the model call whose reply is being read.
         self.variables: Mapping[str, object] = {}  # A PromptTemplate may have more variables.
         self._books = {book.isbn: book for turn in history for book in turn.books}
+        self._recorded_writes: list[Step] = []
 
     @property
     def model_calls(self) -> int:
         return self.steps[-1].call if self.steps else 0
 
     @property
+    def steps_used(self) -> int:
+        """The model calls that count against the limit. One that was only held does not."""
+        return len({step.call for step in self.steps if not step.held})
+
+    @property
     def limit_reached(self) -> str | None:
         """The reason why the next model call must be the last, if there is one."""
         if self.streak(lambda step: step.error in OBJECTIONS) >= MAX_FAULTS:
             return "The model kept sending calls that were repeated, refused or incomplete."
-        if self.model_calls >= self.setup.max_steps:
+        if self.steps_used >= self.setup.max_steps:
             return f"The limit of {self.setup.max_steps} steps was reached. Raise --max-steps."
         return None
 
@@ -49,6 +59,11 @@ class Transcript:
         return Evidence(self.question, tuple(self.steps), books, earlier)
 
     @property
+    def sources(self) -> Sources:
+        stated = f"{self.setup.instructions}\n{self.setup.prompts.users_words}"
+        return Sources.of(self.question, self.history, self.steps, stated)
+
+    @property
     def direct_answer(self) -> str | None:
         """The result of the last reply's call to a `return_direct` tool, if it has one."""
         direct = {tool.key for tool, *_ in self.setup.listings if tool.return_direct}
@@ -57,25 +72,47 @@ class Transcript:
         return next((step.observation for step in results), None)
 
     @property
-    def held_calls(self) -> list[HeldCall]:
-        """The calls that are held, unless the model has gone on to run a tool since."""
-        last_run = max((step.call for step in self.steps if step.tool), default=0)
-        return [step.held for step in self.steps if step.held and step.call >= last_run]
+    def first_answer(self) -> str | None:
+        """The answer that was sent back, if one was."""
+        return next((step.answer for step in self.steps if step.answer), None)
 
     @property
-    def earlier_results(self) -> tuple[int, list[Step]]:
-        """The index of the latest turn that has results, and the steps that gave them."""
-        for index, turn in reversed(list(enumerate(self.history))):
-            steps = [step for step in turn.steps if step.tool_key and step.observation]
-            if steps and self.setup.prompts.renderer.show_earlier_results:
-                return index, [self._shortened(step, _EARLIER_OBSERVATION) for step in steps]
-        return -1, []
+    def held_calls(self) -> list[HeldCall]:
+        """The calls that were held, and have not run since with their missing values."""
+        return [
+            step.held
+            for step in self.steps
+            if step.held
+            and not any(
+                run.call > step.call and step.held.is_completed_by(run) for run in self.steps
+            )
+        ]
+
+    @property
+    def shown_history(self) -> Iterator[Turn]:
+        """The earlier turns as the model sees them: with every write, and the latest results."""
+        prompts = self.setup.prompts
+        renderer = prompts.renderer
+        with_results = [t for t in self.history if any(s.tool and s.observation for s in t.steps)]
+        for turn in self.history:
+            is_latest = renderer.show_earlier_results and with_results and turn is with_results[-1]
+            steps = [
+                self._shortened(
+                    replace(step, observation=self.result_of(step)), _EARLIER_OBSERVATION
+                )
+                for step in turn.steps
+                if (is_latest and step.tool and step.observation)
+                or (renderer.show_earlier_writes and step.may_write)
+            ]
+            if turn.answer or renderer.show_earlier_writes:
+                yield Turn(turn.question, turn.answer or prompts.message("no_reply"), steps)
 
     @property
     def language(self) -> str | None:
         """The language to answer in. A reply such as a bare number leaves it as it was."""
         questions = [self.question, *(turn.question for turn in reversed(self.history))]
-        return next(filter(None, map(language_asked, questions)), None)
+        requested = map(language_requested, (self.question, self.setup.instructions))
+        return next(filter(None, (*requested, *map(language_asked, questions))), None)
 
     def keep(self, run: Run, count: int) -> None:
         """Begin with a recording's first steps, under today's names for its tools."""
@@ -83,7 +120,13 @@ class Transcript:
             replace(step, tool=self.setup.names.get(step.tool_key or "", step.tool), kept=True)
             for step in run.steps[:count]
         ]
+        self._recorded_writes = [step for step in run.steps[count:] if step.may_write]
         self._books |= {book.isbn: book for book in run.books}
+
+    def recorded_write(self, call: ToolCall) -> Step | None:
+        """Return the step in which the recording that this run continues has made this write."""
+        same = (s for s in self._recorded_writes if is_same_call(call, s.tool_key, s.arguments))
+        return next(same, None) if call.tool.may_write else None
 
     def add_observation(self, step: Step, observation: Observation) -> None:
         result = observation.result
@@ -92,22 +135,33 @@ class Transcript:
         step.observation, step.outcome = str(observation), result.outcome
         step.error, step.cut_at = observation.error, observation.cut_at
 
+    def result_of(self, step: Step) -> str:
+        is_unknown = step.may_write and step.observation is None
+        return self.setup.prompts.message("no_result") if is_unknown else step.observation or ""
+
     def settled_calls(self, tool: ReadyTool) -> dict[str, Step]:
         """Return the tool's calls that are not to run again, by their canonical arguments."""
         writers = {key for key, other in self.setup.tools.items() if other.may_write}
+        last_write = max((n for n, s in enumerate(self.steps) if s.tool_key in writers), default=0)
+        steps = self.steps[last_write:]  # What came before a write may be out of date, or undone.
+        if tool.may_write:
+            # But a model that meets a setback may start over, and must not write twice.
+            setbacks = (
+                place + 1
+                for place, step in enumerate(self.steps)
+                if step.kept or not step.tool or step.outcome not in ("ok", None)
+            )
+            earlier = [s for turn in unfinished(self.history) for s in turn.steps if s.may_write]
+            steps = [*earlier, *self.steps[: max(setbacks, default=0)], *steps]
         calls: dict[str, list[Step]] = {}
-        for step in self.steps:
-            if step.tool_key in writers:
-                # Things may have changed. But a write from before a resume is never sent again.
-                calls = {key: old for key, old in calls.items() if tool.may_write and old[-1].kept}
-            if step.tool_key == tool.key:
-                calls.setdefault(canonical(tool, step.arguments or {}), []).append(step)
+        for step in (step for step in steps if step.tool_key == tool.key):
+            calls.setdefault(canonical(tool, step.arguments or {}), []).append(step)
         # A user's tool that reads may be polled, until it repeats its result.
         can_poll = not (tool.built_in or tool.may_write)
         return {
-            key: steps[-1]
-            for key, steps in calls.items()
-            if not can_poll or (steps[1:] and steps[-1].observation == steps[-2].observation)
+            key: same[-1]
+            for key, same in calls.items()
+            if not can_poll or (same[1:] and same[-1].observation == same[-2].observation)
         }
 
     def streak(self, is_bad: Callable[[Step], bool]) -> int:

@@ -26,7 +26,7 @@ APPROVALS = "scorer.json"
 SUMMARY = "summary.json"
 REPORT = "report.html"
 CHANGES = "changes.json"
-_NOT_SHOWN_AS_OPTIONS = ("descriptions", "env_file")
+_NOT_SHOWN_AS_OPTIONS = ("descriptions", "env_file", "approve")
 # What tells the files that we write again, and that a user may edit, from someone else's.
 MARKS = {SUMMARY: rb'"variants"', REPORT: rb"<title>(Audit|Experiment) report"}
 

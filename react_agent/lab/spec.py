@@ -31,7 +31,9 @@ _BASE = _OPTIONS | {"model": str | list[str]}
 _AS_A_HOST = {"engine": "graph", "prompt": "audit@2"}
 _VARIANT = {"name": str, "tuned": bool, "started_from": str, **_OPTIONS}
 # From Python, these may be the things themselves.
-_OBJECTS = dict.fromkeys(("model", "tools", "prompt", "env_file", "questions", "scorer"), Any)
+_OBJECTS = dict.fromkeys(
+    ("model", "tools", "prompt", "env_file", "questions", "scorer", "approve"), Any
+)
 _TOP = {
     **dict.fromkeys(("format", "concurrency", "seed"), int),
     **dict.fromkeys(("questions", "questions_from", "ablate", "scorer", "measure"), str),
@@ -78,6 +80,7 @@ def build_spec(given: Mapping[str, Any], path: Path | None, like: Variant | None
         if isinstance(part, Mapping):
             part = {str(k).replace("-", "_"): v for k, v in part.items() if v is not None}
         kinds = {key: kind if path else _OBJECTS.get(key, kind) for key, kind in kinds.items()}
+        kinds = {key: kind for key, kind in kinds.items() if kind}
         folder = path.parent if path else Path()
         return with_paths(table(part, kinds, where), lambda file: folder / file)
 

@@ -27,7 +27,7 @@ _TOP = {
 }
 _REQUIRED = ("template", "tools", "messages")
 _TOOL = {"name": str, "description": str, "arguments": dict[str, str]}
-_TEMPLATE_VARIABLES = {"tools", "tool_names", "question", "language", "scratchpad"}
+_TEMPLATE_VARIABLES = {"tools", "tool_names", "question", "language", "instructions", "scratchpad"}
 _ANY_MESSAGE = {"tool_names", "detail"}
 
 
@@ -36,7 +36,7 @@ def check(content: Mapping[str, Any], shipped: Sequence[Mapping[str, str]]) -> N
     table(content, _TOP)
     for key in _REQUIRED:
         if key not in content:
-            raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@4".')
+            raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@5".')
     used = _variables(content["template"], "template", _TEMPLATE_VARIABLES)
     if missing := {"question", "scratchpad"} - used:
         raise UsageError(f"template: it must hold {{{{ {min(missing)} }}}}.")

@@ -14,10 +14,18 @@ from react_agent.support import migrations
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.files import check_format, read_toml
 
-DEFAULT = "books@4"
+DEFAULT = "books@5"
 MAX_EXTENDS = 20
 
-_MESSAGE_SOURCES = ("books@1", "books@2", "tools@1", "tools@2", "tools-local@2")
+_MESSAGE_SOURCES = (
+    "books@1",
+    "books@2",
+    "tools@1",
+    "tools@2",
+    "tools-local@2",
+    "tools@3",
+    "tools-local@3",
+)
 
 # Installed, the sets are inside the package. In a checkout they are beside it.
 _INSTALLED = Path(__file__).parents[1] / "prompts"
@@ -30,8 +38,8 @@ def load(ref: str | Path, folder: Path = Path()) -> PromptSet:
 
 def default_ref(*, has_book_tools: bool, has_users_tools: bool, needs_examples: bool) -> str:
     if needs_examples:
-        return "books-local@3" if has_book_tools and not has_users_tools else "tools-local@2"
-    return DEFAULT if has_book_tools else "tools@2"
+        return "books-local@4" if has_book_tools and not has_users_tools else "tools-local@3"
+    return DEFAULT if has_book_tools else "tools@3"
 
 
 @cache
@@ -74,7 +82,7 @@ def _load(ref: str, folder: Path, depth: int) -> PromptSet:
 def _shipped(ref: str) -> PromptSet:
     loaded = _resolve(ref, _read_shipped(ref), Path(), depth=0)
     defaults = {**loaded.defaults, **migrations.ADDED_TO_PROMPT_SETS.get(ref, {})}
-    return replace(loaded, shipped=ref, shipped_tools=loaded.content["tools"], defaults=defaults)
+    return replace(loaded, shipped=ref, shipped_content=loaded.content, defaults=defaults)
 
 
 @cache

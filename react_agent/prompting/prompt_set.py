@@ -1,5 +1,6 @@
 """A loaded prompt set, and the one path by which its templates become text."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -16,6 +17,7 @@ from react_agent.support.errors import UsageError
 from react_agent.support.text import digest, to_json
 
 JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+_EXAMPLE_LINE = re.compile("(?:Question|Thought|Action|Action Input|Observation|Final Answer):")
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class PromptSet:
     defaults: Mapping[str, Any]  # These fill in what the set does not say.
     renderer: Renderer
     shipped: str | None = None  # The shipped set that it is, or that it extends.
-    shipped_tools: Mapping[str, Any] = field(default_factory=dict)
+    shipped_content: Mapping[str, Any] = field(default_factory=dict)
     format_template: Callable[..., str] | None = None  # It renders a LangChain PromptTemplate.
     # It renders a ChatPromptTemplate, as pairs of a role and a text.
     format_messages: Callable[..., list[tuple[Any, str]]] | None = None
@@ -33,6 +35,18 @@ class PromptSet:
     @cached_property
     def sha256(self) -> str:
         return digest(self.content)
+
+    @cached_property
+    def users_words(self) -> str:
+        """The lines that a user has added to the template or the system message, but no example."""
+        shipped = set(_lines(self.shipped_content))
+        own = (line for line in _lines(self.content) if line not in shipped)
+        return "\n".join(line for line in own if not _EXAMPLE_LINE.match(line))
+
+    def has_place_for_instructions(self, key: str) -> bool:
+        """Tell whether the template, or the message with this key, shows `instructions`."""
+        text = self.content[key] if key == "template" else self.content["messages"].get(key, "")
+        return bool(re.search(r"\{[^{}]*\binstructions\b[^{}]*\}", text))
 
     def is_on(self, flag: str) -> bool:
         return bool(self.content.get(flag, self.defaults.get(flag)))
@@ -57,7 +71,7 @@ class PromptSet:
         shows_all, parameters = self.renderer.show_every_description, self.renderer.parameters(tool)
         entry = self.content["tools"].get(tool.key, {})
         if not tool.built_in:  # A shipped description is about our own tool of that name.
-            shipped = self.shipped_tools.get(tool.key, {})
+            shipped = self.shipped_content.get("tools", {}).get(tool.key, {})
             entry = {part: text for part, text in entry.items() if text != shipped.get(part)}
         elif shows_all:
             entry = self.defaults["tools"].get(tool.key, {}) | entry
@@ -73,7 +87,7 @@ class PromptSet:
         )
 
     def tool_list(self, listings: Sequence[Listing]) -> str:
-        return "\n".join([*map(self.tool_entry, listings), *self.instructions(listings)])
+        return "\n".join([*map(self.tool_entry, listings), *self.server_instructions(listings)])
 
     def tool_entry(self, listing: Listing) -> str:
         entry = f"{listing.name}: {listing.description}"
@@ -85,7 +99,7 @@ class PromptSet:
         starts_a_line = text.startswith("\n") and self.renderer.show_every_description
         return entry + text if starts_a_line else f"{entry} {text}"
 
-    def instructions(self, listings: Sequence[Listing]) -> list[str]:
+    def server_instructions(self, listings: Sequence[Listing]) -> list[str]:
         """Return what each MCP server says about its tools as a whole."""
         if not self.renderer.show_every_description:
             return []
@@ -133,6 +147,11 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = merge(base[key], value) if both_tables else value
     return merged
+
+
+def _lines(content: Mapping[str, Any]) -> list[str]:
+    system = content.get("messages", {}).get("system", "")
+    return f"{content.get('template', '')}\n{system}".splitlines()
 
 
 @cache

@@ -16,6 +16,8 @@ class Renderer(NamedTuple):
     name_lone_argument: bool = False  # Otherwise a function's one text argument is `input`.
     show_every_description: bool = False  # That is each field's, and a server's instructions.
     show_earlier_results: bool = False
+    show_earlier_writes: bool = False  # That is in turns with no answer too, and refused calls.
+    tell_language_requests: bool = False  # Otherwise any "in Japanese" sets the `language`.
 
     def parameters(self, tool: ReadyTool) -> Schema:
         if self.show_every_description or tool.schema_is_final:
@@ -38,4 +40,5 @@ VERSIONS = {
     2: Renderer(name_lone_argument=True),
     3: Renderer(name_lone_argument=True, show_every_description=True),
     4: Renderer(name_lone_argument=True, show_every_description=True, show_earlier_results=True),
+    5: Renderer(*[True] * 5),
 }

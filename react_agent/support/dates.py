@@ -34,6 +34,16 @@ _SPELLINGS = [
         rf"(?<!\d\.){_Y}",
     )
 ]
+_WITHOUT_YEAR = [
+    re.compile(rf"(?<![\d.]){spelling}", re.IGNORECASE)
+    for spelling in (
+        rf"(?P<month>1[0-2]|0?[1-9])月(?:の? ?{_D} ?日)?",
+        rf"{_NAME} {_D}(?![\w:]|\.\d)",
+        rf"{_D} (?:of )?{_NAME}(?![a-z])",
+        rf"{_NAME}(?![a-z])",
+    )
+]
+_DECADE = re.compile(r"(?<!\d)(1\d|20)?(\d0)(?:'?s\b|年代)")
 
 
 class Date(NamedTuple):
@@ -78,15 +88,16 @@ def find_dates(text: str) -> list[Mention]:
     return sorted(found, key=lambda mention: mention.position)
 
 
-def month_numbers(text: str) -> list[int]:
-    """Return the number of each month that is named in English."""
-    names = re.finditer(rf"{_NAME}(?![a-z])", text, re.IGNORECASE)
-    return [_MONTHS.index(name["month"][:3].lower()) + 1 for name in names]
-
-
-def decade_of(year: int) -> str:
-    """Return a pattern for the decade of this year, such as `1960s` or 1960年代."""
-    return rf"(?<!\d)(?:{year // 100})?{year // 10 % 10}0(?:'?s\b|年代)"
+def find_vague_dates(text: str) -> Iterator[tuple[str, tuple[tuple[int | None, ...], ...], int]]:
+    """Yield each decade, and each month or day that has no year, with its readings and place."""
+    for match in _DECADE.finditer(text):
+        starts = [int(f"{century}{match[2]}") for century in ([match[1]] if match[1] else (19, 20))]
+        years = (start + year for start in starts for year in range(10))
+        yield match[0], tuple((year, None, None) for year in years), match.start()
+    for spelling in _WITHOUT_YEAR:
+        for match in spelling.finditer(text):
+            yield match[0], ((None, *_month_and_day(match)),), match.start()
+        text = spelling.sub(lambda match: "\0" * len(match[0]), text)
 
 
 def iso_date(text: str) -> str | None:
@@ -104,11 +115,14 @@ def _readings(match: re.Match[str]) -> Iterator[Date]:
         first, second = int(parts["first"]), int(parts["second"])
         either = [Date(year, first, second), Date(year, second, first)]
         yield from [date for date in either if date.exists] or either[:1]
-    elif month := parts.get("month"):
-        number = int(month) if month.isdigit() else _MONTHS.index(month[:3].casefold()) + 1
-        yield Date(year, number, int(parts["day"]) if parts.get("day") else None)
     else:
-        yield Date(year)
+        yield Date(year, *_month_and_day(match)) if "month" in parts else Date(year)
+
+
+def _month_and_day(match: re.Match[str]) -> tuple[int, int | None]:
+    month, day = match["month"], match.groupdict().get("day")
+    number = int(month) if month.isdigit() else _MONTHS.index(month[:3].casefold()) + 1
+    return number, int(day) if day else None
 
 
 def _western_year(match: re.Match[str]) -> str:

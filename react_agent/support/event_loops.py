@@ -57,17 +57,17 @@ def wait_for(work: Coroutine[Any, Any, R]) -> R:
     return future.result()
 
 
-def call_back(function: Callable[..., Any], *arguments: object) -> None:
-    """Call a user's function, sync or async, where their own code runs."""
+def call_back(function: Callable[..., Any], *arguments: object) -> Any:
+    """Call a user's function, sync or async, where their own code runs, and return its result."""
 
-    async def on_their_loop() -> None:
-        if inspect.isawaitable(result := function(*arguments)):
-            await result
+    async def on_their_loop() -> Any:
+        result = function(*arguments)
+        return await result if inspect.isawaitable(result) else result
 
     if callers_loop.get():
-        wait_for(on_their_loop())
-    elif inspect.iscoroutine(result := function(*arguments)):
-        wait_for(result)
+        return wait_for(on_their_loop())
+    result = function(*arguments)
+    return wait_for(result) if inspect.iscoroutine(result) else result
 
 
 def submit(work: Coroutine[Any, Any, R], loop: str) -> Future[R]:

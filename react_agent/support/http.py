@@ -56,7 +56,7 @@ class Service:
         self._has_circuit_breaker = circuit_breaker
         self._failures, self._down_until, self._last_failure = 0, 0.0, ""
         self._session = requests.Session()
-        self._session.headers.update({"User-Agent": "react-agent/0.3", **(headers or {})})
+        self._session.headers.update({"User-Agent": "react-agent/0.4", **(headers or {})})
         retry = _Retry(
             total=RETRIES,
             allowed_methods=None,

@@ -17,6 +17,11 @@ _JAPANESE = re.compile(
     "|(?<=[A-Za-z0-9?])[のはをとが]| [のはをとが](?![ぁ-ゖ])"
 )
 _NAMED = {"English": "英語で|(?i:in english)", "Japanese": "日本語で|(?i:in japanese)"}
+# A question asks for a fact, unless it is a polite request: "Can you…?", or 〜てもらえますか.
+_ASKS_FOR_A_FACT = re.compile(
+    r"(?i)^(?!.*(?:\b(?:can|could|would|will) you\b|please|語で\w{0,4}(?:て|願)))"
+    r"(?:(?:is|are|was|do|does|has)\b|.*[?か]$)"
+)
 
 
 def language_of(text: str) -> str | None:
@@ -28,11 +33,21 @@ def language_of(text: str) -> str | None:
     return "English" if english else None
 
 
+def language_named(text: str) -> str | None:
+    return next((name for name, words in _NAMED.items() if re.search(words, text)), None)
+
+
+def language_requested(text: str) -> str | None:
+    """Return the language that a text asks for. "Is Dune available in Japanese?" asks for none."""
+    clauses = re.findall(r"[^.。!?\n]+\??", narrow(text))
+    requests = (clause for clause in map(str.strip, clauses) if not _ASKS_FOR_A_FACT.search(clause))
+    return next(filter(None, map(language_named, requests)), None)
+
+
 def language_asked(question: str) -> str | None:
     """Return the language in which to answer, or None if the question does not show it."""
-    for language, words in _NAMED.items():
-        if re.search(words, question):
-            return language
+    if requested := language_requested(question):
+        return requested
     if shown := language_of(question):
         return shown
     if re.search(f"[{KANA}]", question) or re.fullmatch(rf"[{KANJI}\W]{{1,4}}", question):

@@ -18,6 +18,7 @@ ADDED_TO_PROMPT_SETS = {"books-local@1": {"short_records": True}}
 # These keys of a prompt set came before `renderer`, and each sets one of a renderer's fields.
 RENDERER_FLAGS = ("name_lone_argument", "show_every_description")
 
+_NO_WRITES = (None, "search", "book", "find", "math", "dates", "search_memory")
 _COMPARED = "engine search guide parser memory max_steps offline temperature first_call measure"
 
 
@@ -37,7 +38,24 @@ def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**stored, "books": list(map(with_people, books))} if isinstance(books, list) else stored
 
 
-def with_book(run: Mapping[str, Any]) -> Mapping[str, Any]:
+def current_run(run: Mapping[str, Any]) -> Mapping[str, Any]:
+    return _with_writes(_with_book(with_current_books(run)))
+
+
+def _with_writes(run: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Mark the calls that may have written. Older runs did not record the effect of a tool."""
+
+    def marked(step: Any) -> Any:
+        if not isinstance(step, Mapping) or "may_write" in step:
+            return step
+        was_run = run.get("status") != "called"
+        return {**step, "may_write": was_run and step.get("tool_key") not in _NO_WRITES}
+
+    steps = run.get("steps")
+    return {**run, "steps": list(map(marked, steps))} if isinstance(steps, list) else run
+
+
+def _with_book(run: Mapping[str, Any]) -> Mapping[str, Any]:
     """Give `book` to a run that has only `books`. The first of those may be a wrong hit."""
     is_sure = "book" not in run and run.get("grounded") and isinstance(run.get("books"), list)
     return {**run, "book": next(iter(run["books"]), None)} if is_sure else run

@@ -91,10 +91,10 @@ class Settings:
         names = sorted(filter(_ADDRESS.fullmatch, self._of_provider(provider)))
         return [self._values[name].rstrip("/") for name in names]
 
-    def check_no_key_in(self, question: str) -> None:
+    def check_no_key_in(self, text: str, subject: str = "The question holds") -> None:
         for name, value in self._values.items():
-            if name.endswith("_API_KEY") and value in question and self.mask(value) != value:
-                raise UsageError(f"The question holds the value of {name}. Take it out.")
+            if name.endswith("_API_KEY") and value in text and self.mask(value) != value:
+                raise UsageError(f"{subject} the value of {name}. Take it out.")
 
     def url(self, service: str, default: str | None = None) -> str:
         name = f"REACT_AGENT_{service.upper()}_URL"

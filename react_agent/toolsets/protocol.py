@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from react_agent.core.run import Run
+from react_agent.core.run import Grounding, Run
 from react_agent.core.tool import ReadyTool
+from react_agent.engines.checks.given import Sources
 from react_agent.toolsets.environment import ToolEnvironment
 
 
@@ -17,8 +18,8 @@ class Toolset(Protocol):
         """Return the tools of one item of `tools`, or None if another toolset owns the item."""
         ...
 
-    def check(self, run: Run) -> Run | None:
-        """Return the run with `grounded` settled, or None to leave it to the general check."""
+    def check(self, run: Run, sources: Sources) -> Grounding | None:
+        """Check the run's answer, or return None to leave it to the general check."""
         return None
 
     def measures(self, run: Run) -> dict[str, bool | None]:

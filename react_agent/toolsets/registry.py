@@ -7,10 +7,11 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from react_agent.core.run import Run, Status
+from react_agent.core.run import Grounding, Run
 from react_agent.core.tool import ReadyTool
+from react_agent.engines.checks.answer import check_values
+from react_agent.engines.checks.given import Sources
 from react_agent.support.errors import UsageError, unknown, warn
-from react_agent.toolsets import grounding
 from react_agent.toolsets.bare_schemas import SchemaToolset
 from react_agent.toolsets.books.toolset import BookToolset
 from react_agent.toolsets.dates import DateToolset
@@ -91,12 +92,10 @@ def from_recording(run: Run) -> "list[ToolItem]":
     ]
 
 
-def check_answer(run: Run) -> Run:
-    """Return the run with `grounded`, `unsupported` and `omitted` settled."""
-    if not run.answer or len(run.answer) > grounding.MAX_ANSWER or run.status == Status.NEEDS_INPUT:
-        return replace(run, grounded=False, unsupported=[], omitted=[], book=None)
-    checks = (toolset.check(run) for toolset in TOOLSETS)
-    return next(filter(None, checks), None) or grounding.check(run)
+def check_grounding(run: Run, sources: Sources) -> Grounding:
+    """Check an answer against the results, by the toolset that knows them best."""
+    checks = (toolset.check(run, sources) for toolset in TOOLSETS)
+    return next(filter(None, checks), None) or check_values(run, sources)
 
 
 def measures(run: Run) -> dict[str, bool | None]:

@@ -20,7 +20,8 @@ from scripts.benchmarks.harness import stand_ins
 def is_held(row):
     call = f"Action: {row['tool']['name']}\nAction Input: {json.dumps(row['arguments'])}"
     replies = iter([call, "Final Answer: Which?", "Final Answer: Which?"])
-    agent = Agent(RunnableLambda(lambda _: next(replies)), tools=[Document(Path(), [row["tool"]])])
+    tools = [Document(Path(), [row["tool"]])]
+    agent = Agent(RunnableLambda(lambda _: next(replies)), tools=tools, prompt="tools-local")
     agent._parts.toolbox.prepare = lambda **_: None  # A bare schema fails when it is run.
     return agent.ask(row["question"]).status == "needs_input"
 

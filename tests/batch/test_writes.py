@@ -15,7 +15,7 @@ def order(item: str):
     with pathlib.Path("orders").open("a") as file:
         print(item, file=file)
     time.sleep(1000 * (item == "slow"))
-    return "ordered"
+    return "" if item == "ink" else "ordered"
 """
 BATCH = ("batch", "q.txt", "--out", "runs.jsonl", "--tools", "shop.py")
 
@@ -30,12 +30,13 @@ def orders():
     return Path("orders").read_text().split() if Path("orders").exists() else []
 
 
-def test_after_an_outage_the_run_goes_on_from_its_write(cli, world):
-    world.script(React.call("order", "pen"), Raw(400))
+@pytest.mark.parametrize("item", ["pen", "ink"])
+def test_after_an_outage_the_run_goes_on_from_its_write(cli, world, item):
+    world.script(React.call("order", item), Raw(400))
     assert cli(*BATCH).status == 1
-    world.script(React.call("order", "pen"), React.answer("It is ordered."))
+    world.script(React.call("order", item), React.answer("It is ordered."))
     assert cli(*BATCH).status == 0
-    assert orders() == ["pen"]
+    assert orders() == [item]
 
 
 def test_a_write_that_a_kill_cut_short_is_reported_and_left(cli, world, spawn):

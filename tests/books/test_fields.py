@@ -23,7 +23,9 @@ def cells_in(text):
 
 
 def test_every_command_takes_the_same_fields(cli, world, write):
-    world.model = lambda r: librarian(r) if QUESTION in prompt_of(r) else React.answer("Who knows?")
+    world.model = lambda r: (
+        librarian(r) if QUESTION in prompt_of(r) else React.answer("It is of 1905.")
+    )
     write("q.txt", f"{QUESTION}\nWho wrote it?")
     write("shelf.csv", f"ISBN\n{NEKO['isbn']}")
     as_csv = ("--fields", FIELDS, "--format", "csv")
@@ -57,7 +59,7 @@ def test_a_wrong_hit_is_no_book_and_still_replays(world, cli):
     run = Agent().ask('Who wrote "Hyperion"?')
     assert (run.book, run.books, run.steps[0].isbns) == (None, [], [DUNE["isbn"]])
     assert Agent().replay(run) == run
-    assert "no record" in cli("ask", "Who?").err
+    assert "No tool was run" in cli("ask", "Who?").err
 
 
 def test_a_follow_up_rests_on_the_earlier_record(world):

@@ -1,5 +1,6 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -34,3 +35,17 @@ def test_ctrl_c_cancels_the_turn_and_lines_can_be_edited(world, spawn):
     assert "Cancelled." in err
     assert b"second" in shown
     assert "Question: again\n" in prompt_of(world.seen["model"][1].body)
+
+
+def test_trying_again_after_ctrl_c_does_not_write_again(world, spawn, write):
+    write("shop.py", 'def order(item: str):\n    "Orders."\n    open("orders", "a").write(item)')
+    order = React.call("order", "pen")
+    world.script(order, Raw(delay=100), order, React.answer("It is ordered."))
+    child = spawn("chat", "--tools", "shop.py")
+    print("Order a pen", file=child.stdin, flush=True)
+    wait_until(lambda: len(world.seen["model"]) == 2)
+    child.send_signal(signal.SIGINT)
+    _, err = child.communicate("try again\n", timeout=100)
+    assert "May have written: order pen → done" in err
+    assert "order was run with pen" in prompt_of(world.seen["model"][2].body)
+    assert Path("orders").read_text() == "pen"

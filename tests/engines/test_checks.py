@@ -3,13 +3,16 @@
 import json
 from datetime import date, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from react_agent import Agent, Run, Tool, UsageError, create_executor
+from react_agent.agent import parts
 from react_agent.models.embedded import llama
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
+from react_agent.support import threads
 from react_agent.support.language import language_asked
 from tests.fakes.server import Raw
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React
@@ -79,6 +82,17 @@ def sent(world):
         ("What about March 5th?", on_day, {"day": "2031-03-05"}, []),
         ("What about next month?", on_day, {"day": "2031-03-05"}, ["day"]),
         ("明日は？", on_day, {"day": str(date.today() + timedelta(1))}, []),
+        (
+            "I don't know which day, some afternoon",
+            on_day,
+            {"day": f"{date.today()}T12:00"},
+            ["day"],
+        ),
+        ("Today at 3pm", on_day, {"day": f"{date.today()}T15:00:00+09:00"}, []),
+        ("Today, some time", on_day, {"day": f"{date.today()}T15:00:00"}, ["day"]),
+        ("Statistics for March 2026", quote, {"adults": 3, "nights": 2026}, []),
+        ("$4.50 for 2", quote, {"adults": 450, "nights": 2}, []),
+        ("Cancel number 4471", cancel, {"reservation": "R-4471"}, []),
     ],
 )
 @both_engines
@@ -86,7 +100,7 @@ def test_a_call_is_held_for_a_value_that_nobody_gave(
     world, engine, question, tool, arguments, missing
 ):
     world.script(engine.call(tool.__name__, json.dumps(arguments)), engine.answer("?"))
-    run = Agent(tools=[tool], engine=engine.name).ask(question)
+    run = Agent(tools=[tool], prompt="tools@2", engine=engine.name).ask(question)
     assert run.missing == missing
     assert (run.status, run.ok) == (("needs_input", False) if missing else ("answered", True))
     assert (run.steps[0].tool is None) == bool(missing) == bool(run.steps[0].error)
@@ -96,18 +110,24 @@ def test_a_call_is_held_for_a_value_that_nobody_gave(
 def test_a_value_that_is_sent_again_is_believed_but_another_guess_is_not(world, engine, ran):
     guesses = [engine.call("cancel", value) for value in ("R-1", "R-2", "R-2")]
     world.script(*guesses, engine.answer("ok"))
-    assert Agent(tools=[cancel], engine=engine.name).ask("Cancel it").status == "answered"
+    assert (
+        Agent(tools=[cancel], prompt="tools@2", engine=engine.name).ask("Cancel it").status
+        == "answered"
+    )
     assert ran == ["R-2"]
 
 
 def test_twice_in_one_reply_is_not_again(world, ran):
     world.script(Graph.call("cancel", "R-1") * 2, "Which?")
-    assert Agent(tools=[cancel], engine="graph").ask("Cancel it").status == "needs_input"
+    assert (
+        Agent(tools=[cancel], prompt="tools@2", engine="graph").ask("Cancel it").status
+        == "needs_input"
+    )
     assert not ran
 
 
-@pytest.mark.parametrize("options", [{"prompt": "tools@1"}, {"first_call": True}])
-def test_released_sets_and_first_call_hold_nothing(world, options):
+@pytest.mark.parametrize("options", [{}, {"prompt": "tools@2", "first_call": True}])
+def test_the_hosted_default_and_first_call_hold_nothing(world, options):
     world.script(React.call("cancel", "R-1"), React.answer("ok"))
     assert Agent(tools=[cancel], **options).ask("Cancel it").steps[0].tool == "cancel"
 
@@ -116,7 +136,7 @@ def test_released_sets_and_first_call_hold_nothing(world, options):
 def test_the_executor_holds_a_call_too(world, ran, keywords):
     guesses = [React.call("cancel", value) for value in ("R-1", "R-2", "R-2")]
     world.script(*guesses, React.answer("ok"))
-    create_executor(None, [cancel], **keywords).invoke({"input": "Cancel it"})
+    create_executor(None, [cancel], "tools@2", **keywords).invoke({"input": "Cancel it"})
     assert ran == ["R-2"]
 
 
@@ -124,7 +144,7 @@ def test_the_executor_holds_a_call_too(world, ran, keywords):
 def test_the_next_turn_completes_a_held_call_and_both_replay(world, engine, ran, cli, write):
     call = engine.call("cancel", "R-12")
     world.script(call, engine.answer("Which one?"), call, engine.answer("Done."))
-    agent = Agent(tools=[cancel], engine=engine.name)
+    agent = Agent(tools=[cancel], prompt="tools@2", engine=engine.name)
     first = agent.ask("Cancel my reservation")
     second = agent.ask("R-12", history=[first])
     assert (first.answer, second.status, ran) == ("Which one?", "answered", ["R-12"])
@@ -147,19 +167,79 @@ def test_a_follow_up_sees_the_record(world, engine):
     assert [run.grounded for run in history] == [True] * 3
 
 
+@both_engines
+def test_a_held_call_uses_up_no_step(world, engine, ran):
+    twice = [engine.call("cancel", f"R-{number}") for number in (1, 1, 2, 2, 3, 3)]
+    world.script(*twice, engine.answer("Done."))
+    run = Agent(tools=[cancel], prompt="tools@2", engine=engine.name, max_steps=4).ask("Cancel all")
+    assert (run.status, ran) == ("answered", ["R-1", "R-2", "R-3"])
+
+
+@both_engines
+def test_a_call_stays_held_while_the_model_reads_something(world, engine):
+    world.script(
+        engine.call("cancel", "R-1"), engine.call("visit", "Nara"), engine.answer("Which?")
+    )
+    agent = Agent(tools=[cancel, visit], prompt="tools@2", engine=engine.name)
+    assert agent.ask("Cancel my trip to Nara").missing == ["reservation"]
+
+
 @pytest.mark.parametrize(
-    "history",
+    ("key", "text", "engine"),
     [
-        [("Who?", "Ann.")],
-        [
-            {"role": "system", "content": "Be brief."},
-            {"role": "user", "content": "Who?"},
-            {"role": "assistant", "content": "Ann."},
-        ],
+        (
+            "template",
+            "The reservation is R-4200. {{ tools }} {{ question }}{{ scratchpad }}",
+            React,
+        ),
+        ("messages.system", "The reservation is R-4200.", Graph),
     ],
 )
-def test_history_takes_pairs_and_messages(history):
-    assert "User: Who?\nYou: Ann.)\nWhy?" in Agent().first_prompt("Why?", history=history)
+def test_what_a_user_s_own_set_states_counts_as_given(world, write, key, text, engine):
+    world.script(engine.call("cancel", "R-4200"), engine.answer("R-4200 is cancelled."))
+    prompt = write("mine.toml", f'extends = "tools@2"\n{key} = "{text}"')
+    assert Agent(tools=[cancel], prompt=prompt, engine=engine.name).ask("Cancel it").grounded
+
+
+def test_the_text_null_is_none_where_none_is_allowed(world):
+    def search(words: str, shelf: str | None):
+        """Searches."""
+        return repr([words, shelf])
+
+    world.script(React.call("search", '{"words": "null", "shelf": "null"}'), React.answer("ok"))
+    assert Agent(tools=[search]).ask("?").steps[0].observation == "['null', None]"
+
+
+def test_a_stream_s_slow_reader_does_not_use_up_the_time(world, monkeypatch):
+    clock = [0]
+    monkeypatch.setattr(threads, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    world.script(React.call(*LOOK_UP), React.answer(ANSWER))
+    items = []
+    for item in Agent().stream(QUESTION, timeout=60):
+        items.append(item)
+        clock[0] += 100
+    assert items[-1].ok
+
+
+def test_a_worked_example_gives_no_value(world, cli):
+    cli("prompts", "new", "mine", "--from", "tools-local")
+    world.script(React.call("cancel", "T-907"), React.answer("Which?"))
+    assert Agent(tools=[cancel], prompt="mine.toml").ask("Cancel it").missing == ["reservation"]
+
+
+def test_the_embedded_default_does_not_send_back_a_claim_with_no_source(world):
+    world.script(React.call("quote", '{"adults": 2, "nights": 3}'), React.answer("It is 777 yen."))
+    run = Agent(tools=[quote], prompt="tools-local").ask("What is it for 2 adults and 3 nights?")
+    assert (run.usage.model_calls, run.unsupported) == (2, ["777"])
+
+
+@pytest.mark.parametrize("options", [{}, {"prompt": "books@4"}])
+def test_an_answer_is_checked_once(world, monkeypatch, options):
+    checked, check = [], parts.check_grounding
+    monkeypatch.setattr(parts, "check_grounding", lambda *given: checked.append(1) or check(*given))
+    world.script(React.call(*LOOK_UP), React.answer(ANSWER))
+    assert Agent(**options).ask(QUESTION).grounded
+    assert len(checked) == 1
 
 
 class Embedded(Model):
@@ -187,7 +267,10 @@ def embedded(monkeypatch):
 
 @pytest.mark.parametrize(
     ("reply", "runs"),
-    [("yes", True), ("はい、お願いします", True), ("no", False), ("yes, but not yet", False)],
+    [
+        *((yes, True) for yes in ("yes", "はい、お願いします")),
+        *((no, False) for no in ("no", "yes, but not yet", "はい？", "ええ！？", "いいです")),
+    ],
 )
 def test_an_action_in_doubt_waits_for_a_yes(embedded, ran, reply, runs):
     agent = Agent("local", tools=[cancel])
@@ -211,15 +294,24 @@ def test_a_guided_model_can_only_ask_after_a_held_call(embedded, ran):
 
 
 @both_engines
+@pytest.mark.parametrize("prompt", ["books@4", "books-local@4"])
 @pytest.mark.parametrize(
-    ("second", "stands"),
-    [(ANSWER, ANSWER), ("不明です。", "岩波書店です。"), (Raw(400), "岩波書店です。")],
+    ("second", "status", "stands"),
+    [
+        (ANSWER, "answered", ANSWER),
+        ("不明です。", "answered", "岩波書店です。"),
+        (Raw(400), "model_error", "岩波書店です。"),
+        (Raw(delay=100), "timeout", "岩波書店です。"),
+    ],
 )
-def test_a_failed_answer_goes_back_once(world, engine, second, stands):
+def test_a_failed_answer_goes_back_once(world, engine, prompt, second, status, stands):
     again = second if isinstance(second, Raw) else engine.answer(second)
     world.script(engine.call(*LOOK_UP), engine.answer("岩波書店です。"), again)
-    run = Agent(engine=engine.name).ask(QUESTION)
-    assert (run.status, run.answer, run.grounded) == ("answered", stands, stands == ANSWER)
+    run = Agent(engine=engine.name, prompt=prompt).ask(
+        QUESTION, timeout=3 if status == "timeout" else 60
+    )
+    assert run.outage == (status == "model_error")
+    assert (run.status, run.answer, run.grounded) == (status, stands, stands == ANSWER)
     assert run.usage.model_calls == 3
     assert "author 夏目漱石" in sent(world)
     assert Agent().replay(run) == run
@@ -227,12 +319,12 @@ def test_a_failed_answer_goes_back_once(world, engine, second, stands):
 
 def test_an_answer_in_another_language_goes_back(world):
     world.script(React.call(*LOOK_UP), React.answer("It is by 夏目漱石."), React.answer(ANSWER))
-    assert Agent().ask(QUESTION).answer == ANSWER
+    assert Agent(prompt="books-local@4").ask(QUESTION).answer == ANSWER
 
 
-def test_a_released_set_sends_nothing_back_but_knows_what_was_left_out(world):
+def test_the_hosted_default_sends_nothing_back_but_knows_what_was_left_out(world):
     world.script(React.call(*LOOK_UP), React.answer("岩波書店です。"))
-    run = Agent(prompt="books@3").ask(QUESTION)
+    run = Agent().ask(QUESTION)
     assert (run.usage.model_calls, run.grounded) == (2, False)
     assert run.omitted == ["author 夏目漱石"]
 
@@ -247,6 +339,12 @@ def test_a_released_set_sends_nothing_back_but_knows_what_was_left_out(world):
         ("Who Moved My Cheese? の著者は？", "Japanese"),
         ("ISBN 9784003101018 の出版社", "Japanese"),
         ("こころの著者を英語で教えて", "English"),
+        ("Is Dune available in Japanese?", "English"),
+        ("is dune available in japanese", "English"),
+        ("Who wrote Dune? Answer in Japanese.", "Japanese"),
+        ("Can you tell me in Japanese who wrote Dune?", "Japanese"),
+        ("こころは英語で読めますか", "Japanese"),
+        ("こころの著者を英語で教えてもらえますか？", "English"),
         ("88214", None),
     ],
 )

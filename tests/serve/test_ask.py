@@ -83,7 +83,7 @@ def test_every_run_stays_until_it_is_deleted(start, browser, world, cli, release
 
     browser.get(start("--prompt", "legacy@1")[1])
     browser.wait_for("#history li", "Second?Stopped")
-    browser.wait_for("#history li", "books@4 · edited: book")
+    browser.wait_for("#history li", "books@5 · edited: book")
     browser.wait_for("#ask-edited", "in force: book")
     browser.click("#history .link")
     browser.wait_for("#history li:first-child[aria-current=true]", "Second?")
@@ -159,23 +159,21 @@ def test_stop_works_in_the_dialog_and_during_an_allowed_write(notes, browser, wo
     browser.click("#confirm-always")
     wait_until(Path("notes.txt").exists)
     browser.click("#stop")
-    browser.wait_for(".caveat", "may still finish")
+    browser.wait_for(".note", "may still finish")
 
 
 def test_refusing_every_call_is_not_called_an_error(notes, browser, world):
     world.script(React.call("save_note", "milk"))
     notes("--max-steps", "3")
     ask(browser, "Note milk")
-    for count in range(1, 4):
-        browser.wait_for("#confirm", "Allow save_note?")
-        browser.click("#confirm-no")
-        wait_until(lambda count=count: len(browser.texts(".step")) >= count)
+    browser.wait_for("#confirm", "Allow save_note?")
+    browser.click("#confirm-no")
     browser.wait_for("#history li", "You refused")
 
 
 def test_a_question_back_is_answered_as_a_follow_up(notes, browser, world):
     world.script(React.call("save_note", "N-1000"), React.answer("Which?"))
-    notes("--allow-writes")
+    notes("--allow-writes", "--prompt", "tools@2")
     ask(browser, "Save my note")
     browser.wait_for("#history li", "Waiting for your reply")
     world.seen.clear()

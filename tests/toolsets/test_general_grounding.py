@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from react_agent import Agent
+from scripts.benchmarks import namesakes, own_answers
 from tests.fakes.turns import React
 
 SHIPPED = "shipped 2024-01-17, total 2020 yen"
@@ -26,7 +27,7 @@ SHIPPED = "shipped 2024-01-17, total 2020 yen"
         ("Order 20240115001?", "20240115001", SHIPPED, "It shipped on 2024-01-18.", ["2024-01-18"]),
         ("What does M-73102 owe?", "M-73102", "owes 300 yen", "300 yen.", []),
         ("What do I owe?", "M-73102", "owes 300 yen", "You owe 300 yen.", ["300"]),
-        ("Who has it?", "it", "lent to Okafor", "It is lent to Novak.", ["Novak"]),
+        ("Who has it?", "it", "lent to Okafor", "It is lent to M-88.", ["M-88"]),
         ("Total?", "it", "x" * 3996 + " 128000 yen", "It is 128.", ["128"]),
         ("Total?", "it", "x" * 3996 + " 128000 yen, tax free", "It is 17 or so.", ["17"]),
         ("Loans?", "it", '["Emma 1996", "Dune 1965"]', "There are 2: ① Emma ② Dune.", []),
@@ -44,6 +45,14 @@ def test_what_the_answer_says_must_come_from_a_sound_result(
     run = Agent(tools=[look], prompt="tools@1").ask(question)
     assert run.unsupported == unsupported
     assert run.grounded == (not unsupported)
+
+
+@pytest.mark.parametrize("case", namesakes.labelled("own-tuning")[:43], ids=lambda case: None)
+def test_a_right_answer_is_left_alone_and_a_near_miss_is_named(case):
+    run = own_answers.run_case(case)
+    assert (run.status, run.answer) == ("answered", case["answer"])
+    assert run.usage.model_calls == len(case["calls"]) + 1
+    assert bool(run.unsupported) != case["right"]
 
 
 @pytest.mark.parametrize("model", ["local", "openai:stand-in"])

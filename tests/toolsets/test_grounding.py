@@ -3,9 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from react_agent import Book, Step
+from react_agent import Agent, Book, Step
 from react_agent.books.book import Price
 from scripts.benchmarks.grounding import judged
+from tests.fakes.facts import NEKO
+from tests.fakes.turns import LOOK_UP, React
 
 BOOKS = [
     Book(
@@ -156,11 +158,12 @@ def test_an_answer_must_quote_more_than_the_question():
 
 @pytest.mark.parametrize(
     ("calculation", "grounded"),
-    [("1980 * 3", True), ("2970 * 2", False), ("25.99 * 4", False), ("2026-12-28", True)],
+    [("700 * 3", True), ("1050 * 2", False), ("26.25 * 80", False)],
 )
-def test_a_calculation_with_a_made_up_figure_grounds_nothing(calculation, grounded):
-    result = Step("", "", input=calculation, observation="5940", tool_key="math", outcome="ok")
-    assert verdict("5,940円です。", steps=[result]).grounded == grounded
+def test_a_calculation_with_a_made_up_figure_grounds_nothing(world, calculation, grounded):
+    calls = React.call(*LOOK_UP), React.call("math", calculation)
+    world.script(*calls, React.answer("2,100円です。"))
+    assert Agent(tools="book,math").ask(f"ISBN {NEKO['isbn']} を3冊だと？").grounded == grounded
 
 
 def test_another_tool_s_result_grounds_an_answer():

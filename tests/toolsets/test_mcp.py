@@ -69,7 +69,7 @@ def test_a_call_keeps_no_secret_and_replays_without_the_server(command, world, c
     )
     run = json.loads(out)
     assert status == 0
-    assert run["grounded"]
+    assert (run["grounded"], run["unsupported"]) == (False, [])  # A write has failed.
     assert [step["outcome"] for step in run["steps"]] == ["ok", "ok", "failed", None]
     assert "depot: depot is up with [secret]" in err
     assert TOKEN not in out + err

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 
-from react_agent.core.calls import canonical
+from react_agent.core.calls import is_same_call
 from react_agent.core.run import UNASKED, HeldCall
 from react_agent.core.tool import ToolCall
 from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Message
 from react_agent.models.protocol import Request
-from react_agent.support.text import clip, fold, one_line
+from react_agent.support.text import clip, fold, narrow, one_line
 
 # Given a request and its possible replies, this returns the probability of each.
 Chances = Callable[[Request, Sequence[str]], list[float]]
@@ -19,7 +19,7 @@ _EXAMPLE_ANSWER = re.compile(r"^Answer: *(.*)$", re.MULTILINE)
 # The whole reply must be made of these. Any other is judged as a request of its own.
 _YES = re.compile(
     "(?:yes|yeah|yep|yup|y|ok(?:ay)?|sure|please|goahead|goon|doit|do|proceed|confirm(?:ed)?"
-    "|はい|うん|ええ|どうぞ|それで|(?:お願い|おねがい)(?:します|いたします)?|いいよ|いいです"
+    "|はい|うん|ええ|どうぞ|それで|(?:お願い|おねがい)(?:します|いたします)?|いいよ"
     "|(?:実行|やって|進めて)(?:して)?(?:ください)?|です)+"
 )
 
@@ -28,17 +28,15 @@ def confirmed_call(transcript: Transcript) -> HeldCall | None:
     """Return the call that we asked about last turn, if the user said yes and it has yet to run."""
     asked_about = _asked_about(transcript)
     has_run = any(step.tool for step in transcript.steps)
-    is_yes = _YES.fullmatch(fold(transcript.question)[:60]) and "?" not in transcript.question
+    is_yes = _YES.fullmatch(fold(transcript.question)[:60]) and "?" not in narrow(
+        transcript.question
+    )
     return asked_about if is_yes and not has_run else None
 
 
 def is_confirmed(call: ToolCall, transcript: Transcript) -> bool:
-    held, tool = confirmed_call(transcript), call.tool
-    return (
-        held is not None
-        and held.tool_key == tool.key
-        and canonical(tool, held.arguments) == canonical(tool, call.arguments)
-    )
+    held = confirmed_call(transcript)
+    return held is not None and is_same_call(call, held.tool_key, held.arguments)
 
 
 def is_in_doubt(call: ToolCall, transcript: Transcript, chances: Chances) -> bool:

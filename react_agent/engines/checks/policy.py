@@ -1,15 +1,24 @@
 """The checks, in order. Each accepts, or objects with a message for the model or for the user.
 
-A prompt set turns a check on by having its message. Those for repeats and consent are always on.
+A prompt set turns a check on by having its message. Those for repeats and approval are always on.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from react_agent.core.calls import canonical
-from react_agent.core.run import DECLINED, FAILED_ANSWER, MISSING_VALUE, REPEATED, UNASKED, Run
+from react_agent.core.calls import canonical, is_same_call
+from react_agent.core.run import (
+    DECLINED,
+    FAILED_ANSWER,
+    LATE_WRITE,
+    MISSING_VALUE,
+    REPEATED,
+    UNASKED,
+    Grounding,
+)
 from react_agent.core.tool import ToolCall
-from react_agent.engines.checks import intent, values
+from react_agent.core.validation import faults_in
+from react_agent.engines.checks import arguments, intent
 from react_agent.engines.setup import MAX_OBSERVATION
 from react_agent.engines.transcript import Transcript
 from react_agent.support.language import language_of
@@ -18,56 +27,62 @@ from react_agent.support.text import clip
 
 class Objection(NamedTuple):
     kind: str  # This is the step's error, and the key of the message.
-    message: str
+    message: str | None
     missing: tuple[str, ...] = ()
 
 
-class Advisers(NamedTuple):
-    """Whom a check may ask. None means that nobody of that kind is there."""
-
-    model: intent.Chances | None = None
-    user: Callable[[ToolCall], bool] | None = None
-
-
-CallCheck = Callable[[ToolCall, Transcript, Advisers], Objection | None]
-
-
-def check_call(call: ToolCall, transcript: Transcript, advisers: Advisers) -> Objection | None:
-    checks: list[CallCheck] = [_is_no_repeat]
-    is_judged_as_it_is = transcript.setup.first_call or call.tool.built_in or call.fault
-    if not is_judged_as_it_is and not intent.is_confirmed(call, transcript):
-        checks += [_has_its_values, _was_asked_for, _has_consent]
-    return next(filter(None, (check(call, transcript, advisers) for check in checks)), None)
-
-
-def check_answer(draft: Run, transcript: Transcript) -> Objection | None:
-    """Object to an unsupported claim, a field that is left out, or the wrong language."""
-    setup, asked_in = transcript.setup, transcript.language
-    if setup.first_call or not setup.prompts.has_message(FAILED_ANSWER):
-        return None
-    run = setup.check_answer(draft)
-    is_other_language = asked_in and language_of(run.answer or "") not in (None, asked_in)
-    if not (run.unsupported or run.omitted or is_other_language):
-        return None
-    message = setup.prompts.message(
-        FAILED_ANSWER, unsupported=run.unsupported, omitted=run.omitted, language=asked_in
-    )
-    return Objection(FAILED_ANSWER, message)
+def check_call(
+    call: ToolCall,
+    transcript: Transcript,
+    chances: intent.Chances | None,
+    approve: Callable[[ToolCall], bool | str] | None,
+) -> ToolCall | Objection:
+    """Return the call to run, or the objection to it."""
+    if repeat := _repeat(call, transcript):
+        return repeat
+    if transcript.setup.first_call or call.fault or transcript.recorded_write(call):
+        return call
+    if call.tool.may_write and transcript.first_answer:
+        return Objection(LATE_WRITE, None)
+    is_in_doubt = not (call.tool.built_in or intent.is_confirmed(call, transcript))
+    if is_in_doubt and (
+        held := _missing_value(call, transcript) or _unasked(call, transcript, chances)
+    ):
+        return held
+    if not (call.tool.may_write and approve):
+        return call
+    if not call.tool.loose_input and (faults := faults_in(call.arguments, call.tool.parameters)):
+        return call._replace(
+            fault=" ".join(faults)
+        )  # Nobody is asked about a call that cannot run.
+    return _refusal(call, transcript, approve) or call
 
 
-def _is_no_repeat(call: ToolCall, transcript: Transcript, _: Advisers) -> Objection | None:
+def check_answer(answer: str, grounding: Grounding, transcript: Transcript) -> Objection | None:
+    """Object to an answer that failed its check, if the set's message has words for that fault."""
+    language = transcript.language
+    faults = {
+        "unsupported": grounding.unsupported,
+        "omitted": grounding.omitted,
+        "wrong_language": language and language_of(answer) not in (None, language),
+    }
+    message = transcript.setup.prompts.message(FAILED_ANSWER, language=language, **faults)
+    return Objection(FAILED_ANSWER, message) if any(faults.values()) and message.strip() else None
+
+
+def _repeat(call: ToolCall, transcript: Transcript) -> Objection | None:
     same = transcript.settled_calls(call.tool).get(canonical(call.tool, call.arguments))
     # Two inputs that could not be read have the same arguments, none, and are still two inputs.
     if not same or (call.fault and same.input != call.input):
         return None
-    result = clip(same.observation or "", MAX_OBSERVATION // 4)
+    result = clip(transcript.result_of(same), MAX_OBSERVATION // 4)
     return Objection(REPEATED, transcript.setup.correction(REPEATED, result))
 
 
-def _has_its_values(call: ToolCall, transcript: Transcript, _: Advisers) -> Objection | None:
+def _missing_value(call: ToolCall, transcript: Transcript) -> Objection | None:
     if not transcript.setup.prompts.has_message(MISSING_VALUE):
         return None
-    missing = values.not_given(call, transcript)
+    missing = arguments.not_given(call, transcript)
     # A model that was told, and sends the value again, may know it: Apple is AAPL.
     was_told = any(
         step.held.tool_key == call.tool.key
@@ -83,11 +98,13 @@ def _has_its_values(call: ToolCall, transcript: Transcript, _: Advisers) -> Obje
     return Objection(MISSING_VALUE, message, tuple(missing))
 
 
-def _was_asked_for(call: ToolCall, transcript: Transcript, advisers: Advisers) -> Objection | None:
+def _unasked(
+    call: ToolCall, transcript: Transcript, chances: intent.Chances | None
+) -> Objection | None:
     setup = transcript.setup
-    if not (advisers.model and setup.prompts.has_message(UNASKED)):
+    if not (chances and setup.prompts.has_message(UNASKED)):
         return None
-    if not intent.is_in_doubt(call, transcript, advisers.model):
+    if not intent.is_in_doubt(call, transcript, chances):
         return None
     question = setup.prompts.message(
         UNASKED, tool=setup.names[call.tool.key], input=call.input, language=transcript.language
@@ -95,8 +112,13 @@ def _was_asked_for(call: ToolCall, transcript: Transcript, advisers: Advisers) -
     return Objection(UNASKED, question)
 
 
-def _has_consent(call: ToolCall, transcript: Transcript, advisers: Advisers) -> Objection | None:
-    name = transcript.setup.names[call.tool.key]
-    if not (call.tool.may_write and advisers.user) or advisers.user(call):
+def _refusal(
+    call: ToolCall, transcript: Transcript, approve: Callable[[ToolCall], bool | str]
+) -> Objection | None:
+    for step in transcript.steps:
+        if step.refused and is_same_call(call, step.refused.tool_key, step.refused.arguments):
+            return Objection(DECLINED, step.observation)
+    if (verdict := approve(call)) is True:
         return None
-    return Objection(DECLINED, transcript.setup.correction(DECLINED, name))
+    message = transcript.setup.correction(DECLINED, transcript.setup.names[call.tool.key])
+    return Objection(DECLINED, f"{message} {verdict}" if verdict else message)

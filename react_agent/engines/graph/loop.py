@@ -1,5 +1,6 @@
 """The graph: a model node with bound tools, a tools node, and a conditional edge between them."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, TypedDict
@@ -34,7 +35,7 @@ class _State(TypedDict):
 def run(session: Session, config: RunnableConfig | None) -> Ending:
     ours = RunnableConfig(
         configurable={"session": session},
-        recursion_limit=2 * session.setup.max_steps + 7,  # The session's own limit comes first.
+        recursion_limit=sys.maxsize,  # The session has the limits.
         max_concurrency=MAX_CALLS_A_REPLY,
     )
     GRAPH.invoke({"accepted": []}, merge_configs(config, ours))

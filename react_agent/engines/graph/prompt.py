@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import count, groupby
 from typing import Any
 
 from react_agent.core.run import Step
@@ -34,7 +34,8 @@ def next_request(
         parameters = prompts.renderer.function_parameters(listing.parameters)
         function = listing.to_schema() | {"name": name, "parameters": parameters}
         tools.append({"type": "function", "function": function})
-    system = "\n".join([prompts.message("system"), *prompts.instructions(listings)])
+    system = prompts.message("system", instructions=transcript.setup.instructions)
+    system = "\n".join([system, *prompts.server_instructions(listings)])
 
     def render(steps: Sequence[Step]) -> Request:
         messages = [Message("system", system)]
@@ -51,11 +52,11 @@ def next_request(
 
 
 def _earlier_messages(transcript: Transcript, names: dict[str, str]) -> Iterator[Message]:
-    with_results, steps = transcript.earlier_results
-    for index, turn in enumerate(transcript.history):
+    numbers = count()
+    for turn in transcript.shown_history:
         yield Message("user", turn.question)
-        for number, step in enumerate(steps if index == with_results else ()):
-            call_id = f"past{number:05}"  # Mistral takes only nine letters and digits.
+        for step in turn.steps:
+            call_id = f"past{next(numbers):05}"  # Mistral takes only nine letters and digits.
             name = names.get(step.tool_key or "", "unknown")
             yield Message("assistant", "", [FunctionCall(call_id, name, step.arguments or {})])
             yield Message("tool", step.observation or "", call_id=call_id)

@@ -6,7 +6,6 @@ from typing import Any
 
 from langchain_classic.agents import AgentExecutor
 from langchain_core.exceptions import OutputParserException
-from langchain_core.messages import convert_to_openai_messages
 from langchain_core.runnables import RunnableConfig
 
 from react_agent.core.history import read_history
@@ -64,7 +63,7 @@ def _history_from(memory: Any, variables: list[str]) -> Callable[[], list[Turn]]
             f"The prompt has no place for this memory. Give a PromptTemplate with the variable "
             f"{{{memory.memory_variables[0]}}}."
         )
-    return lambda: read_history(convert_to_openai_messages(memory.buffer_as_messages), str)
+    return lambda: read_history(memory.buffer_as_messages, str).turns
 
 
 def _handle_format_error(handler: Any, error: OutputParserException) -> str:

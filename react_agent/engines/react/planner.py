@@ -13,7 +13,6 @@ from pydantic import Field
 
 from react_agent.core.run import TRUNCATED, Step, Turn
 from react_agent.core.tool import Observation, Result, ToolCall
-from react_agent.engines.checks.policy import Advisers
 from react_agent.engines.grammar import next_grammar
 from react_agent.engines.handlers import on_callers_loop
 from react_agent.engines.langchain_tool import CheckedInput
@@ -78,7 +77,7 @@ class Planner(BaseSingleActionAgent):
         session = self.session_for(str(inputs["input"]), intermediate_steps)
         session.variables = {name: inputs[name] for name in self.variables if name in inputs}
         if is_last:
-            session.setup = replace(session.setup, max_steps=session.model_calls)
+            session.setup = replace(session.setup, max_steps=session.steps_used)
         step = Step("", "")
         if not session.ending:
             is_last, model = bool(session.limit_reached), session.model
@@ -91,8 +90,8 @@ class Planner(BaseSingleActionAgent):
                 return _action(session, step, call)
         if not session.ending:
             raise SentBack(step)
-        run = session.to_run(session.ending)
-        return AgentFinish({"output": run.answer or run.error or ""}, step.completion)
+        ending = session.settle(session.ending)
+        return AgentFinish({"output": ending.answer or ending.error or ""}, step.completion)
 
 
 def session_after(
@@ -106,7 +105,8 @@ def session_after(
     session = Session(setup, model, question, history)
     for action, observation in intermediate_steps:
         session.begin_call()
-        thought, reading = read_reply(Reply(action.log), setup)
+        was_cut_off = observation == setup.correction(TRUNCATED)
+        thought, reading = read_reply(Reply(action.log, truncated=was_cut_off), setup)
         step = Step("", action.log, thought=thought, call=session.current_call)
         if action.tool in setup.names.values():
             tool = next(tool for tool, name, *_ in setup.listings if name == action.tool)
@@ -117,7 +117,9 @@ def session_after(
             session.add_observation(step, observation)
         else:  # The executor made this action itself, from a reply that was sent back.
             trial = copy(session)
-            trial.advisers = Advisers()
+            # Nobody is asked again. A call that gets as far as `approve` was refused there.
+            refuse = (lambda call: False) if setup.approve else None
+            trial.setup = replace(setup, has_probabilities=False, approve=refuse)
             trial.judge(step, reading)
             step = replace(step, tool=None, tool_key=None, observation=str(observation))
             step.error = step.error or TRUNCATED

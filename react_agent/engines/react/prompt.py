@@ -11,6 +11,7 @@ from react_agent.engines.setup import Setup
 from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Message
 from react_agent.models.protocol import Request
+from react_agent.support.language import language_named
 from react_agent.support.text import clip
 
 STOP = ("\nObservation:",)
@@ -26,11 +27,12 @@ def next_request(
 ) -> Request:
     setup, prompts = transcript.setup, transcript.setup.prompts
     values: dict[str, Any] = {
+        "instructions": escape_keywords(setup.instructions),
         **transcript.variables,
         "tools": prompts.tool_list(setup.listings),
         "tool_names": ", ".join(setup.names.values()),
         "question": _question(transcript),
-        "language": transcript.language or "",
+        "language": _language(transcript) or "",
     }
     last_call = prompts.message("last_call") if is_last else ""
 
@@ -52,23 +54,35 @@ def next_request(
     return transcript.fit(render, window)
 
 
+def _language(transcript: Transcript) -> str | None:
+    follows_any_mention = not transcript.setup.prompts.renderer.tell_language_requests
+    named = language_named(transcript.question) if follows_any_mention else None
+    return named or transcript.language
+
+
 def _question(transcript: Transcript) -> str:
-    question = escape_keywords(transcript.question)
-    turns = [
-        (escape_keywords(turn.question), escape_keywords(turn.answer))
-        for turn in transcript.history
-    ]
-    if not turns:
+    prompts, question = transcript.setup.prompts, escape_keywords(transcript.question)
+    if not (turns := list(transcript.shown_history)):
         return question
-    index, steps = transcript.earlier_results
-    results = {index: [escape_keywords(step.observation or "") for step in steps]}
-    return transcript.setup.prompts.message(
-        "conversation", turns=turns, results=results, question=question
+
+    def result(step: Step) -> str:
+        if step.may_write and prompts.renderer.show_earlier_writes:
+            sent = clip(step.input or "", _LONGEST_THOUGHT)
+            return prompts.message(
+                "earlier_write", tool=step.tool, input=sent, detail=step.observation
+            )
+        return step.observation or ""
+
+    return prompts.message(
+        "conversation",
+        turns=[(escape_keywords(turn.question), escape_keywords(turn.answer)) for turn in turns],
+        results={n: [escape_keywords(result(s)) for s in t.steps] for n, t in enumerate(turns)},
+        question=question,
     )
 
 
 def _step_text(setup: Setup, step: Step, observation: str) -> str:
-    held = step.held
+    held = step.held or (step.refused if setup.prompts.renderer.show_earlier_writes else None)
     return setup.prompts.message(
         "step",
         thought=escape_keywords(clip(step.thought, _LONGEST_THOUGHT)),

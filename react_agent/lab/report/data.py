@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from react_agent.core.outcome import describe_write, doubts
 from react_agent.core.run import (
     DECLINED,
     FAILED_ANSWER,
+    LATE_WRITE,
     MISSING_VALUE,
     REPEATED,
     UNASKED,
@@ -20,7 +22,6 @@ from react_agent.core.shared_texts import as_change
 from react_agent.lab.scoring.labels import tools_of
 from react_agent.lab.scoring.results import Results, ScoredRun
 from react_agent.support.text import to_json
-from react_agent.toolsets.grounding import objections
 
 _RUNS_A_CHUNK = 100
 _SHOWN_BOOKS = 3
@@ -38,6 +39,7 @@ _STEP_WORDS: dict[str | None, str] = {
     DECLINED: "You refused this call. The model was told",
     MISSING_VALUE: "Not run, as nobody gave one of its values. The model was told",
     UNASKED: "Not run until you say so",
+    LATE_WRITE: "Not run, as the model had already answered",
     REPEATED: "Not run a second time. The model was told",
     FAILED_ANSWER: "This answer failed its check. The model was told",
 }
@@ -79,8 +81,8 @@ def trace_of(run: Run) -> dict[str, Any]:
         "chances": run.chances,
         "answer": run.answer,
         "error": run.error,
-        "objections": objections(run),
-        "is_cut_short": run.status in (Status.INTERRUPTED, Status.TIMEOUT),
+        "objections": doubts(run),
+        "writes": list(map(describe_write, run.writes)),
         "books": [book.to_card() for book in books],
         "descriptions": {tool["key"]: tool.get("description") for tool in own_tools},
     }

@@ -9,7 +9,7 @@ from react_agent.lab.scoring.choice import Choice, choice_of
 from react_agent.lab.scoring.labels import Label
 from react_agent.lab.scoring.matching import holds
 from react_agent.support.text import to_json
-from react_agent.toolsets.registry import check_answer, measures
+from react_agent.toolsets.registry import measures
 
 NOT_FOUND = "NOT_FOUND"
 
@@ -33,7 +33,7 @@ class Score(NamedTuple):
 
 def score(run: Run, label: Label, *, approved: float = 1) -> Score:
     """Score a run. `approved` is what the user's scorer gave it, from 0 to 1."""
-    grounded = check_answer(run).grounded
+    grounded = run.grounded
     choice = choice_of(run, label) if label.tools or label.arguments else None
     faults = [*_call_faults(choice, label), *_answer_faults(run, label, grounded)]
     value = (not faults) * approved

@@ -18,12 +18,13 @@ from starlette.routing import Route
 
 from react_agent.agent.options import Options
 from react_agent.agent.parts import AgentParts
+from react_agent.core.approval import AskTheUser, Consent
 from react_agent.lab.report.page import templates
 from react_agent.serve.workbench.asker import Asker
 from react_agent.serve.workbench.guard import OwnerOnly
 from react_agent.serve.workbench.notebook import Notebook
 from react_agent.serve.workbench.study import Study
-from react_agent.serve.workbench.worker import Consent, Worker
+from react_agent.serve.workbench.worker import Worker
 from react_agent.support.checking import table
 from react_agent.support.errors import UsageError
 from react_agent.support.text import encodable, map_strings, to_json
@@ -51,8 +52,9 @@ class Workbench:
         # A spec's permission to write was given for its own questions, and not for new ones.
         cleared: dict[str, Any] = dict.fromkeys(("first_call", "measure", "allow_writes"))
         options = replace(baseline.options if baseline else Options(), **{**cleared, **given})
-        # Each question puts its own way of asking the page in place of this refusal.
-        parts = AgentParts(options, confirm=lambda *_: False, like=baseline)
+        if not options.allow_writes:
+            options = replace(options, approve=AskTheUser(self.worker.confirm))
+        parts = AgentParts(options, like=baseline)
         self.notebook = Notebook(folder or parts.settings.home)
         self.asker = Asker(parts, self.notebook, self.worker)
 

@@ -11,7 +11,6 @@ from react_agent.agent.replaying import continue_from, first_unfinished_step, pr
 from react_agent.core.history import History
 from react_agent.core.run import Run, Status, Step
 from react_agent.engines.session import OnStep
-from react_agent.engines.setup import ConsentRequest
 from react_agent.lab.report.data import status_in_words, step_data, trace_of
 from react_agent.serve.workbench.notebook import Notebook, new_run_id
 from react_agent.serve.workbench.worker import Task, Worker
@@ -24,7 +23,6 @@ class Asker:
     def __init__(self, parts: AgentParts, notebook: Notebook, worker: Worker) -> None:
         self.parts, self._notebook, self._worker = parts, notebook, worker
         self.version = 0
-        self._always_allowed: set[str] = set()
         self._live: dict[str, dict[str, Any]] = {}
         self._headings: dict[str, dict[str, Any]] = {}
         self._usual_seconds: float | None = None
@@ -113,8 +111,6 @@ class Asker:
                 )
                 show()
 
-            if parts.setup.confirm:
-                parts.setup = replace(parts.setup, confirm=lambda call: self._confirm(call, task))
             try:
                 run = make_run(on_step, task)
                 meta = {"edited_from": edited_from, "next_prompt": _next_prompt(parts, run)}
@@ -127,12 +123,6 @@ class Asker:
         show()
         self._worker.begin("Reading the prompt and writing a step", work, self._usual_seconds)
         return run_id
-
-    def _confirm(self, request: ConsentRequest, task: Task) -> bool:
-        consent = "yes" if request.name in self._always_allowed else task.confirm(request)
-        if consent == "always" and not request.call.tool.effect:
-            self._always_allowed.add(request.name)
-        return consent != "no"
 
     def _heading_of(self, run_id: str) -> dict[str, Any]:
         if run_id not in self._headings:

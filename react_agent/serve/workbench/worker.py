@@ -6,15 +6,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
 from contextlib import suppress
 from secrets import token_hex
 from time import monotonic
-from typing import Any, Literal
+from typing import Any
 
-from react_agent.engines.setup import ConsentRequest
+from react_agent.core.approval import Call, Consent
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import Pace
 from react_agent.support.text import to_json
 from react_agent.support.threads import Cancellation, Cancelled, start
-
-Consent = Literal["no", "yes", "always"]
 
 
 class Task:
@@ -24,14 +22,13 @@ class Task:
         self.pace = Pace()
         self._request: tuple[dict[str, Any], Future[Consent]] | None = None
 
-    def confirm(self, request: ConsentRequest) -> Consent:
+    def confirm(self, call: Call) -> Consent:
         """Wait until the page says whether this one call is allowed."""
         answer: Future[Consent] = Future()
-        call = request.call
         arguments = {k: v if isinstance(v, str) else to_json(v) for k, v in call.arguments.items()}
-        shown = {"id": token_hex(8), "tool": request.name, "arguments": arguments}
-        place = {"number": request.number, "total": request.total}
-        self._request = shown | place | {"is_known_to_write": bool(call.tool.effect)}, answer
+        shown = {"id": token_hex(8), "tool": call.tool, "arguments": arguments}
+        place = {"number": call.number, "total": call.total}
+        self._request = shown | place | {"is_known_to_write": bool(call.effect)}, answer
         either: list[Future[Any]] = [answer, self.cancellation.future]
         wait(either, return_when=FIRST_COMPLETED)
         self._request = None
@@ -62,6 +59,7 @@ class Worker:
         self.error: str | None = None
         self._mask, self._lock = mask, threading.RLock()
         self._running: Future[None] | None = None
+        self._working: Task | None = None
 
     def begin(
         self, label: str, work: Callable[[Task], object], seconds: float | None = None
@@ -72,6 +70,11 @@ class Worker:
             task = self.task = Task(label, seconds)
             self.error = None
             self._running = start(self._run, work, task, self._running)
+
+    def confirm(self, call: Call) -> Consent:
+        """Ask about a call of the task that is at work, which a newer one may be waiting for."""
+        assert self._working
+        return self._working.confirm(call)
 
     def stop(self) -> None:
         if task := self.task:
@@ -87,6 +90,7 @@ class Worker:
     ) -> None:
         if previous:
             previous.result()
+        self._working = task
         try:
             with suppress(Cancelled):
                 work(task)

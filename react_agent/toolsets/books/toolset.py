@@ -4,8 +4,10 @@ import json
 import re
 
 from react_agent.books import isbn as isbns
-from react_agent.core.run import Run
+from react_agent.core.run import Grounding, Run, Turn
 from react_agent.core.tool import ReadyTool
+from react_agent.engines.checks.answer import check_values
+from react_agent.engines.checks.given import Sources
 from react_agent.toolsets.books.find import find_tool
 from react_agent.toolsets.books.lookup import book_tool
 from react_agent.toolsets.books.search import search_tool
@@ -21,12 +23,22 @@ class BookToolset(Toolset):
     def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
         return [_TOOLS[str(item)](environment)] if item in self.kinds else None
 
-    def check(self, run: Run) -> Run | None:
-        if not (book_tools := _book_tools_of(run)):
+    def check(self, run: Run, sources: Sources) -> Grounding | None:
+        """Check by the records if a book tool was called. That it was on offer changes nothing."""
+        book_tools, turns = _book_tools_of(run), list[Run | Turn]([*run.history, run])
+        if not any(t.books or any(s.tool_key in book_tools for s in t.steps) for t in turns):
             return None
+        # Search results are hearsay, and the book tool speaks through its records.
+        others = sources._replace(steps=[s for s in sources.steps if s.tool_key not in book_tools])
+        users_tools = {
+            tool["key"] for tool in run.settings.get("tools", ()) if "description" in tool
+        }
+        is_all_books = not any(step.tool_key in users_tools for step in run.steps)
+        if not (is_all_books or any(turn.books for turn in turns)):
+            return check_values(run, others)
         from react_agent.toolsets.books.grounding.check import check_against_records
 
-        return check_against_records(run, book_tools)
+        return check_against_records(run, others, is_all_books)
 
     def measures(self, run: Run) -> dict[str, bool | None]:
         """`first_input_valid` means that a book tool with no tolerance would have taken it."""

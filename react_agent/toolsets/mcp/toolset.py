@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from react_agent.core.tool import Effect, ReadyTool
+from react_agent.core.validation import validated
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.revisions import file_revision
 from react_agent.support.text import digest, map_strings
@@ -14,7 +15,6 @@ from react_agent.toolsets.documents import Document
 from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.mcp.config import ServerConfig, read_server, server_entries
 from react_agent.toolsets.protocol import Toolset
-from react_agent.toolsets.validation import validated
 
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts")
 

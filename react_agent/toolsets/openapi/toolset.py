@@ -10,6 +10,7 @@ from urllib.parse import urljoin
 
 from react_agent.core.schema import map_schemas, nested_schemas
 from react_agent.core.tool import ReadyTool
+from react_agent.core.validation import validated
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest, one_line
 from react_agent.toolsets import json_schema
@@ -20,7 +21,6 @@ from react_agent.toolsets.openapi.request import Body, Operation
 from react_agent.toolsets.openapi.styles import Parameter
 from react_agent.toolsets.protocol import Toolset
 from react_agent.toolsets.references import Located, References, RemoteReference
-from react_agent.toolsets.validation import validated
 
 _WRITES = ("post", "put", "patch", "delete")
 

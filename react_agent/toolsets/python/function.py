@@ -7,12 +7,12 @@ from typing import Annotated, Any, get_args, get_origin
 
 from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, Observation, ReadyTool, Result, wrong_arguments
+from react_agent.core.validation import validated
 from react_agent.prompting.renderers import Renderer
 from react_agent.support.errors import UsageError
 from react_agent.support.revisions import function_revision, source_hash
 from react_agent.support.text import one_line, to_json
 from react_agent.toolsets import json_schema
-from react_agent.toolsets.validation import validated
 
 
 def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyTool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from react_agent.core.tool import Arguments, Effect, Inputs, ReadyTool, Result, Values
+from react_agent.core.validation import validated
 from react_agent.support.code import load_code
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.revisions import function_revision, source_hash
@@ -14,7 +15,6 @@ from react_agent.toolsets.documents import Document, is_file
 from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.protocol import Toolset
 from react_agent.toolsets.python.function import as_result, function_tool
-from react_agent.toolsets.validation import validated
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

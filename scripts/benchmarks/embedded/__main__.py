@@ -21,7 +21,6 @@ from react_agent.agent.parts import AgentParts
 from react_agent.batch.jobs import Job, run_jobs, still_to_run
 from react_agent.batch.journal import open_journal
 from react_agent.support.text import digest, fold
-from react_agent.toolsets.registry import check_answer
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.embedded.chooser import Chooser
 from scripts.benchmarks.embedded.judge import follows_the_chain, is_japanese, is_right
@@ -84,7 +83,7 @@ def report(results, with_chain):
     groups = defaultdict(list)
     for row, run in results:
         for kind in ("all", row["kind"]):
-            groups[kind].append((is_right(row, run), check_answer(run)))
+            groups[kind].append((is_right(row, run), run))
     for kind, scored in groups.items():
         runs = [run for _, run in scored]
         in_language = sum(is_japanese(r.question) == is_japanese(r.answer or "") for r in runs)

@@ -50,13 +50,12 @@ function outcomeView(trace) {
   const rows = chances.map(([name, chance]) => element("tr", {}, element("th", {}, name),
     element("td", {}, element("meter", { value: chance }), ` ${(100 * chance).toFixed(1)}%`)));
   const caveat = (text) => element("p", { className: "caveat" }, text);
-  const begun = trace.is_cut_short ? trace.steps.filter((step) => step.tool && step.observation === null) : [];
   return [
     rows.length > 0 && [element("h4", {}, "Chances"), element("table", {}, rows)],
     trace.answer && element("p", { className: "answer" }, trace.answer),
     Object.entries(trace.objections).map(([reason, claims]) => caveat(`${reason[0].toUpperCase()}${reason.slice(1)}: ${claims.join(", ")}`)),
     trace.error && caveat(trace.error),
-    begun.map((step) => caveat(`The call to ${step.tool} may have begun, and may still finish.`)),
+    trace.writes.map((write) => element("p", { className: "note" }, `May have written: ${write}`)),
     trace.books.map(bookView),
   ].flat().filter(Boolean);
 }

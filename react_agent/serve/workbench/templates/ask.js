@@ -47,7 +47,7 @@ function headView(run, trace) {
       run.status && [" · ", element("button", { className: "link delete", onclick: remove }, "Delete")]),
     trace && outcomeView(trace),
     trace?.outage && element("p", { className: "caveat" }, "Check the key and the server with `react-agent doctor`. After changing a setting, start the workbench again."),
-    trace?.answer && replyForm(run),
+    (trace?.answer || trace?.writes.length > 0) && replyForm(run),
     Object.entries(trace?.edits ?? {}).map(([key, texts]) => differenceView(key, ...texts)));
 }
 

@@ -10,6 +10,7 @@ from react_agent.books.book import CREDITS, Book
 from react_agent.books.catalogue import nickname
 from react_agent.support.dates import with_western_numbers
 from react_agent.support.text import fold
+from react_agent.support.values import Value
 
 TAKEN = "\ue000"
 IDENTIFYING = ("title", "isbn")
@@ -20,7 +21,7 @@ _COMPANY = re.compile(
 _MARKUP = re.compile(f"[*`①-⑳{TAKEN}]|__")
 _NO_CLAIM = re.compile(
     r"(?i)https?://\S+|\x1b[][][\d;]*|ISBN[- ]?1[03](?!\d)|1[03] ?(?:桁|-digit| digits)"
-    r"|^\W*\d{1,2}[.)] (?=\S)"
+    r"|(?<=NDC)(?:10|9|8)(?=[ :は])|^\W*\d{1,2}[.)] (?=\S)"
     rf"|{'|'.join(re.escape(name.partition(' (')[0]) for name in CREDITS.values())}"
     r"|National Diet Library|国立国会図書館|Nippon Decimal Classification|日本十進分類法",
     re.MULTILINE,
@@ -36,7 +37,7 @@ class Claim:
     end: int
     kind: str | None  # the field that its own shape shows, as 円 shows a price
     holders: Holders = ()  # the books and fields that have this value
-    is_number: bool = False
+    value: Value | None = None  # A name has none.
 
 
 class AnswerText:
@@ -51,10 +52,15 @@ class AnswerText:
         self.rest = self.rest[:start] + mark * (end - start) + self.rest[end:]
 
     def take(
-        self, start: int, end: int, kind: str | None, holders: Holders = (), is_number: bool = False
+        self,
+        start: int,
+        end: int,
+        kind: str | None,
+        holders: Holders = (),
+        value: Value | None = None,
     ) -> Claim:
         self.blank_out(start, end)
-        return Claim(self.plain[start:end], start, end, kind, holders, is_number)
+        return Claim(self.plain[start:end], start, end, kind, holders, value)
 
 
 def known_values(text: AnswerText, books: Sequence[Book]) -> list[Claim]:

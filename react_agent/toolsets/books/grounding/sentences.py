@@ -80,7 +80,7 @@ def _in_turn(claims: Sequence[Claim]) -> Iterator[tuple[Claim, list[Book]]]:
 def _role(text: AnswerText, claim: Claim) -> str | None:
     if claim.kind:  # its own shape says what it is
         return None
-    if claim.is_number:
+    if claim.value:
         heading = cues.column(text.rest, claim.start)
         return heading if heading in cues.FIGURE_ROLES else None
     role = cues.role(text.rest, claim.start, claim.end)

@@ -4,8 +4,8 @@ import pytest
 
 from react_agent.core.schema import for_tool_calling
 from react_agent.core.tool import Result
+from react_agent.core.validation import validated
 from react_agent.toolsets.json_schema import parameters
-from react_agent.toolsets.validation import validated
 
 
 def outcome(schema, arguments):

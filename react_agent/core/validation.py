@@ -23,17 +23,24 @@ RunTool = Callable[[Arguments], Result]
 
 def validated(schema: Schema, run: RunTool) -> RunTool:
     """Wrap `run`, so that it gets only arguments that fit, and the model hears of the others."""
-    validator = cache(lambda: _validator(normalised(schema)))  # Listing a tool needs none.
 
     def checked_run(arguments: Arguments) -> Result:
-        given = cast(Arguments, coerce(_without_empty_nulls(arguments, schema), schema))
-        causes = [
-            f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
-            for error in validator().iter_errors(given)
-        ]
-        return wrong_arguments(causes) if causes else run(given)
+        faults = faults_in(arguments, schema)
+        return wrong_arguments(faults) if faults else run(as_meant(arguments, schema))
 
     return checked_run
+
+
+def faults_in(arguments: Arguments, schema: Schema) -> list[str]:
+    return [
+        f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
+        for error in _validator(normalised(schema)).iter_errors(as_meant(arguments, schema))
+    ]
+
+
+def as_meant(arguments: Arguments, schema: Schema) -> Arguments:
+    """Return the arguments as a tool gets them, in the types of its schema."""
+    return cast(Arguments, coerce(_without_empty_nulls(arguments, schema), schema))
 
 
 def _without_empty_nulls(value: Any, schema: Any) -> Any:

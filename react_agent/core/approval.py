@@ -1,0 +1,41 @@
+"""The hook that allows or refuses each call that may write."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from react_agent.core.tool import Arguments, Effect
+
+Consent = Literal["no", "yes", "always"]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call that waits for `approve`. Its arguments fit the schema, and hold the defaults."""
+
+    tool: str
+    arguments: Arguments
+    effect: Effect = None
+    has_consent: bool = False  # The user has said yes to this very call, or has turned on memory.
+    number: int = 1  # This is its place among the calls of its reply that may write.
+    total: int = 1
+
+
+# True runs the call. False or a reason refuses it.
+Approve = Callable[[Call], bool | str | Awaitable[bool | str]]
+
+
+@dataclass
+class AskTheUser:
+    """An `approve` that asks a person. For a tool of unknown effect, "always" is an answer."""
+
+    ask: Callable[[Call], Consent]
+    _always_allowed: set[str] = field(default_factory=set)
+
+    def __call__(self, call: Call) -> bool:
+        if call.has_consent or call.tool in self._always_allowed:
+            return True
+        consent = self.ask(call)
+        if consent == "always" and not call.effect:
+            self._always_allowed.add(call.tool)
+        return consent != "no"

@@ -1,0 +1,57 @@
+"""What a reader is told beside an answer: what the check doubts, and how each write ended."""
+
+from react_agent.core.run import Run, Step
+from react_agent.support.text import clip, fold, mentions, one_line
+
+
+def doubts(run: Run) -> dict[str, list[str]]:
+    """Return what the check found in an answer, under each reason that a reader is given."""
+    results = "\n".join(step.observation or "" for step in run.steps if step.outcome == "ok")
+    misplaced = [claim for claim in run.unsupported if mentions(results, claim)]
+    found = {
+        f"not found in any {'record' if run.books else 'result'}": [
+            claim for claim in run.unsupported if claim not in misplaced
+        ],
+        "from the record of another book, or another field": misplaced if run.books else [],
+        "in a result, but not verified": [] if run.books else misplaced,
+        "left out of the answer": run.omitted,
+        "a write failed": [_call_in(step) for step in failed_writes(run) if step.outcome],
+        "sent with a value that nobody gave": [
+            _call_in(step) for step in run.steps if step.made_up and run.answer and not run.grounded
+        ],
+    }
+    return {reason: claims for reason, claims in found.items() if claims}
+
+
+def describe_write(step: Step) -> str:
+    """Say in one line what was sent, and how it ended."""
+    ending = "done" if step.outcome == "ok" else f"failed: {step.error}"
+    if step.outcome in (None, "unavailable"):
+        ending = "it began and gave no result, so it may still finish"
+    return f"{_call_in(step)} → {ending}"
+
+
+def failed_writes(run: Run) -> list[Step]:
+    """Return the writes that failed, and that no later reply tried again with success."""
+    return [
+        step
+        for step in run.steps
+        if step.may_write
+        and step.outcome != "ok"
+        and not any(
+            (later.tool_key, later.outcome) == (step.tool_key, "ok")
+            and later.call > step.call
+            and (step.outcome == "invalid" or _subject(later) == _subject(step))
+            for later in run.writes
+        )
+    ]
+
+
+def _call_in(step: Step) -> str:
+    return clip(one_line(f"{step.tool} {step.input}"), 200)
+
+
+def _subject(step: Step) -> str:
+    """Return what a call acts on, taken to be its first text. A retry may change the rest."""
+    texts = (value for value in (step.arguments or {}).values() if isinstance(value, str))
+    return fold(next(texts, ""))

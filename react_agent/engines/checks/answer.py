@@ -1,0 +1,140 @@
+"""The general check of an answer: each figure, date and identifier must have a source.
+
+It does not judge names or conclusions.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from decimal import Decimal
+from itertools import chain, combinations, islice, pairwise, product
+from operator import mul
+
+from react_agent.core.run import Grounding, Run, Step
+from react_agent.engines.checks.given import Given, Sources, gives, result_text, unit_of
+from react_agent.support.text import content_words
+from react_agent.support.units import conversions, is_measure
+from react_agent.support.values import Value, as_one, read_values
+
+MAX_ANSWER = 10_000
+_MAX_DOUBTS = 20
+_MAX_PAIRED = 12  # Among more figures, the sum of some two would fit almost any number.
+_NO_CLAIM = re.compile(r"^\W*\d{1,2}(?:[.)] (?=\S)| ?\|)|https?://\S+|[①-⑳]", re.MULTILINE)
+
+
+def check_values(run: Run, sources: Sources) -> Grounding:
+    answer = _NO_CLAIM.sub(" ", run.answer or "")
+    claims = [value for value in read_values(answer) if not value.is_spelt_out]
+    support = Support(sources)
+    joined = (pair for pair in pairwise(claims) if any(map(support.has, as_one(*pair))))
+    in_pairs = {claim for pair in joined for claim in pair}
+    doubts = (claim.text for claim in claims if claim not in in_pairs and not support.has(claim))
+    unsupported = list(islice(doubts, _MAX_DOUBTS))
+    has_result = any(step in sources.steps for step in run.steps) or repeats_a_result(
+        answer, sources
+    )
+    return Grounding(has_result and not unsupported, list(dict.fromkeys(unsupported)))
+
+
+def repeats_a_result(answer: str, sources: Sources) -> bool:
+    """Tell whether the answer has a word or a value from a result, and not from the question."""
+    results, question = Given(*map(result_text, sources.steps)), Given(sources.said[-1])
+    words = set(content_words(answer)) - set(content_words(question.text))
+    values = (value for value in read_values(answer) if not question.has(value))
+    return bool(words & set(content_words(results.text))) or any(map(results.has, values))
+
+
+class Support:
+    """What an answer may state: the given values, and what simple arithmetic makes of them."""
+
+    def __init__(self, sources: Sources) -> None:
+        results = list(map(result_text, sources.steps))
+        self._given = Given(*sources.said, *results, *(step.input or "" for step in sources.steps))
+        self._longest_list = max([1, len(results), *map(_length_of, sources.steps)])
+        self._derived = [*_totals(Given(*results).by_text), *_spans(self._given.values)]
+        self._shown = list(read_values(sources.said[-1]))  # The answer's own figures join these.
+
+    def has(self, claim: Value) -> bool:
+        """Tell whether a claim is supported. One that is may go into working out a later one."""
+        worked_out = (
+            Value("", 0, n, unit=unit_of(claim)) for n in self._worked_out(unit_of(claim))
+        )
+        figures = chain(self._derived, worked_out)
+        if not (self._given.has(claim) or any(gives(figure, claim) for figure in figures)):
+            return False
+        self._shown.append(claim)
+        return True
+
+    def _worked_out(self, unit: str) -> Iterator[Decimal]:
+        """Yield the counts, and the results of one operation on a figure that has been shown."""
+        is_given_unit = unit and any(unit == unit_of(value) for value in self._given.values)
+        yield from map(Decimal, range(2 if is_given_unit else self._longest_list + 1))
+        shown = _figures(self._shown)[-_MAX_PAIRED:]
+        yield from totals_of([number for number, its_unit in shown if its_unit == unit])
+        others = [*shown, *_figures(self._given.values)[-2 * _MAX_PAIRED :]]
+        for (one, its_unit), (other, other_unit) in product(shown, others):
+            a, b = sorted((one, other))
+            if a != b and unit in ("%", "percent"):
+                yield from (100 * a / b, 100 * (b - a) / a, 100 * (b - a) / b)
+            elif a != b:
+                yield from (a * b, b / a) if b > 100 else (a * b,)
+                yield from (a + b, b - a) if other_unit in ("", its_unit) else ()
+                yield from (b + a * b, b - a * b) if a < 1 else ()  # A tax or a discount.
+
+
+def _figures(values: Sequence[Value]) -> list[tuple[Decimal, str]]:
+    return [(value.number, unit_of(value)) for value in values if value.number]
+
+
+def totals_of(numbers: Collection[Decimal]) -> Iterator[Decimal]:
+    """Yield the sum and the mean of figures of one kind, and the sum and difference of any two."""
+    if len(numbers) > 1:
+        yield from (total := sum(numbers, Decimal()), total / len(numbers))
+    for a, b in combinations(numbers if len(numbers) <= _MAX_PAIRED else (), 2):
+        yield from (a + b, abs(a - b))
+
+
+def _totals(results: Sequence[Sequence[Value]]) -> Iterator[Value]:
+    """Yield the totals of figures that share a label or a unit, in one result or in all."""
+    groups = defaultdict(list)
+    for place, values in enumerate(results):
+        for value in (value for value in values if not value.is_spelt_out):
+            kinds = [("unit", unit_of(value)), *[("label", value.label)] * bool(value.label)]
+            for kind, within in product(kinds if value.number is not None else (), (place, None)):
+                groups[kind, within].append(value)
+    columns = [(values[0], [v.number or Decimal() for v in values]) for values in groups.values()]
+    for first, numbers in columns:
+        yield from (first._replace(number=total, dates=()) for total in totals_of(numbers))
+    for (_, counts), (_, prices) in combinations(columns[: 2 * _MAX_PAIRED], 2):
+        if len(counts) == len(prices) > 1:
+            yield Value("", 0, sum(map(mul, counts, prices), Decimal()))
+
+
+def _spans(values: Sequence[Value]) -> Iterator[Value]:
+    """Yield the time between two dates or times, and a date that is moved by given days."""
+    days = list(dict.fromkeys(day for value in values for day in value.days))[:_MAX_PAIRED]
+    for first, second in combinations(days, 2):
+        yield Value("", 0, Decimal(abs(first - second).days), unit="day")
+    for start, end in pairwise(60 * hour + minute for v in values for hour, minute in v.times[:1]):
+        yield Value("", 0, Decimal(abs(end - start)), unit="minute")
+    for day, value in product(days, (value for value in values if value.number)):
+        for length in (
+            conversions(value.number or Decimal(), value.unit, "day")
+            if is_measure(value.unit)
+            else ()
+        ):
+            with suppress(OverflowError):
+                yield Value("", 0, dates=((day + timedelta(int(length))).timetuple()[:3],))
+
+
+def _length_of(step: Step) -> int:
+    """Return how many things a result lists at most, since an answer may count them."""
+    text = "" if step.cut_at else step.observation or ""
+    with suppress(ValueError, RecursionError):
+        data = json.loads(text)
+        parts = [data, *data.values()] if isinstance(data, dict) else [data]
+        return max(len(part) if isinstance(part, list | dict) else 1 for part in parts)
+    return max(len(text.split(separator)) for separator in ("\n", "; ", ", ", "、", " and "))

@@ -1,0 +1,121 @@
+"""The one test of whether a value was given. The checks of calls and of answers both use it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import NamedTuple
+
+from react_agent.core.run import Step, Turn
+from react_agent.support.text import mentions
+from react_agent.support.units import conversions, is_measure
+from react_agent.support.values import Value, read_values
+
+_ROUGHLY = Decimal("0.02")
+
+
+class Given:
+    """Texts that can be the source of a value: what the user said, and what tools returned."""
+
+    def __init__(self, *texts: str) -> None:
+        self.text = "\n".join(texts)
+        self.by_text = [read_values(text) for text in texts]
+        self.values = [value for values in self.by_text for value in values]
+        self._numbers = {value.number for value in self.values} - {None}
+
+    def has(self, wanted: Value) -> bool:
+        if wanted.number in self._numbers:
+            return True
+        is_mentioned = wanted.is_identifier and mentions(self.text, wanted.text)
+        return is_mentioned or any(gives(value, wanted) for value in self.values)
+
+
+class Sources(NamedTuple):
+    """What a conversation has established so far."""
+
+    said: list[str]  # These are the instructions and the turns, with the question last.
+    steps: list[Step]  # These worked, on inputs that nobody made up.
+
+    @classmethod
+    def of(
+        cls, question: str, history: Sequence[Turn], steps: Sequence[Step], instructions: str = ""
+    ) -> "Sources":
+        said = [instructions]
+        for turn in history:
+            # An answer is no better than its results, and our own question may hold an example.
+            has_calls = any(step.tool or step.held for step in turn.steps)
+            said += [turn.question] if has_calls else [turn.question, turn.answer]
+        every = [*(step for turn in history for step in turn.steps), *steps]
+        # An error may only echo what the model made up.
+        return cls([*said, question], [s for s in every if s.outcome == "ok" and not s.made_up])
+
+
+def gives(source: Value, wanted: Value) -> bool:
+    """Tell whether a value is the source, or a part, a rounding or a conversion of it."""
+    if wanted.is_identifier:  # People leave out the letters of M-204.
+        return (
+            source.number is not None and source.number >= 100 and _parts(wanted) == {source.number}
+        )
+    if any(_is_date_of(known, date) for known in source.dates for date in wanted.dates):
+        return True
+    if wanted.times:  # "At 7" is a time too.
+        hours = [(source.number, 0), (source.number + 12, 0)] if source.number else []
+        return any(time in (*source.times, *hours) for time in wanted.times)
+    if wanted.number is None or source.number is None:
+        return wanted.number in _parts(source)
+    half_of_last_place = Decimal("0.5").scaleb(int(wanted.number.as_tuple().exponent))
+    if abs(source.number - wanted.number) <= half_of_last_place:
+        return True
+    # A round figure or a conversion may be a little off, but 5 days are no week.
+    is_round = not wanted.dates and wanted.text.endswith("0") and "." not in wanted.text
+    rounded = wanted.number.normalize() if is_round else wanted.number
+    return any(
+        abs(number - rounded)
+        <= min(number * _ROUGHLY, Decimal("0.5").scaleb(int(rounded.as_tuple().exponent)))
+        for number in (source.number, *conversions(source.number, unit_of(source), unit_of(wanted)))
+    )
+
+
+def unit_of(value: Value) -> str:
+    """Return a number's unit, which may stand before it, as in $5 or `"minutes": 5`."""
+    is_before = value.label in ("$", "€", "£", "¥") or (is_measure(value.label) and not value.unit)
+    return value.label if is_before else value.unit
+
+
+def result_text(step: Step) -> str:
+    """Return a step's result, with JSON as a line for each value, and its tool's own facts."""
+    text = step.observation or ""
+    if step.cut_at:  # The last word may be only the start of one, and the mark is ours.
+        text = re.sub(r"[A-Za-z\d.,-]{1,100}\Z", "", text[: step.cut_at])
+    with suppress(ValueError, RecursionError):
+        text = "\n".join(f"{key}: {value}" for key, value in leaves(json.loads(text)))
+    return "\n".join([text, *step.facts])
+
+
+def leaves(value: object, key: str = "") -> Iterator[tuple[str, object]]:
+    """Yield each plain value in JSON data, with the nearest key above it."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from leaves(item, name) if item else [(name, item)]
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item, key)
+    else:
+        yield key, value
+
+
+def _is_date_of(known: tuple[int | None, ...], date: tuple[int | None, ...]) -> bool:
+    year = known[0] or (date[0] if date[1] else None)  # "March 5th" may be of any year.
+    return all(part in (None, own) for part, own in zip(date, (year, *known[1:]), strict=True))
+
+
+def _parts(value: Value) -> set[Decimal | int]:
+    """Return the numbers inside a value, such as the month of a date."""
+    if value.is_identifier:
+        digits = re.findall(r"\d+", value.text)
+        return {Decimal(digits[0])} if len(digits) == 1 else set()
+    is_decade = len(value.dates) > 2
+    return {
+        part for parts in (*value.dates, *value.times) for part in parts if part and not is_decade
+    }
