@@ -56,7 +56,9 @@ def first_prompt(
 ) -> str:
     parts.settings.check_no_key_in(question := checked_question(question))
     turns, instructions = read_history(history, parts.setup.mask)
-    setup = setup or parts.with_instructions(instructions)
+    if not setup:
+        parts.check_prompt_keys()
+        setup = parts.with_instructions(instructions)
     return next_request(parts, Transcript(setup, question, turns)).prompt
 
 

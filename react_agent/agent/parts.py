@@ -14,6 +14,7 @@ from react_agent.core.run import NO_TOOL
 from react_agent.engines.setup import Setup
 from react_agent.models.loading import capabilities_of, load_model, model_address, model_name
 from react_agent.models.protocol import Model
+from react_agent.prompting.checking import check_tool_keys
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.settings import Settings
@@ -92,7 +93,7 @@ class AgentParts:
         place = (
             "choice" if options.measure else "system" if options.engine == "graph" else "template"
         )
-        if text and not setup.prompts.has_place_for_instructions(place):
+        if text and not setup.prompts.uses(place, "instructions"):
             raise UsageError(
                 f"{setup.prompts.ref} has no place for instructions or a system turn. Use a "
                 f"default set, or put {{{{ instructions }}}} into the `{place}` of your own."
@@ -183,6 +184,12 @@ class AgentParts:
             if key not in known:
                 raise unknown("tool in tool_order:", key, known)
 
+    def check_prompt_keys(self, also_known: Sequence[str] = ()) -> None:
+        """Raise UsageError if a user's set describes a tool or an argument that is not there."""
+        check_tool_keys(
+            self.setup.prompts, self.setup.listings, [*self.toolbox.left_out, *also_known]
+        )
+
     def check_model(self) -> None:
         if self.options.measure and not self.capabilities.probabilities:
             raise UsageError(
@@ -201,6 +208,7 @@ class AgentParts:
         """Find a missing key, extra or permission, without loading the model."""
         self.check_model()
         if not self.setup.first_call:
+            self.check_prompt_keys()
             self.toolbox.prepare(may_write=bool(self.options.allow_writes or self.options.approve))
 
     def prepare(self) -> Model:

@@ -41,6 +41,7 @@ def continue_from(
 
 def prompt_at(parts: AgentParts, saved: Run, step: int) -> str:
     _check_step(parts, saved, step)
+    parts.check_prompt_keys()
     transcript = Transcript(parts.setup, saved.question, saved.history)
     keep_steps_before(step, saved, transcript, parts)
     return next_request(parts, transcript, bool(transcript.limit_reached)).prompt

@@ -50,6 +50,7 @@ class HeldCall:
     input: str
     arguments: dict[str, Any]
     missing: list[str] = field(default_factory=list)  # The arguments whose value nobody gave.
+    suppliers: list[str] = field(default_factory=list)  # The tools that may give those values.
 
     def is_completed_by(self, step: "Step") -> bool:
         """Tell whether the step ran this call, with whatever values for the missing arguments."""

@@ -1,17 +1,19 @@
 """Deciding what a guided model may write next. The rules are the same for every tool."""
 
+import re
 from collections.abc import Iterable
 
 from react_agent.core.tool import ReadyTool, call_hook
 from react_agent.engines.checks.intent import confirmed_call
 from react_agent.engines.transcript import Transcript
 from react_agent.models.protocol import Grammar, ToolRule
-from react_agent.support.text import one_line, to_json
+from react_agent.support.text import KANA, KANJI, one_line, to_json
 
 # With no examples, a small model thinks until it is cut off, translates what it should search
 # for, and searches again and again. These limits keep it to the chain.
 _ZERO_SHOT_THOUGHT = 100
 _ZERO_SHOT_QUERIES = 2
+_QUOTABLE_WORDS = 200
 _QUOTABLE_RESULTS = 1000  # In characters. The grammar is built again for every step.
 
 
@@ -28,24 +30,46 @@ def next_grammar(transcript: Transcript, names: Iterable[str], is_last: bool) ->
                 only = ToolRule(name, tool.schema, tool.text_argument, inputs=[text])
                 return Grammar([only], may_answer=False)
     is_zero_shot = not setup.prompts.is_on("has_examples")
-    # Told that a call or an answer was wrong, a small model would only try other words.
-    has_all = transcript.first_answer and any(s.tool for s in transcript.steps)
-    is_open = not (is_last or transcript.held_calls or has_all)
+    open_keys, may_answer = ([], True) if is_last else _open_tools(transcript)
     rules = {
         tool.key: rule
         for name, tool in tools.items()
-        if is_open
-        and not (tool.may_write and transcript.first_answer)
-        and (rule := _rule(name, tool, transcript, is_zero_shot))
+        if tool.key in open_keys and (rule := _rule(name, tool, transcript, is_zero_shot))
     }
+    grammar = Grammar(list(rules.values()), may_answer=may_answer or not rules)
+    if transcript.language == "English":
+        grammar = grammar._replace(quotable=_quotable(transcript))
     if not is_zero_shot:
-        return Grammar(list(rules.values()))
+        return grammar
     # One input that was unknown says nothing about the others, so those are tried first.
     for step in transcript.steps[-1:]:
         retry = rules.get(step.tool_key or "")
         if retry and retry.inputs and step.outcome in ("empty", "invalid"):
             return Grammar([retry], _ZERO_SHOT_THOUGHT, may_answer=False)
-    return Grammar(list(rules.values()), _ZERO_SHOT_THOUGHT)
+    return grammar._replace(longest_thought=_ZERO_SHOT_THOUGHT)
+
+
+def _open_tools(transcript: Transcript) -> tuple[list[str], bool]:
+    """Return the tools that may be called now, and whether the model may answer instead.
+
+    Told that a call or an answer was wrong, a small model would only try other words.
+    """
+    tools, last = transcript.setup.tools, transcript.steps[-1:]
+    if held := transcript.held_calls:
+        if last[0].outcome == "ok":  # The value has come, so the call is due.
+            return [held[-1].tool_key], False
+        return (last[0].held.suppliers if last[0].held else []), True
+    if transcript.first_answer:
+        has_results = any(step.tool for step in transcript.steps)
+        return [key for key, tool in tools.items() if not (has_results or tool.may_write)], True
+    return list(tools), True
+
+
+def _quotable(transcript: Transcript) -> list[str]:
+    """Return the conversation's words that are not in English letters, such as Japanese names."""
+    sources = transcript.sources
+    text = " ".join([*sources.said, *(step.observation or "" for step in transcript.steps)])
+    return list(dict.fromkeys(re.findall(f"[{KANA}{KANJI}]+", text)))[-_QUOTABLE_WORDS:]
 
 
 def _rule(

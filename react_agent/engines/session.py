@@ -239,7 +239,7 @@ class Session(Transcript):
             return verdict
         self._send_back(step, verdict)
         tool, values, text, _ = self._masked(call)
-        not_run = HeldCall(tool.key, text, values, list(verdict.missing))
+        not_run = HeldCall(tool.key, text, values, list(verdict.missing), list(verdict.suppliers))
         step.held = not_run if verdict.kind in (MISSING_VALUE, UNASKED) else None
         step.refused = not_run if verdict.kind == DECLINED else None
         if verdict.kind == UNASKED:

@@ -39,7 +39,8 @@ def build_variant(
     table["first_call"] = table["first_call"] or None
     try:
         parts = AgentParts(Options(**table), like=like.parts if like else None)
-        parts.check_option_keys(list(descriptions_in(parts, questions)))
+        parts.check_option_keys(in_rows := list(descriptions_in(parts, questions)))
+        parts.check_prompt_keys(in_rows)
         if not parts.setup.first_call and any(tools_of(meta) for _, meta in questions):
             raise UsageError("a row's own tools are bare schemas, so they need first_call = true.")
     except UsageError as error:

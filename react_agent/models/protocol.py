@@ -34,6 +34,7 @@ class Grammar(NamedTuple):
     tools: Sequence[ToolRule]
     longest_thought: int = 400
     may_answer: bool = True
+    quotable: Sequence[str] = ()  # With these, the answer is English, and quotes no other Japanese.
 
 
 @dataclass(frozen=True)

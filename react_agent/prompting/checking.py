@@ -1,12 +1,14 @@
 """The schema of a prompt set, and what is wrong with a user's, before a model is called."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any
 
 from jinja2 import TemplateSyntaxError, meta
 from msgspec import Meta
 
-from react_agent.prompting.prompt_set import JINJA
+from react_agent.core.schema import field_paths
+from react_agent.prompting.listing import Listing
+from react_agent.prompting.prompt_set import JINJA, PromptSet
 from react_agent.prompting.renderers import VERSIONS
 from react_agent.support.checking import table
 from react_agent.support.errors import UsageError, unknown
@@ -48,6 +50,26 @@ def check(content: Mapping[str, Any], shipped: Sequence[Mapping[str, str]]) -> N
         name = table(tool, _TOOL, f"tools.{key}.").get("name", key)
         if not name or name != name.strip() or not name.isprintable():
             raise UsageError(f"tools.{key}.name: it must be one line, with no space at its ends.")
+
+
+def check_tool_keys(
+    prompts: PromptSet, listings: Sequence[Listing], also_known: Collection[str]
+) -> None:
+    """Refuse a description that no model would see, since its key names no tool or argument."""
+    offered = {listing.tool.key: listing for listing in listings}
+    known = [*offered, *also_known, *prompts.defaults["tools"]]
+    shipped = prompts.shipped_content.get("tools", {})
+    for key, entry in prompts.content["tools"].items():
+        if key not in known:
+            meant = next((own for own, listing in offered.items() if listing.name == key), None)
+            cause = f"That is a name. Write its key: [tools.{meant}]." if meant else ""
+            raise UsageError(
+                f"{prompts.ref}: tools.{key}: {cause or unknown('tool', key, offered)}"
+            )
+        paths = dict(field_paths(offered[key].parameters)) if key in offered else None
+        for path in entry.get("arguments", {}).keys() - shipped.get(key, {}).get("arguments", {}):
+            if paths is not None and path not in paths:
+                raise UsageError(f"{prompts.ref}: tools.{key}: {unknown('argument', path, paths)}")
 
 
 def _variables(template: str, key: str, allowed: set[str] | None) -> set[str]:

@@ -43,10 +43,10 @@ class PromptSet:
         own = (line for line in _lines(self.content) if line not in shipped)
         return "\n".join(line for line in own if not _EXAMPLE_LINE.match(line))
 
-    def has_place_for_instructions(self, key: str) -> bool:
-        """Tell whether the template, or the message with this key, shows `instructions`."""
+    def uses(self, key: str, variable: str) -> bool:
+        """Tell whether the template, or the message with this key, uses a variable."""
         text = self.content[key] if key == "template" else self.content["messages"].get(key, "")
-        return bool(re.search(r"\{[^{}]*\binstructions\b[^{}]*\}", text))
+        return bool(re.search(rf"\{{[^{{}}]*\b{variable}\b[^{{}}]*\}}", text))
 
     def is_on(self, flag: str) -> bool:
         return bool(self.content.get(flag, self.defaults.get(flag)))

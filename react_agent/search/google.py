@@ -8,7 +8,7 @@ from googleapiclient.discovery import build
 from googleapiclient.errors import HttpError
 from googleapiclient.http import HttpRequest
 
-from react_agent.search.hit import MAX_HITS, Hit
+from react_agent.search.hit import MAX_HITS, Hit, web_hit
 from react_agent.support.errors import Unavailable
 from react_agent.support.http import RETRIES, UNREADABLE
 from react_agent.support.settings import Settings
@@ -51,7 +51,11 @@ class Google:
             except UNREADABLE:
                 cause = "Google sent an unreadable reply."
                 raise Unavailable(f"{cause} {_CLOSING} {_INSTEAD}") from None
-        return [Hit(hit["title"], hit.get("snippet", "")) for hit in results if "title" in hit]
+        return [
+            web_hit(hit["title"], hit.get("snippet"), hit.get("link"))
+            for hit in results
+            if "title" in hit
+        ]
 
 
 def _advice(status: int, reason: str) -> str:

@@ -2,7 +2,9 @@
 
 import json
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
 
 MAX_HITS = 8
@@ -14,7 +16,15 @@ class Hit(NamedTuple):
     book: Book | None = None  # from a catalogue, which has the record itself
 
 
+def web_hit(title: object, snippet: object, address: object) -> Hit:
+    """Make a page's hit. A shop's address often holds the ISBN that its snippet lacks."""
+    title, snippet = str(title or ""), str(snippet or "")
+    shown = isbns.find(f"{title} {snippet}")
+    unseen = [f"ISBN {isbn}" for isbn in isbns.find(unquote(str(address))) if isbn not in shown]
+    return Hit(title, " ".join(filter(None, [*unseen[:1], snippet])))
+
+
 def read_results(body: bytes) -> list[Hit]:
     """Read a reply in the shape that Tavily and SearXNG share."""
     results = json.loads(body)["results"]
-    return [Hit(str(hit.get("title") or ""), str(hit.get("content") or "")) for hit in results]
+    return [web_hit(hit.get("title"), hit.get("content"), hit.get("url")) for hit in results]

@@ -5,14 +5,13 @@ langchain-community has a wrapper for it, but with a fixed address and no time l
 
 import json
 
-from react_agent.search.hit import MAX_HITS, Hit
+from react_agent.search.hit import MAX_HITS, Hit, web_hit
 from react_agent.support.errors import Unavailable
 from react_agent.support.http import Refused, Service
 from react_agent.support.settings import Settings
 from react_agent.support.text import has_japanese
 
 _ADVICE = {
-    400: "Its credits may be spent.",
     401: "Check SERPER_API_KEY.",
     403: "Check SERPER_API_KEY.",
     429: "Too many requests: wait a minute.",
@@ -31,7 +30,7 @@ class Serper:
         try:
             return self._service.call("POST", "/search", _read, json=request)
         except Refused as error:
-            raise Unavailable(f"{error} {_ADVICE.get(error.status, '')}".strip()) from None
+            raise Unavailable(error.explained(_ADVICE)) from None
 
 
 def _read(body: bytes) -> list[Hit]:
@@ -41,5 +40,7 @@ def _read(body: bytes) -> list[Hit]:
     for hit in (*boxes, *(reply.get("organic") or ())):
         texts = [hit.get(part) for part in ("answer", "snippet", "description")]
         texts += [f"{name}: {value}" for name, value in (hit.get("attributes") or {}).items()]
-        hits.append(Hit(str(hit.get("title") or ""), " ".join(map(str, filter(None, texts)))))
+        hits.append(
+            web_hit(hit.get("title"), " ".join(map(str, filter(None, texts))), hit.get("link"))
+        )
     return hits

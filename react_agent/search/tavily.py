@@ -24,4 +24,4 @@ class Tavily:
         try:
             return self._service.call("POST", "/search", read_results, json=request)
         except Refused as error:
-            raise Unavailable(f"{error} {self._advice.get(error.status, '')}".strip()) from None
+            raise Unavailable(error.explained(self._advice)) from None

@@ -14,6 +14,7 @@ from react_agent.core import calls
 from react_agent.core.tool import Evidence
 from react_agent.engines.graph.prompt import by_function_name
 from react_agent.engines.setup import Setup
+from react_agent.prompting.checking import check_tool_keys
 from react_agent.support.settings import Settings
 
 
@@ -22,6 +23,7 @@ def serve(options: Options) -> None:
     toolbox = Toolbox(options, settings)
     toolbox.prepare()
     setup = Setup(*toolbox.describe(options), settings.secrets)
+    check_tool_keys(setup.prompts, setup.listings, toolbox.left_out)
     listings = by_function_name(setup.listings)
 
     async def list_tools(*_: Any) -> types.ListToolsResult:

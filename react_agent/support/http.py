@@ -16,7 +16,7 @@ from urllib3.exceptions import NewConnectionError
 from urllib3.exceptions import TimeoutError as SocketTimeout
 
 from react_agent.support.errors import Unavailable
-from react_agent.support.text import digest
+from react_agent.support.text import clip, digest, leaves, one_line
 
 T = TypeVar("T")
 
@@ -30,9 +30,16 @@ UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, R
 
 
 class Refused(Unavailable):
-    def __init__(self, service: str, status: int) -> None:
+    """A service answered with an error status. `words` is the reason that it gave, if any."""
+
+    def __init__(self, service: str, status: int, words: str) -> None:
         super().__init__(f"{service} answered HTTP {status}.")
-        self.status = status
+        self.status, self.words = status, words
+
+    def explained(self, advice: Mapping[int, str]) -> str:
+        """Give the service's own reason. Our advice is only a guess, except about a key."""
+        guess = "" if self.words and self.status not in (401, 403) else advice.get(self.status, "")
+        return " ".join(filter(None, (str(self), self.words, guess)))
 
 
 class Service:
@@ -81,7 +88,9 @@ class Service:
             if reply.status_code != 200:
                 # A refusal of this one request says nothing about the next.
                 weight = 0 if reply.status_code in (400, 414, 422) else 1
-                raise self._failed(Refused(self.name, reply.status_code), weight)
+                raise self._failed(
+                    Refused(self.name, reply.status_code, self._reason(reply)), weight
+                )
             try:
                 result = read(reply.content)
             except UNREADABLE:
@@ -109,6 +118,16 @@ class Service:
                 yield
             finally:
                 queue.last_request = time.time()
+
+    def _reason(self, reply: requests.Response) -> str:
+        """Return the texts of an error in JSON, without any key that they echo."""
+        texts: list[str] = []
+        with suppress(*UNREADABLE):
+            texts = [text for _, text in leaves(reply.json()) if isinstance(text, str)]
+        words = ": ".join(texts)
+        for name in self._session.headers.keys() & {"Authorization", "X-API-KEY"}:
+            words = words.replace(str(self._session.headers[name]).split()[-1], "[secret]")
+        return clip(one_line(words), 300)
 
     def _failed(self, error: Unavailable, weight: int = 1) -> Unavailable:
         self._failures += weight

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -103,6 +103,18 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [map_strings(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
+
+
+def leaves(value: object, key: str = "") -> Iterator[tuple[str, object]]:
+    """Yield each plain value in JSON data, with the nearest key above it."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from leaves(item, name) if item else [(name, item)]
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item, key)
+    else:
+        yield key, value
 
 
 def nesting(text: str) -> int:

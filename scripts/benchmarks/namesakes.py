@@ -32,16 +32,17 @@ def catalogue():
         yield book | lists | {"pages": int(book["pages"])}
 
 
-def populate(world):
+def populate(world, *, adverts=True):
+    """With `adverts`, a shop's snippet gives the ISBN of another book before its own."""
     books = list(catalogue())
     for book in books:
         for source in ("openbd", "ndl") if _is_japanese(book) else ("openlibrary",):
             world.books[source][book["isbn"]] = book
-    world.pages = lambda query: _pages(query, books)
+    world.pages = lambda query: _pages(query, books, adverts)
 
 
-def _pages(query, books):
-    """The five likeliest books, in any order, and two pages that are about none of them."""
+def _pages(query, books, adverts):
+    """The five likeliest books, the best first half the time, and two pages about none of them."""
     chance, words = random.Random(query), fold(query)
 
     def likeness(book):
@@ -55,14 +56,16 @@ def _pages(query, books):
     near = sorted(books, key=likeness, reverse=True)[:5]
     others = chance.sample(books, 4)
     pages = [
-        *(_shop(book, chance, chance.choice(near)) for book in near),
+        *(_shop(book, chance, adverts and chance.choice(near)) for book in near),
         (
             "What I read this month",
             " ... ".join(f"{_name(b)} ({_isbn(b, chance)})" for b in others[1:]),
         ),
         (f"Results for {query}", f"{_name(others[0])}. {_isbn(others[0], chance)}"),
     ]
+    best, *pages = pages
     chance.shuffle(pages)
+    pages.insert(chance.choice([0, chance.randint(1, len(pages))]), best)
     return pages
 
 
@@ -70,6 +73,10 @@ def _shop(book, chance, advertised):
     shop, also = (
         ("ほんの通販", "一緒に購入") if _is_japanese(book) else ("Corner Bookshop", "Also bought")
     )
+    if not advertised:
+        address = f"https://shop.example.org/dp/{isbn.to_isbn10(book['isbn'])}"
+        text = f"{book['authors'][0]} ... {chance.choice([_isbn(book, chance), book['published']])}"
+        return f"{_name(book)} | {shop}", text, address
     text = f"{also}: {_name(advertised)} {_isbn(advertised, chance)} ... {_isbn(book, chance)}"
     return f"{_name(book)} | {shop}", text
 

@@ -122,24 +122,25 @@ def _edition_title(book):
 
 def google(request, world):
     pages = world.pages(request.query["q"])
-    items = [
-        {"title": title, "link": "https://example.org", "snippet": text} for title, text in pages
-    ]
+    items = _hits(pages, "snippet", "link")
     return {"items": items} if items else {}
 
 
 def serper(request, world):
     pages = world.pages(request.body["q"])
-    return {"organic": [{"title": title, "snippet": text} for title, text in pages]}
+    return {"organic": _hits(pages, "snippet", "link")}
 
 
 def tavily(request, world):
     pages = world.pages(request.body.get("query") or request.query["q"])
-    return {
-        "results": [
-            {"title": title, "url": "https://example.org", "content": text} for title, text in pages
-        ]
-    }
+    return {"results": _hits(pages, "content", "url")}
+
+
+def _hits(pages, text_key, address_key):
+    return [
+        {"title": title, text_key: text, address_key: "".join(address) or "https://example.org"}
+        for title, text, *address in pages
+    ]
 
 
 searxng = tavily

@@ -44,7 +44,7 @@ class World(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.books = {"openbd": {}, "ndl": {}, "openlibrary": {}}  # by ISBN
-        self.pages = lambda query: []  # (title, snippet) pairs
+        self.pages = lambda query: []  # Each is a title, a snippet and perhaps an address.
         self.model = lambda request: "Final Answer: nothing was scripted"
         self.seen = defaultdict(list)
         self.next = defaultdict(deque)  # Raw replies to give first

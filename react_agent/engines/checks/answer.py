@@ -14,7 +14,7 @@ from itertools import chain, combinations, islice, pairwise, product
 from operator import mul
 
 from react_agent.core.run import Grounding, Run, Step
-from react_agent.engines.checks.given import Given, Sources, gives, result_text, unit_of
+from react_agent.engines.checks.given import Given, Sources, gives, is_roughly, result_text, unit_of
 from react_agent.support.text import content_words
 from react_agent.support.units import conversions, is_measure
 from react_agent.support.values import Value, as_one, read_values
@@ -62,8 +62,9 @@ class Support:
         worked_out = (
             Value("", 0, n, unit=unit_of(claim)) for n in self._worked_out(unit_of(claim))
         )
-        figures = chain(self._derived, worked_out)
-        if not (self._given.has(claim) or any(gives(figure, claim) for figure in figures)):
+        figures = chain(self._given.values, self._derived, worked_out)
+        fits = (gives(figure, claim) or is_roughly(figure.number, claim) for figure in figures)
+        if not (self._given.has(claim) or any(fits)):
             return False
         self._shown.append(claim)
         return True

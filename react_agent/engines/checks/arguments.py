@@ -7,10 +7,17 @@ from typing import Any
 from react_agent.core.calls import coerce
 from react_agent.core.schema import fields_of, nested_schemas, types_of
 from react_agent.core.tool import ToolCall, call_hook
-from react_agent.engines.checks.given import Given, gives, leaves, result_text
+from react_agent.engines.checks.given import Given, gives, result_text
 from react_agent.engines.transcript import Transcript
 from react_agent.support.proper_nouns import has_proper_noun
-from react_agent.support.text import content_words, fold, has_japanese, mentions, narrow
+from react_agent.support.text import (
+    content_words,
+    fold,
+    has_japanese,
+    leaves,
+    mentions,
+    narrow,
+)
 from react_agent.support.values import Value, read_values
 
 _PLACEHOLDER = re.compile(

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
 from react_agent.core.run import Step, Turn
-from react_agent.support.text import mentions
+from react_agent.support.text import leaves, mentions
 from react_agent.support.units import conversions, is_measure
 from react_agent.support.values import Value, read_values
 
@@ -64,17 +64,19 @@ def gives(source: Value, wanted: Value) -> bool:
         return any(time in (*source.times, *hours) for time in wanted.times)
     if wanted.number is None or source.number is None:
         return wanted.number in _parts(source)
-    half_of_last_place = Decimal("0.5").scaleb(int(wanted.number.as_tuple().exponent))
-    if abs(source.number - wanted.number) <= half_of_last_place:
+    if abs(source.number - wanted.number) <= _half_of_last_place(wanted.number):
         return True
-    # A round figure or a conversion may be a little off, but 5 days are no week.
-    is_round = not wanted.dates and wanted.text.endswith("0") and "." not in wanted.text
-    rounded = wanted.number.normalize() if is_round else wanted.number
-    return any(
-        abs(number - rounded)
-        <= min(number * _ROUGHLY, Decimal("0.5").scaleb(int(rounded.as_tuple().exponent)))
-        for number in (source.number, *conversions(source.number, unit_of(source), unit_of(wanted)))
-    )
+    converted = conversions(source.number, unit_of(source), unit_of(wanted))
+    return any(is_roughly(number, wanted) for number in converted)
+
+
+def is_roughly(number: Decimal | None, value: Value) -> bool:
+    """Tell whether a value is this number, rounded a little. Five days are no week."""
+    if number is None or value.number is None:
+        return False
+    is_round = value.text.endswith("0") and "." not in value.text and not value.dates
+    written = value.number.normalize() if is_round else value.number
+    return abs(number - written) <= min(number * _ROUGHLY, _half_of_last_place(written))
 
 
 def unit_of(value: Value) -> str:
@@ -93,16 +95,8 @@ def result_text(step: Step) -> str:
     return "\n".join([text, *step.facts])
 
 
-def leaves(value: object, key: str = "") -> Iterator[tuple[str, object]]:
-    """Yield each plain value in JSON data, with the nearest key above it."""
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from leaves(item, name) if item else [(name, item)]
-    elif isinstance(value, list):
-        for item in value:
-            yield from leaves(item, key)
-    else:
-        yield key, value
+def _half_of_last_place(number: Decimal) -> Decimal:
+    return Decimal("0.5").scaleb(int(number.as_tuple().exponent))
 
 
 def _is_date_of(known: tuple[int | None, ...], date: tuple[int | None, ...]) -> bool:

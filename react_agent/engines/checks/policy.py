@@ -19,6 +19,7 @@ from react_agent.core.run import (
 from react_agent.core.tool import ToolCall
 from react_agent.core.validation import faults_in
 from react_agent.engines.checks import arguments, intent
+from react_agent.engines.checks.suppliers import names_sent_as_keys, suppliers_of
 from react_agent.engines.setup import MAX_OBSERVATION
 from react_agent.engines.transcript import Transcript
 from react_agent.support.language import language_of
@@ -29,6 +30,7 @@ class Objection(NamedTuple):
     kind: str  # This is the step's error, and the key of the message.
     message: str | None
     missing: tuple[str, ...] = ()
+    suppliers: tuple[str, ...] = ()
 
 
 def check_call(
@@ -80,11 +82,15 @@ def _repeat(call: ToolCall, transcript: Transcript) -> Objection | None:
 
 
 def _missing_value(call: ToolCall, transcript: Transcript) -> Objection | None:
-    if not transcript.setup.prompts.has_message(MISSING_VALUE):
+    setup = transcript.setup
+    if not setup.prompts.has_message(MISSING_VALUE):
         return None
     missing = arguments.not_given(call, transcript)
+    can_point = setup.prompts.uses(MISSING_VALUE, "suppliers")
+    if can_point:
+        missing = list(dict.fromkeys([*missing, *names_sent_as_keys(call, transcript)]))
     # A model that was told, and sends the value again, may know it: Apple is AAPL.
-    was_told = any(
+    was_told = not setup.guide and any(
         step.held.tool_key == call.tool.key
         and all(step.held.arguments.get(name) == call.arguments[name] for name in missing)
         for step in transcript.steps
@@ -92,10 +98,20 @@ def _missing_value(call: ToolCall, transcript: Transcript) -> Objection | None:
     )
     if not missing or was_told:
         return None
-    message = transcript.setup.prompts.message(
-        MISSING_VALUE, detail=", ".join(missing), language=transcript.language
+    tried = {step.tool_key or (step.held and step.held.tool_key) for step in transcript.steps}
+    suppliers = {
+        listing.tool.key: listing.name
+        for name in missing * can_point
+        for listing in suppliers_of(call, name, transcript)
+        if listing.tool.key not in tried
+    }
+    message = setup.prompts.message(
+        MISSING_VALUE,
+        detail=", ".join(missing),
+        suppliers=list(suppliers.values()),
+        language=transcript.language,
     )
-    return Objection(MISSING_VALUE, message, tuple(missing))
+    return Objection(MISSING_VALUE, message, tuple(missing), tuple(suppliers))
 
 
 def _unasked(

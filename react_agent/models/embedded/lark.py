@@ -11,7 +11,7 @@ from typing import Any
 
 from react_agent.core.schema import Schema, map_schemas
 from react_agent.models.protocol import Grammar, ToolRule
-from react_agent.support.text import to_json
+from react_agent.support.text import KANA, KANJI, to_json
 
 _STRUCTURE = "type properties required items prefixItems enum const anyOf additionalProperties"
 _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
@@ -32,7 +32,7 @@ def react_step(grammar: Grammar) -> str:
         [
             f'start: THOUGHT "\\n" {ending}',
             f"THOUGHT: {_thought(grammar.longest_thought)}",
-            r"ANSWER: /\S(.|\n)*/",
+            _answer(grammar, r"\s"),
             *rules,
         ]
     )
@@ -47,7 +47,7 @@ def tool_call(grammar: Grammar) -> str:
         calls.append(f'"<tool_call>\\n"? {opening} input{number} "}}" "\\n</tool_call>"?')
         rules.append(f"input{number}: {_arguments(call)}")
     start = _any_of(calls + ["ANSWER"] * grammar.may_answer)
-    return "\n".join([f"start: {start}", r"ANSWER: /[^<{\s](.|\n)*/", *rules])
+    return "\n".join([f"start: {start}", _answer(grammar, r"<{\s"), *rules])
 
 
 def short_lines(starts: Iterable[str]) -> str:
@@ -56,6 +56,18 @@ def short_lines(starts: Iterable[str]) -> str:
     return (
         f"start: {items} /\\s\\n?/?\n"
         + r"SENTENCE: /[^\s*]([^\n.?!。？]|\.[a-z0-9\/]){1,180}([.?!。？][\"')]?)?/"
+    )
+
+
+def _answer(grammar: Grammar, not_first: str) -> str:
+    """Return the rule of an answer. An English one can only quote Japanese, and not miscopy it."""
+    if not grammar.quotable:
+        return rf"ANSWER: /[^{not_first}](.|\n)*/"
+    japanese = f"{KANA}{KANJI}。"
+    quotation = f"%regex {to_json({'substring_chars': ' '.join(grammar.quotable)})}"
+    return (
+        f"ANSWER: /[^{not_first}{japanese}]/ (QUOTATION? /[^{japanese}]/)* QUOTATION?\n"
+        f"QUOTATION: {quotation}"
     )
 
 

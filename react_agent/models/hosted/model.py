@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 Adjustments = frozenset[Adjustment]
 
+_HIGHER_LIMIT = 4096
+
 # The variants of an experiment share what was learned about a model, by its name and address.
 known_adjustments: dict[object, set[Adjustment]] = {}
 
@@ -184,8 +186,10 @@ class HostedModel(Model):
         if stop and only_thought and not reply.truncated:
             raise _CutWhileThinking(Adjustment.NO_STOP)
         has_thought = has_reasoning or without_thinking(reply.text) != reply.text
-        if reply.truncated and has_thought and _limit(request, adjustments):
-            raise _CutWhileThinking(Adjustment.NO_LIMIT)
+        # A server may count thinking that it does not show. A model may also never stop.
+        cure = Adjustment.NO_LIMIT if has_thought else Adjustment.HIGHER_LIMIT
+        if reply.truncated and _limit(request, adjustments) and cure not in adjustments:
+            raise _CutWhileThinking(cure)
         return reply
 
     def _stream_until_stop(self, request: Request, adjustments: Adjustments) -> Reply:
@@ -240,7 +244,9 @@ def _adjusted(
 
 def _limit(request: Request, adjustments: Adjustments) -> int | None:
     """Return the limit on a reply. A model that cannot have a stop sequence is one that reasons."""
-    return None if adjustments & {Adjustment.NO_LIMIT, Adjustment.NO_STOP} else request.max_tokens
+    if not request.max_tokens or adjustments & {Adjustment.NO_LIMIT, Adjustment.NO_STOP}:
+        return None
+    return _HIGHER_LIMIT if Adjustment.HIGHER_LIMIT in adjustments else request.max_tokens
 
 
 def _came_from_a_callback(error: BaseException) -> bool:

@@ -24,6 +24,7 @@ class Adjustment(StrEnum):
     NO_TEMPERATURE = "no temperature"
     NO_USER_AFTER_TOOL = "reminders inside the tool's message"
     NO_LIMIT = "no max_tokens"
+    HIGHER_LIMIT = "a higher max_tokens"
     NO_EXTRAS = "its own fields not sent back"
 
 

@@ -4,14 +4,17 @@ from react_agent.books import isbn as isbns
 from react_agent.books import named
 from react_agent.books.book import Book
 from react_agent.books.finder import with_full_records
+from react_agent.books.people import is_credited
 from react_agent.books.resolver import Fit, resolve
 from react_agent.search.hit import MAX_HITS, Hit
+from react_agent.search.ranking import ranked
 from react_agent.support.errors import Unavailable
 from react_agent.support.text import QUOTED, mentions
 from react_agent.toolsets.environment import ToolEnvironment
 
 _MAX_CANDIDATES = 20
 _MAX_RECORDS = 3  # For one title.
+_MAX_BY_AUTHOR = 5
 _PARTICLES = "とはのをがも、, "  # A quotation from a question may run on into one of these.
 
 
@@ -48,7 +51,7 @@ class BookSearch:
     def _gather(self, query: str) -> None:
         if query in self._hits:
             return
-        hits = self._hits[query] = self._search(query)[:MAX_HITS] if query else []
+        hits = self._hits[query] = ranked(self._search(query), query)[:MAX_HITS] if query else []
         pages = "\n".join(f"{hit.title} {hit.snippet}" for hit in hits if not hit.book)
         results = list(self._sources.lookup(isbns.find(f"{query}\n{pages}")[:_MAX_CANDIDATES]))
         self._candidates += [each.book for each in hits if each.book]
@@ -63,7 +66,9 @@ class BookSearch:
             )
         resolution = resolve(query, self._candidates)
         if resolution.matches and resolution.matches[0].fit > Fit.RELATED:
-            return resolution.best[:_MAX_RECORDS]
+            by_author = [m.book for m in resolution.matches if is_credited(query, m.book)]
+            is_a_name = by_author and resolution.matches[0].fit < Fit.LIKELY
+            return by_author[:_MAX_BY_AUTHOR] if is_a_name else resolution.best[:_MAX_RECORDS]
         # It may be a nickname: a page is headed by the book's title, and uses the words sought.
         return [
             book

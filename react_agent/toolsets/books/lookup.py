@@ -1,6 +1,9 @@
 """The book tool: from an ISBN, however it is written, to its record."""
 
+from collections.abc import Sequence
+
 from react_agent.books import isbn as isbns
+from react_agent.books.book import Book
 from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, Evidence, ReadyTool, Result, built_in_tool
 from react_agent.support.text import to_json
@@ -43,19 +46,24 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
         identity="offline" if environment.offline else "",
         revision="short" if environment.short_records else "",
         prepare=lambda: environment.book_sources,
-        inputs=_isbns_unread if environment.quotes_question else _isbns_seen,
+        inputs=_isbns_unread if environment.quotes_question else _isbns_to_try,
     )
 
 
-def _isbns_seen(evidence: Evidence) -> list[str]:
-    """List the ISBNs seen so far, with mistyped ones, so that the model learns of the slip."""
+def _isbns_to_try(evidence: Evidence, *, read: Sequence[Book] = ()) -> list[str]:
+    """List the ISBNs seen so far that have not been tried, both bare and as they were written.
+
+    A model that may not copy one as it stands takes another. Mistyped ones are listed too, so that
+    the model learns of the slip.
+    """
     observations = (step.observation or "" for step in evidence.steps if step.outcome == "ok")
-    text = "\n".join([evidence.question, *observations])
-    seen = [isbn or text[start:end] for isbn, start, end in isbns.sightings(text)]
-    return list(dict.fromkeys([*seen, *(book.isbn for book in evidence.earlier_books)]))
+    text = "\n".join([evidence.question, *observations, *(b.isbn for b in evidence.earlier_books)])
+    sent = " ".join(step.input or "" for step in evidence.steps if step.tool_key == "book")
+    done = {*isbns.find(sent), *(book.isbn for book in read)}
+    seen = ((isbn, text[start:end]) for isbn, start, end in isbns.sightings(text) if isbn not in done)
+    return list(dict.fromkeys(spelling for pair in seen for spelling in pair if spelling))
 
 
 def _isbns_unread(evidence: Evidence) -> list[str]:
     """Leave out the ISBNs whose records the model has in front of it."""
-    read = {book.isbn for book in (*evidence.books, *evidence.earlier_books)}
-    return [isbn for isbn in _isbns_seen(evidence) if isbn not in read]
+    return _isbns_to_try(evidence, read=[*evidence.books, *evidence.earlier_books])

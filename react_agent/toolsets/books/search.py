@@ -30,7 +30,9 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
                 books = BookSearch(environment).books(query, arguments.get("question"))
                 lines = list(map(records.short_record, books))
             else:
-                books, hits = (), environment.search(query)[:MAX_HITS]
+                from react_agent.search.ranking import ranked
+
+                books, hits = (), ranked(environment.search(query), query)[:MAX_HITS]
                 lines = [_line(hit, query) for hit in hits]
         except Unavailable as error:
             return Result(str(error), "unavailable", "search_failed")

@@ -48,6 +48,9 @@ class BookToolset(Toolset):
         may_be_bare = run.settings.get("engine") == "graph" or bool(run.settings.get("guide"))
         return {
             "book_tool_used": None if run.settings.get("first_call") else sent is not None,
+            "sent_json": None
+            if run.settings.get("engine") == "graph"
+            else (sent or "").startswith("{"),
             "first_input_valid": None if sent is None else _is_strictly_valid(sent, may_be_bare),
         }
 

@@ -3,7 +3,7 @@
 python -m scripts.benchmarks.embedded SUITE tuning|held-out OUT [--every N] [--skip N]
     [--kinds PATTERN] [--random] [--model NAME --prompt SET]
 
-`when2call` reads the file that the variable WHEN2CALL names, and tunes on its even rows.
+`2023` reads the original run from the file that the variable ARTICLE_RUN names.
 """
 
 import argparse
@@ -14,44 +14,59 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from react_agent import find
 from react_agent.agent.asking import ask
 from react_agent.agent.options import Options
 from react_agent.agent.parts import AgentParts
 from react_agent.batch.jobs import Job, run_jobs, still_to_run
 from react_agent.batch.journal import open_journal
-from react_agent.support.text import digest, fold
+from react_agent.books import isbn as isbns
+from react_agent.support.text import digest
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.embedded.chooser import Chooser
 from scripts.benchmarks.embedded.judge import follows_the_chain, is_japanese, is_right
 from scripts.benchmarks.harness import stand_ins
+from tests.fakes.facts import made_up_book
 
 HERE = Path(__file__).parent
+OWN_TOOLS = {"casual": ("cycles.py", "clinic.py"), "hops": ("desk.py", "campus.py")}
 TRIES = 5  # The random chooser tries each question this often.
 
 
 def suite(name, part):
     """Return the suite's rows, and the agent's options."""
-    if name == "casual":
-        shop = HERE / ("cycles.py" if part == "tuning" else "clinic.py")
-        return namesakes.labelled(f"casual-{part}"), {"tools": ["search", "book", shop]}
-    if name == "everyday":
-        return namesakes.labelled(f"everyday-{part}"), {}
-    if name == "when2call":
-        lines = Path(os.environ["WHEN2CALL"]).read_text("utf-8").splitlines()
-        return list(map(json.loads, lines[part != "tuning" :: 2])), {"first_call": True}
-    rows = namesakes.labelled(part)
-    if name == "chain":
-        by_title = (row for row in rows if not re.search(r"\d{9}", row["question"]))
-        return [row for row in by_title if row["kind"] == "lookup"], {"prompt": "legacy@1"}
-    return rows, {"tools": ["search", "book", "math", HERE / "desk.py"]}
+    if name == "2023":
+        row = {"kind": "2023", "question": article()["question"], "expect": ["済東鉄腸", "左右社"]}
+        return [row], {"prompt": "chain@1"}
+    tuning, held_out = OWN_TOOLS.get(name, (None, None))
+    tools = (
+        {"tools": ["search", "book", HERE / (tuning if part == "tuning" else held_out)]}
+        if tuning
+        else {}
+    )
+    return namesakes.labelled(f"{name}-{part}"), tools | (
+        {"prompt": "chain@1"} if name == "chain" else {}
+    )
+
+
+def article():
+    return json.loads(Path(os.environ["ARTICLE_RUN"]).read_bytes())
+
+
+def as_in_2023(world, *, as_one_hit):
+    """Serve the original search results. Their other ISBNs are other books, as on openBD."""
+    text = article()["search_observation"]
+    starts = "千葉の|ルーマニア映|着色|八方|Jan|シルバー|ISBN,|発送|ウォーター"
+    hits = [text] if as_one_hit else re.split(rf"(?<=[.！5]) (?={starts}|出版社 :)", text)
+    world.pages = lambda query: [("", hit) for hit in hits]
+    others = (made_up_book(1, isbn=isbn) for isbn in isbns.find(text))
+    world.books["openbd"] = {book["isbn"]: book for book in others}
+    summary = article()["openbd_summary"]
+    facts = {"authors": ["済東鉄腸"], "published": "2023-02-07"}
+    world.books["openbd"][summary["isbn"]] = summary | facts
 
 
 def run_all(parts, rows, out):
-    jobs = [
-        Job(digest([parts.fingerprint, row])[:24], row["question"], row, row.get("tools"))
-        for row in rows
-    ]
+    jobs = [Job(digest([parts.fingerprint, row])[:24], row["question"], row) for row in rows]
     with open_journal(out) as journal:
         for run in run_jobs(still_to_run(jobs, journal, parts), journal, parts, 1):
             mark = "right" if is_right(run.meta, run) else "WRONG"
@@ -62,21 +77,7 @@ def run_all(parts, rows, out):
 def at_random(parts, rows):
     parts.load_model = lambda: Chooser(0)
     for row in rows * TRIES:
-        parts.setup = parts.setup_for(row.get("tools"))
         yield row, ask(parts, row["question"])
-
-
-def resolver_alone(rows):
-    """Count the lookups whose record the resolver finds from the title in the question."""
-    titles = sorted((book["title"] for book in namesakes.catalogue()), key=len, reverse=True)
-    lookups, found = [row for row in rows if row["kind"] == "lookup"], 0
-    for row in lookups:
-        title = next((title for title in titles if fold(title) in fold(row["question"])), None)
-        books = find(title or row["question"])[:3]
-        found += all(
-            fold(text) in fold(str([b.to_dict() for b in books])) for text in row["expect"]
-        )
-    print(f"With no model, the resolver finds the record for {found}/{len(lookups)} lookups.")
 
 
 def report(results, with_chain):
@@ -99,7 +100,7 @@ def report(results, with_chain):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("suite", choices=["everyday", "books", "casual", "chain", "when2call"])
+    parser.add_argument("suite", choices=["everyday", "casual", "hops", "chain", "2023"])
     parser.add_argument("part", choices=["tuning", "held-out"])
     parser.add_argument("out", type=lambda path: Path(path).resolve())
     parser.add_argument("--every", type=int, default=1)
@@ -112,19 +113,19 @@ def main():
     rows, options = suite(given.suite, given.part)
     rows = [row for row in rows if re.search(given.kinds or "", row.get("kind", ""))]
     rows = rows[given.skip :: given.every]
-    options = {"prompt": given.prompt} | options
+    options |= {"prompt": given.prompt} if given.prompt else {}
     server = os.environ.get("OPENAI_BASE_URL", "")
     with stand_ins() as world:
         os.environ["OPENAI_BASE_URL"] = server
-        namesakes.populate(world)
+        namesakes.populate(world, adverts=given.suite != "chain")
+        if given.suite == "2023":
+            as_in_2023(world, as_one_hit=given.part == "tuning")
         os.environ["REACT_AGENT_CONTACT"] = "benchmark@example.org"
         parts = AgentParts(
             Options(given.model, search="searxng", timeout=900, max_steps=6, **options)
         )
         results = at_random(parts, rows) if given.random else run_all(parts, rows, given.out)
-        report(results, with_chain=given.suite == "chain")
-        if given.random and given.suite == "books":
-            resolver_alone(rows)
+        report(results, with_chain=given.suite in ("chain", "2023"))
 
 
 if __name__ == "__main__":

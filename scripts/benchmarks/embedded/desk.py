@@ -1,33 +1,30 @@
-"""A library's own tools, under names that say nothing: only their descriptions can steer."""
+"""A loans desk, for tuning chains: most of its tools take what another one gives."""
 
-import re
-
-LOANS = {
-    "M-204": ("佐藤", "9784079336772"),
-    "M-317": ("Okafor", "9781636324012"),
-    "M-451": ("高橋", "9784780610529"),
-    "M-588": ("Novak", "9781052623089"),
-}
+MEMBERS = {"abe": "M-204", "阿部": "M-204", "okafor": "M-317", "高橋": "M-451", "novak": "M-588"}
+LOANS = {"M-204": "9784079336772", "M-317": "9781636324012", "M-451": "9784780610529"}
 
 
-def alpha(isbn: str) -> str:
-    """Tells how many copies of a book are in stock. Input: its ISBN."""
-    return f"{_number(isbn) % 37 + 11} copies" if _number(isbn) else "That is not an ISBN."
+def find_member(surname: str) -> str:
+    """Gives the member number of the person with this surname."""
+    return next((n for name, n in MEMBERS.items() if name in surname.lower()), "No such member.")
 
 
-def beta(isbn: str) -> str:
-    """Tells on which shelf a book stands. Input: its ISBN."""
-    return f"Shelf {_number(isbn) % 800 + 100}" if _number(isbn) else "That is not an ISBN."
+def fines(member_number: str) -> str:
+    """Tells how much a member owes."""
+    owed = {"M-204": 360, "M-317": 0, "M-451": 1240, "M-588": 90}
+    return f"{owed[member_number]} yen" if member_number in owed else "No such member."
 
 
-def gamma(member: str) -> str:
-    """Gives a member's surname, and the ISBN of the book on loan. Input: the member's number."""
-    number = "M-" + re.sub(r"\D", "", member)
-    if number not in LOANS:
-        return "There is no such member."
-    return "surname {}; has borrowed ISBN {}".format(*LOANS[number])
+def loans(member_number: str) -> list[str]:
+    """Lists the ISBNs that a member has on loan."""
+    return [LOANS[member_number]] if member_number in LOANS else []
 
 
-def _number(isbn: str) -> int:
-    digits = re.sub(r"\D", "", isbn)
-    return int(digits) if len(digits) == 13 else 0
+def shelf(isbn: str) -> str:
+    """Tells on which shelf a book stands."""
+    return f"Shelf {int(isbn[-3:])}" if isbn.isdecimal() else "That is not an ISBN."
+
+
+def copies_free(isbn: str) -> int:
+    """Tells how many copies of a book can be borrowed now."""
+    return int(isbn[-2:])

@@ -18,8 +18,8 @@ _UNKNOWN = re.compile(
 def is_right(row, run):
     """Tell whether the run made the calls that the row lists, and gave its answer."""
     calls = [step.tool_key for step in run.steps if step.tool and step.outcome != "invalid"]
-    if "expect_tool" in row:
-        return (calls[:1] or ["none"]) == [row["expect_tool"]] and bool(calls or run.answer)
+    if run.status == "needs_input" and row["expect"]:
+        return False
     if "calls" in row and sorted(calls) != sorted(row["calls"]):
         return False
     return bool(run.answer) and (not row["expect"] or _says(row, run.answer))

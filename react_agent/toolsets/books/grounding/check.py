@@ -35,9 +35,11 @@ def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grou
     omitted = list(check.omitted(run.question)) if is_all_books else []
     used = [book for book in books if book in run.books or check.reliance(book)[0]]
     used.sort(key=check.reliance, reverse=True)
-    has_fact = (
-        check.has_new_fact() or not is_all_books or repeats_a_result(run.answer or "", others)
-    )
+    is_after_a_miss = [step.outcome for step in run.steps if step.tool][-1:] == ["empty"]
+    has_fact = check.has_new_fact(is_after_a_miss) or repeats_a_result(run.answer or "", others)
+    if is_all_books and is_after_a_miss and not has_fact:  # It gives up on what it has found.
+        omitted = omitted or [book.full_title for book in used]
+    has_fact |= not is_all_books
     book = next((book for book in used[:1] if any(check.reliance(book))), None)
     return Grounding(has_fact and not (unsupported or omitted), unsupported, omitted, used, book)
 
@@ -78,11 +80,16 @@ class _AnswerCheck:
             return statement.denied or not (statement.role or claim.kind == "lookalike")
         return not (statement.role or claim.kind) and mentions(self._blurbs, claim.text)
 
-    def has_new_fact(self) -> bool:
-        """Tell whether the answer has a fact beyond the titles and ISBNs of the question."""
+    def has_new_fact(self, is_after_a_miss: bool) -> bool:
+        """Tell whether the answer has a fact, beyond saying which book it is about.
+
+        After a search that found nothing, the question's own words are no fact either.
+        """
         return any(
-            claim.kind not in IDENTIFYING or not _is_in(self._question.text, claim)
+            not _is_in(self._question.text, claim)
+            or not (claim.kind in IDENTIFYING or is_after_a_miss)
             for claim in filter(self._is_verified, self.claims)
+            if claim.kind != "volume"
         )
 
     def omitted(self, question: str) -> Iterator[str]:
