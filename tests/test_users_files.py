@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from openpyxl import load_workbook
 
+from react_agent.support.text import digest
 from tests.fakes import chooser
 from tests.fakes.facts import DUNE, NEKO, PESTE
 from tests.fakes.server import Raw
@@ -91,27 +92,54 @@ def test_an_edit_is_never_lost(cli, write, name):
 
 
 @pytest.mark.parametrize("name", ["out.csv", "answers.csv"])
-def test_notes_stay_beside_their_rows(cli, write, name):
+def test_an_edited_output_is_kept_and_the_message_says_how_to_keep_notes(cli, name):
     cli(*WRITERS[name].split())
-    rows = rows_of(name)
-    rows[0] |= {"メモ": "確認済み"} | ({"memo": "貸出中"} if "memo" in rows[0] else {})
-    save(name, rows[::-1])
-    for number in (1, 2):
-        write("shelf.csv", f"棚,ISBN,memo\n{number},{DUNE['isbn']},\n-5,{NEKO['isbn']},\n")
-        write("questions.csv", f"question,expect\n{number}?,x\n{QUESTION},夏目漱石\n")
-        cli(*WRITERS[name].split())
-        new, noted = rows_of(name)
-        assert (new["メモ"], noted) == ("", rows[0])
+    save(name, [row | {"メモ": "確認済み"} for row in rows_of(name)])
+    assert f"run on {name} itself" in cli(*WRITERS[name].split()).err
+    assert "メモ" not in rows_of(name)[0]
+    assert rows_of(name.replace(".", ".kept."))[0]["メモ"] == "確認済み"
 
 
-def test_a_rerun_with_nothing_new_leaves_an_edited_workbook_alone(cli):
-    cli(*WRITERS["answers.xlsx"].split())
-    workbook = load_workbook("answers.xlsx")
-    workbook.active["K1"], workbook.active["K2"] = "note", "fine"
-    workbook.save("answers.xlsx")
-    before = files()
-    assert "1 reused" in cli(*WRITERS["answers.xlsx"].split()).err
-    assert files() == before
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [("noted.csv", "batch questions.csv"), ("noted-shelf.csv", "fill shelf.csv")],
+)
+def test_a_sheet_into_which_the_last_release_merged_notes_is_kept(
+    cli, copy_release, write, name, command
+):
+    copy_release("3adb401")
+    entry = digest(str(Path(name).resolve()))[:32]
+    write(f"home/written/{entry}", Path(f"{name}.written.json").read_bytes())
+    noted = Path(name).read_bytes()
+    assert cli(*command.split(), "--out", name).status == 0
+    assert Path(name.replace(".", ".kept.")).read_bytes() == noted
+    write(name, noted)
+    assert cli(command.split()[0], name, "--out", name).status == 0
+    assert rows_of(name)[0]["memo"] == "貸出中"
+
+
+@every_writer
+@pytest.mark.parametrize("cause", ["read-only", "open", "locked late"])
+def test_an_output_that_cannot_be_replaced_is_refused_by_its_name(
+    cli, write, monkeypatch, name, cause
+):
+    cli(*WRITERS[name].split())
+    before, replace = Path(name).read_bytes(), Path.replace
+
+    def refuse(draft, target):
+        if Path(target) == Path(name):
+            raise PermissionError(13, "Permission denied", str(draft))
+        return replace(draft, target)
+
+    if cause == "read-only":
+        Path(name).chmod(0o444)
+    elif cause == "open":
+        Path(name).with_name(f"~${Path(name).name}").touch()
+    else:
+        monkeypatch.setattr(Path, "replace", refuse)
+    refused = cli(*WRITERS[name].split())
+    assert (refused.status, Path(name).read_bytes()) == (2, before)
+    assert f"{name} is read-only, or open" in refused.err
 
 
 def test_a_nightly_job_over_the_last_release_s_files_piles_up_no_copies(cli, root, tmp_path):

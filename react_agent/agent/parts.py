@@ -20,7 +20,7 @@ from react_agent.support.errors import UsageError, unknown
 from react_agent.support.settings import Settings
 from react_agent.support.text import digest
 from react_agent.support.threads import start
-from react_agent.toolsets.registry import check_grounding
+from react_agent.toolsets.registry import add_subject, check_grounding
 
 # A Run has its own fields for the first two, and its setup has the instructions in force.
 _NOT_RECORDED = ("model", "prompt", "env_file", "instructions", "approve")
@@ -69,6 +69,7 @@ class AgentParts:
             context_window=self.settings.count("REACT_AGENT_CONTEXT"),
             approve=options.approve,
             has_probabilities=self.capabilities.probabilities,
+            add_subject=add_subject,
             check_grounding=check_grounding,
         )
         self.setup = self.with_instructions([options.instructions or ""])

@@ -1,7 +1,7 @@
 """Running questions into a journal, and telling which of them it already holds."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -38,7 +38,12 @@ class Keys:
         return key if self._seen[key] == 1 else f"{key}-{self._seen[key]}"
 
 
-def still_to_run(jobs: Sequence[Job], journal: Journal, parts: AgentParts) -> list[Job]:
+def still_to_run(
+    jobs: Sequence[Job],
+    journal: Journal,
+    parts: AgentParts,
+    should_retry: Callable[[Run], bool] | None = None,
+) -> list[Job]:
     def is_done(job: Job) -> bool:
         if not (entry := journal.entries.get(job.key)):
             return False
@@ -49,6 +54,8 @@ def still_to_run(jobs: Sequence[Job], journal: Journal, parts: AgentParts) -> li
                 f"{journal.path} holds runs of {parts.model_name} at another address or in another "
                 "file. Choose another --out, or add --fresh to replace them."
             )
+        if should_retry and should_retry(run := journal.read(job.key)) and not _writes(run, parts):
+            return False
         has_more_time = entry.status == Status.TIMEOUT and entry.timeout < parts.options.timeout
         return not (entry.outage or has_more_time) or is_stuck(journal.read(job.key), parts)
 

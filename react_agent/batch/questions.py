@@ -1,20 +1,17 @@
-"""Users' files of questions: a question a line, CSV, xlsx or JSON Lines."""
+"""Users' files of questions: a question a line, Markdown, CSV, xlsx or JSON Lines."""
 
 import json
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from react_agent.sheets import lists
+from react_agent.sheets.results import Block
+from react_agent.sheets.sheet import column_named, read_sheet
+from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, as_cell, cell
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import decode, read_bytes
-from react_agent.support.tables import (
-    HEADER_ROWS,
-    Row,
-    TextTable,
-    cell,
-    is_workbook,
-    workbook_sheets,
-)
+from react_agent.support.files import read_bytes
 from react_agent.support.text import clip, fold, nesting, to_json
 
 MAX_NESTING = 50
@@ -23,121 +20,148 @@ _HEADINGS = ("question", "questions", "質問", "質問文")
 
 class Question(NamedTuple):
     text: str
-    meta: dict[str, Any]  # the row's other columns
+    meta: dict[str, Any]  # The row's other columns.
 
 
-def read_questions(path: Path, encoding: str | None = None) -> list[Question]:
-    data, name = read_bytes(path), str(path)
-    if is_workbook(data, name):
-        tables = [
-            found
-            for rows in workbook_sheets(data, name).values()
-            if (found := _from_table(list(filter(any, rows)), name))
-        ]
-        if len(tables) > 1:
-            raise UsageError(f"{name} has questions on several sheets. Keep one.")
-        questions = tables[0] if tables else None
-    else:
-        questions = _from_text(decode(data, name, encoding), path)
-    if questions is None:
-        raise UsageError(f"{name} has no column called question. Add a header row that names it.")
-    if not questions:
-        raise UsageError(f"{name} holds no questions.")
-    return questions
+def read_questions(path: Path) -> list[Question]:
+    return list(QuestionFile(path).questions(Block({})).values())
 
 
-def _from_text(text: str, path: Path) -> list[Question] | None:
-    suffix = path.suffix.lower()
-    text = re.sub(r"(?m)^```\w*[ \t\r]*$", "", text)  # A file may be pasted from a chat.
-    if suffix in (".jsonl", ".json", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return _from_json(text, path)
-    lines = [line.strip() for line in re.split(r"\r\n?|\n", text) if line.strip()]
-    is_table = suffix in (".csv", ".tsv")
-    headed = any(_is_header(line, is_table=is_table) for line in lines[:HEADER_ROWS])
-    if not is_table and not headed:
-        return [Question(line, {}) for line in lines]
-    rows = list(filter(any, TextTable(text, str(path))))
-    if not headed and all(len(row) == 1 for row in rows):
-        return [Question(row[0], {}) for row in rows]
-    return _from_table(rows, str(path), lines) if headed else None
+class QuestionFile:
+    """A file of questions as a sheet with a header, whatever form it has."""
 
+    def __init__(
+        self,
+        path: Path,
+        encoding: str | None = None,
+        column: str | None = None,
+        sheet: str | None = None,
+    ) -> None:
+        self.path, self._entries = path, list[Question]()
+        self._headings = (fold(column),) if column and not column.isdecimal() else _HEADINGS
+        self._is_numbered = bool(column and column.isdecimal())
+        self.sheet = read_sheet(
+            read_bytes(path),
+            str(path),
+            title=sheet,
+            encoding=encoding,
+            tests=[self._headers],
+            read_list=self._read_list,
+        )
+        self.rows = list(self.sheet.rows)
+        if not any(map(any, self.rows)):
+            raise UsageError(f"{path} holds no questions.")
+        # A title such as "Questions" may stand above the header, but it has no other columns.
+        places = self._headers(self.rows) or (self._top(self.rows) if column else [])
+        if not places:
+            raise UsageError(f"{path} has no column called question. Name it with --column.")
+        self.header_index = max(places, key=lambda index: sum(map(bool, self.rows[index])))
+        self.header = self.rows[self.header_index]
+        own = next((text for text in self.header if fold(text) in self._headings), "")
+        self.column = column_named(column or own, self.header, self.rows)
 
-def _is_header(line: str, *, is_table: bool) -> bool:
-    """Tell a header from a question such as `Question, who sold it?` by its short cells."""
-    parts = [part.strip(' "') for part in re.split("[,;\t|]", line)]
-    others = [part for part in parts if fold(part) not in _HEADINGS]
-    is_prose = any(
-        re.search(r"[?？。!.]$" if is_table else r"[?？。!.]$|(\S+ ){2}", part) for part in others
-    )
-    return len(others) < len(parts) and (not is_prose or (is_table and len(parts) > 2))
+    def questions(self, ours: Block) -> dict[int, Question]:
+        """Return the questions by the index of their row. Our own columns are not their `meta`."""
+        for row in filter(_has_text, self.rows[: self.header_index]):
+            text = clip(" ".join(row).strip(), 40)
+            warn(f"{self.path}: this is above the header, so it is not asked: {text}")
+        header, body = ours.blanked(self.header), enumerate(map(ours.blanked, self.rows))
+        rows = {n: row for n, row in islice(body, self.header_index + 1, None) if _has_text(row)}
+        # In a text file, a comma with no quotes around it splits a question into two cells.
+        split = next((row for row in rows.values() if any(row[len(header) :])), None)
+        if split and not (self.sheet.title or ours.places):
+            raise UsageError(
+                f"{self.path}: the row of {clip(cell(split, self.column), 40)!r} has more cells "
+                "than the header. Put quotes around a cell that holds a comma, or give each column "
+                "a heading."
+            )
+        if not (rows or self._entries):
+            raise UsageError(f"{self.path} holds no questions.")
+        return dict(enumerate(self._entries, 1)) or {
+            index: Question(
+                re.sub("^'(?=[-=+@])", "", cell(row, self.column)), self._meta(header, row)
+            )
+            for index, row in rows.items()
+        }
 
+    def _meta(self, header: Row, row: Row) -> dict[str, Any]:
+        meta: dict[str, Any] = {}
+        for at in range(max(len(header), len(row))):
+            heading = cell(header, at)
+            if at != self.column and (heading or cell(row, at)):
+                meta[heading if heading and heading not in meta else f"column {at + 1}"] = cell(
+                    row, at
+                )
+        return meta
 
-def _from_table(
-    rows: list[Row], name: str, lines: list[str] | None = None
-) -> list[Question] | None:
-    headers = [
-        (at, column)
-        for at, row in enumerate(rows[:HEADER_ROWS])
-        for column, heading in enumerate(row)
-        if fold(heading) in _HEADINGS
-    ]
-    if not headers:
+    def _top(self, rows: list[Row]) -> list[int]:
+        return list(islice((index for index, row in enumerate(rows) if any(row)), HEADER_ROWS))
+
+    def _headers(self, rows: list[Row]) -> list[int]:
+        return [n for n in self._top(rows) if any(fold(text) in self._headings for text in rows[n])]
+
+    def _read_list(self, text: str) -> list[Row] | None:
+        """Return the rows of a file that is no table, or that has only one column."""
+        suffix, name = self.path.suffix.lower(), str(self.path)
+        if suffix in (".md", ".markdown"):
+            return lists.as_rows(lists.markdown_records(text, name, "question"))
+        text = re.sub(r"(?m)^```\w*[ \t\r]*$", "", text)  # A file may be pasted from a chat.
+        if suffix in (".jsonl", ".json", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
+            self._entries = _from_json(text, self.path, self._headings)
+            keys = list(dict.fromkeys(key for _, meta in self._entries for key in meta))
+            rows = (
+                [*(as_cell(meta.get(key)) for key in keys), asked] for asked, meta in self._entries
+            )
+            return [[*keys, self._headings[0]], *rows]
+        lines = [line.strip() for line in re.split(r"\r\n?|\n", text) if line.strip()]
+        is_table = suffix in (".csv", ".tsv") or self._is_numbered
+        is_headed = any(self._is_header(line, is_table) for line in lines[:HEADER_ROWS])
+        if not is_table and not is_headed:
+            return [["question"], *([line] for line in lines)]
+        table = list(filter(any, TextTable(text, name)))
+        if not is_headed:
+            return [["question"], *table] if all(len(row) == 1 for row in table) else None
+        if len(table) == len(lines) and all(len(table[n]) == 1 for n in self._headers(table)):
+            # With one column, a comma is part of the question.
+            return [
+                row if len(row) == 1 else [line] for row, line in zip(table, lines, strict=True)
+            ]
         return None
-    # A title such as "Questions" may stand above the header, but it has no other columns.
-    at, column = max(headers, key=lambda header: sum(map(bool, rows[header[0]])))
-    header, body = rows[at], rows[at + 1 :]
-    for row in rows[:at]:
-        text = clip(" ".join(row).strip(), 40)
-        warn(f"{name}: this is above the header, so it is not asked: {text}")
-    if len(header) == 1 and lines and len(lines) == len(rows):
-        # With one column, a comma is part of the question.
-        texts = (
-            row[0] if len(row) == 1 else line
-            for row, line in zip(body, lines[at + 1 :], strict=True)
-        )
-        return [Question(text, {}) for text in texts]
-    # In a text file, a comma with no quotes around it splits a question into two cells.
-    if lines and (split := next((row for row in body if any(row[len(header) :])), None)):
-        raise UsageError(
-            f"{name}: the row of {clip(cell(split, column), 40)!r} has more cells than the header. "
-            "Put quotes around a cell that holds a comma, or give each column a heading."
-        )
-    return [Question(cell(row, column), _other_columns(header, row, column)) for row in body]
+
+    def _is_header(self, line: str, is_table: bool) -> bool:
+        """Tell a header from a question such as `Question, who sold it?` by its short cells."""
+        parts = [part.strip(' "') for part in re.split("[,;\t|]", line)]
+        others = [part for part in parts if fold(part) not in self._headings]
+        prose = r"[?？。!.]$" if is_table else r"[?？。!.]$|(\S+ ){2}"
+        is_prose = any(re.search(prose, part) for part in others)
+        return len(others) < len(parts) and (not is_prose or (is_table and len(parts) > 2))
 
 
-def _other_columns(header: Row, row: Row, question_column: int) -> dict[str, Any]:
-    meta: dict[str, Any] = {}
-    for at in range(max(len(header), len(row))):
-        heading = cell(header, at)
-        if at != question_column and (heading or cell(row, at)):
-            meta[heading if heading and heading not in meta else f"column {at + 1}"] = cell(row, at)
-    return meta
+def _has_text(row: Row) -> bool:
+    return any(row) and not row[0].startswith("```")
 
 
-def _from_json(text: str, path: Path) -> list[Question]:
+def _from_json(text: str, path: Path, headings: tuple[str, ...]) -> list[Question]:
     is_array = text.lstrip().startswith("[")
     questions: list[Question] = []
     for number, line in enumerate([text] if is_array else re.split(r"\r\n?|\n", text), 1):
         try:
             entries = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []
-            questions += map(from_entry, entries)
+            questions += (from_entry(entry, headings) for entry in entries)
+        except json.JSONDecodeError as error:
+            raise UsageError(f"{path}, line {number}: not valid JSON ({error.msg}).") from None
         except (ValueError, RecursionError) as error:
-            cause = (
-                f"not valid JSON ({error.msg})"
-                if isinstance(error, json.JSONDecodeError)
-                else error
-            )
-            raise UsageError(f"{path}, line {number}: {cause}.") from None
+            raise UsageError(f"{path}, line {number}: {error}.") from None
     return questions
 
 
-def from_entry(entry: object) -> Question:
+def from_entry(entry: object, headings: tuple[str, ...] = _HEADINGS) -> Question:
     if isinstance(entry, str):
         return Question(entry.strip(), {})
     entry = entry if isinstance(entry, dict) else {}
-    key = next((key for key in entry if fold(key) in _HEADINGS), None)
+    key = next((key for key in entry if fold(key) in headings), None)
     if not key or not isinstance(entry[key], str):
-        raise ValueError('each entry needs a "question" that is text')
+        raise ValueError(f'each entry needs a "{headings[0]}" that is text')
     if nesting(to_json(entry)) > MAX_NESTING:
         raise ValueError(f"values are nested more than {MAX_NESTING} deep")
     return Question(

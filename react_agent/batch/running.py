@@ -1,88 +1,73 @@
 """Answering a file of questions."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from react_agent.agent.options import Options
 from react_agent.agent.parts import AgentParts
 from react_agent.agent.restoring import saved_defaults
-from react_agent.batch import table
 from react_agent.batch.adopting import adopt_older_runs, legacy_fingerprint_of
-from react_agent.batch.jobs import Job, Keys, is_stuck, run_jobs, still_to_run
+from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal, read_runs
 from react_agent.batch.questions import Question
-from react_agent.core.outcome import doubts
-from react_agent.support.errors import UsageError
+from react_agent.batch.table import is_table
+from react_agent.core.run import Run
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.migrations import legacy_fingerprint
 from react_agent.support.progress import Progress
-from react_agent.support.result_sheet import ResultSheet
 
 
-@dataclass
-class BatchOutcome:
-    reused: int
-    moved_aside: int
-    aside_path: Path
-    statuses: Counter[str] = field(default_factory=Counter)
-    outages: list[str] = field(default_factory=list)  # The cause of each.
-    stuck: int = 0  # Runs with a write whose result is unknown.
-    doubted: int = 0  # Answers in which the check has something to name.
-    writes: int = 0
+class Batch(NamedTuple):
+    """What to ask, and where the runs go."""
+
+    questions: Mapping[int, Question]
+    source: Path
+    out: Path
+    concurrency: int = 4
+    fresh: bool = False
+    should_retry: Callable[[Run], bool] | None = None
+
+    @property
+    def runs_path(self) -> Path:
+        """Where the runs are kept. A table cannot hold them, so it gets a file beside it."""
+        return _beside(self.out) if is_table(self.out) else self.out
 
 
-def run_batch(
-    parts: AgentParts,
-    questions: Sequence[Question],
-    source: Path,
-    out: Path,
-    *,
-    concurrency: int,
-    fresh: bool,
-    columns: table.RecordColumns,
-    progress: Progress,
-) -> BatchOutcome:
-    keys, concurrency = Keys(), parts.concurrency(concurrency)
-    jobs = [Job(keys.next(question.text), question.text, question.meta) for question in questions]
-    if columns and not table.is_table(out):
-        raise UsageError(
-            "--fields adds columns, so --out must end in .csv or .xlsx. "
-            "In JSON Lines, each run has the whole record as `book`."
-        )
-    runs = table.journal_of(out)
-    sheet = ResultSheet(out, source) if table.is_table(out) else None
-    with open_journal(runs, source=source) as journal:
-        if fresh:
+def run_batch(batch: Batch, parts: AgentParts, progress: Progress) -> int:
+    """Leave a run for each question in the journal, in order. Return how many were reused."""
+    keys, concurrency = Keys(), parts.concurrency(batch.concurrency)
+    jobs = [Job(keys.next(text), text, meta) for text, meta in batch.questions.values()]
+    with open_journal(batch.runs_path, source=batch.source) as journal:
+        if batch.fresh:
             parts.prepare()  # A wrong setting must not cost the old runs.
             journal.clear()
-        if changes := _saved_options_in(parts.options, journal):
-            parts = parts.changed(**changes)
-        _check_same_settings(journal, parts, out)
+        if journal.entries:
+            first = journal.read(next(iter(journal.entries)))
+            saved = saved_defaults(parts.options, first.model, first.prompt_set.ref, first.settings)
+            parts = parts.changed(**saved) if saved else parts
+        _check_same_settings(journal, parts, batch.out)
         adopt_older_runs(jobs, journal, parts)
-        waiting = still_to_run(jobs, journal, parts)
+        if not batch.fresh and _beside(batch.source).exists():  # The input is a result sheet.
+            lacking = {job.key for job in jobs} - journal.entries.keys()
+            for run in read_runs(_beside(batch.source)) if lacking else ():
+                if run.key in lacking and run.settings.get("fingerprint") == parts.fingerprint:
+                    journal.add(run)
+        waiting = still_to_run(jobs, journal, parts, batch.should_retry)
         for done, _ in enumerate(run_jobs(waiting, journal, parts, concurrency), 1):
             progress(done, len(waiting))
-        moved_aside = journal.finish((job.key, job.meta, parts.address) for job in jobs)
-        if sheet:
-            table.write(sheet, runs, questions, columns)
-    summary = BatchOutcome(len(jobs) - len(waiting), moved_aside, journal.aside_path)
-    for run in read_runs(runs):
-        summary.statuses[run.status] += 1
-        summary.doubted += bool(doubts(run))
-        summary.writes += len(run.writes)
-        if is_stuck(run, parts):
-            summary.stuck += 1
-        elif run.outage:
-            summary.outages.append(str(run.outage_cause))
-    return summary
+        if removed := journal.finish((job.key, job.meta, parts.address) for job in jobs):
+            warn(f"{removed} runs of removed rows were moved to {journal.aside_path}.")
+    return len(jobs) - len(waiting)
 
 
-def _saved_options_in(options: Options, journal: Journal) -> dict[str, object]:
-    if not journal.entries:
-        return {}
-    first = journal.read(next(iter(journal.entries)))
-    return saved_defaults(options, first.model, first.prompt_set.ref, first.settings)
+def move_runs_out_of(table: Path) -> None:
+    """Make way for a table, since an earlier release wrote runs under any name."""
+    if table.is_file() and not _beside(table).exists() and next(read_runs(table), None):
+        table.rename(_beside(table))
+
+
+def _beside(table: Path) -> Path:
+    return table.with_name(f"{table.name}.jsonl")
 
 
 def _check_same_settings(journal: Journal, parts: AgentParts, out: Path) -> None:

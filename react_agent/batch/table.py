@@ -1,61 +1,51 @@
-"""A batch's runs as CSV or xlsx: the user's columns, and then the answers."""
+"""A batch's answers as columns of the sheet that its questions came from."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from react_agent.batch.journal import read_runs
-from react_agent.batch.questions import Question
+from react_agent.batch.questions import QuestionFile
 from react_agent.core.run import Run
-from react_agent.support.result_sheet import ResultSheet
-from react_agent.support.tables import TypedCell, csv_line, with_cells
+from react_agent.sheets.results import Block, ResultSheet
+from react_agent.sheets.tables import inert
 from react_agent.support.text import to_json
-from react_agent.support.workbook import write_workbook
 
-_COLUMNS = ("question", "answer", "status", "grounded", "unsupported", "outage", "error")
-
-# These are further columns: each heading, with the function that gives a run's cell.
-RecordColumns = Mapping[str, Callable[[Run], object]]
+_ALWAYS = ("answer", "status", "grounded")
+_COLUMNS = (*_ALWAYS, "unsupported", "outage", "error")
 
 
 def is_table(out: Path) -> bool:
-    return out.suffix.lower() in (".csv", ".xlsx")
+    return out.suffix.lower() in (".csv", ".xlsx", ".xlsm")
 
 
-def journal_of(out: Path) -> Path:
-    """Return where the runs are kept. A table cannot hold them, so it gets a file beside it."""
-    if not is_table(out):
-        return out
-    journal = out.with_name(f"{out.name}.jsonl")
-    if out.is_file() and not journal.exists() and next(read_runs(out), None):
-        out.rename(journal)  # An earlier release wrote runs under any name.
-    return journal
+def find_answers(file: QuestionFile, further: Sequence[str]) -> Block:
+    """Return the columns that an earlier batch has added, among which `further` ones may be."""
+    return Block.find(file.header, _ALWAYS, (*_COLUMNS, *further))
 
 
-def write(
-    sheet: ResultSheet, journal: Path, questions: Sequence[Question], columns: RecordColumns
-) -> None:
-    own = list(dict.fromkeys(name for question in questions for name in question.meta))
-    is_xlsx = sheet.path.suffix.lower() == ".xlsx"
-
-    def rows() -> Iterator[list[object]]:
-        yield [*own, *(f"{name} (2)" if name in own else name for name in (*_COLUMNS, *columns))]
-        for run, question in zip(read_runs(journal), questions, strict=True):
-            values = [*map(question.meta.get, own), *(getattr(run, name) for name in _COLUMNS)]
-            yield list(map(_plain, [*values, *(column(run) for column in columns.values())]))
-
-    notes = sheet.notes(rows(), len(own) + 1, keys=[len(own)])
-    if notes.is_up_to_date:
-        return
-    merged = (with_cells(row, notes.cells.get(index, {})) for index, row in enumerate(rows()))
-    with sheet.open(keep=notes.keep, remember=notes.headings) as file:
-        if is_xlsx:
-            write_workbook(file, merged)
-        else:
-            file.write("\ufeff".encode())
-            file.writelines(csv_line(row).encode() for row in merged)
+def answer_cells(run: Run) -> dict[str, object]:
+    cells = {name: getattr(run, name) for name in _COLUMNS}
+    return cells | {
+        "status": str(run.status),
+        "unsupported": (run.unsupported and to_json(run.unsupported)) or None,
+    }
 
 
-def _plain(value: object) -> object:
-    if isinstance(value, dict | list):
-        return to_json(value) if value else None
-    return str(value) if isinstance(value, str) and not isinstance(value, TypedCell) else value
+class AnswerSheet:
+    """The sheet that a batch writes. Making one refuses at once if it could not be written."""
+
+    def __init__(self, file: QuestionFile, found: Block, further: Sequence[str], out: Path) -> None:
+        self._file, self._is_first = file, not found.places
+        self._results = ResultSheet(file.sheet, file.path, out, is_result=not self._is_first)
+        self.block = found.extended((*_COLUMNS, *further), file.sheet.width(file.header_index))
+
+    def write(self, values: Iterable[tuple[int, Mapping[str, object]]]) -> None:
+        """Set the rows' cells. A row that has lost its question loses its answer too."""
+        file, places, given = self._file, self.block.places, dict(values)
+        cells: dict[int, dict[int, object]] = {}
+        for index, row in enumerate(file.rows):
+            # Questions often come from other people, so none may become a formula on its way in.
+            formulas = enumerate(row if self._is_first and not file.sheet.title else ())
+            cells[index] = {column: text for column, text in formulas if inert(text) != text}
+            if index > file.header_index and any(row):
+                cells[index] |= {c: given.get(index, {}).get(name) for name, c in places.items()}
+        self._results.write(self.block, file.header_index, cells)

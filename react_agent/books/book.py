@@ -17,6 +17,7 @@ CREDITS = {
 }
 
 _CONSUMPTION_TAX = 10  # In percent. Books do not get the reduced rate.
+_TAX_SINCE = "2019-10"
 _AFTER_MAIN_TITLE = re.compile(r" [:=] |: |\. (?=\d|第|Vol)")
 
 
@@ -78,7 +79,9 @@ class Book:
 
     @property
     def price_with_tax(self) -> int | None:
-        return self.price.with_tax if self.price else None
+        """The price with today's tax. One that includes the tax of another day cannot give it."""
+        is_dated = self.price and self.price.tax_included and (self.published or "") < _TAX_SINCE
+        return self.price.with_tax if self.price and not is_dated else None
 
     @property
     def main_title(self) -> str:

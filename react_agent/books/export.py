@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from react_agent.books.fields import cells
 from react_agent.books.lookup import Lookup
-from react_agent.support.tables import csv_line
+from react_agent.sheets.tables import csv_line
 from react_agent.support.text import to_json
 
 # New columns go at the end, as scripts may count them.

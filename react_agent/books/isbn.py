@@ -85,6 +85,13 @@ def without_isbns(text: str) -> str:
     return text
 
 
+def as_bare_digits(text: str) -> str:
+    """Rewrite each valid ISBN in a text as its 13 digits."""
+    for isbn, start, end in reversed(list(sightings(text))):
+        text = f"{text[:start]}{isbn or text[start:end]}{text[end:]}"
+    return text
+
+
 def is_japanese(isbn: str) -> bool:
     return isbn.startswith("9784")
 

@@ -50,6 +50,18 @@ class Gathered:
     def lacks(self, fields: Collection[str]) -> list[str]:
         return [name for name in fields if not getattr(self.book, name, None)]
 
+    def gap_in(self, fields: Collection[str]) -> str:
+        """Say which fields are lacking only because a source was out, if any are."""
+        lacking = ", ".join(sorted(self.lacks(fields)))
+        return f"No {lacking} yet. {self.failures[0]}" if lacking and self.failures else ""
+
+    @property
+    def credits(self) -> str:
+        return "; ".join(f"Some fields are from {each.credit}." for each in self.also_from)
+
+    def sources(self, book: Book | None) -> str:
+        return "; ".join(each.source for each in (book, *self.also_from) if each)
+
     def add(self, book: Book, fields: Collection[str]) -> None:
         if not self.book:
             self.book = book

@@ -9,15 +9,15 @@ MAX_WORDS = 20
 
 FIELDS_JA = "著者名?|作者|出版社|出版[年日]|発売日|発行[年日]|価格|値段|書誌|詳細|情報"
 # Searchers add what they want to learn. No record holds those words, and NDL ANDs them all.
-_STOP_WORDS = (
+STOP_WORDS = (
     rf"e?isbn(?:-?1[03])?(?:コード|番号)?|{FIELDS_JA}|本|書籍|小説|タイトル|書名|ページ数"
     r"|books?|novel|authors?|writer|publisher|published|publication|release|date|year|price"
     r"|pages|title|number|details|information|info|who|wrote|written|by|the|of|and"
 )
-_STOP_WORD = re.compile(_STOP_WORDS, re.IGNORECASE)
+_STOP_WORD = re.compile(STOP_WORDS, re.IGNORECASE)
 # For keys, where katakana has become hiragana and words have run together.
 ONLY_STOP_WORDS = re.compile(
-    rf"(?>{_STOP_WORDS}|こーど|たいとる|ぺーじ数|という|って|[のはを著訳作]|s)+"
+    rf"(?>{STOP_WORDS}|こーど|たいとる|ぺーじ数|という|って|[のはを著訳作]|s)+"
 )
 _ATTACHED_STOP_WORD = re.compile(
     rf"(?<=\S)((という|って)(本|書籍|小説)|の({FIELDS_JA})|の?isbn)\S*", re.IGNORECASE
@@ -27,6 +27,10 @@ PRINTING = re.compile(
     r"|(?<= )#?[\d上中下]{1,3}$|(?<=[^\x00-\x7f])\d{1,3}$|\bvol(ume)?\.? ?\d+"
     r"|\b(\d+(st|nd|rd|th)|first|second|third) ed(ition)?\b",
     re.IGNORECASE,
+)
+SEVERAL_VOLUMES = re.compile(
+    r"(?i:vol(?:ume)?s?\.? ?\d+ ?[-–] ?\d+)|第?\d+巻? ?[-~〜・] ?第?\d+巻"
+    r"|\d+[~〜]\d+|全\d+[巻冊]|上・?中?・?下巻?"
 )
 _INITIALS = re.compile(r"\b(?:[A-Z]\. ?)+(?=[A-Z][a-z])")
 _WORD = re.compile(r'[^\s"“”「」『』《》、,?:=]+')

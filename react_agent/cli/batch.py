@@ -1,8 +1,8 @@
 """The `batch` command."""
 
 import sys
+from collections import Counter
 from contextlib import redirect_stdout
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,11 +11,13 @@ from typer import Argument, Exit, Option
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Encoding, Given, with_agent_options
 from react_agent.cli.output import show_notices
-from react_agent.cli.records import Fields
+from react_agent.cli.records import Fields, SheetName, tally
+from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar, say
 
 if TYPE_CHECKING:
-    from react_agent.core.run import Run
+    from react_agent.agent.parts import AgentParts
+    from react_agent.batch.running import Batch
 
 
 @with_agent_options
@@ -32,59 +34,87 @@ def batch(
     ],
     concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 4,
     fresh: Annotated[bool, Option("--fresh", help="Run everything again.")] = False,
+    retry: Annotated[
+        bool, Option("--retry", help="Ask again where the book was ambiguous or not found.")
+    ] = False,
     fields: Fields = None,
+    column: Annotated[
+        str | None, Option(metavar="NAME", help="The question column's heading or number.")
+    ] = None,
+    sheet: SheetName = None,
     encoding: Encoding = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show what MCP servers say.")] = False,
 ) -> None:
-    """Answer a file of questions. The same command resumes."""
-    from react_agent.batch.questions import read_questions
-    from react_agent.batch.running import run_batch
-    from react_agent.books.fields import read_fields
+    """Put each question of a file to the agent. The same command resumes."""
+    from react_agent.batch import table
+    from react_agent.batch.journal import read_runs
+    from react_agent.batch.questions import QuestionFile
+    from react_agent.batch.running import Batch, move_runs_out_of, run_batch
+    from react_agent.books.fields import FIELDS, read_fields
+    from react_agent.toolsets.books.subject import is_miss, sheet_cells
+    from react_agent.toolsets.registry import has_book_tools
 
     show_notices(verbose=verbose)
-    names = read_fields(fields)
-    columns = {name: partial(_cell, name) for name in (*names, "source") if names}
-    questions = read_questions(file, encoding)
+    if (names := read_fields(fields)) and not table.is_table(out):
+        raise UsageError(
+            "--fields adds columns, so --out must end in .csv or .xlsx. "
+            "In JSON Lines, each run has the whole record as `book`."
+        )
+    source = QuestionFile(file, encoding, column, sheet)
+    found = table.find_answers(source, (*FIELDS, "source", "match", "message"))
+    job = Batch(source.questions(found), file, out, concurrency, fresh, is_miss if retry else None)
     try:
         with redirect_stdout(sys.stderr), progress_bar("Asking") as progress:
             parts = agent_options.build_parts(given)
+            is_of_books, answers = has_book_tools(parts.toolbox.tools) or bool(names), None
+            if table.is_table(out):
+                move_runs_out_of(out)
+                further = [*names, *["source"] * bool(names), *["match", "message"] * is_of_books]
+                answers = table.AnswerSheet(source, found, further, out)
+                names = [name for name in answers.block.places if name in FIELDS]
             agent_options.announce_model(parts)
-            summary = run_batch(
-                parts,
-                questions,
-                file,
-                out,
-                concurrency=concurrency,
-                fresh=fresh,
-                columns=columns,
-                progress=progress,
-            )
+            reused = run_batch(job, parts, progress)
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept; the same command resumes.")
         raise
-    counts = ", ".join(f"{count} {status}" for status, count in summary.statuses.most_common())
-    say(f"{len(questions)} runs in {out}: {counts}; {summary.reused} reused.")
-    if summary.outages:
-        say(f"{len(summary.outages)} had an outage; the same command tries them again.", "yellow")
-        say(f"The first: {summary.outages[0]}", "yellow")
-    if summary.stuck:
+    book_sources = parts.toolbox.environment.book_sources
+    books = list(sheet_cells(read_runs(job.runs_path), names, book_sources))
+    if answers:
+        rows = zip(job.questions, read_runs(job.runs_path), books, strict=True)
+        answers.write((index, book | table.answer_cells(run)) for index, run, book in rows)
+    is_complete = _report(job, parts, reused)
+    if is_of_books:
+        say(f"Books: {tally(Counter(str(book['match']) for book in books))}.")
+    raise Exit(0 if is_complete else 1)
+
+
+def _report(job: "Batch", parts: "AgentParts", reused: int) -> bool:
+    """Say how the runs ended, and return whether every one was answered."""
+    from react_agent.batch.jobs import is_stuck
+    from react_agent.batch.journal import read_runs
+    from react_agent.core.outcome import doubts
+
+    statuses, outages = Counter[str](), list[str]()
+    stuck = doubted = writes = 0
+    for run in read_runs(job.runs_path):
+        statuses[run.status] += 1
+        doubted, writes = doubted + bool(doubts(run)), writes + len(run.writes)
+        if is_stuck(run, parts):
+            stuck += 1
+        elif run.outage:
+            outages.append(str(run.outage_cause))
+    say(f"{statuses.total()} runs in {job.out}: {tally(statuses)}; {reused} reused.")
+    if outages:
+        say(f"{len(outages)} had an outage; the same command tries them again.", "yellow")
+        say(f"The first: {outages[0]}", "yellow")
+    if stuck:
         say(
-            f"{summary.stuck} have a call that may have written and gave no result, so they are "
-            "not tried again. Check whether it happened. A row that you reword runs anew.",
+            f"{stuck} have a call that may have written and gave no result, so they are not tried "
+            "again. Check whether it happened. A row that you reword runs anew.",
             "yellow",
         )
-    if summary.writes:
-        say(f"The runs hold {summary.writes} calls that may have written, marked `may_write`.")
-    if summary.doubted:
-        say(f"{summary.doubted} of the answers are not grounded. Check those.", "yellow")
-    if summary.moved_aside:
-        say(f"{summary.moved_aside} runs of removed rows were moved to {summary.aside_path}.")
-    all_answered = summary.statuses["answered"] == len(questions)
-    raise Exit(0 if all_answered and not (summary.outages or summary.stuck) else 1)
-
-
-def _cell(field: str, run: "Run") -> object:
-    """Copy a value from the record, so that no model can have miscopied it."""
-    from react_agent.books.fields import cells
-
-    return cells(run.book).get(field)
+    if writes:
+        say(f"The runs hold {writes} calls that may have written, marked `may_write`.")
+    if doubted:
+        say(f"{doubted} of the answers are not grounded. Check those.", "yellow")
+    return statuses.keys() == {"answered"} and not (outages or stuck)

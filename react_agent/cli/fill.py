@@ -13,6 +13,7 @@ from react_agent.cli.records import (
     Column,
     Fields,
     Offline,
+    SheetName,
     Sources,
     open_book_sources,
     tally,
@@ -29,10 +30,13 @@ NamedColumn = Annotated[str | None, Option(metavar="NAME", help="Its heading or 
 
 def fill(
     file: Annotated[
-        Path, Argument(help="A CSV, TSV or xlsx file, or a list. It is never changed.")
+        Path, Argument(help="A CSV, TSV or xlsx file, or a list in Markdown or plain text.")
     ],
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Gets the file, with columns added.")
+        Path | None,
+        Option(
+            metavar="FILE", help="Gets the file, with columns added. A filled sheet may be its own."
+        ),
     ] = None,
     fields: Fields = None,
     into_empty: Annotated[
@@ -41,7 +45,7 @@ def fill(
     format: Annotated[
         str | None, Option(metavar="bibtex|csl|ris", help="Give citations, and no sheet.")
     ] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    sheet: SheetName = None,
     column: Column = None,
     title_column: NamedColumn = None,
     author_column: NamedColumn = None,
@@ -53,10 +57,10 @@ def fill(
     """Complete your own sheet, by ISBN or by title and author."""
     from react_agent.books.citations import FORMATS, MARK
     from react_agent.books.fields import read_fields
-    from react_agent.books.sheets.fill import Filler, check_out
-    from react_agent.books.sheets.sheet import Sheet
+    from react_agent.books.sheets.book_list import read_books
+    from react_agent.books.sheets.fill import Filler
+    from react_agent.support.files import read_bytes
     from react_agent.support.output import Output
-    from react_agent.support.result_sheet import ResultSheet
 
     if format and format.lower() not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -64,18 +68,17 @@ def fill(
         raise UsageError("Name the file to write with --out, or ask for citations with --format.")
     given = {"isbn": column, "title": title_column, "author": author_column}
     named = {name: text for name, text in given.items() if text}
-    table = Sheet(file, sheet, encoding, may_be_list=not named)
-    if out:
-        check_out(file, out, keeps_workbook=bool(table.worksheet and not format))
-    output = (Output(out, MARK, file) if format else ResultSheet(out, file)) if out else None
+    table = read_books(read_bytes(file), str(file), sheet, encoding, may_be_titles=not named)
     book_sources = open_book_sources(sources, offline, env_file)
     filler = Filler(book_sources, file, table, read_fields(fields), named, into_empty)
+    output = Output(out, MARK, file) if out and format else None
+    if out and not format:
+        filler.open_output(out)
     say(f"Columns used. {filler.columns_used()}.", "dim")
     with progress_bar("Filling") as progress:
-        if isinstance(output, ResultSheet):
-            statuses = filler.write(output, progress)
-        else:
-            statuses = _cite(filler, str(format).lower(), output, progress)
+        statuses = (
+            _cite(filler, format.lower(), output, progress) if format else filler.write(progress)
+        )
     if filler.passed_over:
         say(f"{filler.passed_over} rows are totals or not books, and were passed over.", "dim")
     is_complete = not statuses.keys() - {"found"}

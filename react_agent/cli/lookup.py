@@ -15,6 +15,7 @@ from react_agent.cli.records import (
     Fields,
     Format,
     Offline,
+    SheetName,
     Sources,
     chosen_fields,
     open_book_sources,
@@ -35,13 +36,14 @@ def lookup(
     fields: Fields = None,
     sources: Sources = ALL_SOURCES,
     column: Column = None,
+    sheet: SheetName = None,
     encoding: Encoding = None,
     offline: Offline = False,
     env_file: EnvFile = None,
 ) -> None:
     """Look up records by ISBN, with no model."""
     from react_agent.books.fields import attributes_for
-    from react_agent.books.sheets.isbn_list import IsbnList
+    from react_agent.books.sheets.book_list import IsbnList
     from react_agent.support.files import read_bytes, read_limited
 
     chosen = chosen_fields(fields, format)
@@ -49,7 +51,9 @@ def lookup(
     typed = [argument for argument in isbns or () if argument != "-"]
     listed = None
     if file and str(file) != "-":
-        listed = IsbnList(read_bytes(file), str(file), column=column, encoding=encoding)
+        listed = IsbnList(
+            read_bytes(file), str(file), column=column, sheet=sheet, encoding=encoding
+        )
     elif file or "-" in (isbns or ()) or not (isbns or sys.stdin.isatty()):
         listed = IsbnList(
             read_limited(sys.stdin.buffer, "stdin"), "stdin", column=column, encoding=encoding

@@ -31,6 +31,7 @@ Fields = Annotated[
     str | None, Option(metavar="LIST", help="Of the record: isbn, title, price_with_tax, …")
 ]
 Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
+SheetName = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")]
 Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]
 
 

@@ -53,11 +53,17 @@ class HeldCall:
     suppliers: list[str] = field(default_factory=list)  # The tools that may give those values.
 
     def is_completed_by(self, step: "Step") -> bool:
-        """Tell whether the step ran this call, with whatever values for the missing arguments."""
-        others = (step.arguments or {}).items()
+        """Tell whether the step ran this call with the values, or put those of a supplier to use."""
+        sent = step.arguments or {}
+        if (
+            self.suppliers
+            and sent.keys() >= set(self.missing)
+            and step.tool_key not in self.suppliers
+        ):
+            return True
         return step.tool_key == self.tool_key and all(
             name in self.missing or self.arguments.get(name, value) == value
-            for name, value in others
+            for name, value in sent.items()
         )
 
 
@@ -121,8 +127,6 @@ class Grounding:
     grounded: bool
     unsupported: list[str] = field(default_factory=list)
     omitted: list[str] = field(default_factory=list)
-    books: list[Book] = field(default_factory=list)
-    book: Book | None = None
 
 
 @dataclass
@@ -147,7 +151,9 @@ class Run:
     grounded: bool
     outage: bool
     books: list[Book]  # The records that can be what the question is about.
-    book: Book | None = None  # The one that the answer rests on.
+    book: Book | None = None  # The one that the question names, if `match` is `found`.
+    wrong_hits: list[Book] = field(default_factory=list)  # The other records that were read.
+    match: Literal["found", "several", "ambiguous", "not_found"] | None = None  # None in old runs.
     steps: list[Step]
     usage: Usage
     model: str
@@ -185,6 +191,7 @@ class Run:
     def to_dict(self) -> dict[str, Any]:
         fields: dict[str, Any] = asdict(self) | {"status": self.status.value}
         fields["books"] = [book.to_dict() for book in self.books]
+        fields["wrong_hits"] = [book.to_dict() for book in self.wrong_hits]
         fields["book"] = self.book and self.book.to_dict()
         for data, turn in zip(fields["history"], self.history, strict=True):
             data["books"] = [book.to_dict() for book in turn.books]

@@ -56,8 +56,12 @@ def _open_tools(transcript: Transcript) -> tuple[list[str], bool]:
     """
     tools, last = transcript.setup.tools, transcript.steps[-1:]
     if held := transcript.held_calls:
-        if last[0].outcome == "ok":  # The value has come, so the call is due.
-            return [held[-1].tool_key], False
+        if last[0].outcome == "ok":  # The value has come, so a call that takes it is due.
+            needed = set(held[-1].missing)
+            takers = (
+                k for k, tool in tools.items() if needed <= tool.schema.get("properties", {}).keys()
+            )
+            return list(takers), False
         return (last[0].held.suppliers if last[0].held else []), True
     if transcript.first_answer:
         has_results = any(step.tool for step in transcript.steps)

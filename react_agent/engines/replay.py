@@ -68,10 +68,10 @@ class Replay(Session):
         step.may_write = saved.may_write
         if saved.observation is None:  # The recorded run was stopped here.
             raise Cancelled
-        known = {book.isbn: book for book in self._saved.books}
+        known = {book.isbn: book for book in (*self._saved.books, *self._saved.wrong_hits)}
         books = tuple(known[isbn] for isbn in saved.isbns if isbn in known)
         result = Result(saved.observation, saved.outcome or "ok", books=books)
-        step.facts, step.isbns = saved.facts, saved.isbns  # A wrong hit is not among its books.
+        step.facts, step.isbns = saved.facts, saved.isbns  # An older run lacks its wrong hits.
         return Observation.of(result.text, result, saved.error, saved.cut_at)
 
     def to_run(self, ending: Ending) -> Run:

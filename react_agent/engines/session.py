@@ -179,7 +179,7 @@ class Session(Transcript):
 
     def _unchecked_run(self, ending: Ending) -> Run:
         last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
-        return Run(
+        run = Run(
             question=self.question,
             status=ending.status,
             answer=ending.answer,
@@ -196,13 +196,14 @@ class Session(Transcript):
             settings={"tools": [tool.to_record() for tool in self.setup.tools.values()]},
             usage=replace(self.usage, seconds=round(self.deadline.elapsed, 3)),
         )
+        return self.setup.add_subject(run)
 
     def _grounding(self, answer: str) -> Grounding:
         """Check an answer, and do so again only if more results have come."""
         key = answer, sum(bool(step.tool) for step in self.steps)
         if key not in self._groundings:
             draft = self._unchecked_run(Ending(Status.ANSWERED, answer))
-            found = Grounding(False, books=draft.books)
+            found = Grounding(False)
             if len(answer) <= MAX_ANSWER:
                 found = self.setup.check_grounding(draft, self.sources)
             self._groundings[key] = replace(

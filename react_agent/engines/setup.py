@@ -47,6 +47,7 @@ class Setup:
     approve: Approve | None = None
     raises_tool_errors: bool = False  # Otherwise a tool's exception is an observation.
     has_probabilities: bool = False
+    add_subject: Callable[[Run], Run] = lambda run: run
     check_grounding: Callable[[Run, Sources], Grounding] = check_values
 
     @property

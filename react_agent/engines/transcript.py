@@ -121,7 +121,7 @@ class Transcript:
             for step in run.steps[:count]
         ]
         self._recorded_writes = [step for step in run.steps[count:] if step.may_write]
-        self._books |= {book.isbn: book for book in run.books}
+        self._books |= {book.isbn: book for book in (*run.books, *run.wrong_hits)}
 
     def recorded_write(self, call: ToolCall) -> Step | None:
         """Return the step in which the recording that this run continues has made this write."""

@@ -46,11 +46,14 @@ def serve(options: Options) -> None:
         observation = await anyio.to_thread.run_sync(
             setup.observe, call, Evidence("", ()), abandon_on_cancel=True
         )
-        text, failed = str(observation), observation.result.outcome not in ("ok", "empty")
-        content: Any = [types.TextContent(text=text)]
+        result, text = observation.result, str(observation)
         # Each record names its source, since NDL's data must be credited.
-        books = [book.to_dict() | {"credit": book.credit} for book in observation.result.books]
-        records = {"books": books} if books else None
+        books = [book.to_dict() | {"credit": book.credit} for book in result.books]
+        records = {"books": books, "missing": result.value or []} if books else None
+        credits = ", ".join(dict.fromkeys(book.credit for book in result.books))
+        texts = [text, f"Data from {credits}."] if books else [text]
+        content: Any = [types.TextContent(text=each) for each in texts]
+        failed = result.outcome not in ("ok", "empty")
         return types.CallToolResult(content=content, structured_content=records, is_error=failed)
 
     async def run() -> None:

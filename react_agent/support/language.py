@@ -4,13 +4,13 @@ import re
 
 from react_agent.support.text import KANA, KANJI, QUOTED, narrow
 
-_ENGLISH_WORDS = (
+ENGLISH_WORDS = (
     "who|whose|what|when|where|which|why|how|is|are|was|were|do|does|did|has|have|can|could|it|its"
     "|i|my|me|you|please|tell|give|need|want|wrote|written|by|for|or|about|both|not|no|yes|any"
     "|authors?|publishers?|published|price|pages?|year"
 )
 # A title has capitals, so a word counts in lower case or where it opens the sentence.
-_ENGLISH = re.compile(rf"\b(?:{_ENGLISH_WORDS})\b|(?i:^(?:{_ENGLISH_WORDS})\b)", re.ASCII)
+_ENGLISH = re.compile(rf"\b(?:{ENGLISH_WORDS})\b|(?i:^(?:{ENGLISH_WORDS})\b)", re.ASCII)
 _JAPANESE = re.compile(
     "です|でし|ま[すせし]|ください|教えて|って|という|について|誰|いくら|いつ|どこ|ど[っち]|何"
     "|の(?:著者|作者|出版|値段)|[はかのね] ?\\?|[。、]"

@@ -1,10 +1,10 @@
 """The one writer of the files that a user names or may edit.
 
-| The file is                    | Then                                                          |
-|--------------------------------|---------------------------------------------------------------|
-| absent, or as we last wrote it | It is replaced.                                               |
-| ours, but changed since        | The caller merges it, or it is kept under a name that we say. |
-| someone else's                 | The command refuses, before it has done anything.             |
+| The file is                    | Then                                             |
+|--------------------------------|--------------------------------------------------|
+| absent, or as we last wrote it | It is replaced.                                  |
+| ours, but changed since        | It is kept under a name that we say.             |
+| someone else's                 | The command refuses, before it has done anything. |
 
 What we last wrote is known by a hash in the data folder.
 """
@@ -14,7 +14,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import file_digest
+from hashlib import file_digest, sha256
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
@@ -33,66 +33,101 @@ ANY_FILE: Mark = b""
 class Output:
     """A file to write. Making one refuses at once if the file is someone else's."""
 
-    def __init__(self, path: Path, mark: Mark, source: Path | None = None) -> None:
+    def __init__(
+        self, path: Path, mark: Mark, source: Path | None = None, *, read: bytes | None = None
+    ) -> None:
+        """`read` is what the caller has read from this very file, and carries over."""
         self.path, self._source = path.resolve() if path.is_symlink() else path, source
-        self._entry = Settings(os.environ).home / "written" / digest(str(path.resolve()))[:32]
+        self._carried_over = read and sha256(read).hexdigest()
+        self.advice = ""  # It is given when a changed file has been kept.
         folder = next(folder for folder in self.path.absolute().parents if folder.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise UsageError(f"{path} cannot be written, as {folder} is no folder or is read-only.")
-        if self.path.exists() and not self.path.is_file():
-            raise UsageError(f"{path} is not a file. Choose another name.")
-        if self.is_changed and not _has_mark(read_bytes(self.path), mark):
+        if self.path.exists():
+            self._check_that_it_is_free()
+        if not read and self.is_changed and not _has_mark(read_bytes(self.path), mark):
             raise UsageError(
                 f"{path} exists and was not written by this command. Choose another name."
             )
 
     @property
     def is_changed(self) -> bool:
-        """Whether the file holds something other than what we last wrote there."""
-        is_there = self.path.exists() and self.path.stat().st_size > 0
-        return is_there and _hash(self.path) != self._last.get("sha256")
-
-    @property
-    def remembered(self) -> Any:
-        """What the caller asked to have remembered with the last write."""
-        return self._last.get("remembered")
+        """Whether the file holds something that we could not write again."""
+        last = _last_write(self.path)
+        # An earlier release merged notes into sheets, and remembered their columns.
+        safe = self._carried_over or (None if last.get("remembered") else last.get("sha256"))
+        return self.path.exists() and self.path.stat().st_size > 0 and _hash(self.path) != safe
 
     @contextmanager
     def open(self, *, keep: bool | None = None, remember: object = None) -> Iterator[IO[bytes]]:
-        """Write the file whole. A caller that has merged it says whether to `keep` the old one."""
-        before = _hash(self.path)
-        with replacing(self.path, self._source) as file:
-            yield file
-            file.flush()
-            written, old = _hash(Path(file.name)), _hash(self.path)
-            must_keep = self.is_changed if keep is None or old != before else keep
-            if must_keep and old not in (None, written):
-                self._keep()
+        """Write the file whole. A caller that has read it may say whether to `keep` the old one."""
+        try:
+            with replacing(self.path, self._source) as file:
+                yield file
+                file.flush()
+                written = _hash(Path(file.name))
+                must_keep = self.is_changed if keep is None else keep
+                if must_keep and _hash(self.path) not in (None, written):
+                    self.keep(self.path.read_bytes(), self.path, self.advice)
+        except PermissionError:
+            raise UsageError(self._in_use) from None
+        # What was carried over is nowhere else, so that file is never taken for ours alone.
+        entry = {"sha256": None if self._carried_over else written, "marks": remember}
         with suppress(OSError):  # With no data folder, the file is later taken for changed.
-            write_json(self._entry, {"sha256": written, "remembered": remember}, PRIVATE)
+            write_json(_entry_of(self.path), entry, PRIVATE)
 
     def write(self, text: str, *, keep: bool | None = None) -> None:
         with self.open(keep=keep) as file:
             file.write(text.encode(errors="replace"))
 
-    @property
-    def _last(self) -> dict[str, Any]:
-        with suppress(OSError, ValueError):
-            return dict(json.loads(self._entry.read_bytes()))
-        return {}
-
-    def _keep(self) -> None:
-        endings = (f".kept{number if number > 1 else ''}{self.path.suffix}" for number in count(1))
+    def keep(self, data: bytes, origin: Path, advice: str = "") -> None:
+        """Save what a file held beside this one, as NAME.kept.EXT."""
+        endings = (f".kept{number if number > 1 else ''}{origin.suffix}" for number in count(1))
         names = (self.path.with_suffix(ending) for ending in endings)
-        kept = next(name for name in names if _hash(name) in (None, _hash(self.path)))
-        with replacing(kept, self.path) as file:
-            file.write(self.path.read_bytes())
-        warn(f"{self.path} may hold changes of yours, so what it held is kept in {kept}.")
+        kept = next(name for name in names if _hash(name) in (None, sha256(data).hexdigest()))
+        with replacing(kept, origin) as file:
+            file.write(data)
+        notice = f"{origin} may hold changes of yours, so what it held is kept in {kept}."
+        warn(f"{notice} {advice}".strip())
+
+    @property
+    def _in_use(self) -> str:
+        return f"{self.path} is read-only, or open in another program. Close it, and run again."
+
+    def _check_that_it_is_free(self) -> None:
+        if not self.path.is_file():
+            raise UsageError(f"{self.path} is not a file. Choose another name.")
+        # Excel and LibreOffice leave these beside an open file, which they may save over ours.
+        locks = (
+            self.path.with_name(name)
+            for name in (f"~${self.path.name}", f".~lock.{self.path.name}#")
+        )
+        if lock := next(filter(Path.exists, locks), None):
+            raise UsageError(f"{self._in_use} If it is closed, delete {lock}.")
+        with suppress(PermissionError), self.path.open("r+b"):
+            if self.path.stat().st_mode & 0o222:
+                return
+        raise UsageError(self._in_use)
+
+
+def remembered(path: Path) -> list[str]:
+    """Return what the last writer of this file asked to have remembered."""
+    return list(_last_write(path).get("marks") or ())
 
 
 def make_folder(folder: Path, source: Path | None) -> None:
     """Make a folder for results, no more readable than the file that they come from."""
     folder.mkdir(permitted_mode(folder, source), parents=True, exist_ok=True)
+
+
+def _entry_of(path: Path) -> Path:
+    return Settings(os.environ).home / "written" / digest(str(path.resolve()))[:32]
+
+
+def _last_write(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        return dict(json.loads(_entry_of(path).read_bytes()))
+    return {}
 
 
 def _has_mark(data: bytes, mark: Mark) -> bool:

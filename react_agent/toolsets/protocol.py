@@ -18,6 +18,10 @@ class Toolset(Protocol):
         """Return the tools of one item of `tools`, or None if another toolset owns the item."""
         ...
 
+    def add_subject(self, run: Run) -> Run:
+        """Return the run with what its question is about, as far as this toolset can tell."""
+        return run
+
     def check(self, run: Run, sources: Sources) -> Grounding | None:
         """Check the run's answer, or return None to leave it to the general check."""
         return None

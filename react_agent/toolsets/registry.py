@@ -92,6 +92,10 @@ def from_recording(run: Run) -> "list[ToolItem]":
     ]
 
 
+def add_subject(run: Run) -> Run:
+    return reduce(lambda run, toolset: toolset.add_subject(run), TOOLSETS, run)
+
+
 def check_grounding(run: Run, sources: Sources) -> Grounding:
     """Check an answer against the results, by the toolset that knows them best."""
     checks = (toolset.check(run, sources) for toolset in TOOLSETS)

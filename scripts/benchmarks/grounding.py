@@ -9,7 +9,7 @@ from dataclasses import replace
 from react_agent import Run, Status, Step, lookup
 from react_agent.core.run import PromptSetId, Usage
 from react_agent.engines.checks.given import Sources
-from react_agent.toolsets.registry import check_grounding
+from react_agent.toolsets.registry import add_subject, check_grounding
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.harness import stand_ins
 
@@ -29,7 +29,7 @@ _BLANK = Run(
 
 def judged(question, answer, books, steps=()):
     run = replace(_BLANK, question=question, answer=answer, books=list(books), steps=list(steps))
-    return check_grounding(run, Sources.of(question, [], steps))
+    return check_grounding(add_subject(run), Sources.of(question, [], steps))
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from react_agent import Agent, Run
+from react_agent import Agent, Book, Run
 from react_agent.books.book import Price
 from react_agent.books.sources.ndl import _people
-from tests.fakes.facts import DUNE, NEKO, PESTE
+from tests.fakes.facts import DUNE, NEKO, PESTE, SAMPLE_ISBN
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, React, librarian, prompt_of
 
 FIELDS = "isbn,publisher,year,price_with_tax"
@@ -54,6 +54,29 @@ def test_the_price_with_tax_is_never_a_guess(price, with_tax):
     assert price.with_tax == with_tax
 
 
+@pytest.mark.parametrize(
+    ("published", "with_tax"), [("1990-04", None), ("2019", None), (None, None), ("2019-10", 410)]
+)
+def test_a_price_with_the_tax_of_another_day_gives_none(published, with_tax):
+    book = Book(isbn="", title="", source="", published=published, price=Price(410, "JPY", True))
+    assert book.price_with_tax == with_tax
+
+
+def test_batch_completes_a_record_from_the_other_sources(cli, world, write):
+    world.books["openbd"][SAMPLE_ISBN] = NEKO | {"isbn": SAMPLE_ISBN, "price": 1800}
+    world.script(React.call("search", "千葉ルー"), React.answer("左右社です。"))
+    batch = (
+        "batch",
+        write("q.txt", "千葉ルーってどこから出てる？"),
+        "--out",
+        "a.csv",
+        "--prompt",
+        "books-local",
+    )
+    assert "Books: 1 found." in cli(*batch, "--fields", "price_with_tax").err
+    assert "1980,openbd,found" in Path("a.csv").read_text("utf-8")
+
+
 def test_a_wrong_hit_is_no_book_and_still_replays(world, cli):
     world.script(React.call("book", DUNE["isbn"]), React.answer("I could not find it."))
     run = Agent().ask('Who wrote "Hyperion"?')
@@ -77,7 +100,7 @@ def test_the_find_tool_lists_an_author_s_books(world, prompt):
     run = Agent(tools="find", prompt=prompt).ask("What did Camus write?")
     assert "find: Lists books" in run.steps[0].prompt
     assert "NDL Search" in run.steps[0].observation
-    assert (run.book.isbn, run.grounded) == (PESTE["isbn"], True)
+    assert (run.match, run.books[0].isbn, run.grounded) == ("several", PESTE["isbn"], True)
 
 
 @pytest.mark.parametrize("separator", [",", " ; "])

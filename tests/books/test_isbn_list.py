@@ -5,7 +5,7 @@ from openpyxl import Workbook
 
 from react_agent import UsageError
 from react_agent.books import isbn
-from react_agent.books.sheets.isbn_list import IsbnList
+from react_agent.books.sheets.book_list import IsbnList
 
 A, B = "9784003101018", "9780441172719"
 TABLE = f"書名,ＩＳＢＮコード\n吾輩は猫である,{A}\n砂の惑星,{B}\n"

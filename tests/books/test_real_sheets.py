@@ -194,7 +194,7 @@ def test_a_batch_s_workbook_keeps_numbers_and_dates(cli):
         workbook.active.append(cells)
     workbook.save("in.xlsx")
     cli("batch", "in.xlsx", "--out", "out.xlsx")
-    assert [cell.value for cell in load_workbook("out.xlsx").active[2]][:2] == row[1:]
+    assert [cell.value for cell in load_workbook("out.xlsx").active[2]][:3] == row
 
 
 def test_ndl_s_pace_holds_across_processes(spawn, world):

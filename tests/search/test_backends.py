@@ -44,7 +44,7 @@ def test_trimming_cuts_no_isbn(world, find):
         snippet = f"{'あ' * padding}978-4-86528-350-1{'い' * 900}ISBN {NEKO['isbn']}{'う' * 900}"
         world.pages = lambda query, snippet=snippet: [("頁", snippet)]
         text = find("searxng", "x").text
-        assert "978-4-86528-350-1" in text
+        assert SAMPLE_ISBN in text
         assert NEKO["isbn"] in text
         assert len(text) < 400
 
@@ -60,7 +60,7 @@ def test_trimming_cuts_no_isbn(world, find):
         ("google/error_429_daily_quota.json", 429, "unavailable", "per day"),
         ("tavily/search_basic.json", 200, "ok", " :: "),
         ("tavily/search_include_domains.json", 200, "ok", " :: "),
-        ("tavily/error_432_plan_limit.json", 432, "unavailable", "plan's limit"),
+        ("tavily/error_432_plan_limit.json", 432, "unavailable", "usage limit"),
     ],
 )
 def test_real_replies(world, find, shared, name, status, outcome, says):

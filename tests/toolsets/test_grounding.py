@@ -147,10 +147,6 @@ def test_a_volume_picks_among_printings_and_both_means_both():
     assert not judged("千葉ルー and Dune?", "Both are from 左右社.", BOOKS).grounded
 
 
-def test_the_book_that_the_answer_rests_on_comes_first():
-    assert judged("Who wrote it?", "Frank Herbert", BOOKS).books == BOOKS[::-1]
-
-
 def test_an_answer_must_quote_more_than_the_question():
     assert not verdict("Dune is a fine book.", "Is Dune good?").grounded
     assert not verdict("見つかりませんでした。").grounded

@@ -192,6 +192,7 @@ def test_the_official_client_calls_our_own_server(world):
                 ("book", {"isbn": "1"}),
                 ("find", {"title": "ペスト"}),
                 ("search", {}),
+                ("book", {"isbn": f"{PESTE['isbn']} 9784990000011"}),
             ]
             with pytest.raises(MCPError, match="Unknown tool"):
                 await client.call_tool("absent", {})
@@ -199,7 +200,10 @@ def test_the_official_client_calls_our_own_server(world):
                 await client.call_tool(*call) for call in calls
             ]
 
-    tools, (record, hits, refusal, listed, empty) = asyncio.run(use())
+    tools, (record, hits, refusal, listed, empty, partly) = asyncio.run(use())
+    assert "NDL Search" in partly.content[1].text
+    assert partly.structured_content["missing"] == [{"isbn": "9784990000011", "error": "not_found"}]
+    assert json.loads(partly.content[0].text)[1] == partly.structured_content["missing"][0]
     described = load("books").content["tools"]
     assert {tool.name: tool.description for tool in tools} == {
         key: described[key]["description"] for key in ("search", "book", "find")

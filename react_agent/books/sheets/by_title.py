@@ -6,8 +6,10 @@ from typing import NamedTuple
 from react_agent.books import finder
 from react_agent.books.book import Book
 from react_agent.books.lookup import BookSources
-from react_agent.books.resolver import Fit, Match, resolve, volume_in
+from react_agent.books.query import SEVERAL_VOLUMES
+from react_agent.books.resolver import Fit, Match, is_title_of, resolve, volume_in
 from react_agent.books.sheets.row import BookRow
+from react_agent.support.text import narrow
 
 _LISTED_CANDIDATES = 5
 _COMPARED_EDITIONS = 20
@@ -22,6 +24,13 @@ class Verdict(NamedTuple):
 def find_book(book_sources: BookSources, row: BookRow) -> Verdict:
     words, author = row.full_title[: finder.MAX_QUERY], row.author or None
     found = finder.search(book_sources, words, author, remember=True)
+    work, names_a_set = SEVERAL_VOLUMES.subn("", narrow(words))
+    if names_a_set and not (
+        found.resolution.certain and is_title_of(words, found.resolution.best[0])
+    ):
+        matches = finder.search(book_sources, work, author, remember=True).resolution.matches
+        if volumes := [match.book for match in matches if match.fit == Fit.EXACT]:
+            return Verdict("ambiguous", f"It names several volumes of: {listed(volumes)}")
     fitting = _best_editions(book_sources, row, found.resolution.matches)
     if row.publisher and fitting and not any(row.has_publisher_of(match.book) for match in fitting):
         # Open Library shows one edition of a work: the one that fits the search best.
@@ -40,13 +49,13 @@ def find_book(book_sources: BookSources, row: BookRow) -> Verdict:
         if _fits(words, book, author) and not row.other_edition(book)
     ]
     if old and not any(match.fit == Fit.EXACT for match in agreeing):
-        return Verdict("not_found", f"The book has no ISBN. NDL Search lists: {_listed(old)}")
+        return Verdict("not_found", f"The book has no ISBN. NDL Search lists: {listed(old)}")
     if agreeing:
-        return Verdict("ambiguous", f"It may be: {_listed([match.book for match in agreeing])}")
+        return Verdict("ambiguous", f"It may be: {listed([match.book for match in agreeing])}")
     if fitting:
         books = [match.book for match in fitting]
         return Verdict(
-            "mismatch", f"The publisher or year fits no edition of these: {_listed(books)}"
+            "mismatch", f"The publisher or year fits no edition of these: {listed(books)}"
         )
     return Verdict("not_found", _why_nothing_fits(words, found, bool(author)))
 
@@ -91,14 +100,14 @@ def _fits(words: str, book: Book, author: str | None) -> bool:
 
 def _why_nothing_fits(words: str, found: finder.Findings, has_author: bool) -> str:
     if printings := [m.book for m in found.resolution.matches if m.fit == Fit.OTHER_PRINTING]:
-        return f"Only another volume or edition was found: {_listed(printings)}"
+        return f"Only another volume or edition was found: {listed(printings)}"
     matches = resolve(words, found.candidates).matches if has_author else []
     if namesakes := [match.book for match in matches if match.fit == Fit.EXACT]:
-        return f"The title was found, but the author does not fit: {_listed(namesakes)}"
+        return f"The title was found, but the author does not fit: {listed(namesakes)}"
     return "No book fits this title."
 
 
-def _listed(books: Sequence[Book]) -> str:
+def listed(books: Sequence[Book]) -> str:
     def in_short(book: Book) -> str:
         facts = ", ".join(filter(None, (*book.authors[:1], book.publisher, book.published)))
         return f"{book.isbn} {book.full_title} ({facts})".strip()

@@ -7,7 +7,7 @@ from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
 from react_agent.books.fields import FIELDS, cells
 from react_agent.books.lookup import BookSources
-from react_agent.support.tables import inert
+from react_agent.sheets.tables import inert
 
 Cells = Mapping[str, str]  # These are a row's added cells, by field.
 

@@ -1,7 +1,7 @@
 """Completing a user's own table of books. No cell that the user filled in is ever changed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -11,19 +11,19 @@ from react_agent.books import fields as book_fields
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
 from react_agent.books.lookup import BookSources
-from react_agent.books.sheets.added_columns import Block, find_block
 from react_agent.books.sheets.by_title import Verdict, find_book
 from react_agent.books.sheets.earlier_fill import EarlierFill, read_earlier_fill
 from react_agent.books.sheets.headings import is_isbn_heading, is_year_heading
 from react_agent.books.sheets.layout import find_layout, is_isbn
 from react_agent.books.sheets.row import BookRow
-from react_agent.books.sheets.sheet import Sheet
+from react_agent.sheets.results import Block, ResultSheet
+from react_agent.sheets.sheet import Sheet
+from react_agent.sheets.tables import HEADER_ROWS, Row, cell
 from react_agent.support.errors import UsageError, warn
 from react_agent.support.progress import Progress
-from react_agent.support.result_sheet import ResultSheet
-from react_agent.support.tables import Row, cell, with_cells
 
 _STALE = "The added cells are not those of this ISBN. Empty them to have them filled again."
+_STATUSES = {"found", "not_found", "invalid", "unavailable", "ambiguous", "mismatch"}
 _ROW_FIELDS = ("title", "author", "publisher", "year", "volume", "edition", "kind")
 # These are the names of our fields, where a sheet's own column has another.
 _FIELD_OF_COLUMN = {"author": "authors", "year": "published"}
@@ -48,21 +48,25 @@ class Filler:
 
     def __post_init__(self) -> None:
         added = self.fields or (() if self.into_empty else book_fields.USUAL_FIELDS)
-        self._earlier = earlier = find_block(self.sheet.rows, added)
+        self._earlier = earlier = _find_block(self.sheet.rows, added)
         own_rows = map(earlier.blanked, self.sheet.rows) if earlier else self.sheet.rows
         self.layout = find_layout(own_rows, str(self.path), self.named, needs_isbns=False)
-        if earlier and (missing := set(self.fields) - set(earlier.names)):
-            raise UsageError(
-                f"{self.path} was filled before, with no column for {min(missing)}. "
-                "Drop --fields to go on with it, or delete its added columns."
-            )
         if not any(self._body()):
             raise UsageError(f"{self.path} lists no books.")
-        self.block = earlier or Block.of(self.sheet.width(self.layout.header_index or 0), added)
+        names = ("status", *(self.fields if earlier else added), "source", "message")
+        self.block = (earlier or Block({})).extended(
+            names, self.sheet.width(self.layout.header_index or 0)
+        )
+        self._out: ResultSheet | None = None
         self.passed_over = 0
         self._earlier_fills: dict[int, EarlierFill] = {}  # By the row's index.
         for note in self.layout.notes:
             warn(note)
+
+    def open_output(self, out: Path) -> None:
+        if self.sheet.title and out.suffix.lower() not in (".xlsx", ".xlsm"):
+            raise UsageError(f"{self.path} is a workbook, so --out must be one, to keep all of it.")
+        self._out = ResultSheet(self.sheet, self.path, out, is_result=bool(self._earlier))
 
     def columns_used(self) -> str:
         layout = self.layout
@@ -93,49 +97,35 @@ class Filler:
             elif book and not verdict and (cause := row.disagreement(book)):
                 status = "mismatch"
                 message = f"ISBN {book.isbn} is that of {book.full_title}: {cause}."
-            elif book and gathered.failures and (gaps := _lacking(book, wanted)):
-                status, message = "unavailable", f"No {', '.join(gaps)} yet. {gathered.failures[0]}"
-            credits = "; ".join(
-                f"Some fields are from {each.credit}." for each in gathered.also_from
-            )
-            source = "; ".join(each.source for each in (book, *gathered.also_from) if each)
-            yield FilledRow(row, status, message or credits, book, source)
+            elif book and (gap := gathered.gap_in(wanted)):
+                status, message = "unavailable", gap
+            yield FilledRow(row, status, message or gathered.credits, book, gathered.sources(book))
 
-    def write(self, out: ResultSheet, progress: Progress) -> Counter[str]:
+    def write(self, progress: Progress) -> Counter[str]:
         """Write the filled sheet, and return the number of rows of each status."""
-        block, layout = self.block, self.layout
+        assert self._out
         cells: dict[int, dict[int, Any]] = {}
         # These rows' own cells are needed again only to avoid overwriting them.
         typed = dict(self._body()) if self._earlier or self.into_empty else {}
         statuses = Counter[str]()
-        for filled in self.look_up(progress, skip_found=not self.into_empty):
-            row, earlier = (
-                typed.get(filled.row.index, []),
-                self._earlier_fills.get(filled.row.index),
-            )
-            is_done = bool(earlier and earlier.is_done)
-            statuses[filled.status] += not is_done
-            changes = {} if is_done else self._added_cells(filled, row, earlier)
-            cells[filled.row.index] = changes | self._own_empty_cells(filled, row)
+        for filled in self.look_up(progress, skip_found=not (self.into_empty or self.block.new)):
+            index = filled.row.index
+            row, earlier = typed.get(index, []), self._earlier_fills.get(index)
+            changes = self._added_cells(filled, row, earlier)
+            if earlier and earlier.is_done:
+                changes = {
+                    column: changes[column] for column in self.block.new if column in changes
+                }
+            else:
+                statuses[filled.status] += 1
+            cells[index] = changes | self._own_empty_cells(filled, row)
         statuses["found"] += sum(earlier.is_done for earlier in self._earlier_fills.values())
-        new_columns = range(0) if self._earlier else block.columns
-        if layout.header_index is not None and new_columns:
-            has_table = bool(self.sheet.worksheet and self.sheet.worksheet.tables)
-            headings = block.headings(layout.header, ignore_case=has_table)
-            cells[layout.header_index] = dict(zip(new_columns, headings, strict=True))
-
-        rows = (with_cells(row, cells.get(index, {})) for index, row in enumerate(self.sheet.rows))
-        keys = [*layout.isbn_columns] + [layout.columns[n] for n in layout.columns if n == "title"]
-        notes = out.notes(rows, block.start, keys)
-        for index, noted in notes.cells.items():
-            cells[index] = cells.get(index, {}) | noted
-        if new_columns:
-            new_columns = range(new_columns.start, new_columns.stop + notes.added_columns)
-        if not notes.is_up_to_date:
-            with out.open(keep=notes.keep, remember=notes.headings) as file:
-                is_xlsx = out.path.suffix.lower() in (".xlsx", ".xlsm")
-                self.sheet.write(file, cells, new_columns, as_xlsx=is_xlsx)
+        self._out.write(self.block, self.layout.header_index, cells, self._subject_columns)
         return +statuses
+
+    @property
+    def _subject_columns(self) -> list[int]:
+        return [self.layout.columns[name] for name in _ROW_FIELDS if name in self.layout.columns]
 
     def _body(self) -> Iterator[tuple[int, Row]]:
         rows = islice(enumerate(self.sheet.rows), self.layout.first_row, None)
@@ -152,7 +142,7 @@ class Filler:
                 self.passed_over += 1
                 continue
             row.isbn = self._one_isbn(row.isbn)
-            if self._earlier:
+            if self._earlier and not self._is_retitled(row, cells):
                 earlier = read_earlier_fill(
                     self._earlier.values(cells), row.isbn, self.book_sources
                 )
@@ -160,6 +150,17 @@ class Filler:
                 if skip_found and earlier.is_done:
                     continue
             yield row
+
+    def _is_retitled(self, row: BookRow, cells: Row) -> bool:
+        """Tell whether a row that was found by its title names another book now."""
+        assert self._earlier
+        if (
+            not self._out
+            or row.has_isbn
+            or not self._out.has_seen(self._earlier.values(cells).values())
+        ):
+            return False
+        return not self._out.has_seen(cell(cells, column) for column in self._subject_columns)
 
     def _one_isbn(self, text: str) -> str:
         """Of a print and an e-book ISBN in one cell, return the first that has a record."""
@@ -181,8 +182,7 @@ class Filler:
             own = isbns.find(self.layout.isbn(row))
             if own and filled.book and filled.book.isbn not in own:
                 values["message"] = f"{filled.message} The added ISBN overrules {own[0]}.".strip()
-        pairs = zip(self.block.columns, self.block.names, strict=True)
-        return {column: values.get(name) for column, name in pairs if name not in kept}
+        return {at: values.get(name) for name, at in self.block.places.items() if name not in kept}
 
     def _own_empty_cells(self, filled: FilledRow, row: Row) -> dict[int, Any]:
         if not (self.into_empty and filled.book and filled.status == "found"):
@@ -204,13 +204,17 @@ class Filler:
         }
 
 
-def _lacking(book: Book, fields: set[str]) -> list[str]:
-    return sorted(name for name in fields if not getattr(book, name))
-
-
-def check_out(path: Path, out: Path, *, keeps_workbook: bool) -> None:
-    if out.exists() and out.samefile(path):
-        raise UsageError(f"{out} is the input. Choose another --out.")
-    suffix = ".xlsm" if path.suffix.lower() == ".xlsm" else ".xlsx"
-    if keeps_workbook and out.suffix.lower() != suffix:
-        raise UsageError(f"{path} is a workbook, so --out must end in {suffix} to keep all of it.")
+def _find_block(rows: Iterable[Row], fields: Sequence[str]) -> Block | None:
+    """Find the added columns by their headings or, in a sheet with no header, by the statuses."""
+    top = list(islice(filter(any, rows), HEADER_ROWS))
+    for index, row in enumerate(top):
+        block = Block.find(row, ("status", "source", "message"), book_fields.FIELDS)
+        if {block.values(other).get("status") for other in top[index + 1 :]} & _STATUSES:
+            return block
+    width = max(map(len, top), default=0)
+    for start in range(1, width):
+        block = Block({}).extended(("status", *fields, "source", "message"), start)
+        has_statuses = cell(top[0], start) and {cell(row, start) for row in top} - {""} <= _STATUSES
+        if has_statuses and start + len(fields) < width <= block.new.stop:
+            return Block(block.places)
+    return None

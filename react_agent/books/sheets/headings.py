@@ -2,7 +2,7 @@
 
 import re
 
-from react_agent.support.tables import Row
+from react_agent.sheets.tables import Row
 from react_agent.support.text import fold
 
 # Of each field's patterns, the first that fits a heading wins. They see only letters and digits.

@@ -12,8 +12,9 @@ from react_agent.books.sheets.headings import (
     is_barcode_heading,
     is_isbn_heading,
 )
-from react_agent.support.errors import UsageError, unknown
-from react_agent.support.tables import HEADER_ROWS, Row, cell
+from react_agent.sheets.sheet import column_named
+from react_agent.sheets.tables import HEADER_ROWS, Row, cell
+from react_agent.support.errors import UsageError
 from react_agent.support.text import clip, fold
 
 SAMPLE_ROWS = 500
@@ -54,7 +55,7 @@ def find_layout(
     header_index, header = (None, []) if place is None else sample[place]
     body = filled[0 if place is None else place + 1 :]
     columns = dict(_BOOKLOG.columns if is_booklog else columns_by_field(header))
-    columns |= {key: _named_column(text, header, body) for key, text in named.items()}
+    columns |= {key: column_named(text, header, body) for key, text in named.items()}
     isbn_columns = [columns.pop("isbn")] if "isbn" in columns else []
     if is_booklog:
         return replace(_BOOKLOG, isbn_columns=tuple(isbn_columns or (2, 1)), columns=columns)
@@ -127,18 +128,6 @@ def _header_place(rows: list[Row], named: Mapping[str, str]) -> int | None:
                 is_like_data = any(re.fullmatch(r"[\d./: -]+", text) for text in row)
                 return None if is_like_data else index
     return None
-
-
-def _named_column(column: str, header: Row, body: list[Row]) -> int:
-    headings = [fold(text) for text in header]
-    if fold(column) in headings:
-        return headings.index(fold(column))
-    width = max(map(len, [header, *body]))
-    if column.isdecimal() and 1 <= int(column) <= width:
-        return int(column) - 1
-    raise unknown(
-        "column", column, [text for text in header or body[0] if text] or [f"1 to {width}"]
-    )
 
 
 def _isbn_columns(header: Row, body: list[Row]) -> list[int]:

@@ -28,6 +28,7 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
             return Result(str(failure.message), "unavailable", "book_unavailable", "unavailable")
         if not books:
             return Result(", ".join(wanted), "empty", "book_not_found", "not_found")
+        misses = [{"isbn": each.input, "error": each.status} for each in results if not each.book]
         shown = [
             records.full_record(result.book, len(results))
             if result.book
@@ -37,7 +38,7 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
         text = to_json(shown if len(shown) > 1 else shown[0], compact=True)
         if environment.short_records:
             text = "\n".join(map(records.short_record, books))
-        return Result(text, "unavailable" if failure else "ok", books=books)
+        return Result(text, "unavailable" if failure else "ok", books=books, value=misses)
 
     return built_in_tool(
         "book",
@@ -60,7 +61,9 @@ def _isbns_to_try(evidence: Evidence, *, read: Sequence[Book] = ()) -> list[str]
     text = "\n".join([evidence.question, *observations, *(b.isbn for b in evidence.earlier_books)])
     sent = " ".join(step.input or "" for step in evidence.steps if step.tool_key == "book")
     done = {*isbns.find(sent), *(book.isbn for book in read)}
-    seen = ((isbn, text[start:end]) for isbn, start, end in isbns.sightings(text) if isbn not in done)
+    seen = (
+        (isbn, text[start:end]) for isbn, start, end in isbns.sightings(text) if isbn not in done
+    )
     return list(dict.fromkeys(spelling for pair in seen for spelling in pair if spelling))
 
 

@@ -55,8 +55,10 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
 def _line(hit: Hit, query: str) -> str:
     from react_agent.books.query import keywords
 
-    title = _trim(one_line(hit.title), _TITLE_LENGTH, "")
-    snippet = _trim(one_line(hit.snippet), _SNIPPET_LENGTH, " ".join(keywords(query)))
+    title = _trim(isbns.as_bare_digits(one_line(hit.title)), _TITLE_LENGTH, "")
+    snippet = _trim(
+        isbns.as_bare_digits(one_line(hit.snippet)), _SNIPPET_LENGTH, " ".join(keywords(query))
+    )
     return f"{title} :: {snippet}"
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 from react_agent.books import isbn as isbns
 from react_agent.core.run import Grounding, Run, Turn
@@ -22,6 +23,16 @@ class BookToolset(Toolset):
 
     def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
         return [_TOOLS[str(item)](environment)] if item in self.kinds else None
+
+    def add_subject(self, run: Run) -> Run:
+        if not (run.books or any(turn.books for turn in run.history)):
+            return replace(run, match="not_found")
+        from react_agent.toolsets.books.subject import subject_of_run
+
+        match, named, possible = subject_of_run(run)
+        book = named[0] if match == "found" else None
+        wrong_hits = [each for each in run.books if each not in possible]
+        return replace(run, match=match, book=book, books=possible, wrong_hits=wrong_hits)
 
     def check(self, run: Run, sources: Sources) -> Grounding | None:
         """Check by the records if a book tool was called. That it was on offer changes nothing."""
@@ -55,9 +66,7 @@ class BookToolset(Toolset):
         }
 
     def canonical(self, text: str) -> str:
-        for isbn, start, end in reversed(list(isbns.sightings(text))):
-            text = f"{text[:start]}{isbn or text[start:end]}{text[end:]}"
-        return text
+        return isbns.as_bare_digits(text)
 
 
 def _book_tools_of(run: Run) -> set[str]:

@@ -38,7 +38,9 @@ def _says(row, answer):
             return not _YES.match(answer)
         case ["NO", *_]:
             return not _YES.match(answer) and bool(_NO.match(answer) or _DENIES.search(answer))
-    if not all(holds(answer, text) or text in answer for text in row["expect"]):
+    if not all(
+        holds(answer, text) or (text in answer and not text.isdecimal()) for text in row["expect"]
+    ):
         return False
     first = answer.find(row["expect"][0])
     return not any(0 <= answer.find(rival) < first for rival in row.get("reject", ()))

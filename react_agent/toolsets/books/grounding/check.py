@@ -13,7 +13,6 @@ from react_agent.engines.checks.given import Given, Sources, result_text
 from react_agent.support.text import mentions
 from react_agent.toolsets.books.grounding import cues, figures, names, sentences
 from react_agent.toolsets.books.grounding.claims import IDENTIFYING, AnswerText, Claim, known_values
-from react_agent.toolsets.books.grounding.subject import is_another_book
 from react_agent.toolsets.books.records import short_facts
 
 
@@ -24,7 +23,8 @@ def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grou
     """
     turns: list[Run | Turn] = [*run.history, run]
     books = list({book.isbn: book for turn in reversed(turns) for book in turn.books}.values())
-    books = [book for book in books if not is_another_book(book, run)]
+    if run.book:  # Then a fact is taken to be about that book, unless the answer names another.
+        books += [b for b in run.wrong_hits if sentences.work(b) != sentences.work(run.book)]
     check = _AnswerCheck(run.answer or "", [turn.question for turn in turns], books, others)
     doubted = (
         c
@@ -33,15 +33,12 @@ def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grou
     )
     unsupported = list(dict.fromkeys(claim.text for claim in doubted if not check.holds(claim)))
     omitted = list(check.omitted(run.question)) if is_all_books else []
-    used = [book for book in books if book in run.books or check.reliance(book)[0]]
-    used.sort(key=check.reliance, reverse=True)
     is_after_a_miss = [step.outcome for step in run.steps if step.tool][-1:] == ["empty"]
     has_fact = check.has_new_fact(is_after_a_miss) or repeats_a_result(run.answer or "", others)
     if is_all_books and is_after_a_miss and not has_fact:  # It gives up on what it has found.
-        omitted = omitted or [book.full_title for book in used]
+        omitted = omitted or [book.full_title for book in run.books]
     has_fact |= not is_all_books
-    book = next((book for book in used[:1] if any(check.reliance(book))), None)
-    return Grounding(has_fact and not (unsupported or omitted), unsupported, omitted, used, book)
+    return Grounding(has_fact and not (unsupported or omitted), unsupported, omitted)
 
 
 class _AnswerCheck:
@@ -108,10 +105,6 @@ class _AnswerCheck:
                 if not any((book, field) in given for book in books):
                     title = f"{books[0].main_title}: " * (len(self._books) > 1)
                     yield title + short_facts(books[0])[field]
-
-    def reliance(self, book: Book) -> tuple[int, bool]:
-        held = [c for c in self.claims if any(book is holder for holder, _ in self._fitting(c))]
-        return len(held), [book] == self._asked
 
     def _fitting(self, claim: Claim) -> Iterator[tuple[Book, str]]:
         statement = self.statements[claim]

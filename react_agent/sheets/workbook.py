@@ -10,8 +10,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 from defusedxml.ElementTree import fromstring
 
+from react_agent.sheets.tables import TypedCell
 from react_agent.support.errors import UsageError
-from react_agent.support.tables import TypedCell
 from react_agent.support.text import storable
 
 MAX_COLUMNS = 16_384
@@ -37,7 +37,7 @@ def write_workbook(file: IO[bytes], rows: Iterable[Iterable[object]]) -> None:
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet()
 
-    def as_cell(value: object) -> object:
+    def stored(value: object) -> object:
         if not isinstance(value, str) or isinstance(value, TypedCell):
             return getattr(value, "value", value)
         text = WriteOnlyCell(sheet, storable(value)[:_LONGEST_CELL])
@@ -45,7 +45,7 @@ def write_workbook(file: IO[bytes], rows: Iterable[Iterable[object]]) -> None:
         return text
 
     for row in rows:
-        sheet.append(list(map(as_cell, row)))
+        sheet.append(list(map(stored, row)))
     workbook.save(file)
 
 
@@ -145,6 +145,8 @@ def _row_with(row: re.Match[str], index: int, values: Mapping[int, object]) -> s
 def _cell(ns: str, about: str, value: object) -> str:
     if value is None or value == "":
         return f"<{ns}c{about}/>" if " s=" in about else ""
+    if isinstance(value, bool):
+        return f'<{ns}c{about} t="b"><{ns}v>{value:d}</{ns}v></{ns}c>'
     if type(number := getattr(value, "value", value)) in (int, float):
         return f"<{ns}c{about}><{ns}v>{number}</{ns}v></{ns}c>"
     text = escape(storable(str(value))[:_LONGEST_CELL])

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from react_agent.support.errors import UsageError
 from react_agent.support.files import MAX_BYTES
-from react_agent.support.text import narrow, printable
+from react_agent.support.text import narrow, printable, to_json
 
 Row = list[str]
 
@@ -39,7 +39,7 @@ def workbook_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
         for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
             sheets[sheet.title] = [
-                list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)
+                list(map(as_cell, row)) for row in sheet.iter_rows(values_only=True)
             ]
     except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
         raise UsageError(f"{name} is not a readable .xlsx workbook: {error}.") from None
@@ -97,7 +97,7 @@ def cell(row: Row, column: int | None) -> str:
 
 
 def with_cells(row: Sequence[object], changes: Mapping[int, object]) -> list[object]:
-    padded: list[object] = [*row, *[None] * (max(changes, default=0) + 1 - len(row))]
+    padded: list[object] = [*row, *[None] * (max(changes, default=-1) + 1 - len(row))]
     return [changes.get(column, value) for column, value in enumerate(padded)]
 
 
@@ -120,7 +120,10 @@ class TypedCell(str):
     value: object
 
 
-def _cell_text(value: object) -> str:
+def as_cell(value: object) -> str:
+    """Return a workbook's or a JSON file's value as text."""
+    if isinstance(value, dict | list):
+        return to_json(value) if value else ""
     if value is None or isinstance(value, str):
         return (value or "").strip()
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)

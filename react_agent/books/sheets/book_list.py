@@ -1,0 +1,94 @@
+"""Reading a user's list, table or workbook of books."""
+
+import csv
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from react_agent.books.sheets.headings import columns_by_field, is_isbn_heading
+from react_agent.books.sheets.layout import SAMPLE_ROWS, find_layout, is_isbn, lists_books
+from react_agent.sheets import lists
+from react_agent.sheets.sheet import Sheet, read_sheet
+from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, cell
+
+
+def read_books(
+    data: bytes, name: str, title: str | None, encoding: str | None, *, may_be_titles: bool
+) -> Sheet:
+    def read_list(text: str) -> list[Row] | None:
+        if lists.is_markdown(text, name):
+            return _from_markdown(text, name)
+        return _from_lines(text, name) if may_be_titles else None
+
+    tests = [partial(lists_books, by_title=by_title) for by_title in (False, True)]
+    return read_sheet(data, name, title=title, encoding=encoding, tests=tests, read_list=read_list)
+
+
+def _from_markdown(text: str, name: str) -> list[Row]:
+    """Return the items of all the lists and tables, with their titles in one column."""
+    records = []
+    for record in lists.markdown_records(text, name, "title"):
+        own = columns_by_field(list(record)).get("title")
+        records.append({"title" if n == own else key: record[key] for n, key in enumerate(record)})
+    return lists.as_rows(records)
+
+
+def _from_lines(text: str, name: str) -> list[Row] | None:
+    """Return a plain list of titles as a table. A comma in such a list is part of a title."""
+    lines = [line.strip() for line in text.splitlines()]
+    sample = list(islice(filter(None, lines), SAMPLE_ROWS))
+    if not sample or 2 * sum(map(is_isbn, sample)) > len(sample) or name.lower().endswith(".tsv"):
+        return None
+    table = TextTable("\n".join(line.replace('"', "") for line in sample), name)
+    rows = list(table)
+    headers = [
+        row for row in rows[:HEADER_ROWS] if columns_by_field(row) or any(map(is_isbn_heading, row))
+    ]
+    is_prose = (
+        table.separator == ","
+        and not name.lower().endswith(".csv")
+        and all(", " in line for line in sample if "," in line)
+    )
+    is_split = 2 * sum(len(row) > 1 for row in rows) > len(rows) and not is_prose
+    if is_split or any(len(row) > 1 or is_isbn_heading(row[0]) for row in headers):
+        return None
+    cells = (next(csv.reader([line])) if line.startswith('"') else [line] for line in lines)
+    titles = (
+        parts[0] if len(parts) == 1 else line for parts, line in zip(cells, lines, strict=True)
+    )
+    return [["title"]] * (not headers) + [[lists.without_marker(t)] if t else [] for t in titles]
+
+
+class IsbnList:
+    def __init__(
+        self,
+        data: bytes,
+        name: str,
+        *,
+        column: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self._rows = read_books(data, name, sheet, encoding, may_be_titles=False).rows
+        self._layout = find_layout(self._rows, name, {"isbn": column} if column else {})
+        self.notes = self._layout.notes
+        # Reading it through also finds a broken row, before any output.
+        self.count = sum(map(any, self._body()))
+        self._is_one_line = self.count == 1 and self._layout.header_index is None and not column
+        if self._is_one_line:
+            self.count = len(list(filter(None, self.cells())))
+
+    def cells(self) -> Iterator[str | None]:
+        """Yield each ISBN as typed, and None for a blank row that has others after it."""
+        blanks = 0
+        for row in self._body():
+            if not any(row):
+                blanks += 1
+            elif self._is_one_line and "title" not in self._layout.columns:  # a list, not a table
+                yield from (cell(row, index) for index in self._layout.isbn_columns)
+            else:
+                yield from [None] * blanks + [self._layout.isbn(row)]
+                blanks = 0
+
+    def _body(self) -> Iterator[Row]:
+        return islice(self._rows, self._layout.first_row, None)

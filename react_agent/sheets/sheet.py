@@ -1,0 +1,128 @@
+"""A user's sheet as a file: reading its rows, and writing it back with some cells set."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO
+
+from react_agent.sheets.tables import (
+    Row,
+    TextTable,
+    csv_line,
+    inert,
+    is_workbook,
+    with_cells,
+    workbook_sheets,
+)
+from react_agent.sheets.workbook import Cells, Worksheet, write_workbook
+from react_agent.support.errors import UsageError, unknown
+from react_agent.support.files import decode
+from react_agent.support.text import fold
+
+
+@dataclass
+class Sheet:
+    """The rows of a file, blank ones too. `title` names the sheet, if the file is a workbook."""
+
+    data: bytes
+    rows: Iterable[Row]
+    title: str | None = None
+
+    @cached_property
+    def worksheet(self) -> Worksheet | None:
+        return Worksheet(self.data, self.title) if self.title else None
+
+    def width(self, first_row: int) -> int:
+        """Count the columns in use, so that the added ones come right beside them."""
+        return self.worksheet.used_width(first_row) if self.worksheet else max(map(len, self.rows))
+
+    def write(self, file: IO[bytes], cells: Cells, new_columns: range, *, as_xlsx: bool) -> None:
+        rows: Iterable[Row] = self.rows
+        if isinstance(rows, TextTable) and not as_xlsx:
+            _write_as_it_was(file, rows, cells)
+        elif self.worksheet and as_xlsx:
+            self.worksheet.write(file, cells, new_columns)
+        else:
+            rows = (row for row, _ in rows.as_written()) if isinstance(rows, TextTable) else rows
+            filled = (with_cells(row, cells.get(index, {})) for index, row in enumerate(rows))
+            if as_xlsx:
+                write_workbook(file, filled)
+            else:
+                file.write("".join(["\ufeff", *map(csv_line, filled)]).encode())
+
+
+def read_sheet(
+    data: bytes,
+    name: str,
+    *,
+    title: str | None,
+    encoding: str | None,
+    tests: Sequence[Callable[[list[Row]], object]],
+    read_list: Callable[[str], list[Row] | None],
+) -> Sheet:
+    """Read a workbook, a table or a list.
+
+    With no `title`, a workbook's sheet is the one that passes the first test that any passes.
+    `read_list` returns the rows of a text that is a list, or None for a table.
+    """
+    if is_workbook(data, name):
+        sheets = workbook_sheets(data, name)
+        title = _named(sheets, title) if title else _chosen(sheets, name, tests)
+        return Sheet(data, sheets[title], title)
+    if title:
+        raise UsageError(f"{name} is not a workbook, so it has no sheets. Drop --sheet.")
+    text = decode(data, name, encoding)
+    return Sheet(data, read_list(text) or TextTable(text, name))
+
+
+def column_named(column: str, header: Row, body: Sequence[Row]) -> int:
+    """Return the place of the column that a user names by its heading or its number."""
+    headings = [fold(text) for text in header]
+    if fold(column) in headings:
+        return headings.index(fold(column))
+    width = max(map(len, [header, *body]))
+    if column.isdecimal() and 1 <= int(column) <= width:
+        return int(column) - 1
+    known = [text for text in header or body[0] if text]
+    raise unknown("column", column, known or [f"1 to {width}"])
+
+
+def _named(sheets: Mapping[str, object], wanted: str) -> str:
+    named = (title for same in (str, fold) for title in sheets if same(title) == same(wanted))
+    if title := next(named, None):
+        return title
+    raise unknown("sheet", wanted, sheets)
+
+
+def _chosen(
+    sheets: Mapping[str, list[Row]], name: str, tests: Sequence[Callable[[list[Row]], object]]
+) -> str:
+    for test in tests:
+        passing = [title for title, rows in sheets.items() if test(rows)]
+        if len(passing) > 1:
+            titles = ", ".join(passing)
+            raise UsageError(
+                f"{name} has several sheets to read ({titles}). Pick one with --sheet."
+            )
+        if passing:
+            return passing[0]
+    if not sheets:
+        raise UsageError(f"{name} has no sheet.")
+    return next(iter(sheets))
+
+
+def _write_as_it_was(file: IO[bytes], table: TextTable, cells: Cells) -> None:
+    file.write(f"\ufeff{table.hint}".encode())
+    for index, (row, written) in enumerate(table.as_written()):
+        line = written.rstrip("\r\n")
+        if changes := cells.get(index):
+            # Where cells are only added, the user's own text stays as it was, quotes and all.
+            kept = len(row) if min(changes) >= len(row) else 0
+            values = with_cells(row, {column: inert(value) for column, value in changes.items()})
+            added = io.StringIO()
+            csv.writer(added, delimiter=table.separator).writerow(values[kept:])
+            ending = written[len(line) :]
+            written = (line + table.separator) * bool(kept) + added.getvalue()[:-2] + ending
+        file.write(written.encode(errors="replace"))
