@@ -53,7 +53,7 @@ class HeldCall:
     suppliers: list[str] = field(default_factory=list)  # The tools that may give those values.
 
     def is_completed_by(self, step: "Step") -> bool:
-        """Tell whether the step ran this call with the values, or put those of a supplier to use."""
+        """Tell whether the step ran this call, or put a supplier's values to use."""
         sent = step.arguments or {}
         if (
             self.suppliers

@@ -10,7 +10,7 @@ from react_agent.models.protocol import Grammar, ToolRule
 from react_agent.support.text import KANA, KANJI, one_line, to_json
 
 # With no examples, a small model thinks until it is cut off, translates what it should search
-# for, and searches again and again. These limits keep it to the chain.
+# for, searches again and again, and answers in English. These limits keep it to the chain.
 _ZERO_SHOT_THOUGHT = 100
 _ZERO_SHOT_QUERIES = 2
 _QUOTABLE_WORDS = 200
@@ -46,7 +46,8 @@ def next_grammar(transcript: Transcript, names: Iterable[str], is_last: bool) ->
         retry = rules.get(step.tool_key or "")
         if retry and retry.inputs and step.outcome in ("empty", "invalid"):
             return Grammar([retry], _ZERO_SHOT_THOUGHT, may_answer=False)
-    return grammar._replace(longest_thought=_ZERO_SHOT_THOUGHT)
+    in_japanese = transcript.language == "Japanese"
+    return grammar._replace(longest_thought=_ZERO_SHOT_THOUGHT, begins_in_japanese=in_japanese)
 
 
 def _open_tools(transcript: Transcript) -> tuple[list[str], bool]:

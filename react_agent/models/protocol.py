@@ -35,6 +35,7 @@ class Grammar(NamedTuple):
     longest_thought: int = 400
     may_answer: bool = True
     quotable: Sequence[str] = ()  # With these, the answer is English, and quotes no other Japanese.
+    begins_in_japanese: bool = False
 
 
 @dataclass(frozen=True)

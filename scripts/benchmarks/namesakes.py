@@ -50,7 +50,7 @@ def _pages(query, books, adverts):
         return (
             fuzz.partial_ratio(words, name)
             + fuzz.ratio(words, name)
-            + 100 * (book["isbn"] in words)
+            + 200 * any(fold(text) in words for text in (book["isbn"], *book["authors"]))
         )
 
     near = sorted(books, key=likeness, reverse=True)[:5]

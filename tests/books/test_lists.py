@@ -34,7 +34,8 @@ def fill(cli, world, write):
         ),
         (
             "a.md",
-            "| 書名 | 評価 |\n|:--|--:|\n| ペスト | 5 |\n\n| Title | Author |\n|---|---|\n| [Dune](a) | Herbert |",
+            "| 書名 | 評価 |\n|:--|--:|\n| ペスト | 5 |\n\n"
+            "| Title | Author |\n|---|---|\n| [Dune](a) | Herbert |",
         ),
         ("a.txt", "1. ペスト\n2) Dune"),
         ("a.txt", "・ペスト\n\n- [x] Dune"),

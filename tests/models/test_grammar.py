@@ -137,3 +137,32 @@ def test_a_quoted_query_closes_its_quotes(text, is_allowed):
 
 def test_an_answer_can_be_ruled_out():
     assert not allows(lark.react_step(Grammar([SEARCH], may_answer=False)), " So.\nFinal Answer: x")
+
+
+@pytest.mark.parametrize(
+    ("query", "is_allowed"),
+    [("檸檬先生", True), ("のだめ", True), ("は", False), ("は誰", False), ("Lemon", False)],
+)
+def test_a_quotation_does_not_begin_with_a_particle(query, is_allowed):
+    rule = SEARCH._replace(quoted_from="檸檬先生とのだめを書いたのは誰？")
+    assert allows_input(rule, query) == is_allowed
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_allowed"),
+    [
+        ("It is from 翔泳社, 2011.", True),
+        ("It is from Shoeisha.", True),
+        ("It is from 翔永社.", False),
+        ("翔泳社です。", False),
+    ],
+)
+def test_an_english_answer_can_only_quote_japanese(answer, is_allowed):
+    grammar = lark.react_step(Grammar([SEARCH], quotable=["翔泳社", "達人"]))
+    assert allows(grammar, f" Done.\nFinal Answer: {answer}") == is_allowed
+
+
+def test_an_answer_can_be_made_to_begin_in_japanese():
+    grammar = lark.react_step(Grammar([SEARCH], begins_in_japanese=True))
+    assert allows(grammar, " Done.\nFinal Answer: 『Dune』は Frank Herbert の本です。")
+    assert not allows(grammar, " Done.\nFinal Answer: It is by 夏目漱石.")

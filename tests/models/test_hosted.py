@@ -129,3 +129,10 @@ def test_the_bound_is_lifted_for_a_model_that_reasons(world, thinking):
     world.next["model"].append(Raw(body={"choices": [choice]}))
     assert len(Agent(prompt="books-local").ask("Who?").steps) == 1
     assert [seen.body.get("max_tokens") for seen in world.seen["model"]] == [300, None]
+
+
+def test_the_bound_is_raised_for_a_server_that_counts_thinking_which_it_hides(world):
+    choice = {"message": {"role": "assistant", "content": " One"}, "finish_reason": "length"}
+    world.next["model"].append(Raw(body={"choices": [choice]}))
+    assert Agent(prompt="books-local").ask("Who?").status == "answered"
+    assert [seen.body.get("max_tokens") for seen in world.seen["model"]] == [300, 4096]

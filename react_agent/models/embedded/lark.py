@@ -18,6 +18,8 @@ _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separa
 _LINE = r"/\S([^\n]*\S)?/"
 # A span that opened a quotation or a bracket and did not close it would be read as cut off.
 _UNQUOTED = r'/[^\s"`\[{]([^\n"]*[^\s"])?/'
+# A model that has translated a title in its thought would quote a particle for want of it.
+_FROM_A_PARTICLE = "/[はをがのにとでも]([^ぁ-ゖー].*)?/"
 
 
 def react_step(grammar: Grammar) -> str:
@@ -61,6 +63,8 @@ def short_lines(starts: Iterable[str]) -> str:
 
 def _answer(grammar: Grammar, not_first: str) -> str:
     """Return the rule of an answer. An English one can only quote Japanese, and not miscopy it."""
+    if grammar.begins_in_japanese:
+        return rf"ANSWER: /[{KANA}{KANJI}『「0-9](.|\n)*/"
     if not grammar.quotable:
         return rf"ANSWER: /[^{not_first}](.|\n)*/"
     japanese = f"{KANA}{KANJI}。"
@@ -86,7 +90,8 @@ def _text_input(call: ToolRule, number: int) -> tuple[str, str]:
     elif not call.text_argument:
         return f"input{number}", f"input{number}: {_json(call.schema)}"
     elif call.quoted_from:
-        span = f"(%regex {to_json({'substring_chars': call.quoted_from})} & {_UNQUOTED})"
+        substring = f"%regex {to_json({'substring_chars': call.quoted_from})}"
+        span = f"({substring} & {_UNQUOTED} & ~{_FROM_A_PARTICLE})"
         ending = f" {_any_of(map(_literal, call.endings))}?" if call.endings else ""
         allowed = f'(({span} | "\\"" {span} "\\""){ending})'
     else:
