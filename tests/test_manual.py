@@ -19,7 +19,7 @@ import pytest
 import requests
 import uvicorn
 
-from tests.fakes.facts import SAMPLE_ISBN
+from tests.fakes.facts import READABLE, SAMPLE_ISBN
 from tests.fakes.turns import Graph, React, wait_until
 
 ROOT = Path(__file__).parents[1]
@@ -51,6 +51,7 @@ def reader_of_the_sample(request):
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
 def test_examples_run(page, world, write):
     world.model = reader_of_the_sample
+    world.books["openbd"][READABLE["isbn"]] = READABLE
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for kind, name, code, shown in blocks(page):
         if name:

@@ -34,19 +34,20 @@ _QUESTION_WORDS = (
     r"|got|compare|show|look|check|again|pls|volumes?|series)(?:'s)?(?![a-z])"
 )
 _JAPANESE_WORDS = (
-    rf"{FIELDS_JA}|(?:翻訳|訳|筆)者?|版元|定価|税込み?|本体|ページ数?|頁数?|[書題]名|タイトル|[発刊][行売][年日元]?|出版"
+    rf"(?:{FIELDS_JA}|(?:翻訳|訳|筆)者?|版元)名?|定価|金額|合計|税込み?|本体|ページ数?|頁数?"
+    r"|[書題]名|タイトル|[発刊][行売][年日元]?|出版元?"
     rf"|文庫版?|小説|漫画|書籍|作品|著[書作]|代表作|一覧|内容|[本方他人](?![{KANJI}])|全?何[{KANJI}]?|誰|書[いか]|教え|知り"
     r"|あらすじ|ほ[うか]|こと|ど(?:ち|っ|こ|んな)|いくら|いつ|だれ|[こそあど]の"
 )
 _KINDS = {
     "T": OTHER_TITLE,
     "V": _PRINTING,
-    "": r"(?i:the)\b|[\s『』「」“”\"]|'(?!s\b)|さん|先生",
+    "": r"(?i:the)\b|[\s『』「」“”\"]|'(?!s\b)|(?<=.)(?:さん|先生)",
     "O": rf"of\b|'s\b|の|が(?:書い|出し)た|から出(?:た|ている)|[著訳](?![{KANJI}])",
     "B": r"(?:by|from)\b|\(",
     "E": r"edition\b|版(?!元)|(?<=[^\Wぁ-ゖ])(?:文庫|新書)版?",
     "&": r"(?:and|or|vs)\b|[&+]|と(?!いう|は|同)|や",
-    "W": rf"(?:^|(?<=[.?!] ))(?i:{_QUESTION_WORDS})|{_QUESTION_WORDS}|I\b|ISBN|{_JAPANESE_WORDS}",
+    "W": rf"{_JAPANESE_WORDS}|(?:^|(?<=[.?!] ))(?i:{_QUESTION_WORDS})|{_QUESTION_WORDS}|I\b|ISBN",
     "X": rf"[A-Za-z\d]+|(?:(?!版|文庫)[{KANJI}ァ-ヺー])+"
     "|(?<= )(?!って|という|について|を)[ぁ-ゖ]{3,}",
     "p": "[はがをもでにかだな]|って|という|とは|と(?=同)|より|みたい",
@@ -57,6 +58,7 @@ _KINDS = {
 _WORD = re.compile("|".join(f"({pattern})" for pattern in _KINDS.values()))
 
 _BEGINS_HERE = re.compile(r"(?:^|[.:&WphTB]|[NVWE]O?)$")
+_RUNS_IN = re.compile(r"XXW(?:N+O)?$")  # As in "A Study Guide to".
 _ENDS_HERE = re.compile(r"(?:O?V)*+(?!O?WX)(?:$|[.pWNBET&]|O[WN]|O[p.]?$|:N)")
 _IS_ANOTHER_S = re.compile(r"X[OE]+V?O?W?@|@[OV.]*BX|XE")
 _HAS_UNREAD_FELLOW = re.compile(r"[Xh]&@|@V*&[Xh]")
@@ -81,7 +83,8 @@ class Frame(NamedTuple):
 
     @property
     def is_whole_title(self) -> bool:
-        return self.ends_here and bool(_BEGINS_HERE.search(self.before))
+        begins_here = _BEGINS_HERE.search(self.before) and not _RUNS_IN.search(self.before)
+        return self.ends_here and bool(begins_here)
 
     @property
     def ends_here(self) -> bool:

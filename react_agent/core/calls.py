@@ -15,12 +15,19 @@ _LONGEST_REPAIRED = 10_000  # Repair takes quadratic time on some texts.
 _NO_INPUT = re.compile(r"(?i)[(\[]?(none|null|n/?a|no input|なし|)[)\]]?")
 
 
+class _KeyTwice(Exception):
+    """An object has two values for one key, and reading it would drop the first."""
+
+
 def from_text(tool: ReadyTool, text: str) -> ToolCall:
     """Read an Action Input: an object of the arguments, or the value of the one that is needed."""
     if len(text) > MAX_INPUT or nesting(text) > MAX_NESTING:
         limits = f"The limits are {MAX_INPUT:,} characters and {MAX_NESTING} levels of nesting."
         return ToolCall(tool, {}, text, limits)
-    given = _parse_object(text)
+    try:
+        given = _parse_object(text)
+    except _KeyTwice as key:
+        return ToolCall(tool, {}, text, f"{key} is given twice. Make one call for each value.")
     given = given and _with_declared_names(tool, given)
     if name := tool.text_argument:
         return ToolCall(tool, _lone_text(tool, name, text, given), text)
@@ -119,13 +126,21 @@ def _parse_object(text: str) -> Arguments | None:
     if (start := text.find("{")) < 0 or text.startswith("["):
         return None
     try:
-        value, _ = json.JSONDecoder().raw_decode(text, start)
+        value, _ = json.JSONDecoder(object_pairs_hook=_without_loss).raw_decode(text, start)
     except ValueError:
         import json_repair
 
         value = json_repair.loads(text[start:]) if len(text) <= _LONGEST_REPAIRED else None
         value = value or None  # Repair makes {} of any stray brace.
     return value if isinstance(value, dict) else None
+
+
+def _without_loss(pairs: list[tuple[str, Any]]) -> Arguments:
+    found = dict(pairs)
+    for key, value in pairs:
+        if found[key] is not value and found[key] != value:
+            raise _KeyTwice(key)
+    return found
 
 
 def _with_declared_names(tool: ReadyTool, given: Arguments) -> Arguments:

@@ -92,7 +92,8 @@ def _rule(
     said = [text for turn in transcript.history for text in (turn.question, turn.answer)]
     said.append(transcript.question)
     if is_zero_shot and tool.query_endings:
-        rule = rule._replace(quoted_from=one_line(" ".join(said)), endings=tool.query_endings)
+        words = re.findall(r"[^\Wぁ-ゖ]+|.", one_line(" ".join(said)))
+        rule = rule._replace(quoted_from=words, endings=tool.query_endings)
         return rule if len(tried) < _ZERO_SHOT_QUERIES else None
     if tool.quotes_question:
         results = " ".join(

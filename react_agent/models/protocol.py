@@ -24,7 +24,7 @@ class ToolRule(NamedTuple):
     text_argument: str | None = None  # Its only argument, if that is text.
     inputs: Sequence[str] | None = None  # The only inputs allowed, if they are known.
     repeats: Sequence[str] = ()  # Inputs that have been tried.
-    quoted_from: str | None = None  # A text of which the input must be a span.
+    quoted_from: Sequence[str] = ()  # The input must be a run of these characters or words.
     endings: Sequence[str] = ()  # What may follow that span.
 
 

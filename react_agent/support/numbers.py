@@ -5,7 +5,7 @@ from decimal import Decimal
 
 KANJI_NUMBER = "[〇一二三四五六七八九十百千万]{1,12}"
 DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"
-NUMBER = rf"(?<!\d)(?<!\d\.)(?:(?:\d{{1,4}}[万千]){{1,2}}\d+|{DIGITS})"
+NUMBER = rf"(?<!\d)(?<!\d\.)(?:(?:\d{{1,4}}[万千]){{1,2}}\d+[千百]?|{DIGITS})"
 # The power of ten that each word stands for after a number.
 SCALES = {
     "hundred": 2,

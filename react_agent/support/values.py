@@ -12,10 +12,12 @@ from react_agent.support.numbers import ANY_NUMBER, DIGITS, NUMBER, SCALES, numb
 from react_agent.support.units import UNIT, conversions, is_measure
 
 _BLANK = "\0"
-# It has a letter and a digit, as in M-204 or 3adb401, or it is a mail address.
+# It has a letter and a digit, as in M-204 or 3adb401, or it is a mail address or a version.
 _IDENTIFIER = re.compile(
     r"(?a)(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
-    r"|\b(?!\d{4}-\d\d-\d\dT|\d\dT\d\d:)(?:(?=[\w-]{0,64}\d)[A-Za-z]|\d+[A-Za-z]+\d)\w*(?:-\w+)*"
+    r"|(?<![\d.])\d{1,3}(?:\.\d+){2,3}"
+    r"|\b(?!\d{4}-\d\d-\d\dT|\d\dT\d\d:|v\d+\.)"
+    r"(?:(?=[\w-]{0,64}\d)[A-Za-z]|\d+[A-Za-z]+\d)\w*(?:-\w+)*"
 )
 _TIME = re.compile(
     r"(?i)(?<![\d.])(?P<hour>[01]?\d|2[0-4])(?::(?P<minute>[0-5]\d)(?::\d\d(?:\.\d+)?)?(?!\d)"

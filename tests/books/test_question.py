@@ -29,6 +29,9 @@ BOOKS = {
 @pytest.mark.parametrize(
     ("question", "read", "match", "named"),
     [
+        ("雪国先生の版元は？", "snow", "ambiguous", "snow"),
+        ("川端康成先生の雪国の作者名", "snow", "found", "snow"),
+        ("Look up A Study Guide to Jane Austen's Emma", "emma", "ambiguous", "emma"),
         ("村上春樹のノルウェイの森の出版社は？", "kafka", "ambiguous", "kafka"),
         ("『ノルウェイの森』の出版社は？", "kafka", "not_found", ""),
         ("村上春樹のねじまき鳥の値段", "kafka", "ambiguous", "kafka"),

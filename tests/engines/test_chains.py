@@ -27,6 +27,11 @@ def shelf(isbn: str):
     return "Shelf 12"
 
 
+def hours():
+    """Lists when a member may visit."""
+    return "9 to 5"
+
+
 def ask(world, engine, question, tools, *calls, answer):
     world.script(*(engine.call(t, json.dumps(sent)) for t, sent in calls), engine.answer(answer))
     return Agent(tools=tools, prompt="tools-local@3", engine=engine.name).ask(question)
@@ -58,9 +63,16 @@ def test_the_search_gives_an_isbn(world, engine):
 @both_engines
 def test_the_user_is_asked_when_no_tool_can_help(world, engine):
     call = ("fines", {"member_number": "M-001"})
-    run = ask(world, engine, "What do I owe?", [fines, shelf], call, answer="Your number?")
+    run = ask(world, engine, "What do I owe?", [fines, shelf, hours], call, answer="Your number?")
     assert "Ask for it" in run.steps[0].observation
     assert (run.status, run.missing) == ("needs_input", ["member_number"])
+
+
+def test_an_argument_that_is_given_twice_is_not_halved(world):
+    world.script(React.call("shelf", '{"isbn": "1", "isbn": "2"}'), React.answer("Sorry."))
+    (step, _) = Agent(tools=[shelf]).ask("Where are 1 and 2?").steps
+    assert step.outcome == "invalid"
+    assert "isbn is given twice" in step.observation
 
 
 def test_chain_differs_from_legacy_in_its_two_descriptions_alone():

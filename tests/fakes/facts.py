@@ -25,6 +25,14 @@ DUNE = {
     "publisher": "Ace",
     "published": "1990",
 }
+READABLE = {  # The date and the price are those of openBD's recorded reply.
+    "isbn": "9784873115658",
+    "title": "リーダブルコード",
+    "authors": ["Boswell, Dustin"],
+    "publisher": "オライリー・ジャパン",
+    "published": "2012-06",
+    "price": 2400,
+}
 SAMPLE_ISBN = "9784865283501"
 
 

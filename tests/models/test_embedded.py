@@ -72,7 +72,7 @@ def test_a_search_quotes_the_question_and_closes_when_it_brings_nothing_new(aske
     _, (first, second, third) = asked(
         *searches, React.answer(ANSWER), question="吾輩は猫である 著者"
     )
-    assert allowed(first)["search"].quoted_from == "吾輩は猫である 著者"
+    assert "".join(allowed(first)["search"].quoted_from) == "吾輩は猫である 著者"
     assert list(allowed(second)) == ["search"]
     assert not allowed(third)
 

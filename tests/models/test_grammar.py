@@ -141,7 +141,14 @@ def test_an_answer_can_be_ruled_out():
 
 @pytest.mark.parametrize(
     ("query", "is_allowed"),
-    [("檸檬先生", True), ("のだめ", True), ("は", False), ("は誰", False), ("Lemon", False)],
+    [
+        ("檸檬先生", True),
+        ("のだめ", True),
+        ("は", False),
+        ("は誰", False),
+        ("た", False),
+        ("Lemon", False),
+    ],
 )
 def test_a_quotation_does_not_begin_with_a_particle(query, is_allowed):
     rule = SEARCH._replace(quoted_from="檸檬先生とのだめを書いたのは誰？")

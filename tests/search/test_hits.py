@@ -31,7 +31,7 @@ def search(monkeypatch):
 def test_the_hit_that_fits_the_query_comes_first(world, search, query, first, order):
     pages = [(f"{t} | A shop", f"ISBN {made_up_book(n)['isbn']}") for n, t in enumerate(TITLES)]
     world.pages = lambda query: [(f"Results for {query}", pages[0][1]), *pages[::order]]
-    assert search("searxng", query).startswith(f"{first} | ")
+    assert search("searxng", query).startswith(f"{first} :: ")
 
 
 @every_service

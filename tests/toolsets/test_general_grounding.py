@@ -31,6 +31,9 @@ SHIPPED = "shipped 2024-01-17, total 2020 yen"
         ("Total?", "it", "x" * 3996 + " 128000 yen", "It is 128.", ["128"]),
         ("Total?", "it", "x" * 3996 + " 128000 yen, tax free", "It is 17 or so.", ["17"]),
         ("Loans?", "it", '["Emma 1996", "Dune 1965"]', "There are 2: ① Emma ② Dune.", []),
+        ("家賃は？", "it", "rent 92000", "9万2千円です。", []),
+        ("家賃は？", "it", "rent 92000", "9万3千円です。", ["9万3千"]),
+        ("Version?", "it", "v2.14.3", "It is 2.14.3, not 2.14.4.", ["2.14.4"]),
         ("When?", "it", "Emma 1996", "Emma is from the mid-1990s.", []),
     ],
 )

@@ -54,9 +54,8 @@ class Sources(NamedTuple):
 def gives(source: Value, wanted: Value) -> bool:
     """Tell whether a value is the source, or a part, a rounding or a conversion of it."""
     if wanted.is_identifier:  # People leave out the letters of M-204.
-        return (
-            source.number is not None and source.number >= 100 and _parts(wanted) == {source.number}
-        )
+        is_long = source.number is not None and source.number >= 100
+        return source.text == wanted.text or (is_long and _parts(wanted) == {source.number})
     if any(_is_date_of(known, date) for known in source.dates for date in wanted.dates):
         return True
     if wanted.times:  # "At 7" is a time too.

@@ -9,16 +9,21 @@ from react_agent.engines.transcript import Transcript
 from react_agent.prompting.listing import Listing
 from react_agent.support.text import content_words, name_words
 
-_KEY_WORDS = re.compile(r"(?i)(?<![a-z])(?:id|no|number|code|isbn|sku)(?![a-z])|番号|コード")
+_KEY_WORDS = re.compile(r"(?i)(?<![a-z])(?:id|no|number|code|isbn|sku)s?(?![a-z])|番号|コード")
 
 
 def suppliers_of(call: ToolCall, argument: str, transcript: Transcript) -> list[Listing]:
-    """Return the tools that speak of the argument, and do not need it themselves."""
+    """Return the tools that speak of the argument, and do not need it themselves.
+
+    A tool that speaks of appointments, but of no number or code, gives no `appointment_number`.
+    """
     listings = [listing for listing in transcript.setup.listings if listing.tool.effect != "writes"]
     own = transcript.setup.listing_of(call.tool)
     words, explained = _words_of(argument), set(content_words(_description(own, argument)))
-    scores = {}
-    for listing in listings:
+    is_key, scores = _is_key(own, argument), {}
+    if transcript.held_calls and not is_key:  # What a supplier needs, such as a name, the user has.
+        return []
+    for listing in (each for each in listings if not is_key or _KEY_WORDS.search(each.description)):
         said = set(content_words(listing.description))
         needs = (_words_of(name) for name, _, required in fields_of(listing.parameters) if required)
         if listing is not own and not (words and words in needs):
@@ -36,9 +41,14 @@ def names_sent_as_keys(call: ToolCall, transcript: Transcript) -> list[str]:
         for name, value in call.arguments.items()
         if isinstance(value, str)
         and not (re.search(r"\d", value) or value.isupper() or value in results)
-        and _KEY_WORDS.search(" ".join([*name_words(name), _description(own, name)]))
+        and _is_key(own, name)
         and suppliers_of(call, name, transcript)
     ]
+
+
+def _is_key(listing: Listing, argument: str) -> bool:
+    words = [*name_words(argument), _description(listing, argument)]
+    return bool(_KEY_WORDS.search(" ".join(words)))
 
 
 def _words_of(name: str) -> set[str]:

@@ -19,7 +19,7 @@ _LINE = r"/\S([^\n]*\S)?/"
 # A span that opened a quotation or a bracket and did not close it would be read as cut off.
 _UNQUOTED = r'/[^\s"`\[{]([^\n"]*[^\s"])?/'
 # A model that has translated a title in its thought would quote a particle for want of it.
-_FROM_A_PARTICLE = "/[はをがのにとでも]([^ぁ-ゖー].*)?/"
+_FROM_A_PARTICLE = "/[ぁ-ゖ]|[はをがのにとでも][^ぁ-ゖー].*/"
 
 
 def react_step(grammar: Grammar) -> str:
@@ -90,7 +90,7 @@ def _text_input(call: ToolRule, number: int) -> tuple[str, str]:
     elif not call.text_argument:
         return f"input{number}", f"input{number}: {_json(call.schema)}"
     elif call.quoted_from:
-        substring = f"%regex {to_json({'substring_chars': call.quoted_from})}"
+        substring = f"%regex {to_json({'substring_chunks': list(call.quoted_from)})}"
         span = f"({substring} & {_UNQUOTED} & ~{_FROM_A_PARTICLE})"
         ending = f" {_any_of(map(_literal, call.endings))}?" if call.endings else ""
         allowed = f'(({span} | "\\"" {span} "\\""){ending})'

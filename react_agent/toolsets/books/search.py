@@ -16,6 +16,7 @@ _TITLE_LENGTH = 100
 _SNIPPET_LENGTH = 200
 _AROUND_ISBN = (45, 25)
 _MAX_ISBNS_A_HIT = 8
+_SITE_NAME = re.compile(r" \| [^|\d]{1,40}$")  # A model would take a shop for the publisher.
 
 
 def search_tool(environment: ToolEnvironment) -> ReadyTool:
@@ -55,11 +56,11 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
 def _line(hit: Hit, query: str) -> str:
     from react_agent.books.query import keywords
 
-    title = _trim(isbns.as_bare_digits(one_line(hit.title)), _TITLE_LENGTH, "")
+    title = _SITE_NAME.sub("", isbns.as_bare_digits(one_line(hit.title)))
     snippet = _trim(
         isbns.as_bare_digits(one_line(hit.snippet)), _SNIPPET_LENGTH, " ".join(keywords(query))
     )
-    return f"{title} :: {snippet}"
+    return f"{_trim(title, _TITLE_LENGTH, '')} :: {snippet}"
 
 
 def _trim(text: str, length: int, wanted: str) -> str:
