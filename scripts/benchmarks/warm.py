@@ -1,28 +1,26 @@
-"""A warm lookup on the embedded model, against the runtime's own time for its new tokens."""
+"""The embedded model's first wait, for reading the prompt, and its time for a warm lookup."""
 
-from react_agent.agent.asking import ask, ready_model
-from react_agent.agent.options import Options
-from react_agent.agent.parts import AgentParts
+import os
+import time
+from pathlib import Path
+from statistics import mean
+
+from react_agent import Agent
+from react_agent.support.settings import Settings
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.harness import stand_ins
 
-ROWS = [row for row in namesakes.labelled("held-out") if row["kind"] == "lookup"][::5]
-
-
-def against_the_runtime():
-    parts = AgentParts(Options("local", search="searxng"))
-    work = ready_model(parts, parts.setup).timings
-    work.clear()
-    seconds = sum(ask(parts, row["question"]).usage.seconds for row in ROWS)
-    reading, writing = work["prompt_ms"] / 1000, work["predicted_ms"] / 1000
-    print(
-        f"{len(ROWS)} lookups: {seconds:.1f} s, {seconds / (reading + writing):.2f}× the runtime, "
-        f"which read {work['prompt_n']} tokens in {reading:.1f} s, "
-        f"and wrote {work['predicted_n']} in {writing:.1f} s."
-    )
-
+ROWS = [row for row in namesakes.labelled("everyday-held-out") if row["kind"] == "lookup"][::3]
 
 if __name__ == "__main__":
+    weights = list(Settings.load().models.glob("*.gguf"))
     with stand_ins() as world:
         namesakes.populate(world)
-        against_the_runtime()
+        os.environ["REACT_AGENT_MODELS"] = str(Path.cwd())  # It has no saved prompt.
+        for file in weights:
+            Path(file.name).symlink_to(file)
+        started = time.perf_counter()
+        agent = Agent("local", search="searxng").load()
+        print(f"Loading the model and reading the prompt: {time.perf_counter() - started:.0f} s")
+        seconds = [agent.ask(row["question"]).usage.seconds for row in ROWS]
+        print(f"A warm lookup, as the mean of {len(ROWS)}: {mean(seconds):.1f} s")
