@@ -30,6 +30,7 @@ BOOKS = {
     ("question", "read", "match", "named"),
     [
         ("雪国先生の版元は？", "snow", "ambiguous", "snow"),
+        ("雪国の発行年月は", "snow", "found", "snow"),
         ("川端康成先生の雪国の作者名", "snow", "found", "snow"),
         ("Look up A Study Guide to Jane Austen's Emma", "emma", "ambiguous", "emma"),
         ("村上春樹のノルウェイの森の出版社は？", "kafka", "ambiguous", "kafka"),
