@@ -6,8 +6,8 @@ from typing import Any
 
 from react_agent.agent.options import DECLARED, Options
 from react_agent.core.run import Run
+from react_agent.older_releases.records import had_short_records
 from react_agent.prompting.loading import built_in_ref
-from react_agent.support.migrations import had_short_records
 from react_agent.support.settings import Settings
 from react_agent.toolsets.registry import from_recording
 

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from react_agent.agent.parts import AgentParts
 from react_agent.agent.restoring import saved_defaults
-from react_agent.batch.adopting import adopt_older_runs, legacy_fingerprint_of
 from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal, read_runs
 from react_agent.batch.questions import Question
 from react_agent.batch.table import is_table
 from react_agent.core.run import Run
+from react_agent.older_releases.journals import adopt_older_runs, foreign_fingerprints
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.migrations import legacy_fingerprint
 from react_agent.support.progress import Progress
 
 
@@ -60,21 +59,13 @@ def run_batch(batch: Batch, parts: AgentParts, progress: Progress) -> int:
     return len(jobs) - len(waiting)
 
 
-def move_runs_out_of(table: Path) -> None:
-    """Make way for a table, since an earlier release wrote runs under any name."""
-    if table.is_file() and not _beside(table).exists() and next(read_runs(table), None):
-        table.rename(_beside(table))
-
-
 def _beside(table: Path) -> Path:
     return table.with_name(f"{table.name}.jsonl")
 
 
 def _check_same_settings(journal: Journal, parts: AgentParts, out: Path) -> None:
     stored = {entry.fingerprint for entry in journal.entries.values()}
-    for run in (journal.read(k) for k, entry in journal.entries.items() if not entry.fingerprint):
-        stored.add(legacy_fingerprint(run.model, run.prompt_set.sha256, run.settings))
-    if stored - {None, parts.fingerprint, legacy_fingerprint_of(parts)}:
+    if stored - {None, parts.fingerprint} or foreign_fingerprints(journal, parts):
         raise UsageError(
             f"{out} holds runs made with other settings (model, prompt set, options, tools or "
             "their code). Choose another --out, or add --fresh to replace them."

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from react_agent.support import migrations
+from react_agent.older_releases import records as older_records
 
 CREDITS = {
     "openbd": "openBD",
@@ -130,7 +130,7 @@ class Book:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Book":
-        return msgspec.convert(migrations.with_people(data), cls)
+        return msgspec.convert(older_records.with_people(data), cls)
 
 
 def credited(people: Sequence[Person]) -> dict[str, Any]:

@@ -49,8 +49,9 @@ def batch(
     from react_agent.batch import table
     from react_agent.batch.journal import read_runs
     from react_agent.batch.questions import QuestionFile
-    from react_agent.batch.running import Batch, move_runs_out_of, run_batch
+    from react_agent.batch.running import Batch, run_batch
     from react_agent.books.fields import FIELDS, read_fields
+    from react_agent.older_releases.journals import move_runs_out_of
     from react_agent.toolsets.books.subject import is_miss, sheet_cells
     from react_agent.toolsets.registry import has_book_tools
 
@@ -68,7 +69,7 @@ def batch(
             parts = agent_options.build_parts(given)
             is_of_books, answers = has_book_tools(parts.toolbox.tools) or bool(names), None
             if table.is_table(out):
-                move_runs_out_of(out)
+                move_runs_out_of(out, job.runs_path)
                 further = [*names, *["source"] * bool(names), *["match", "message"] * is_of_books]
                 answers = table.AnswerSheet(source, found, further, out)
                 names = [name for name in answers.block.places if name in FIELDS]

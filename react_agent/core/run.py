@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from react_agent.books.book import Book
 from react_agent.core import shared_texts
-from react_agent.support import migrations
+from react_agent.older_releases import records as older_records
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
 from react_agent.support.files import check_format
@@ -208,7 +208,7 @@ class Run:
             raise UsageError("This is not a saved run: it has no format.")
         check_format(data["format"], shared_texts.FORMAT, "This run")
         return checked(
-            migrations.current_run(data),
+            older_records.current_run(data),
             cls,
             "This is not a saved run: ",
         )

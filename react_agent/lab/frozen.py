@@ -7,9 +7,9 @@ from pathlib import Path
 
 from react_agent.core.tool import Evidence, ReadyTool, Result, ToolCall
 from react_agent.engines.setup import Setup, run_directly
+from react_agent.older_releases.records import with_current_books
 from react_agent.support.checking import checked
 from react_agent.support.files import open_database
-from react_agent.support.migrations import with_current_books
 from react_agent.support.text import digest
 
 _FORMATS = (

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from react_agent.agent.restoring import saved_defaults
-from react_agent.batch.adopting import adopt_older_runs
 from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal, read_runs
 from react_agent.batch.questions import Question
@@ -18,9 +17,10 @@ from react_agent.lab.frozen import FrozenResults
 from react_agent.lab.scoring.labels import row_id, tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, check_that_it_differs
+from react_agent.older_releases.journals import adopt_older_runs
+from react_agent.older_releases.records import FORMER_DEFAULTS
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.files import write_json
-from react_agent.support.migrations import FORMER_DEFAULTS
 from react_agent.support.output import make_folder
 from react_agent.support.progress import Progress
 from react_agent.support.threads import Cancellation

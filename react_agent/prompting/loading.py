@@ -6,11 +6,11 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
+from react_agent.older_releases import records as older_records
 from react_agent.prompting import langchain_wording
 from react_agent.prompting.checking import FORMAT, check
 from react_agent.prompting.prompt_set import PromptSet, merge
 from react_agent.prompting.renderers import VERSIONS, Renderer
-from react_agent.support import migrations
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.files import check_format, read_toml
 
@@ -81,7 +81,7 @@ def _load(ref: str, folder: Path, depth: int) -> PromptSet:
 @cache
 def _shipped(ref: str) -> PromptSet:
     loaded = _resolve(ref, _read_shipped(ref), Path(), depth=0)
-    defaults = {**loaded.defaults, **migrations.ADDED_TO_PROMPT_SETS.get(ref, {})}
+    defaults = {**loaded.defaults, **older_records.ADDED_TO_PROMPT_SETS.get(ref, {})}
     return replace(loaded, shipped=ref, shipped_content=loaded.content, defaults=defaults)
 
 
@@ -111,6 +111,6 @@ def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptS
 
 
 def _renderer(own: dict[str, Any], inherited: Renderer) -> Renderer:
-    flags = {flag: bool(own[flag]) for flag in migrations.RENDERER_FLAGS if flag in own}
+    flags = {flag: bool(own[flag]) for flag in older_records.RENDERER_FLAGS if flag in own}
     named = (renderer for version, renderer in VERSIONS.items() if version == own.get("renderer"))
     return next(named, inherited._replace(**flags))

@@ -1,14 +1,15 @@
-"""Taking over the runs of a release that recorded no fingerprint, when their journal is opened."""
+"""Files of runs from releases that recorded no fingerprint of their settings."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from react_agent.agent.parts import AgentParts
 from react_agent.batch.jobs import Job
-from react_agent.batch.journal import Journal
-from react_agent.support.migrations import legacy_fingerprint
+from react_agent.batch.journal import Journal, read_runs
+from react_agent.older_releases.records import legacy_fingerprint
 
 
 def adopt_older_runs(jobs: Iterable[Job], journal: Journal, parts: AgentParts) -> None:
@@ -20,7 +21,7 @@ def adopt_older_runs(jobs: Iterable[Job], journal: Journal, parts: AgentParts) -
         older[fingerprint, run.question, str(run.meta.get("repeat"))].append(key)
     for job in jobs if older else ():
         keys = older[
-            legacy_fingerprint_of(parts, job.tools), job.question, str(job.meta.get("repeat"))
+            _legacy_fingerprint_of(parts, job.tools), job.question, str(job.meta.get("repeat"))
         ]
         entry = journal.entries.get(job.key)
         if keys and not job.reverse and not (entry and entry.fingerprint):
@@ -33,7 +34,20 @@ def adopt_older_runs(jobs: Iterable[Job], journal: Journal, parts: AgentParts) -
             journal.add(replace(run, key=job.key, settings=run.settings | added))
 
 
-def legacy_fingerprint_of(parts: AgentParts, tools: object = None) -> str:
+def foreign_fingerprints(journal: Journal, parts: AgentParts) -> set[str]:
+    """Return the fingerprints of the older runs that were made with other settings than these."""
+    runs = (journal.read(key) for key, entry in journal.entries.items() if not entry.fingerprint)
+    found = {legacy_fingerprint(run.model, run.prompt_set.sha256, run.settings) for run in runs}
+    return found and found - {_legacy_fingerprint_of(parts)}
+
+
+def move_runs_out_of(table: Path, runs_path: Path) -> None:
+    """Make way for a table, since an earlier release wrote runs under any name."""
+    if table.is_file() and not runs_path.exists() and next(read_runs(table), None):
+        table.rename(runs_path)
+
+
+def _legacy_fingerprint_of(parts: AgentParts, tools: object = None) -> str:
     setup = parts.setup_for(tools)
     settings = parts.recorded_settings(setup)
     return legacy_fingerprint(parts.model_name, setup.prompts.sha256, settings)

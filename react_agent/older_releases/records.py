@@ -1,7 +1,4 @@
-"""What earlier releases stored, in today's form. Each function serves when a file is opened.
-
-A database migrates by the SQL steps that stand beside its tables.
-"""
+"""Runs, books and prompt sets of earlier releases, brought to today's form as they are read."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,0 +1,4 @@
+"""What earlier releases stored, and how it is read today.
+
+A database migrates by the SQL steps that stand beside its tables.
+"""
