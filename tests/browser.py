@@ -53,6 +53,11 @@ class Browser(webdriver.Chrome):
     def value(self, selector):
         return self.one(selector).get_attribute("value")
 
+    def is_in_view(self, selector):
+        script = "const box = document.querySelector(arguments[0]).getBoundingClientRect();"
+        script += "return box.height > 0 && box.top >= 0 && box.bottom <= innerHeight"
+        return self.execute_script(script, selector)
+
     def agree(self):
         WebDriverWait(self, 10).until(alert_is_present()).accept()
 

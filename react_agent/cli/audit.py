@@ -52,7 +52,7 @@ def audit(
     require_extra("lab")
     from react_agent.lab.audit import hidden_names
     from react_agent.lab.audit.audit import Audit
-    from react_agent.lab.scoring.gates import Gates
+    from react_agent.lab.scoring.gates import Gate
 
     given = given | agent_options.as_tools(files)
     if "tools" not in given:
@@ -63,15 +63,13 @@ def audit(
     job.write_questions(lambda: results.resumable("Writing questions", out))
     with results.resumable("Scoring", out) as progress:
         spec = job.score(progress)
-    by_description = []
+    gate = Gate(fail_if_worse, max_drop, min_accuracy, [spec.variants[0].wording], job.saved)
     if baseline:
-        max_drop = DEFAULT_MAX_DROP if max_drop is None else max_drop
+        gate.max_drop = DEFAULT_MAX_DROP if max_drop is None else max_drop
         with results.resumable("Scoring with the names hidden", out) as progress:
-            by_description = hidden_names.gate_changed_descriptions(
-                spec, baseline, out / hidden_names.FOLDER, max_drop, progress
-            )
-    gates = Gates(fail_if_worse, max_drop, min_accuracy, first_variant_only=True)
-    failures = results.report_and_gate(out, gates, baseline, junit, by_description)
+            folder = out / hidden_names.FOLDER
+            gate.names_hidden = hidden_names.gate_changed_descriptions(spec, gate, folder, progress)
+    failures = results.report(out, gate, junit)
     if not job.models[1:]:
         show("To put the same questions to the model that you deploy:")
         show(f"  {_command_for_another_model(given, out, spec.questions_path)}")

@@ -1,6 +1,7 @@
 """The `experiment` commands."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,9 +12,13 @@ from react_agent.cli import results
 from react_agent.cli.output import show, show_notices
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.progress import say
+from react_agent.support.text import counted
 
 if TYPE_CHECKING:
+    from react_agent.lab.manifest import StoredVariant
+    from react_agent.lab.scoring.gates import Gate
     from react_agent.lab.spec import Spec
+    from react_agent.lab.variants import Variant
 
 app = Typer(help="Measure what a description does.", no_args_is_help=True)
 
@@ -36,9 +41,7 @@ def run(
     junit: results.Junit = None,
 ) -> None:
     """Run an experiment and report on it. The same command resumes."""
-    from react_agent.lab.baseline import load_baseline
     from react_agent.lab.dry_run import dry_run as describe
-    from react_agent.lab.folder import describe_model
     from react_agent.lab.running import run_spec
 
     show_notices(verbose=verbose)
@@ -48,22 +51,11 @@ def run(
         return
     if not out:
         raise UsageError("Name a folder for the results with --out DIR.")
-    if baseline:
-        described = [describe_model(variant) for variant in spec.variants]
-        with redirect_stdout(sys.stderr):
-            stored = load_baseline(baseline, described).manifest["variants"]
-        saved = {variant.get("wording") or variant["name"] for variant in stored}
-        if baseline.resolve() == out.resolve() or not saved & {
-            v.wording or v.name for v in spec.variants
-        }:
-            raise UsageError(
-                "--baseline must be another folder than --out, with a variant of the same name. "
-                f"It has: {', '.join(saved)}."
-            )
+    gate = _gate(spec.variants, out, baseline, fail_if_worse, max_drop, min_accuracy)
     with results.resumable("Running", out) as progress:
         counts = run_spec(spec, out, progress, fresh=fresh)
-    say(f"{counts.total} runs, {counts.reused} reused.")
-    report(out, fail_if_worse, max_drop, baseline, min_accuracy, junit)
+    say(f"{counted(counts.total, 'run')}, {counts.reused} reused.")
+    raise Exit(results.exit_status(results.report(out, gate, junit)))
 
 
 @app.command()
@@ -98,13 +90,35 @@ def report(
     min_accuracy: results.MinAccuracy = None,
     junit: results.Junit = None,
 ) -> None:
-    """Score an experiment's runs again, with no model."""
-    from react_agent.lab.scoring.gates import Gates
+    """Score an experiment's runs again, with no model. Without gate flags, its last gate holds."""
+    require_extra("lab")
+    from react_agent.lab.folder import read_manifest
+    from react_agent.lab.scoring.gates import read_gate
 
-    if baseline and baseline.resolve() == folder.resolve():
-        raise UsageError("--baseline must be another folder than the one that is reported.")
-    gates = Gates(fail_if_worse, max_drop, min_accuracy)
-    raise Exit(results.exit_status(results.report_and_gate(folder, gates, baseline, junit)))
+    if baseline or fail_if_worse or max_drop is not None or min_accuracy is not None:
+        variants = [variant for variant in read_manifest(folder).variants if variant.is_compared]
+        gate = _gate(variants, folder, baseline, fail_if_worse, max_drop, min_accuracy)
+    else:
+        gate = read_gate(folder)
+    raise Exit(results.exit_status(results.report(folder, gate, junit)))
+
+
+def _gate(
+    variants: "Sequence[Variant | StoredVariant]",
+    out: Path,
+    baseline: Path | None,
+    fail_if_worse: bool,
+    max_drop: float | None,
+    min_accuracy: float | None,
+) -> "Gate":
+    require_extra("lab")
+    from react_agent.lab.baseline import load_baseline
+    from react_agent.lab.scoring.gates import Gate
+
+    with redirect_stdout(sys.stderr):  # A user's scorer may print.
+        saved = load_baseline(baseline, variants, out) if baseline else None
+    wordings = list(dict.fromkeys(variant.wording for variant in variants))
+    return Gate(fail_if_worse, max_drop, min_accuracy, wordings, saved)
 
 
 def _load(path: Path) -> "Spec":

@@ -60,6 +60,7 @@ def run_experiment(
         folder = Path(out or stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
         run_spec(loaded, folder, lambda done, total: None, fresh=fresh)
         from react_agent.lab.report.page import write_report
+        from react_agent.lab.scoring.gates import Gate
         from react_agent.lab.scoring.results import score_folder
 
-        return write_report(folder, score_folder(folder, loaded.scorer))
+        return write_report(folder, score_folder(folder, loaded.scorer), Gate()).to_dict()

@@ -1,37 +1,49 @@
 """A folder as a baseline: what it was measured with, and whether that still holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from react_agent.agent.parts import AgentParts
 from react_agent.batch.journal import read_runs
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
-from react_agent.lab.scoring.results import Results, score_folder
+from react_agent.lab.manifest import StoredVariant
+from react_agent.lab.scoring.gates import SavedVariant
+from react_agent.lab.scoring.results import score_folder
+from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError
 
 
-def load_baseline(folder: Path, variants: Sequence[Mapping[str, Any]]) -> Results:
-    """Score a baseline, which must have been made with these variants' models."""
+def load_baseline(
+    folder: Path, variants: Sequence[Variant | StoredVariant], out: Path
+) -> list[SavedVariant]:
+    """Return the baseline's scores of these variants, which must be from the same models."""
+    if folder.resolve() == out.resolve():
+        raise UsageError(f"--baseline must be another folder than {out}, which gets the results.")
     saved = score_folder(folder, unfinished="drop")
-    stored = {v["options"]["model"]: v.get("address") for v in saved.manifest["variants"]}
-    for variant in (variants[0], *(v for v in variants if v.get("wording"))):
-        model, address = variant["options"]["model"], variant.get("address")
+    stored = {variant.model: variant.address for variant in saved.manifest.variants}
+    # A model that only some variants have may be new. Those variants then fail the gate.
+    for variant in (variant for variant in variants if variant.wording == variants[0].wording):
+        model, address = variant.key[0], variant.address
         if model not in stored or (address and stored[model] not in (None, address)):
             other = "another address" if model in stored else ", ".join(stored)
             raise UsageError(
                 f"The baseline {folder} was measured on {other}, and this is {model}. "
                 "Scores compare only within one model. Use its model, or make a new baseline."
             )
-    return saved
+    wanted, groups = {variant.key for variant in variants}, saved.rows_by_tool()
+    namesakes = [variant for variant in saved.manifest.variants if variant.key in wanted]
+    if not namesakes:
+        names = ", ".join(dict.fromkeys(variant.wording for variant in saved.manifest.variants))
+        raise UsageError(f"{folder} has no variant of the same name. It has: {names}.")
+    return [SavedVariant(variant, saved.scores(variant), groups) for variant in namesakes]
 
 
 def first_run(folder: Path) -> Run | None:
     """Return a run of the folder's first variant, which holds the tools as they were then."""
     if not (folder / files.MANIFEST).exists() or not (folder / files.RUNS).exists():
         return None
-    fingerprint = files.read_manifest(folder)["variants"][0].get("fingerprint")
+    fingerprint = files.read_manifest(folder).variants[0].fingerprint
     runs = (run for run in read_runs(folder / files.RUNS) if "tools" not in run.meta)
     return next((run for run in runs if run.settings.get("fingerprint") == fingerprint), None)
 

@@ -3,25 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from react_agent.agent.restoring import saved_defaults
 from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal, read_runs
-from react_agent.batch.questions import Question
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
 from react_agent.lab.frozen import FrozenResults
+from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring.labels import row_id, tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, check_that_it_differs
 from react_agent.older_releases.journals import adopt_older_runs
-from react_agent.older_releases.records import FORMER_DEFAULTS
 from react_agent.support.errors import UsageError, require_extra
-from react_agent.support.files import write_json
-from react_agent.support.output import make_folder
 from react_agent.support.progress import Progress
 from react_agent.support.threads import Cancellation
 
@@ -41,22 +37,17 @@ def run_spec(
     progress: Progress,
     *,
     fresh: bool = False,
-    admit: Callable[[int, int], int] = lambda calls_made, waiting: waiting,
     arrange: Callable[[Plan], Plan] = lambda plan: plan,
-    on_run: Callable[[Run], None] = lambda run: None,
+    on_run: Callable[[Variant, Run], None] = lambda variant, run: None,
     cancellation: Cancellation | None = None,
 ) -> Counts:
-    """Make the runs that the folder lacks.
-
-    `admit` is told of the model calls since it was last asked, and says how many runs may start.
-    `arrange` may reorder the jobs or leave some out.
-    """
+    """Make the runs that the folder lacks. `arrange` may reorder the jobs or leave some out."""
     check_folder(folder)
     is_begun = (folder / files.MANIFEST).exists()
     spec = spec if fresh else with_saved_defaults(spec, folder)
     for variant in spec.variants:
         _check_variant(variant, spec, has_work=fresh or not is_begun)
-    make_folder(folder, spec.questions_path)
+    files.make_folder(folder, spec.questions_path)
     with open_journal(folder / files.RUNS, is_ours=is_begun, shares_texts=True) as journal:
         if fresh:
             journal.clear()
@@ -66,26 +57,25 @@ def run_spec(
         for variant in (variant for variant, jobs in waiting if jobs):
             _check_variant(variant, spec, has_work=True)
         manifest, to_run = files.manifest_of(spec, folder), sum(len(jobs) for _, jobs in waiting)
-        day = files.read_manifest(folder)["date"] if is_begun and not to_run else str(date.today())
-        write_json(folder / files.MANIFEST, manifest := manifest | {"date": day})
+        if is_begun and not to_run:
+            manifest.date = files.read_manifest(folder).date
+        files.write_manifest(folder, manifest)
         finished: set[str | None] = set()
         progress(0, to_run)
         # One variant runs at a time, so that the model reads its list of tools once.
         for variant, jobs in waiting * _PASSES:
-            jobs, calls = still_to_run(jobs, journal, variant.parts), 0
+            jobs = still_to_run(jobs, journal, variant.parts)
             variant.parts.toolbox.environment.forget_outages()
-            while count := admit(calls, len(jobs)):
-                admitted, jobs, calls = jobs[:count], jobs[count:], 0
-                for run in run_frozen(variant, admitted, journal, spec.concurrency, cancellation):
-                    finished.add(run.key)
-                    calls += run.usage.model_calls
-                    on_run(run)
-                    progress(len(finished), to_run)
+            for run in run_frozen(variant, jobs, journal, spec.concurrency, cancellation):
+                finished.add(run.key)
+                on_run(variant, run)
+                progress(len(finished), to_run)
         every_job = [(job.key, job.meta, v.parts.address) for v, jobs in plan for job in jobs]
         if all(key in journal.entries for key, _, _ in every_job):
             journal.finish(every_job)
             (folder / files.APPROVALS).unlink(missing_ok=True)
-            write_json(folder / files.MANIFEST, manifest | {"finished": True})
+            manifest.finished = True
+            files.write_manifest(folder, manifest)
     return Counts(len(every_job), len(every_job) - to_run)
 
 
@@ -97,6 +87,8 @@ def run_frozen(
     cancellation: Cancellation | None = None,
 ) -> Iterator[Run]:
     """Run jobs with the tool results that are frozen beside the journal."""
+    if not jobs:
+        return
     parts, setup = variant.parts, variant.parts.setup
     with closing(FrozenResults(journal.path.with_name(files.FROZEN), setup)) as frozen:
         parts.setup = replace(setup, run_tool=frozen.run)
@@ -109,22 +101,22 @@ def run_frozen(
 def open_plan(spec: Spec, journal: Journal) -> Plan:
     """Plan every variant's runs, and take over those that an earlier release made for them."""
     keys = Keys()
-    plan = [(variant, jobs_of(variant, spec.questions, keys, spec)) for variant in spec.variants]
+    plan = [(variant, _jobs_of(variant, keys, spec)) for variant in spec.variants]
     for variant, jobs in plan:
         adopt_older_runs(jobs, journal, variant.parts)
     return plan
 
 
-def jobs_of(variant: Variant, questions: Sequence[Question], keys: Keys, spec: Spec) -> list[Job]:
+def _jobs_of(variant: Variant, keys: Keys, spec: Spec) -> list[Job]:
     """Plan a variant's runs. Those with the tools reversed come last, as further repeats."""
     parts = variant.parts
     settings = parts.fingerprint, float(parts.options.timeout), parts.setup.context_window
     jobs = []
     for reverse in (False, True)[: 1 + spec.both_orders]:
-        for text, meta in questions:
+        for text, meta in spec.questions:
             for repeat in range(1, spec.repeats + 1):
                 key = keys.next(settings, row_id(text, meta), repeat, reverse)
-                own = {"variant": variant.name, "repeat": repeat + spec.repeats * reverse}
+                own = {"variant": variant.wording, "repeat": repeat + spec.repeats * reverse}
                 jobs.append(Job(key, text, meta | own, tools_of(meta), reverse))
     return jobs
 
@@ -133,7 +125,7 @@ def check_folder(folder: Path) -> None:
     require_extra("lab")
     if (folder / files.MANIFEST).exists():
         files.read_manifest(folder)
-    for name in files.MARKS:
+    for name in files.SIGNATURES:
         files.output(folder, name)  # This refuses a file that is not ours.
 
 
@@ -141,13 +133,11 @@ def with_saved_defaults(spec: Spec, folder: Path) -> Spec:
     """Give each variant the defaults that the folder began with, unless the spec differs."""
     if not (folder / files.MANIFEST).exists():
         return spec
-    described = files.read_manifest(folder)["variants"]
-    stored = {(v["options"]["model"], v.get("wording") or v["name"]): v for v in described}
-    firsts = {variant["options"]["model"]: variant for variant in reversed(described)}
+    stored = {variant.key: variant for variant in files.read_manifest(folder).variants}
+    firsts = {variant.model: variant for variant in reversed(stored.values())}
     variants = []
     for variant in spec.variants:
-        model = variant.parts.model_name
-        begun = stored.get((model, variant.wording or variant.name)) or firsts.get(model)
+        begun = stored.get(variant.key) or firsts.get(variant.parts.model_name)
         if begun and (inherited := _inherited(variant, begun, folder)):
             variant = replace(
                 variant, parts=variant.parts.changed(**inherited), inherited=inherited
@@ -156,23 +146,22 @@ def with_saved_defaults(spec: Spec, folder: Path) -> Spec:
     return replace(spec, variants=variants)
 
 
-def _inherited(variant: Variant, begun: dict[str, Any], folder: Path) -> dict[str, Any]:
-    options, old = variant.parts.options, begun["options"]
+def _inherited(variant: Variant, begun: StoredVariant, folder: Path) -> dict[str, Any]:
+    options, old = variant.parts.options, begun.options
     # Inherit the stored prompt set only if the spec did not name its version.
-    was_default = begun.get("default_prompt", old["prompt"] in FORMER_DEFAULTS)
     is_same_family = old["prompt"].startswith(
         variant.parts.setup.prompts.ref.partition("@")[0] + "@"
     )
     has_same_tools = old["tools"] == ",".join(variant.parts.setup.names)
-    is_kept = was_default and (is_same_family or has_same_tools)
+    is_kept = begun.default_prompt and (is_same_family or has_same_tools)
     prompt = old["prompt"] if is_kept or options.prompt else ""
-    if "inherited" in begun:
-        settings = begun["inherited"] | {"fingerprint": begun.get("fingerprint")}
-        prompt = begun["inherited"].get("prompt", prompt)
+    if begun.inherited is not None:
+        settings = begun.inherited | {"fingerprint": begun.fingerprint}
+        prompt = begun.inherited.get("prompt", prompt)
     else:
         runs = read_runs(folder / files.RUNS) if (folder / files.RUNS).exists() else iter(())
-        settings = next((run.settings for run in runs if run.model == old["model"]), {})
-    saved = saved_defaults(options, old["model"], prompt, settings)
+        settings = next((run.settings for run in runs if run.model == begun.model), {})
+    saved = saved_defaults(options, begun.model, prompt, settings)
     is_current = saved.get("prompt") == variant.parts.setup.prompts.ref
     return {name: value for name, value in saved.items() if not (name == "prompt" and is_current)}
 
@@ -193,4 +182,4 @@ def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
         elif has_work:  # The embedded model is slow to load, so it waits for its turn.
             parts.check()
     except UsageError as error:
-        raise UsageError(f"variant {variant.name}: {error}") from None
+        raise UsageError(f"variant {variant.wording}: {error}") from None

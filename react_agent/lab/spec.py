@@ -1,7 +1,7 @@
 """An experiment's spec, checked whole before any model is called."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +10,14 @@ from msgspec import Meta
 from react_agent.agent.options import DECLARED
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL, Run
-from react_agent.lab.scoring.labels import check_rows, is_doubtful, label_of, set_aside, tools_of
+from react_agent.lab.scoring.labels import (
+    ListedQuestion,
+    check_rows,
+    is_doubtful,
+    label_of,
+    set_aside,
+    tools_of,
+)
 from react_agent.lab.spec_file import with_paths
 from react_agent.lab.variants import Variant, ablations, build_variant
 from react_agent.models.loading import capabilities_of
@@ -47,8 +54,11 @@ _TOP = {
 
 @dataclass(frozen=True)
 class Spec:
+    """An experiment, with its questions read and its variants built."""
+
     questions: list[Question]
     variants: list[Variant]  # The first is the baseline.
+    models: list[str] = field(default_factory=list)  # With several, each has all the wordings.
     path: Path | None = None
     questions_path: Path | None = None
     repeats: int = 1
@@ -58,14 +68,19 @@ class Spec:
     seed: int = 0
     scorer: Scorer | None = None
     scorer_reference: str | None = None
-    doubtful: list[dict[str, Any]] = field(default_factory=list)
+    doubtful: list[ListedQuestion] = field(default_factory=list)
 
     @property
     def runs_a_question(self) -> int:
         return self.repeats * (2 if self.both_orders else 1)
 
+    @property
+    def baselines(self) -> list[Variant]:
+        """The first wording, on each model."""
+        return [v for v in self.variants if v.wording == self.variants[0].wording]
 
-def load_spec(path: Path, like: Variant | None = None) -> Spec:
+
+def load_spec(path: Path, like: Sequence[Variant] = ()) -> Spec:
     data = read_toml(path)
     try:
         return build_spec(data, path, like)
@@ -73,8 +88,11 @@ def load_spec(path: Path, like: Variant | None = None) -> Spec:
         raise type(error)(f"{path}: {error}") from None
 
 
-def build_spec(given: Mapping[str, Any], path: Path | None, like: Variant | None = None) -> Spec:
-    """Check and build a spec. With no `path`, it comes from Python. `like` lends its tools."""
+def build_spec(given: Mapping[str, Any], path: Path | None, like: Sequence[Variant] = ()) -> Spec:
+    """Check and build a spec. With no `path`, it comes from Python.
+
+    `like` may have a variant for each model, which lends its loaded tools.
+    """
 
     def checked(part: object, kinds: dict[str, Any], where: str) -> dict[str, Any]:
         if isinstance(part, Mapping):
@@ -113,25 +131,26 @@ def build_spec(given: Mapping[str, Any], path: Path | None, like: Variant | None
     if models and any(own["model"] != base["model"] for own in tables):
         raise UsageError("model: with a list of models in [base], a variant cannot have its own.")
     variants: list[Variant] = []
-    for model in models or [None]:
+    for index, model in enumerate(models or [None]):
         of_model: list[Variant] = []
         for number, own in enumerate(tables, 1):
             own = own | ({"model": model} if model else {})
             own = for_an_audit(own) if data.get("audit") else own
-            of_model += build_variant(own, number, questions, of_model[0] if of_model else like)
+            of_model += build_variant(own, number, questions, [*of_model, *like[index:], None][0])
         of_model += ablations(of_model[0], ablate, questions) if ablate else []
-        if len(models) > 1:
-            of_model = [replace(v, name=f"{v.name} on {model}", wording=v.name) for v in of_model]
+        names = [variant.wording for variant in of_model]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise UsageError(f"name: two variants are called {twice[0]!r}.")
         variants += of_model
 
-    names, repeats = [variant.name for variant in variants], data.get("repeats", 1)
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f"name: two variants are called {twice[0]!r}.")
+    models = list(dict.fromkeys(v.parts.model_name for v in variants)) if models[1:] else []
+    repeats = data.get("repeats", 1)
     if len(variants) > MAX_VARIANTS or len(variants) * len(questions) * repeats > MAX_RUNS:
         raise UsageError(f"The limits are {MAX_VARIANTS} variants and {MAX_RUNS:,} runs.")
     return Spec(
         _rows_for_offered_tools(variants, questions),
-        variants,
+        list({variant.key: variant for variant in variants}.values()),
+        models=models,
         path=path,
         questions_path=source,
         repeats=repeats,

@@ -1,20 +1,22 @@
 """The paths in a spec, and writing the specs that the audit and the workbench keep."""
 
 import os
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from react_agent.agent.options import as_list
 from react_agent.prompting.loading import built_in_ref
-from react_agent.prompting.writing import to_toml
 from react_agent.support.files import read_bytes, read_toml
 from react_agent.support.output import Output
 from react_agent.toolsets.documents import is_file
 
 HEADER = "# Written by react-agent. You may edit it.\n"
-_MARK = b"# Written by react-agent."
+_SIGNATURE = b"# Written by react-agent."
 
 
 def with_paths(table: Mapping[str, Any], move: Callable[[Path], object]) -> dict[str, Any]:
@@ -42,24 +44,62 @@ def read_tables(path: Path) -> dict[str, Any]:
 def write_tables(path: Path, tables: Mapping[str, Any], *, is_merged: bool = False) -> None:
     """Write a spec with relative paths, so that it can be committed and run elsewhere.
 
-    `is_merged` means that the tables were just read from it, so only its comments could be lost.
+    Only the values that differ are touched, so the user's comments stay. `is_merged` means that
+    the tables were just read from this file, so that nothing else in it can be lost.
     """
     folder = path.parent.resolve()
-    data = _with_all_paths(tables, lambda file: os.path.relpath(file.resolve(), folder))
-    if path.exists() and _with_all_paths(read_toml(path), str) == data:
+
+    def relative(spec: Mapping[str, Any]) -> dict[str, Any]:
+        moved = _with_all_paths(spec, lambda file: os.path.relpath(file.resolve(), folder))
+        return {key: value for key, value in moved.items() if value not in ({}, [])}
+
+    old, new = relative(read_tables(path) if path.exists() else {}), relative(tables)
+    if old == new:
         return
-    variants = (
-        "\n[[variant]]\n" + to_toml({"variant": variant}).removeprefix("[variant]\n")
-        for variant in data.pop("variant", ())
-    )
-    has_comments = path.exists() and b"#" in read_bytes(path).partition(b"\n")[2]
-    keep = False if is_merged and not has_comments else None
-    text = HEADER + to_toml(data) + "".join(variants)
-    Output(path, _MARK).write(text, keep=keep)
+    document = tomlkit.parse(read_bytes(path).decode("utf-8-sig") if path.exists() else HEADER)
+    if old.get("variant") and new.get("variant"):
+        _update_variants(document["variant"], old.pop("variant"), new.pop("variant"))
+    _update(document, old, new)
+    Output(path, _SIGNATURE).write(tomlkit.dumps(document), keep=False if is_merged else None)
+
+
+def without_edit(variants: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
+    """Remove an edit and its ablations. The edits that were built on it now follow its parent."""
+    parent = next(each.get("started_from") for each in variants if each.get("name") == name)
+    return [
+        each | {"started_from": parent or ""} if each.get("started_from") == name else each
+        for each in variants
+        if name != each.get("started_from" if "ablate" in each else "name")
+    ]
 
 
 def is_ours(path: Path) -> bool:
-    return not path.exists() or read_bytes(path).removeprefix(BOM_UTF8).startswith(_MARK)
+    return not path.exists() or read_bytes(path).removeprefix(BOM_UTF8).startswith(_SIGNATURE)
+
+
+def _update(table: Any, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+    for key in old.keys() - new.keys():
+        del table[key]
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            _update(table[key], old[key], value)
+        elif old.get(key) != value:
+            table[key] = value
+
+
+def _update_variants(tables: Any, old: list[dict[str, Any]], new: list[dict[str, Any]]) -> None:
+    """Match the variants by their names. New ones are only ever added at the end."""
+    waiting = list(new)
+    for table, before in zip(list(tables), old, strict=True):
+        if waiting and waiting[0].get("name") == before.get("name"):
+            _update(table, before, waiting.pop(0))
+            continue
+        index = next(place for place, other in enumerate(tables) if other is table)
+        # tomlkit gives a table the comments above the next one, which must outlive it.
+        for line in re.findall(r"(?m)^#.*\n(?=(?:#.*\n|\s*\n)*\Z)", table.as_string()):
+            tables[max(index - 1, 0)].add(tomlkit.comment(line[1:].strip()))
+        del tables[index]
+    tables.extend(waiting)
 
 
 def _with_all_paths(spec: Mapping[str, Any], move: Callable[[Path], object]) -> dict[str, Any]:

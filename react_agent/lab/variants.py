@@ -19,13 +19,22 @@ _SEEN_AT_FIRST = ("template", "tools")
 
 @dataclass(frozen=True)
 class Variant:
-    name: str
+    """One wording on one model, ready to run."""
+
+    wording: str  # The variant's name in the spec.
     parts: AgentParts
     tuned: bool = False  # It was worded by someone who had seen these questions.
     started_from: str | None = None  # The variant of which it is an edit.
     ablated: "tuple[AgentParts, str, str] | None" = None  # The whole, the key and the sentence.
-    wording: str | None = None  # Its name apart from its model, where there are several models.
     inherited: dict[str, Any] = field(default_factory=dict)  # Options that its folder began with.
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.parts.model_name, self.wording
+
+    @property
+    def address(self) -> str:
+        return self.parts.address
 
 
 def build_variant(
@@ -90,7 +99,8 @@ def check_that_it_differs(
     """Refuse a variant whose only changes are to text that its model is never shown."""
     one, other = variant.parts, baseline.parts
     options = ({**vars(parts.options), "prompt": 0, "descriptions": 0} for parts in (one, other))
-    if one.fingerprint == other.fingerprint or not eq(*options):
+    # An edit becomes the same as the baseline once it has been applied to the tool.
+    if variant.tuned or one.fingerprint == other.fingerprint or not eq(*options):
         return
     unseen_at_first = (
         {
@@ -107,6 +117,6 @@ def check_that_it_differs(
         if not eq(*(first_prompt(parts, text, parts.setup_for(tools)) for parts in (one, other))):
             return
     raise UsageError(
-        f"its prompt is the same as {baseline.name}'s, so no run could tell them apart. "
+        f"its prompt is the same as {baseline.wording}'s, so no run could tell them apart. "
         "The graph engine and probabilities do not use `template`."
     )

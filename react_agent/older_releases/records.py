@@ -1,12 +1,13 @@
 """Runs, books and prompt sets of earlier releases, brought to today's form as they are read."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from react_agent.support.text import digest
 
 # A folder that does not say which prompt set was asked for had one of these by default.
-FORMER_DEFAULTS = (
+_FORMER_DEFAULTS = (
     *("books@1", "books@2", "books@3", "books-local@1", "books-local@2"),
     *("tools@1", "tools-local@1"),
 )
@@ -56,6 +57,21 @@ def _with_book(run: Mapping[str, Any]) -> Mapping[str, Any]:
     """Give `book` to a run that has only `books`. The first of those may be a wrong hit."""
     is_sure = "book" not in run and run.get("grounded") and isinstance(run.get("books"), list)
     return {**run, "book": next(iter(run["books"]), None)} if is_sure else run
+
+
+def current_manifest(manifest: dict[str, Any], written: date) -> dict[str, Any]:
+    """Migrate an experiment.json of format 1, which joined a wording and a model into one name."""
+    if manifest["format"] > 1:
+        return manifest
+    variants = [
+        {"default_prompt": variant["options"]["prompt"] in _FORMER_DEFAULTS}
+        | variant
+        | {"model": variant["options"]["model"], "former_name": variant["name"]}
+        | {"name": variant.get("wording") or variant["name"]}
+        for variant in manifest["variants"]
+    ]
+    models = list(dict.fromkeys(v["model"] for v in variants if v.get("wording")))
+    return {"date": str(written)} | manifest | {"variants": variants, "models": models}
 
 
 def had_short_records(model: str, settings: Mapping[str, Any]) -> bool:

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 _EXTRAS = {
     "local": ("xllamacpp", "gguf", "huggingface_hub"),
-    "lab": ("scipy", "starlette", "uvicorn"),
+    "lab": ("scipy", "starlette", "tomlkit", "uvicorn"),
     "mcp": ("mcp",),
     "memory": ("langmem", "langgraph.store.sqlite"),
 }

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import PRIVATE, permitted_mode, read_bytes, replacing, write_json
+from react_agent.support.files import PRIVATE, read_bytes, replacing, write_json
 from react_agent.support.settings import Settings
 from react_agent.support.text import digest
 
@@ -113,11 +113,6 @@ class Output:
 def remembered(path: Path) -> list[str]:
     """Return what the last writer of this file asked to have remembered."""
     return list(_last_write(path).get("marks") or ())
-
-
-def make_folder(folder: Path, source: Path | None) -> None:
-    """Make a folder for results, no more readable than the file that they come from."""
-    folder.mkdir(permitted_mode(folder, source), parents=True, exist_ok=True)
 
 
 def _entry_of(path: Path) -> Path:

@@ -66,6 +66,10 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

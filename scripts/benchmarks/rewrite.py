@@ -20,7 +20,8 @@ NAME = "helper"
 
 def score(folder, variant):
     results = score_folder(folder)
-    return fmean(results.scores(variant)[row] for row in results.rows_by_tool()[NAME])
+    scores = results.scores(next(v for v in results.manifest.variants if v.wording == variant))
+    return fmean(scores[row] for row in results.rows_by_tool()[NAME])
 
 
 def main(schemas, questions, out, name, spoilt_text, budget="120"):

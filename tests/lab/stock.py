@@ -24,6 +24,7 @@ base.tools = ["t.py"]
 [[variant]]
 name = "as-is"
 """
+TWO_MODELS = SPEC.replace("[[", 'base.model = ["openai:keen", "openai:dull"]\n[[')
 CLEAR = '[[variant]]\nname = "clear"\ndescriptions.alpha = "Counts stock."\n'
 
 
@@ -38,6 +39,13 @@ def steered(request):
     if "stock" in question and "alpha: Counts stock" in prompt:
         return React.call("alpha", json.dumps({"sku": question.split()[-1].upper()}))
     return React.call("beta", "Kyoto")
+
+
+def only_when_keen(request):
+    """The model `dull` takes beta whatever it reads."""
+    is_rewriting = "Improve the" in prompt_of(request)
+    is_steered = request["model"] == "keen" or is_rewriting
+    return steered(request) if is_steered else React.call("beta", "Kyoto")
 
 
 def summary(folder="out"):

@@ -41,7 +41,7 @@ def test_no_gate_passes_on_lost_runs_and_a_rerun_mends_them(experiment, cli, dam
 
 def test_the_best_is_compared_with_the_runner_up(experiment, tmp_path):
     out = experiment(after='[[variant]]\nname = "same"\nmax_steps = 7').out
-    assert "cannot tell it from same" in out
+    assert "full and same agree on every question" in out
 
 
 def test_a_variant_with_outages_is_not_ranked_and_the_cause_is_shown(experiment, world, variants):
@@ -127,3 +127,12 @@ def test_a_tool_whose_questions_are_gone_fails_the_gate(experiment, world, write
     gated = experiment("--baseline", "saved", "--max-drop", 1, spec=spec)
     assert gated.status == 1
     assert "no question is left to compare for book" in gated.err
+
+
+def test_a_gate_does_not_pass_during_an_outage(experiment, world):
+    model = world.model
+    world.model = lambda r: Raw(401, {"error": {}}) if "？ 1" in prompt_of(r) else model(r)
+    status, out, _ = experiment("--min-accuracy", 0)
+    assert status == 1
+    assert "passed" not in out
+    assert "Next: Run it again" in out

@@ -9,7 +9,7 @@ import pytest
 from react_agent.prompting.loading import load
 from tests.fakes.server import Raw
 from tests.fakes.turns import React, prompt_of, wait_until
-from tests.lab.stock import SPEC, steered, summary
+from tests.lab.stock import SPEC, TWO_MODELS, only_when_keen, steered, summary
 
 
 def rewrites(world):
@@ -130,3 +130,47 @@ def test_too_few_questions_or_calls_are_refused_with_the_number_needed(lab, worl
     write("q.jsonl", '{"question": "a", "expect_tool": "alpha"}')
     assert "at least 18" in lab("optimize", "--budget", 100).err
     assert not world.seen
+
+
+def test_a_rewrite_that_gains_nothing_is_left_out_beside_one_that_does(lab, world):
+    card = "Sends a greeting card."
+    world.model = lambda r: card if "of `beta/city`, which" in prompt_of(r) else steered(r)
+    out = lab("optimize", "--budget", 80, spec=SPEC).out
+    assert card in Path("out/experiment.json").read_text()
+    assert json.loads(Path("out/changes.json").read_bytes()) == {"alpha": "Counts stock."}
+    assert "The rewrite of beta/city is not recommended" in out
+
+
+def test_two_rewrites_that_gain_are_also_tested_together(lab, world, write):
+    def needs_both(request):
+        prompt = prompt_of(request)
+        if rewritten := re.search(r"description of `(\w+)`, which", prompt):
+            return f"Really {rewritten[1]}."
+        tool = re.findall(r"Question: (\w+)", prompt)[-1]
+        return React.call(tool, "x") if f"Really {tool}" in prompt else React.answer("No.")
+
+    world.model = needs_both
+    rows = (
+        {"question": f"{t} {n}", "expect_tool": t} for t in ("alpha", "beta") for n in range(16)
+    )
+    write("q.jsonl", "\n".join(map(json.dumps, rows)))
+    lab("optimize", "--budget", 100, spec=SPEC)
+    assert json.loads(Path("out/changes.json").read_bytes()).keys() == {"alpha", "beta"}
+    assert [variant["accuracy"] for variant in summary()["variants"]] == [0, 1, 0.5, 0.5]
+    world.seen.clear()
+    lab("optimize", "--budget", 100, spec=SPEC)
+    assert not world.seen
+
+
+@pytest.mark.parametrize("is_harmed", [False, True])
+def test_a_rewrite_is_judged_on_every_model(lab, world, is_harmed):
+    def model(request):
+        prompt = prompt_of(request)
+        if is_harmed and request["model"] == "dull" and "Counts stock" not in prompt:
+            return steered({**request, "messages": [{"content": "alpha: Counts stock\n" + prompt}]})
+        return only_when_keen(request)
+
+    world.model = model
+    lab("optimize", "--budget", 200, spec=TWO_MODELS)
+    assert {variant["model"] for variant in summary()["variants"]} == {"openai:keen", "openai:dull"}
+    assert ("alpha" in json.loads(Path("out/changes.json").read_bytes())) != is_harmed

@@ -135,3 +135,67 @@ def test_a_name_in_the_wrong_place_is_not_said_to_be_in_no_record(experiment, wo
     browser.wait_for(
         "#trace .caveat", "From the record of another book, or another field: 岩波書店"
     )
+
+
+def copied(browser):
+    browser.execute_script("navigator.clipboard.writeText = async (text) => (window.copied = text)")
+    browser.one("#diff button").click()
+    return browser.execute_script("return window.copied")
+
+
+def test_each_of_two_models_has_its_own_tables_and_is_compared_with_itself(lab, world, browser):
+    world.model = stock.only_when_keen
+    lab("run", spec=stock.TWO_MODELS + stock.CLEAR)
+    open_report(browser)
+    assert {"Variants on openai:keen", "Variants on openai:dull"} <= set(browser.texts("h2"))
+    assert browser.texts("#shared li") == ["Every model takes beta for alpha."]
+    browser.one("#variants-2 [data-show=changed]").click()
+    assert browser.texts("#grid thead th")[1:] == ["as-is on openai:dull", "clear on openai:dull"]
+    assert browser.one("#count").text == "0 of 24 questions."
+    assert "keen" not in browser.one("#diff-from").text
+    assert browser.get_log("browser") == []
+
+
+def test_copy_gives_the_winner_s_text_on_two_models(lab, browser):
+    vague = '[[variant]]\nname = "vague"\ndescriptions.alpha = "Hm."\n'
+    lab("run", spec=stock.TWO_MODELS + vague + stock.CLEAR)
+    open_report(browser)
+    assert browser.one("#next").text == "Next: Use clear."
+    assert copied(browser) == "Counts stock."
+
+
+WORSE = '[[variant]]\nname = "worse"\ndescriptions.alpha = "Hm."\n'
+GOOD_BASELINE = stock.SPEC + 'descriptions.alpha = "Counts stock."\n'
+
+
+def test_copy_gives_the_baseline_s_text_when_it_wins(lab, browser):
+    lab("run", spec=GOOD_BASELINE + WORSE)
+    open_report(browser)
+    assert browser.one("#next").text == "Next: Use as-is."
+    assert copied(browser) == "Counts stock."
+
+
+def test_a_failed_gate_opens_on_the_wording_that_failed(lab, browser):
+    fine = '[[variant]]\nname = "fine"\ndescriptions.alpha = "Counts stock. Quickly."\n'
+    lab("run", "--fail-if-worse", spec=GOOD_BASELINE + fine + WORSE)
+    open_report(browser)
+    assert browser.texts(".finding + #differences ins") == ["Hm"]
+    assert browser.texts("#grid thead th") == ["Question", "as-is", "worse"]
+
+
+def test_a_long_tool_name_fits_the_grid(experiment, world, write, browser):
+    name = "x" * 60
+    tools = [{"name": each, "description": "Does."} for each in (name, "other")]
+    write(
+        "spec/questions.jsonl",
+        json.dumps({"question": "?", "expect_tool": "other", "tools": tools}),
+    )
+    world.script(React.call(name, "{}"))
+    experiment(
+        spec='questions = "questions.jsonl"\nfirst_call = true\n'
+        + "".join(f'[[variant]]\nname = "{n}"\n' for n in "abc")
+    )
+    browser.set_width(800)
+    open_report(browser)
+    assert browser.one("#grid").rect["width"] <= 800
+    assert browser.one("#count").text == "1 of 1 question."

@@ -1,5 +1,7 @@
 """The Ask tab, in a real browser, on a scripted model."""
 
+import json
+import re
 import signal
 import threading
 from pathlib import Path
@@ -182,3 +184,79 @@ def test_a_question_back_is_answered_as_a_follow_up(notes, browser, world):
     browser.wait_for(".answer", "Saved N-42.")
     assert "Save my note" in prompt_of(world.seen["model"][0].body)
     assert Path("notes.txt").read_text() == "N-42"
+    browser.click("#history li:last-child .link")
+    browser.wait_for(".head .note", "Replied")
+    assert not browser.texts(".reply")
+    browser.click(".see-reply")
+    browser.wait_for(".answer", "Saved N-42.")
+
+
+def press(browser, *keys):
+    ActionChains(browser).send_keys(*keys).perform()
+
+
+def test_no_stray_key_answers_the_dialog_or_asks_again(notes, browser, world):
+    text = "\n".join(["line"] * 60)
+    world.model = lambda r: (
+        React.answer("Done.")
+        if "Saved." in prompt_of(r)
+        else React.call("save_note", json.dumps({"text": text}))
+    )
+    notes()
+    browser.set_width(360, 640)
+    browser.retype("#ask-text", "Note it")
+    browser.one("#ask-send").click()
+    browser.wait_for("#confirm", "Allow save_note?")
+    press(browser, " ", Keys.ENTER)
+    wait_until(browser.one("#confirm-yes").is_enabled)
+    press(browser, " ", Keys.ENTER)
+    assert browser.is_in_view("#confirm-title")
+    browser.one("#confirm-yes").send_keys(Keys.ENTER)
+    browser.wait_for(".answer", "Done.")
+    press(browser, Keys.ENTER)
+    assert len(browser.execute_script("return api('runs')")["runs"]) == 1
+    assert Path("notes.txt").read_text() == text
+
+
+def test_only_a_write_that_began_may_still_finish(notes, browser, world, write):
+    world.script([("save_note", {"text": text}) for text in ("milk", "eggs")], "Done.")
+    write("busy", "")
+    notes("--engine", "graph", "--allow-writes")
+    ask(browser, "Note milk and eggs")
+    wait_until(Path("notes.txt").exists)
+    browser.click("#stop")
+    browser.wait_for(".note", "may still finish")
+    (note,) = (text for text in browser.texts(".note") if "may still finish" in text)
+    assert "milk" in note
+
+
+def test_a_model_that_fails_after_a_refusal_is_said_to_have_failed(notes, browser, world):
+    world.script(*(React.call("save_note", text) for text in ("milk", "eggs")), Raw(401, {}))
+    notes()
+    ask(browser, "Note milk or eggs")
+    for text, button in (("milk", "#confirm-no"), ("eggs", "#confirm-yes")):
+        browser.wait_for("#confirm-call", text)
+        browser.click(button)
+    browser.wait_for("#history li", "The model failed")
+
+
+def test_an_outage_is_named_beside_the_answer(start, browser, world):
+    world.script(React.call("search", "猫"), React.answer("分かりません。"))
+    world.next["searxng"].append(Raw(403))
+    browser.get(start("--search", "searxng")[1])
+    ask(browser, QUESTION)
+    browser.wait_for(".head .caveat", "SearXNG")
+    browser.wait_for("#history li", "Answered during an outage")
+
+
+def test_history_gives_times_and_answers_and_a_phone_shows_the_new_run(start, browser, world):
+    browser.get(start()[1])
+    browser.set_width(360, 640)
+    for answer in ("First.", "Second."):
+        world.model = lambda request, answer=answer: React.answer(answer + " Long." * 200)
+        ask(browser, "Same?")
+        browser.wait_for("#history li:first-child", answer)
+    assert all(re.search(r"\d:\d\d:\d\d", line) for line in browser.texts("#history li"))
+    browser.click(".go-on")
+    wait_until(lambda: len(browser.texts(".answer")) == 2)
+    assert browser.is_in_view(".run:last-child h2")

@@ -14,6 +14,7 @@ from tests.fakes.turns import Graph, prompt_of, wait_until
 
 MARKUP = "<img src=x onerror=alert(1)>"
 AUDIT = "audit", "tools.json", "--questions", "mine.jsonl", "--out", "out"
+TWO_MODELS = "--model", "openai:a", "--model", "openai:b"
 
 
 def by_shared_words(request):
@@ -24,21 +25,21 @@ def by_shared_words(request):
 
 
 @pytest.fixture
-def page(cli, world, write, start, browser):
+def page(request, cli, world, write, start, browser):
     """Audit a server with one spoilt tool, and open the folder. `page.restart()` opens it again."""
     world.model = by_shared_words
     rows = ({"question": text, "expect_tool": tool} for tool in TOOLS for text in QUESTIONS[tool])
     write("mine.jsonl", "\n".join(map(json.dumps, rows)))
     write("tools.json", schemas(count_stock="Sings."))
-    cli(*AUDIT)
+    cli(*AUDIT, *getattr(request, "param", ()))
     world.seen.clear()
     children = []
 
-    def restart():
+    def restart(folder="out"):
         for child in children:
             child.kill()
             child.wait()
-        child, browser.address = start("out")
+        child, browser.address = start(folder)
         children.append(child)
         browser.get(browser.address)
         browser.wait_for("#count", "questions")
@@ -78,8 +79,8 @@ def correct(page, question):
     wait_until(lambda: question in page.value("#question-text"))
 
 
-def has_finished():
-    return json.loads(Path("out/experiment.json").read_bytes())["finished"]
+def has_finished(folder="out"):
+    return json.loads(Path(folder, "experiment.json").read_bytes())["finished"]
 
 
 def test_an_edit_is_scored_own_questions_first_and_its_sentences_are_weighed(page, world, cli):
@@ -208,7 +209,103 @@ def test_corrections_outlive_another_audit_and_a_deleted_question_comes_back(pag
 
 
 def test_what_is_typed_into_the_spec_while_it_is_open_stays(page):
-    with Path("out/spec.toml").open("a") as spec:
-        spec.write('\n[[variant]]\nname = "mine"\ndescriptions.send_mail = "Typed."\n')
     save(page, "count_stock", "Counts boxes.", "edit 1")
-    assert "Typed." in Path("out/spec.toml").read_text()
+    mine = '# Mine.\n[[variant]]\nname = "mine"  # Why not.\ndescriptions.send_mail = "Typed."\n'
+    with Path("out/spec.toml").open("a") as spec:
+        spec.write(f"\n{mine}")
+    save(page, "get_forecast", "Forecasts rain.", "edit 2")
+    page.choose("#edit-variant", "edit 1")
+    page.click("#edit-delete")
+    page.agree()
+    wait_until(lambda: "edit 1" not in Path("out/spec.toml").read_text())
+    assert mine in Path("out/spec.toml").read_text()
+    assert not list(Path("out").glob("*.kept*"))
+
+
+@pytest.mark.parametrize("page", [TWO_MODELS], indirect=True)
+@pytest.mark.parametrize("again", [("--baseline", "out", "--out", "now"), (*AUDIT[2:], "--fresh")])
+def test_three_rounds_of_edit_apply_and_gate_on_two_models(page, cli, write, again):
+    applied, folder = {"count_stock": "Sings."}, "out"
+    for key, text in [
+        ("count_stock", "Counts boxes."),
+        ("get_forecast", "Forecasts rain."),
+        ("count_stock", "Counts the boxes in stock."),
+    ]:
+        save(page, key, text, "edit 1")
+        wait_until(lambda: sum("(4 scored)" in row for row in page.texts("#moves tr")) == 2)
+        assert page.texts("#moves h3") == ["On openai:a", "On openai:b"]
+        page.wait_for("#status", "Ready")
+        write("tools.json", schemas(**(applied := applied | changes(page))))
+        done = cli("audit", "tools.json", *TWO_MODELS, *again)
+        assert done.status == 0, done.err
+        page.restart(folder := again[again.index("--out") + 1])
+        assert page.one("#edit-variant").text.split() == ["as-is"]
+    assert has_finished(folder)
+    assert applied["count_stock"] == "Counts the boxes in stock."
+
+
+def test_a_question_that_broke_is_not_hidden_by_one_that_healed(page):
+    save(page, "count_stock", "Says what is left.", "edit 1")
+    save(page, "count_stock", "Says what we have.", "edit 2")
+    page.wait_for("#moves tr", "This tool's questions (2 scored)+0 1 broke+50")
+
+
+def test_deleting_an_edit_keeps_unsaved_text_and_its_name_is_not_used_again(page):
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    save(page, "get_forecast", "Forecasts rain.", "edit 2")
+    page.choose("#edit-variant", "edit 1")
+    page.choose("#edit-key", "send_mail")
+    page.retype("#edit-text", "下書き")
+    page.click("#edit-delete")
+    page.agree()
+    wait_until(lambda: page.value("#edit-variant") == "as-is")
+    assert page.value("#edit-text") == "下書き"
+    page.choose("#edit-variant", "edit 2")
+    save(page, "count_stock", "Counts all boxes.", "edit 3")
+    page.wait_for("#moves tr", "Points againstedit 2as-is")
+
+
+def test_two_workbenches_on_one_folder_keep_both_edits(page, start):
+    _, other = start("out")
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    wait_until(has_finished)
+    page.wait_for("#status", "Ready")
+    page.get(other)
+    page.choose("#edit-variant", "as-is")
+    save(page, "get_forecast", "Forecasts rain.", "edit 2")
+    assert "Counts boxes." in Path("out/spec.toml").read_text()
+
+
+def test_the_scores_belong_to_the_variant_on_show(page):
+    page.retype("#edit-text", "Counts boxes.", Keys.CONTROL, Keys.ENTER, Keys.NULL, " More" * 20)
+    page.wait_for("#moves tr", "(2 scored)+100")
+    assert page.value("#edit-variant") == "edit 1"
+    assert page.value("#edit-text") == "Counts boxes." + " More" * 20
+    first = page.current_window_handle
+    page.switch_to.new_window("tab")
+    page.get(page.address)
+    page.choose("#edit-variant", "as-is")
+    wait_until(lambda: not page.texts("#moves tr"))
+    page.close()
+    page.switch_to.window(first)
+    page.wait_for("#moves tr", "(2 scored)+100")
+    assert page.value("#edit-variant") == "edit 1"
+
+
+def test_the_focus_stays_while_scores_arrive(page, slow):
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    page.wait_for("#moves tr", "(2 scored)+100")
+    page.execute_script("document.querySelector('#tools [data-tool=send_mail]').focus()")
+    slow.set()
+    page.wait_for("#moves tr", "(4 scored)")
+    assert page.execute_script("return document.activeElement.dataset.tool") == "send_mail"
+
+
+def test_a_refusal_and_stop_are_in_view_on_a_phone(page, slow):
+    page.set_width(360, 640)
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    page.retype("#new-text", QUESTIONS["send_mail"][0])
+    page.retype("#new-expected", "send_mail", Keys.ENTER)
+    page.wait_for("#problem", "in the list already")
+    assert page.execute_script("return scrollY") > 640
+    assert all(map(page.is_in_view, ("#problem", "#stop", "#status")))

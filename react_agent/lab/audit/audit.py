@@ -25,8 +25,8 @@ from react_agent.models.protocol import estimate_tokens
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import merge
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import decode_utf8, read_bytes, write_json
-from react_agent.support.output import ANY_FILE, Output, make_folder
+from react_agent.support.files import decode_utf8, read_bytes
+from react_agent.support.output import ANY_FILE, Output
 from react_agent.support.progress import Progress
 from react_agent.support.settings import Settings
 from react_agent.support.text import clip, json_lines
@@ -53,7 +53,7 @@ class Audit:
         check_folder(self.folder)
         path = self.folder / files.SPEC
         is_begun = (self.folder / files.MANIFEST).exists()
-        is_other_experiment = is_begun and not files.read_manifest(self.folder).get("audit")
+        is_other_experiment = is_begun and not files.read_manifest(self.folder).is_audit
         if is_other_experiment or not spec_file.is_ours(path):
             raise UsageError(f"{self.folder} holds another experiment. Choose another --out.")
         saved = spec_file.read_tables(path) if path.exists() else {}
@@ -70,15 +70,18 @@ class Audit:
         for parts in every:
             parts.check()
         self._fits = all(self._tools_fit(parts) for parts in every)
-        variants = [Variant(VARIANT, parts, wording=VARIANT) for parts in every]
+        wording = self._tables["variant"][0].get("name", VARIANT)
+        self._variants = [Variant(wording, parts) for parts in every]
+        self._tables["variant"] = self._without_applied_edits(self._tables["variant"])
+        self.saved = None
         if self.baseline:  # Against a baseline, a tool that has gone fails the gate.
-            load_baseline(self.baseline, list(map(files.describe_model, variants)))
+            self.saved = load_baseline(self.baseline, self._variants, self.folder)
         else:
-            check_expected_tools(Spec(self._rows, variants), self.parts.toolbox.left_out)
+            check_expected_tools(Spec(self._rows, self._variants), self.parts.toolbox.left_out)
         is_a_gate = self.baseline and saved.get("questions") == str(self._path.resolve())
         if not (self.fresh or is_a_gate):
             self._check_it_is_the_same_audit()
-        make_folder(self.folder, None if self._may_add_rows else self._path)
+        files.make_folder(self.folder, None if self._may_add_rows else self._path)
 
     @property
     def tools_to_write_for(self) -> list[Listing]:
@@ -127,12 +130,13 @@ class Audit:
     def score(self, progress: Progress) -> Spec:
         path = self.folder / files.SPEC
         spec_file.write_tables(path, self._tables, is_merged=True)
-        spec = load_spec(path, Variant(VARIANT, self.parts))
+        spec = load_spec(path, self._variants)
         if self._fits:
             run_spec(spec, self.folder, progress, fresh=self.fresh)
         else:
-            manifest = files.manifest_of(spec, self.folder) | {"runs": 0, "finished": True}
-            write_json(self.folder / files.MANIFEST, manifest)
+            manifest = files.manifest_of(spec, self.folder)
+            manifest.runs, manifest.finished = 0, True
+            files.write_manifest(self.folder, manifest)
         return spec
 
     def _spec_tables(self, saved: dict[str, Any]) -> dict[str, Any]:
@@ -155,6 +159,19 @@ class Audit:
             "variant": saved.get("variant") or [{"name": VARIANT}],
         }
 
+    def _without_applied_edits(self, variants: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Drop each edit whose texts the tools now have, since it is the same as the baseline."""
+        current = self.parts.descriptions.items()
+        applied = [
+            variant["name"]
+            for variant in variants
+            if variant.get("tuned") and variant.get("descriptions", {}).items() <= current
+            if "ablate" not in variant
+        ]
+        for name in applied:
+            variants = spec_file.without_edit(variants, name)
+        return variants
+
     @property
     def _near_misses(self) -> int:
         return 0 if self._rows else max(self.each, len(self.parts.setup.listings) * self.each // 12)
@@ -168,8 +185,6 @@ class Audit:
     def _baselines_questions(self) -> Path | None:
         if not self.baseline:
             return None
-        if self.baseline.resolve() == self.folder.resolve():
-            raise UsageError("--baseline must be another folder than --out.")
         spec = self.baseline / files.SPEC
         if not spec.exists():
             raise UsageError(f"{self.baseline} is not an audit's folder: it has no {files.SPEC}.")

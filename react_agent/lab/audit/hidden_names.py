@@ -10,11 +10,10 @@ from pathlib import Path
 
 from react_agent.agent.parts import AgentParts
 from react_agent.batch.questions import Question
-from react_agent.lab.folder import read_manifest
 from react_agent.lab.report.page import write_report
 from react_agent.lab.running import run_spec
-from react_agent.lab.scoring.across_models import full_summary
-from react_agent.lab.scoring.gates import Gate, Gates
+from react_agent.lab.scoring.figures import GateResult
+from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.labels import label_of, tools_of
 from react_agent.lab.scoring.results import score_folder
 from react_agent.lab.spec import Spec
@@ -30,26 +29,24 @@ _LEEWAY = 2
 
 
 def gate_changed_descriptions(
-    audit: Spec, baseline: Path, folder: Path, max_drop: float, progress: Progress
-) -> list[Gate]:
+    audit: Spec, gate: Gate, folder: Path, progress: Progress
+) -> list[GateResult]:
     """Score the baseline's descriptions and today's on the questions of the tools that changed."""
-    parts = next(
-        (v.parts for v in audit.variants if v.parts.options.measure), audit.variants[0].parts
-    )
-    saved, current = read_manifest(baseline)["variants"][0]["descriptions"], parts.descriptions
+    variant = next((each for each in audit.baselines if each.parts.options.measure), None)
+    if not (variant and gate.saved and gate.max_drop is not None):
+        return []
+    parts, saved = variant.parts, gate.saved[0].variant.descriptions
+    current = parts.descriptions
     old = {
         key: saved[key] for key in parts.setup.names if saved.get(key) not in (None, current[key])
     }
-    questions = list(_questions_for(old, audit))
-    if not questions or not parts.options.measure:
+    if not (questions := list(_questions_for(old, audit))):
         return []
     hidden = _with_names_hidden(parts, folder / "prompts.toml")
     variants = [Variant("before", hidden.with_descriptions(old)), Variant("names hidden", hidden)]
     run_spec(Spec(questions, variants, both_orders=True), folder, progress)
-    results = score_folder(folder)
-    gates = Gates(max_drop=_LEEWAY * max_drop)
-    summary = write_report(folder, results, None, full_summary(results, None, gates))
-    return [Gate(**gate) for gate in summary["gates"]]
+    summary = write_report(folder, score_folder(folder), Gate(max_drop=_LEEWAY * gate.max_drop))
+    return [GateResult(each.name, each.failure, *variant.key) for each in summary.gates]
 
 
 def _questions_for(tools: Collection[str], audit: Spec) -> Iterator[Question]:

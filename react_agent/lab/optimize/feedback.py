@@ -1,6 +1,6 @@
 """Which descriptions are weak, and what a rewriter should know about each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -32,13 +32,18 @@ class Trace(NamedTuple):
         return next((float(name not in choice.wrong_arguments) for name in names), None)
 
 
-def weak_keys(descriptions: Mapping[str, str], traces: Sequence[Trace]) -> list[str]:
-    """Return the keys of the descriptions whose own questions score low, worst first."""
-    scores = {
-        key: [s for t in traces if (s := t.score_of(key)) is not None] for key in descriptions
-    }
-    means = {key: fmean(own) for key, own in scores.items() if own}
-    return sorted((key for key in means if means[key] < _WEAK), key=means.__getitem__)
+def weak_keys(keys: Iterable[str], by_model: Sequence[list[Trace]]) -> dict[str, list[Trace]]:
+    """Return each weak description, worst first, with the runs of the model that it suits least."""
+    found = []
+    for key in keys:
+        for traces in by_model:
+            scores = [score for trace in traces if (score := trace.score_of(key)) is not None]
+            if scores and fmean(scores) < _WEAK:
+                found.append((fmean(scores), key, traces))
+    weak: dict[str, list[Trace]] = {}
+    for _, key, traces in sorted(found, key=lambda each: each[0]):
+        weak.setdefault(key, traces)
+    return weak
 
 
 def feedback_on(

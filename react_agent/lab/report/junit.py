@@ -1,29 +1,29 @@
 """An experiment as JUnit XML: a suite for each variant, and one for the gates."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from react_agent.lab.scoring.figures import GateResult
 from react_agent.lab.scoring.results import Results
 from react_agent.support.output import Output
 from react_agent.support.text import storable
 
 
-def write_junit(output: Output, results: Results, gates: Sequence[Mapping[str, Any]]) -> None:
+def write_junit(output: Output, results: Results, gates: list[GateResult]) -> None:
     root = Element("testsuites", name="react-agent")
-    for variant in results.by_variant:
-        suite = SubElement(root, "testsuite", name=storable(variant))
+    for variant in results.manifest.variants:
+        suite = SubElement(root, "testsuite", name=storable(results.manifest.title(variant)))
         right = results.scores(variant, lambda score: score.right)
-        for row, (question, label) in results.rows.items():
-            if row not in right:
-                _add_case(suite, question, "A service or the model was out.", "error")
+        for row in results.rows.values():
+            if (share := right.get(row.id)) is None:
+                _add_case(suite, row.question, "A service or the model was out.", "error")
             else:
-                failure = f"{right[row]:.0%} right. Expected: {label}"
-                _add_case(suite, question, failure if right[row] < 1 else None)
+                failure = f"{share:.0%} right. Expected: {row.expected}"
+                _add_case(suite, row.question, failure if share < 1 else None)
     if gates:
         suite = SubElement(root, "testsuite", name="gates")
         for gate in gates:
-            _add_case(suite, gate["name"], gate["failure"])
+            on_model = f" on {gate.model}" if results.manifest.models else ""
+            _add_case(suite, gate.name + on_model, gate.failure)
     for part in (root, *root):
         for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             part.set(count, str(len(part.findall(f".//{tag}"))))

@@ -1,10 +1,8 @@
 """Rendering the page that the report and the workbench share, and writing summary.json."""
 
 import re
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -12,46 +10,62 @@ from markupsafe import Markup
 from react_agent.batch.journal import read_runs
 from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, output
 from react_agent.lab.report import tables
-from react_agent.lab.report.data import packed_traces, page_data
-from react_agent.lab.scoring.across_models import full_summary
+from react_agent.lab.report.grid import disagreements, page_data
+from react_agent.lab.report.traces import packed_traces
+from react_agent.lab.scoring.by_tool import tool_report
+from react_agent.lab.scoring.comparing import p_value, points
+from react_agent.lab.scoring.figures import Summary
+from react_agent.lab.scoring.gates import Gate, remember_gate
 from react_agent.lab.scoring.results import Results
+from react_agent.lab.scoring.summary import summarise
 from react_agent.support.files import write_json
-from react_agent.support.text import to_json
+from react_agent.support.text import counted, to_json
 
 
-def write_report(
-    folder: Path,
-    results: Results,
-    saved: Results | None = None,
-    summary: dict[str, Any] | None = None,
-) -> dict[str, Any]:
-    """Write summary.json and report.html, and return the summary. By default it has no gates."""
-    summary = summary or full_summary(results, saved)
-    output(folder, SUMMARY).write(to_json(summary, indent=2) + "\n")
+def write_report(folder: Path, results: Results, gate: Gate) -> Summary:
+    """Write summary.json and report.html, and keep the gate for the next time."""
+    summary = summarise(results, gate)
+    remember_gate(folder, gate)
+    output(folder, SUMMARY).write(to_json(summary.to_dict(), indent=2) + "\n")
     if results.approvals:  # These serve when the scorer is no longer at hand.
         write_json(folder / APPROVALS, results.approvals)
-    page = (
-        templates()
-        .get_template("report.html")
-        .generate(
-            **overview_values(summary, results),
-            data=page_data(results, summary, saved),
-            traces=packed_traces(read_runs(folder / RUNS) if (folder / RUNS).exists() else ()),
-        )
+    gated = summary.advice.focus if summary.gates or gate.saved else None
+    template = templates().get_template("report.html")
+    page = template.generate(
+        is_audit=results.manifest.is_audit,
+        overview=Markup(overview(results, summary, gate, gated)),
+        data=page_data(results, summary, gate),
+        traces=packed_traces(read_runs(folder / RUNS) if (folder / RUNS).exists() else ()),
     )
     with output(folder, REPORT).open() as file:
         file.writelines(part.encode(errors="replace") for part in page)
     return summary
 
 
-def overview_values(summary: Mapping[str, Any], results: Results) -> dict[str, Any]:
-    """Return what overview.html needs."""
-    return {
-        "summary": summary,
-        "tools_of": summary["variants"][0]["name"],
-        "is_audit": bool(results.manifest.get("audit")),
-        "measures": tables.measure_rows(summary),
-    }
+def overview(results: Results, summary: Summary, gate: Gate, wording: str | None) -> str:
+    """Render the finding and each model's tables. The table of tools is of this wording."""
+    sections, first_column = [], 0
+    for model, group in zip(summary.models, results.manifest.by_model(), strict=True):
+        shown, by_tool = next((v for v in group if v.wording == wording), group[0]), model.by_tool
+        if by_tool and shown is not group[0]:
+            by_tool = tool_report(results, shown, gate)
+        sections.append((model, by_tool, group.index(shown), first_column))
+        first_column += len(group)
+    advice = summary.advice
+    return (
+        templates()
+        .get_template("overview.html")
+        .render(
+            summary=summary,
+            sections=sections,
+            is_audit=results.manifest.is_audit,
+            has_saved=bool(gate.saved),
+            shared_confusions=tables.shared_confusions(summary),
+            may_see_disagreement=advice.rival
+            and not advice.winner
+            and disagreements(results, summary),
+        )
+    )
 
 
 def _breakable(name: str) -> Markup:
@@ -65,7 +79,6 @@ def templates(package: str = "react_agent.lab.report") -> Environment:
         loader=PackageLoader(package), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.policies["json.dumps_function"] = lambda value, **_: to_json(value, compact=True)
-    environment.filters["percent"] = lambda share: tables.number(share, ".0%")
-    environment.filters["points"] = lambda share: tables.number(share and 100 * share, "+.0f")
-    environment.filters["breakable"] = _breakable
+    filters = (tables.percent, tables.measure_rows, points, p_value, counted)
+    environment.filters |= {each.__name__: each for each in filters} | {"breakable": _breakable}
     return environment

@@ -1,90 +1,90 @@
-"""The summary as rows of text."""
+"""The summary as rows of text, for the terminal and the pages."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from react_agent.lab.scoring.across_models import NOTABLE_SHARE
+from react_agent.lab.scoring.comparing import p_value, points
+from react_agent.lab.scoring.figures import ModelFigures, Summary, ToolReport
+from react_agent.support.text import counted
 
 TableRow = dict[str, str]
 
 # These measures are not shares, and each has its own format.
 _COUNTS = {"format_errors": ".1f", "steps": ".1f", "tokens": ".0f", "median_seconds": ".1f"}
-_NOT_MEASURES = ("n", "accuracy", "ranked", "runs", "outages", "seconds")
 _SHOWN_CONFUSIONS = 2
 
 
-def accuracy_rows(summary: Mapping[str, Any]) -> list[TableRow]:
+def accuracy_rows(model: ModelFigures) -> list[TableRow]:
     return [
         {
-            "Variant": variant["name"],
-            **({"Model": variant["model"]} if ", " in summary["model"] else {}),
-            "n": str(variant["n"]),
-            "Score": number(variant["accuracy"], ".0%"),
-            "95% interval": "{:.0%} to {:.0%}".format(*variant["ci"]),
-            "Difference": number(found and found["diff"], "+.0%"),
-            "p": number(found and found["p"], ".2g"),
-            "p (Holm)": number(found and found["p_holm"], ".2g"),
-            "Outages": str(variant["outages"]),
+            "Variant": variant.wording,
+            "n": str(variant.n),
+            "Score": percent(variant.accuracy),
+            "95% interval": "{:.0%} to {:.0%}".format(*variant.ci),
+            "Points": points(found.diff) if found else "-",
+            "p": p_value(found.p) if found else "-",
+            "p (Holm)": p_value(found.p_holm) if found else "-",
+            "Outages": str(variant.outages),
         }
-        for variant in summary["variants"]
-        for found in [variant["vs_baseline"]]
+        for variant in model.variants
+        for found in [variant.vs_baseline]
     ]
 
 
-def measure_rows(summary: Mapping[str, Any]) -> list[TableRow]:
+def measure_rows(model: ModelFigures) -> list[TableRow]:
     """Return how each variant behaved. A measure that applies to no variant is left out."""
-    variants = summary["variants"]
-    numbers = (key for v in variants for key, value in v.items() if isinstance(value, int | float))
-    keys = sorted(
-        dict.fromkeys(k for k in numbers if k not in _NOT_MEASURES), key=_COUNTS.__contains__
-    )
+    known = (key for v in model.variants for key, value in v.measures.items() if value is not None)
+    keys = sorted(dict.fromkeys(key for key in known if key != "seconds"), key=_COUNTS.__contains__)
     return [
-        {"Variant": variant["name"]}
-        | ({"Model": variant["model"]} if ", " in summary["model"] else {})
+        {"Variant": variant.wording}
         | {
-            key.replace("_", " ").capitalize(): number(variant.get(key), _COUNTS.get(key, ".0%"))
+            key.replace("_", " ").capitalize().replace("json", "JSON"): _number(
+                variant.measures[key], _COUNTS.get(key, ".0%")
+            )
             for key in keys
         }
-        for variant in variants
+        for variant in model.variants
     ]
 
 
-def tool_rows(summary: Mapping[str, Any]) -> list[TableRow]:
+def tool_rows(report: ToolReport) -> list[TableRow]:
     def taken_instead(tool: str) -> str:
-        pairs = (
-            p for p in summary["confused"] if p["expected"] == tool and p["share"] >= NOTABLE_SHARE
-        )
-        return ", ".join(
-            [f"{pair['taken']} {pair['share']:.0%}" for pair in pairs][:_SHOWN_CONFUSIONS]
-        )
+        pairs = report.taken_instead(tool)[:_SHOWN_CONFUSIONS]
+        return ", ".join(f"{pair.taken} {pair.share:.0%}" for pair in pairs)
 
     return [
         {
-            "Tool": tool["name"],
-            "Questions": str(tool["questions"]),
-            "Score": number(tool["score"], ".0%"),
-            **{model: number(score, ".0%") for model, score in tool.get("by_model", {}).items()},
-            "Findable": number(tool["findable"], ".0%"),
-            "Tokens": number(tool["tokens"], "d"),
-            "Taken instead": taken_instead(tool["name"]) if tool["questions"] else "(no question)",
+            "Tool": tool.name,
+            "Questions": str(tool.questions),
+            "Score": percent(tool.score),
+            "Findable": percent(tool.findable),
+            "Tokens": _number(tool.tokens, "d"),
+            "Taken instead": taken_instead(tool.name) if tool.questions else "(no question)",
         }
-        for tool in [
-            *summary["tools"],
-            *([summary["no_tool"]] if summary["no_tool"]["questions"] else []),
-        ]
+        for tool in report.rows
     ]
 
 
-def tool_notes(summary: Mapping[str, Any]) -> list[str]:
-    """Return what the table has no room for: shared confusions, and the words that a tool lacks."""
-    models = summary["model"].split(", ")
-    shared = (pair for pair in summary["confused"] if pair.get("models") == models)
-    unfound = (tool for tool in summary["tools"] if tool["lacks"] and tool["findable"] < 1)
+def tool_notes(model: ModelFigures, report: ToolReport) -> Iterator[str]:
+    """Yield what the table of tools has no room for."""
+    for tool in report.tools:
+        if tool.lacks and (tool.findable or 0) < 1:
+            yield f"A search may miss {tool.name}, which lacks: {', '.join(tool.lacks)}."
+    if (first := model.variants[0]).n:
+        score = f"{model.model} scores {first.accuracy:.0%} on {counted(first.n, 'question')}"
+        yield f"{score}; word overlap alone, {percent(report.word_overlap)}."
+
+
+def shared_confusions(summary: Summary) -> list[str]:
     return [
-        *(f"Every model takes {pair['taken']} for {pair['expected']}." for pair in shared),
-        *(f"A search may miss {t['name']}, which lacks: {', '.join(t['lacks'])}." for t in unfound),
+        f"Every model takes {taken} for {expected}."
+        for (expected, taken), models in summary.confusions.items()
+        if len(models) == len(summary.models) > 1
     ]
 
 
-def number(value: float | None, style: str) -> str:
+def percent(share: float | None) -> str:
+    return _number(share, ".0%")
+
+
+def _number(value: float | None, style: str) -> str:
     return "-" if value is None else format(value, style)

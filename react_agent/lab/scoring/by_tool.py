@@ -5,120 +5,92 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from statistics import fmean
-from typing import Any
 
 from react_agent.core.run import NO_TOOL
+from react_agent.lab.manifest import StoredVariant
+from react_agent.lab.scoring.figures import Confusion, SentenceValue, ToolFigures, ToolReport
 from react_agent.lab.scoring.findable import findability
-from react_agent.lab.scoring.results import Results
+from react_agent.lab.scoring.gates import Gate
+from react_agent.lab.scoring.results import Results, RunsByRow
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.text import content_words
 
-NOTABLE_FALL = 0.25
 _SMALLEST_SHARE = 0.005
 
 
-def tool_figures(
-    results: Results, variant: Mapping[str, Any], saved: Results | None = None
-) -> dict[str, Any]:
-    """Return the keys of summary.json that describe one variant's tools, worst first."""
-    scores, groups = results.scores(variant["name"]), results.rows_by_tool()
-    tokens: Mapping[str, int] = variant.get("tokens", {})
-    described = {tool: variant["descriptions"].get(tool, "") for tool in tokens}
-    questions = {tool: [results.rows[row][0] for row in rows] for tool, rows in groups.items()}
+def tool_report(results: Results, variant: StoredVariant, gate: Gate) -> ToolReport:
+    scores, groups, saved = results.scores(variant), results.rows_by_tool(), gate.saved_as(variant)
+    described = {tool: variant.descriptions.get(tool, "") for tool in variant.tokens}
+    questions = {tool: [results.rows[row].question for row in groups[tool]] for tool in groups}
     searched = findability(described, questions)
 
-    old = saved.scores(variant["name"]) if saved and variant["name"] in saved.by_variant else {}
+    def figures(tool: str) -> ToolFigures:
+        rows = groups.get(tool, [])
+        now, was = (_mean(each, rows) for each in (scores, saved.scores if saved else {}))
+        findable, lacks = searched.get(tool, (None, []))
+        return ToolFigures(tool, len(rows), now, was, variant.tokens.get(tool), findable, lacks)
 
-    def figures(tool: str) -> dict[str, Any]:
-        rows = groups.get(tool, ())
-        now, was = ([each[row] for row in rows if row in each] for each in (scores, old))
-        return {
-            "name": tool,
-            "questions": len(rows),
-            "score": fmean(now) if now else None,
-            **({"saved": fmean(was) if was else None} if old else {}),
-            "tokens": tokens.get(tool),
-            **searched.get(tool, {"findable": None, "lacks": []}),
-        }
-
-    tools = [figures(tool) for tool in {**tokens, **groups} if tool != NO_TOOL]
-    confused = [
-        pair
-        for tool in groups
-        for pair in _confusions(results, variant["name"], tool, groups[tool])
-    ]
-    return {
-        "tools": sorted(tools, key=lambda tool: (tool["score"] is None, tool["score"])),
-        "no_tool": figures(NO_TOOL),
-        "confused": sorted(confused, key=lambda pair: -pair["share"]),
-        "word_overlap": _word_overlap_score(results, variant) if scores else None,
-        "overlaps": _overlaps(results, groups),
-    }
-
-
-def sentence_values(results: Results) -> Iterator[dict[str, Any]]:
-    """Yield how much the score falls when each ablated sentence is left out."""
-    variants, groups = results.manifest["variants"], results.rows_by_tool()
-    names = {variant.get("fingerprint"): variant["name"] for variant in reversed(variants)}
-    for variant in variants:
-        if not (ablation := variant.get("ablation")) or ablation["whole"] not in names:
-            continue
-        whole, without = results.scores(names[ablation["whole"]]), results.scores(variant["name"])
-        own_rows = groups.get(tool_of(ablation["key"], groups), [])
-        falls = [
-            [whole[row] - without[row] for row in rows if row in whole and row in without]
-            for rows in (own_rows, results.rows)
-        ]
-        own, overall = (fmean(fall) if fall else None for fall in falls)
-        yield ablation | {"whole": names[ablation["whole"]], "own": own, "overall": overall}
-
-
-def fallen_tools(results: Results, before: str, after: str) -> list[dict[str, Any]]:
-    """Return the tools, and none, that score much less in one variant than in another."""
-    old, new, fallen = results.scores(before), results.scores(after), []
-    for tool, expecting in results.rows_by_tool().items():
-        if rows := [row for row in expecting if row in old and row in new]:
-            was, now = (fmean(scores[row] for row in rows) for scores in (old, new))
-            fallen += [{"name": tool, "was": was, "now": now}] * (was - now > NOTABLE_FALL)
-    return sorted(fallen, key=lambda tool: tool["now"] - tool["was"])
-
-
-def _overlaps(results: Results, groups: Mapping[str, list[str]]) -> list[list[str]]:
-    """Return the pairs of tools of which one has half its questions set aside for the other."""
-    pairs = Counter((row["expected"], row["fits"]) for row in results.doubtful if row["fits"])
-    overlapping = (
-        sorted(pair) for pair, count in pairs.items() if count >= len(groups.get(pair[0], ()))
+    tools = [figures(tool) for tool in {**variant.tokens, **groups} if tool != NO_TOOL]
+    runs = results.runs[variant.key]
+    confused = (pair for tool, rows in groups.items() for pair in _confusions(runs, tool, rows))
+    return ToolReport(
+        sorted(tools, key=lambda tool: (tool.score is None, tool.score)),
+        figures(NO_TOOL),
+        sorted(confused, key=lambda pair: -pair.share),
+        _word_overlap_score(results, variant) if scores else None,
+        _overlaps(results, groups),
     )
-    return list(map(list, dict.fromkeys(map(tuple, overlapping))))
 
 
-def _confusions(
-    results: Results, variant: str, tool: str, rows: list[str]
-) -> Iterator[dict[str, Any]]:
-    runs = (run for row in rows for run in results.by_variant[variant].get(row, ()))
-    choices = [run.score.choice for run in runs if run.score and run.score.choice]
+def sentence_values(results: Results, wholes: list[StoredVariant]) -> Iterator[SentenceValue]:
+    """Yield how much each of these variants falls when a sentence of it is left out."""
+    groups, by_fingerprint = results.rows_by_tool(), {v.fingerprint: v for v in reversed(wholes)}
+    for variant in results.manifest.variants:
+        if (ablation := variant.ablation) and (whole := by_fingerprint.get(ablation.whole)):
+            before, after = results.scores(whole), results.scores(variant)
+            lost = {row: before[row] - after[row] for row in before if row in after}
+            own_rows = groups.get(tool_of(ablation.key, groups), [])
+            own, overall = _mean(lost, own_rows), _mean(lost, list(lost))
+            yield SentenceValue(whole.wording, ablation.key, ablation.sentence, own, overall)
+
+
+def _mean(scores: Mapping[str, float], rows: list[str]) -> float | None:
+    known = [scores[row] for row in rows if row in scores]
+    return fmean(known) if known else None
+
+
+def _overlaps(results: Results, groups: Mapping[str, list[str]]) -> list[tuple[str, str]]:
+    """Return the pairs of tools of which one has half its questions set aside for the other."""
+    pairs = Counter((row.expected, row.fits) for row in results.doubtful if row.fits)
+    found = (pair for pair, count in pairs.items() if count >= len(groups.get(pair[0], ())))
+    return list(dict.fromkeys((min(pair), max(pair)) for pair in found))
+
+
+def _confusions(runs: RunsByRow, tool: str, rows: list[str]) -> Iterator[Confusion]:
+    scores = (run.score for row in rows for run in runs.get(row, ()))
+    choices = [score.choice for score in scores if score and score.choice]
     totals: dict[str, float] = {}
     for choice in choices:
         for taken in choice.taken.keys() - choice.expected:
             totals[taken] = totals.get(taken, 0) + choice.taken[taken]
     for taken, total in sorted(totals.items()):
         if (share := total / len(choices)) >= _SMALLEST_SHARE:
-            yield {"expected": tool, "taken": taken, "share": share}
+            yield Confusion(tool, taken, share)
 
 
-def _word_overlap_score(results: Results, variant: Mapping[str, Any]) -> float | None:
+def _word_overlap_score(results: Results, variant: StoredVariant) -> float | None:
     """Score a chooser that only counts the words which a question shares with each tool.
 
     A model's score means little where this one is as high, because the questions echo the tools.
     """
     vocabulary = {
-        tool: set(content_words(re.sub(r"[_.]", " ", tool) + " " + variant["descriptions"][tool]))
-        for tool in variant.get("tokens", {})
+        tool: set(content_words(re.sub(r"[_.]", " ", tool) + " " + variant.descriptions[tool]))
+        for tool in variant.tokens
     }
     tools_with = Counter(word for words in vocabulary.values() for word in words)
     hits = []
-    for question, label in results.rows.values():
-        asked = set(content_words(question))
+    for row in results.rows.values():
+        asked = set(content_words(row.question))
         overlaps = {NO_TOOL: 1e-9} | {
             tool: round(
                 sum(math.log(1 + len(vocabulary) / tools_with[w]) for w in words & asked), 6
@@ -126,8 +98,6 @@ def _word_overlap_score(results: Results, variant: Mapping[str, Any]) -> float |
             for tool, words in vocabulary.items()
         }
         highest = max(overlaps.values())
-        if label.tools:
-            hits.append(
-                fmean(tool in label.tools for tool in overlaps if overlaps[tool] == highest)
-            )
+        if row.tools:
+            hits.append(fmean(tool in row.tools for tool in overlaps if overlaps[tool] == highest))
     return fmean(hits) if hits and vocabulary else None

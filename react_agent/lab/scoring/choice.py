@@ -11,6 +11,7 @@ from react_agent.lab.scoring.matching import is_same
 from react_agent.models.messages import Reply
 
 UNREADABLE = "(unreadable)"
+HELD = "(held)"
 ANY_TOOL = "(any)"
 
 
@@ -37,7 +38,8 @@ def choice_of(run: Run, label: Label) -> Choice:
     calls = [step for step in run.steps if step.tool]
     if not calls:
         taken = NO_TOOL if run.status == Status.ANSWERED else _unknown_name(run) or UNREADABLE
-        return Choice(label.tools or (ANY_TOOL,), {taken: 1})
+        is_held = any(step.held for step in run.steps)
+        return Choice(label.tools or (ANY_TOOL,), {HELD if is_held else taken: 1})
     choices = []
     for step in calls[: 1 if run.settings.get("first_call") else None]:
         expected = label.tools or (str(step.tool_key),)

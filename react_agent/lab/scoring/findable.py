@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from react_agent.support.bm25 import Index
 from react_agent.support.text import KANJI, content_words, name_words
@@ -16,7 +15,7 @@ _POLITE = frozenset("please could would need want help some any there into about
 
 def findability(
     descriptions: Mapping[str, str], questions: Mapping[str, Sequence[str]]
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, tuple[float | None, list[str]]]:
     """Return each tool's `findable`, and the questions' words that its description `lacks`."""
     texts = {tool: " ".join([*name_words(tool), text]) for tool, text in descriptions.items()}
     index, found = Index(list(texts.values())), {}
@@ -30,8 +29,6 @@ def findability(
             for word in list(dict.fromkeys(_WORD.findall(question.lower()))) * (2 - is_hit)
             if word not in _POLITE and not set(content_words(word)) <= has
         )
-        found[tool] = {
-            "findable": sum(hits) / len(hits) if hits else None,
-            "lacks": [word for word, count in lacking.most_common(_SHOWN_WORDS) if count > 1],
-        }
+        lacks = [word for word, count in lacking.most_common(_SHOWN_WORDS) if count > 1]
+        found[tool] = sum(hits) / len(hits) if hits else None, lacks
     return found

@@ -1,97 +1,143 @@
-"""The gates that can fail an experiment in CI. A gate that compared nothing fails."""
+"""The gate that can fail an experiment in CI. A gate that compared nothing fails."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator
+from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+
+from msgspec import Struct, to_builtins
 
 from react_agent.core.run import NO_TOOL
+from react_agent.lab.folder import GATE, RUNS
+from react_agent.lab.manifest import StoredVariant
+from react_agent.lab.scoring.comparing import Scores
+from react_agent.lab.scoring.figures import GateResult, VariantFigures
 from react_agent.lab.scoring.results import Results
+from react_agent.support.checking import checked
+from react_agent.support.errors import UsageError
+from react_agent.support.files import check_format, read_bytes, write_json
 from react_agent.support.text import one_line
 
+FORMAT = 1
 _ROUNDING = 1e-9
 
-
-class Gate(NamedTuple):
-    name: str
-    failure: str | None
+Condition = tuple[str, str | None]  # Its name, and what is wrong if it failed.
 
 
-@dataclass(frozen=True)
-class Gates:
+class SavedVariant(Struct):
+    """A variant of the baseline, copied so that the gate stands when that folder has changed."""
+
+    variant: StoredVariant
+    scores: dict[str, float]
+    rows_by_tool: dict[str, list[str]]
+
+
+class Gate(Struct):
+    """The limits that a folder's variants must keep to. With none, nothing is checked."""
+
     fail_if_worse: bool = False
     max_drop: float | None = None
     min_accuracy: float | None = None
-    first_variant_only: bool = False
+    wordings: list[str] | None = None  # A variant that is added later is not gated.
+    saved: list[SavedVariant] | None = None  # Without these, the first variant is the baseline.
+    names_hidden: list[GateResult] = []
+    format: int = FORMAT
+
+    def saved_as(self, variant: StoredVariant) -> SavedVariant | None:
+        return next((each for each in self.saved or () if each.variant.key == variant.key), None)
 
     def check(
-        self, summary: Mapping[str, Any], results: Results, saved: Results | None
-    ) -> Iterator[Gate]:
-        variants = summary["variants"][: 1 if self.first_variant_only else None]
-        compared = variants if saved else variants[1:]
-        other = "its saved runs" if saved else "the baseline"
-        if not compared and (self.fail_if_worse or self.max_drop is not None):
+        self, results: Results, stored: list[StoredVariant], figures: list[VariantFigures]
+    ) -> Iterator[GateResult]:
+        """Check the variants of one model."""
+        first, pairs = stored[0], zip(stored, figures, strict=True)
+        gated = [pair for pair in pairs if not self.wordings or pair[0].wording in self.wordings]
+        compares = self.fail_if_worse or self.max_drop is not None
+        if compares and len(gated) < (2 if self.saved is None else 1):
             failure = "There is nothing to compare: add a second variant, or --baseline DIR."
-            yield Gate("there is something to compare", failure)
-        for variant in compared if self.fail_if_worse or self.max_drop is not None else ():
-            name, found = variant["name"], variant.get("vs_saved" if saved else "vs_baseline")
-            if not found:
-                failure = f"{name} shares no scored question with {other}, so nothing was compared."
-                yield Gate(f"{name} can be compared with {other}", failure)
-                continue
-            if self.fail_if_worse:
-                failure = f"{name} is worse than {other}, by {-100 * found['diff']:.0f} points."
-                is_worse = found["verdict"] == "worse"
-                yield Gate(f"{name} is no worse than {other}", failure if is_worse else None)
-            if self.max_drop is not None:
-                before = saved or results
-                old_scores = before.scores(name if saved else variants[0]["name"])
-                yield from _drops(name, results, before, old_scores, self.max_drop)
-        if saved and self.max_drop is not None and self.first_variant_only:
-            yield from _new_tools(results, saved)
-        for variant in variants if self.min_accuracy is not None else ():
-            yield _accuracy_gate(variant, self.min_accuracy or 0)
+            yield GateResult("there is something to compare", failure, *first.key)
+        for variant, own in gated:
+            conditions: list[Condition] = []
+            if compares and (variant is not first or self.saved is not None):
+                conditions += self._comparisons(results, variant, own, first)
+            if self.min_accuracy is not None:
+                conditions.append(_accuracy(own, self.min_accuracy))
+            yield from (GateResult(*condition, *variant.key) for condition in conditions)
+        yield from (result for result in self.names_hidden if result.model == first.model)
+
+    def _comparisons(
+        self, results: Results, variant: StoredVariant, own: VariantFigures, first: StoredVariant
+    ) -> Iterator[Condition]:
+        name, before = variant.wording, self.saved_as(variant)
+        other, found = "its saved runs", own.vs_saved
+        if self.saved is None:
+            before = SavedVariant(first, results.scores(first), results.rows_by_tool())
+            other, found = "the baseline", own.vs_baseline
+        if not (found and before):
+            failure = f"{name} shares no scored question with {other}, so nothing was compared."
+            yield f"{name} can be compared with {other}", failure
+            return
+        if self.fail_if_worse:
+            failure = f"{name} is worse than {other}, by {-100 * found.diff:.0f} points."
+            yield f"{name} is no worse than {other}", failure if found.verdict == "worse" else None
+        if self.max_drop is None:
+            return
+        yield from _drops(name, results, results.scores(variant), before, self.max_drop)
+        if self.saved and results.manifest.audit and before.variant.tokens:
+            known = {*before.variant.tokens, *results.rows_by_tool()}
+            for tool in sorted(variant.tokens.keys() - known):
+                advice = "Audit it, and renew the baseline."
+                yield f"{tool} has questions", f"{tool} is new, so no question tests it. {advice}"
 
 
-def _new_tools(results: Results, saved: Results) -> Iterator[Gate]:
-    """Fail for each tool that no question tests, unless the baseline lacked its questions too."""
-    now, before = (each.manifest["variants"][0].get("tokens", {}) for each in (results, saved))
-    for tool in (
-        sorted(now.keys() - before.keys() - results.rows_by_tool().keys()) if before else ()
-    ):
-        failure = f"{tool} is new, so no question tests it. Audit it, and renew the baseline."
-        yield Gate(f"{tool} has questions", failure)
+def read_gate(folder: Path) -> Gate:
+    """Return the gate that the folder was last run or reported with."""
+    if not (path := folder / GATE).exists():
+        return Gate()
+    try:
+        gate = checked(json.loads(read_bytes(path)), Gate, f"{path}: ")
+    except ValueError:
+        raise UsageError(f"{path} is damaged. Delete it, and give the gate's flags.") from None
+    check_format(gate.format, FORMAT, path)
+    return gate
 
 
-def _accuracy_gate(variant: Mapping[str, Any], lowest: float) -> Gate:
-    name, accuracy, failure = variant["name"], variant["accuracy"], None
+def remember_gate(folder: Path, gate: Gate) -> None:
+    if gate == Gate(wordings=gate.wordings):
+        (folder / GATE).unlink(missing_ok=True)
+    else:
+        write_json(folder / GATE, to_builtins(gate), folder / RUNS)
+
+
+def _accuracy(variant: VariantFigures, lowest: float) -> Condition:
+    name, accuracy, failure = variant.wording, variant.accuracy, None
     if accuracy is None:
         failure = f"{name} has no scored question."
     elif accuracy < lowest - _ROUNDING:
         failure = f"{name} is {accuracy:.1%} right, which is below {lowest:.1%}."
-    return Gate(f"{name} is at least {lowest:.0%} right", failure)
+    return f"{name} is at least {lowest:.0%} right", failure
 
 
 def _drops(
-    variant: str, results: Results, before: Results, old: Mapping[str, float], max_drop: float
-) -> Iterator[Gate]:
-    """Yield a gate for each tool that some questions expected before."""
-    new = results.scores(variant)
-    if not (groups := before.rows_by_tool()):
+    name: str, results: Results, new: Scores, before: SavedVariant, max_drop: float
+) -> Iterator[Condition]:
+    """Yield a condition for each tool that some questions expected before."""
+    old = before.scores
+    if not before.rows_by_tool:
         failure = "--max-drop compared nothing, because no question has an expect_tool."
-        yield Gate(f"{variant} has questions that expect a tool", failure)
-    for tool, expecting in groups.items():
+        yield f"{name} has questions that expect a tool", failure
+    for tool, expecting in before.rows_by_tool.items():
         subject = "the questions that no tool fits" if tool == NO_TOOL else tool
-        title = f"{variant}: {subject} falls by at most {max_drop:.0%}"
+        title = f"{name}: {subject} falls by at most {max_drop:.0%}"
         if not (rows := [row for row in expecting if row in old and row in new]):
-            yield Gate(title, f"{variant}: no question is left to compare for {subject}.")
+            yield title, f"{name}: no question is left to compare for {subject}."
             continue
         was, now = (fmean(scores[row] for row in rows) for scores in (old, new))
         lines = [
-            f"{variant}: {subject} fell from {was:.0%} to {now:.0%}, by more than {max_drop:.0%}.",
+            f"{name}: {subject} fell from {was:.0%} to {now:.0%}, by more than {max_drop:.0%}.",
             *(
-                f"  {old[row]:4.0%} → {new[row]:4.0%}  {one_line(results.rows[row][0])}"
+                f"  {old[row]:4.0%} → {new[row]:4.0%}  {one_line(results.rows[row].question)}"
                 for row in sorted(rows, key=lambda row: new[row] - old[row])
             ),
         ]
-        yield Gate(title, "\n".join(lines) if was - now > max_drop + _ROUNDING else None)
+        yield title, "\n".join(lines) if was - now > max_drop + _ROUNDING else None

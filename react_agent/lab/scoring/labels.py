@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from react_agent.agent.options import checked_question
 from react_agent.batch.questions import Question
 from react_agent.core.run import NO_TOOL
@@ -31,8 +33,22 @@ class Label(NamedTuple):
         call = f"{' or '.join(self.tools)} {to_json(self.arguments) if self.arguments else ''}"
         return ", ".join(filter(None, (call.strip(), *self.texts)))
 
-    def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"tools": list(self.tools), "expected": str(self)}
+
+class ListedQuestion(Struct):
+    """A question with its label, as the pages and summary.json show it."""
+
+    id: str
+    question: str
+    texts: list[str]
+    tools: tuple[str, ...]
+    arguments: dict[str, Any]
+    expected: str
+    fits: str | None = None  # Another tool that a doubtful question may fit.
+
+
+def listed(question: str, meta: Mapping[str, Any]) -> ListedQuestion:
+    label, fits = label_of(meta), meta.get("also_fits")
+    return ListedQuestion(row_id(question, meta), question, *label, str(label), fits and str(fits))
 
 
 def label_of(meta: Mapping[str, Any]) -> Label:
@@ -65,14 +81,9 @@ def is_doubtful(meta: Mapping[str, Any]) -> bool:
     return str(_value(meta, "doubtful")).lower() in ("true", "1", "yes")
 
 
-def set_aside(questions: Sequence[Question]) -> list[dict[str, Any]]:
-    """Describe the rows that are marked as doubtful, which are shown and not scored."""
-    return [
-        {"id": row_id(text, meta), "question": text, "fits": meta.get("also_fits")}
-        | label_of(meta).to_dict()
-        for text, meta in questions
-        if is_doubtful(meta)
-    ]
+def set_aside(questions: Sequence[Question]) -> list[ListedQuestion]:
+    """Return the rows that are marked as doubtful, which are shown and not scored."""
+    return [listed(text, meta) for text, meta in questions if is_doubtful(meta)]
 
 
 def without_column(meta: Mapping[str, Any], name: str) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import math
 
+from react_agent.support.text import counted
+
 ALPHA = 0.05
 
 
@@ -13,7 +15,8 @@ def fewest_changes(comparisons: int = 1) -> int:
 def smallest_effect(questions: int, comparisons: int) -> str:
     needed = fewest_changes(comparisons)
     if questions < needed:
-        return f"With {questions} questions no effect can be shown: the smallest takes {needed}."
+        asked = counted(questions, "question")
+        return f"With {asked} no effect can be shown: the smallest takes {needed}."
     return (
         f"The smallest effect that {questions} questions can show is {needed * 100 / questions:.0f}"
         f" points: {needed} that change one way, and none the other."

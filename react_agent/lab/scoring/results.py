@@ -5,7 +5,7 @@ import json
 import numbers
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
@@ -14,7 +14,15 @@ from react_agent.batch.journal import read_runs
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
-from react_agent.lab.scoring.labels import Label, is_doubtful, label_of, row_id, set_aside
+from react_agent.lab.manifest import Manifest, StoredVariant, VariantKey
+from react_agent.lab.scoring.labels import (
+    ListedQuestion,
+    is_doubtful,
+    label_of,
+    listed,
+    row_id,
+    set_aside,
+)
 from react_agent.lab.scoring.score import Score, score
 from react_agent.lab.spec import Scorer, load_scorer
 from react_agent.support.errors import UsageError
@@ -36,74 +44,47 @@ RunsByRow = dict[str, list[ScoredRun]]
 
 @dataclass
 class Results:
-    manifest: dict[str, Any]
+    """The scored runs of an experiment, by model and wording, and then by question."""
+
+    manifest: Manifest
     scorer: Scorer | None = None
     approvals: dict[str, float] = field(default_factory=dict)  # The scorer's verdicts, by run.
-    rows: dict[str, tuple[str, Label]] = field(default_factory=dict)  # Each question and label.
-    doubtful: list[dict[str, Any]] = field(default_factory=list)  # The rows that are set aside.
-    measure_names: dict[str, None] = field(default_factory=dict)
+    rows: dict[str, ListedQuestion] = field(default_factory=dict)
+    doubtful: list[ListedQuestion] = field(default_factory=list)
+    measures: dict[str, None] = field(default_factory=dict)  # Their names, in order.
+    runs: dict[VariantKey, RunsByRow] = field(default_factory=lambda: defaultdict(dict))
 
-    def __post_init__(self) -> None:
-        self.by_variant: dict[str, RunsByRow] = {
-            variant["name"]: defaultdict(list) for variant in self.manifest["variants"]
-        }
-
-    def add(self, run: Run, meta: Mapping[str, Any]) -> None:
+    def add(self, variant: VariantKey, run: Run, meta: Mapping[str, Any]) -> None:
         """Score a run by the label in `meta`. It replaces an earlier run with its key."""
-        row, label, key = row_id(run.question, meta), label_of(meta), str(run.key)
-        self.rows[row] = run.question, label
+        row, key = listed(run.question, meta), str(run.key)
+        self.rows[row.id] = row
         if self.scorer and not run.outage:
             self.approvals[key] = approves(self.scorer, run, meta)
-        scored = score(run, label, approved=self.approvals.get(key, 1))
-        self.measure_names.update(dict.fromkeys(scored.measures))
-        runs = self.by_variant[run.meta["variant"]][row]
-        runs[:] = [other for other in runs if other.key != key]
-        cause = run.outage_cause
-        runs.append(ScoredRun(key, run.meta["repeat"], None if run.outage else scored, cause))
+        scored = score(run, label_of(meta), approved=self.approvals.get(key, 1))
+        self.measures.update(dict.fromkeys(scored.measures))
+        others = [other for other in self.runs[variant].get(row.id, ()) if other.key != key]
+        new = ScoredRun(key, run.meta["repeat"], None if run.outage else scored, run.outage_cause)
+        self.runs[variant][row.id] = [*others, new]
 
     def scores(
-        self, variant: str, of: Callable[[Score], float] = lambda score: score.value
+        self, variant: StoredVariant, of: Callable[[Score], float] = lambda score: score.value
     ) -> dict[str, float]:
         """Return the mean score of each row that has a run without an outage."""
         values = {
             row: [of(run.score) for run in runs if run.score]
-            for row, runs in self.by_variant[variant].items()
+            for row, runs in self.runs[variant.key].items()
         }
         return {row: fmean(scored) for row, scored in values.items() if scored}
 
     def every_run(self) -> Iterator[ScoredRun]:
-        return (run for rows in self.by_variant.values() for runs in rows.values() for run in runs)
-
-    @property
-    def compared(self) -> list[dict[str, Any]]:
-        """The variants, less those that only weigh the sentences of a workbench's edit."""
-        return [v for v in self.manifest["variants"] if not (v.get("ablation") and v.get("tuned"))]
-
-    @property
-    def models(self) -> list[str]:
-        """The models across which the variants are repeated, if there are several."""
-        listed = (v["options"]["model"] for v in self.manifest["variants"] if v.get("wording"))
-        return list(dict.fromkeys(listed))
-
-    def of_model(self, model: str) -> "Results":
-        """Return one model's results, with each variant under the name of its wording."""
-        own = [v for v in self.manifest["variants"] if v["options"]["model"] == model]
-        variants = [
-            variant | {"name": variant.get("wording") or variant["name"]} for variant in own
-        ]
-        results = replace(self, manifest=self.manifest | {"variants": variants})
-        results.by_variant = {
-            new["name"]: self.by_variant[old["name"]]
-            for new, old in zip(variants, own, strict=True)
-        }
-        return results
+        return (run for rows in self.runs.values() for runs in rows.values() for run in runs)
 
     def rows_by_tool(self) -> dict[str, list[str]]:
         """Group the rows by each tool that they expect, or none."""
-        groups = defaultdict(list)
-        for row, (_, label) in self.rows.items():
-            for tool in label.tools:
-                groups[tool].append(row)
+        groups: dict[str, list[str]] = {}
+        for row in self.rows.values():
+            for tool in row.tools:
+                groups.setdefault(tool, []).append(row.id)
         return groups
 
 
@@ -115,35 +96,34 @@ def score_folder(
     If the folder is unfinished, `unfinished` may drop or keep the variants that lack runs.
     """
     manifest = files.read_manifest(folder)
-    is_partial = unfinished != "refuse" and not manifest["finished"]
-    if not (manifest["finished"] or is_partial):
+    if unfinished == "refuse" and not manifest.finished:
         raise UsageError(f"The experiment in {folder} is unfinished. Run it again to resume it.")
-    path, reference = folder / (manifest["questions"] or ""), manifest.get("scorer") or ""
+    path, reference = folder / (manifest.questions or ""), manifest.scorer or ""
     questions = read_questions(path) if path.is_file() else []
     current = {row_id(*row): row.meta for row in sorted(questions, key=_is_counted)}
     if not scorer and Path(reference.rpartition(":")[0]).is_file():
         scorer = load_scorer(reference)
     kept = folder / files.APPROVALS
     results = Results(manifest, scorer, json.loads(read_bytes(kept)) if kept.exists() else {})
-    results.doubtful = set_aside(questions) if questions else manifest.get("doubtful", [])
-    names = {variant.get("fingerprint"): variant["name"] for variant in manifest["variants"][::-1]}
-    for run in read_runs(folder / files.RUNS) if manifest.get("runs") != 0 else ():
-        row = row_id(run.question, run.meta)
-        if is_partial:  # It may still hold the runs of older variants and questions.
-            name = names.get(run.settings.get("fingerprint"))
-            if not name or (current and row not in current):
-                continue
-            run = replace(run, meta=run.meta | {"variant": name})
-        results.add(run, current.get(row, run.meta))
-    if is_partial and unfinished == "drop":
-        results = _finished_variants(results, len(list(filter(_is_counted, questions))), folder)
-    elif manifest.get("runs") == 0:  # The tools did not fit the model, so it has only questions.
-        results.rows = {row_id(*row): (row.text, label_of(row.meta)) for row in questions}
-    elif not is_partial:
+    results.doubtful = set_aside(questions) if questions else manifest.doubtful
+    by_name = {(v.model, v.former_name or v.wording): v for v in manifest.variants}
+    by_fingerprint = {variant.fingerprint: variant for variant in reversed(manifest.variants)}
+    for run in read_runs(folder / files.RUNS) if manifest.runs != 0 else ():
+        row, variant = row_id(run.question, run.meta), by_name.get((run.model, run.meta["variant"]))
+        if not manifest.finished:  # It may still hold the runs of older variants and questions.
+            is_asked = row in current or not current
+            variant = by_fingerprint.get(run.settings.get("fingerprint")) if is_asked else None
+        if variant:
+            results.add(variant.key, run, current.get(row, run.meta))
+    if manifest.runs == 0:  # The tools did not fit the model, so it has only questions.
+        results.rows = {row_id(*row): listed(*row) for row in questions}
+    elif manifest.finished:
         _check_whole(results, folder)
+    elif unfinished == "drop":
+        _drop_unfinished_variants(results, sum(map(_is_counted, questions)), folder)
     for row in (row for row, meta in current.items() if is_doubtful(meta)):
         results.rows.pop(row, None)
-        for by_row in results.by_variant.values():
+        for by_row in results.runs.values():
             by_row.pop(row, None)
     return results
 
@@ -168,21 +148,18 @@ def _is_counted(question: Question) -> bool:
     return not is_doubtful(question.meta)
 
 
-def _finished_variants(results: Results, questions: int, folder: Path) -> Results:
+def _drop_unfinished_variants(results: Results, questions: int, folder: Path) -> None:
     manifest = results.manifest
-    runs_a_row = manifest["repeats"] * (2 if manifest.get("both_orders") else 1)
-    planned = manifest.get("runs", 0) // len(manifest["variants"])
-    wanted = min(planned, questions * runs_a_row) if questions else planned
+    planned = (manifest.runs or 0) // len(manifest.variants)
+    wanted = min(planned, questions * manifest.runs_a_question) if questions else planned
     finished = [
         variant
-        for variant in manifest["variants"]
-        if 0 < wanted <= sum(map(len, results.by_variant[variant["name"]].values()))
+        for variant in manifest.variants
+        if 0 < wanted <= sum(map(len, results.runs[variant.key].values()))
     ]
-    if manifest["variants"][0] not in finished:
+    if manifest.variants[0] not in finished:
         raise UsageError(f"The first variant in {folder} is unfinished, so it is no baseline yet.")
-    results.manifest = manifest | {"variants": finished}
-    results.by_variant = {v["name"]: results.by_variant[v["name"]] for v in finished}
-    return results
+    manifest.variants = finished
 
 
 def _check_whole(results: Results, folder: Path) -> None:
@@ -190,8 +167,9 @@ def _check_whole(results: Results, folder: Path) -> None:
     found = sum(1 for _ in results.every_run())
     with (folder / files.RUNS).open("rb") as file:
         lines = sum(1 for line in file if line.strip())
-    full_grid = len(results.rows) * len(results.by_variant) * results.manifest["repeats"]
-    if (expected := max(results.manifest.get("runs", full_grid), lines, 1)) > found:
+    manifest = results.manifest
+    full_grid = len(results.rows) * len(manifest.variants) * manifest.repeats
+    if (expected := max(manifest.runs or full_grid, lines, 1)) > found:
         raise UsageError(
             f"{folder / files.RUNS} is damaged: only {found} of {expected} runs can be read. "
             "Run the experiment again, which redoes the others."

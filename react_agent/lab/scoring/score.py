@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from react_agent.core.run import Run
-from react_agent.lab.scoring.choice import Choice, choice_of
+from react_agent.lab.scoring.choice import HELD, Choice, choice_of
 from react_agent.lab.scoring.labels import Label
 from react_agent.lab.scoring.matching import holds
 from react_agent.support.text import to_json
@@ -65,7 +65,9 @@ def score(run: Run, label: Label, *, approved: float = 1) -> Score:
 
 
 def _call_faults(choice: Choice | None, label: Label) -> Iterator[str]:
-    if choice and choice.likeliest not in choice.expected:
+    if choice and choice.likeliest == HELD:
+        yield "A check held its call, so no tool was taken."
+    elif choice and choice.likeliest not in choice.expected:
         yield f"It took {choice.likeliest}, not {' or '.join(choice.expected)}."
     for name in choice.wrong_arguments if choice else ():
         yield f"The argument {name} is not {to_json(label.arguments[name])}."

@@ -1,88 +1,164 @@
 """What an experiment's figures mean. The terminal, both pages and the exit status all show this."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from react_agent.core.run import NO_TOOL
-from react_agent.lab.scoring.gates import Gate
+from react_agent.lab.manifest import Manifest, Rewrites
+from react_agent.lab.scoring.comparing import NEGLIGIBLE
+from react_agent.lab.scoring.figures import (
+    Advice,
+    Best,
+    Fall,
+    ModelFigures,
+    ToolFigures,
+    ToolReport,
+    VariantFigures,
+)
 from react_agent.lab.scoring.results import Results
-from react_agent.support.text import clip
+from react_agent.support.text import clip, counted
 
+BEST = "best"  # The optimiser's variant with the rewrites that it recommends.
 _GOOD_ENOUGH = 0.85
 
-Summary = Mapping[str, Any]
+
+def advise(models: list[ModelFigures], manifest: Manifest) -> Advice:
+    """Decide on all the models. A failed gate comes first, and then an outage."""
+    for index, model in enumerate(models):
+        if failed := next((gate for gate in model.gates if gate.failure), None):
+            cause = on_model(model, models, str(failed.failure).splitlines()[0])
+            advice = "Read the questions behind this before you accept the change."
+            return Advice(f"The gate failed. {cause}", advice, focus=failed.variant, model=index)
+    variants = [variant for model in models for variant in model.variants]
+    if outages := sum(variant.outages for variant in variants):
+        finding = f"{counted(outages, 'run')} had an outage, so there is no verdict yet."
+        return Advice(finding, "Run it again, once the cause below is fixed.")
+    if manifest.optimizer:
+        return _of_rewrites(models, manifest.optimizer)
+    each = [_of_one_model(model, manifest) for model in models]
+    findings = (on_model(m, models, own.finding) for m, own in zip(models, each, strict=True))
+    passed = "The gate passed. " if models[0].gates else ""
+    whole = replace(each[0], finding=passed + " ".join(findings))
+    if all(own.next == whole.next for own in each):
+        return whole
+    advice = "The models differ, so go by the one that you deploy."
+    return replace(whole, next=advice, winner=None, rival=None)
 
 
-class Finding(NamedTuple):
-    finding: str
-    next: str
-    winner: str | None = None  # The variant that the advice says to use, if there is one.
+def is_a_gain(models: list[ModelFigures], wording: str) -> bool:
+    """Tell whether a rewrite is better than the start on some model, and does harm on none."""
+    variants = [model.variant(wording) for model in models]
+    found = [v.vs_baseline for v in variants if v.vs_baseline and v.ranked and not v.fell]
+    is_harmless = all(each.verdict != "worse" and each.diff > -NEGLIGIBLE for each in found)
+    return len(found) == len(models) and is_harmless and any(f.verdict == "better" for f in found)
 
 
-def decide(summary: Summary, results: Results, gates: Sequence[Gate]) -> dict[str, Any]:
-    """Return the keys of summary.json that say what one model's figures mean."""
-    manifest: dict[str, Any] = results.manifest | {"variants": results.compared}
-    variants = summary["variants"]
-    failures = [gate.failure for gate in gates if gate.failure]
-    if failures:
-        finding = Finding(
-            f"The gate failed. {failures[0].splitlines()[0]}",
-            "Read the questions behind this before you accept the change.",
+def on_model(model: ModelFigures, models: list[ModelFigures], sentence: str) -> str:
+    return f"On {model.model}: {sentence}" if len(models) > 1 else sentence
+
+
+def failures(model: ModelFigures) -> Iterator[str]:
+    yield from (gate.failure for gate in model.gates if gate.failure)
+    if outages := sum(variant.outages for variant in model.variants):
+        yield f"{counted(outages, 'run')} had an outage and went unscored. Run again to retry."
+
+
+def caveats(model: ModelFigures, manifest: Manifest) -> Iterator[str]:
+    stored, tuned = {variant.key: variant for variant in manifest.variants}, []
+    for variant in model.variants:
+        name, described = variant.wording, stored[variant.model, variant.wording]
+        if variant.outages:
+            unranked = "" if variant.ranked else ", so it is not ranked"
+            cause = clip(variant.outage_cause or "A service could not answer.", 300)
+            yield f"{name} had {counted(variant.outages, 'outage')}{unranked}. The first: {cause}"
+        if described.ablation or manifest.runs == 0:
+            continue
+        if variant.held:
+            yield (
+                f"In {name}, a check held the call in {counted(variant.held, 'run')}, and a held "
+                "call scores 0. To judge the descriptions alone, use a prompt set with no checks, "
+                "such as tools@3."
+            )
+        if not (variant.ranked or variant.outages):
+            yield f"{name} has not been scored on every question, so it is not ranked."
+        yield from (f"Note that {_fall(name, tool)}" for tool in variant.fell[:3])
+        if described.tuned and variant.vs_baseline and variant.vs_baseline.diff > 0:
+            tuned.append(name)
+    if tuned:
+        yield (
+            f"The gain of {', '.join(tuned)} is on the questions that you were looking at. "
+            "Add new ones to see whether it holds."
         )
-    elif not any(variant["n"] for variant in variants):
-        finding = _of_nothing_scored(summary, manifest)
-    elif "optimizer" in manifest:
-        finding = _of_optimizer(summary, manifest["optimizer"])
-    elif variants[0].get("vs_saved"):
-        finding = _against_saved(variants[0], is_gated=bool(gates))
-    elif variants[1:] and all(each.get("ablation") for each in manifest["variants"][1:]):
-        finding = _of_sentences(summary)
-    elif summary["best"]:
-        finding = _of_variants(summary)
-    elif manifest.get("audit") and variants[0]["n"]:
-        finding = _of_audit(summary)
-    else:
-        only = max(variants, key=lambda variant: (variant["ranked"], variant["n"]))
-        finding = Finding(
-            f"{only['name']} scores {only['accuracy']:.0%} on {only['n']} questions.",
-            "Read the failures below, and add a variant that might mend them.",
+
+
+def general_caveats(models: list[ModelFigures], results: Results) -> list[str]:
+    first, *others = models
+    found = [
+        f"The scopes of {one} and {other} overlap: the questions cannot tell them apart."
+        for one, other in (first.by_tool.overlaps if first.by_tool else ())
+    ]
+    if count := len(results.doubtful):
+        found.append(f"Not scored, but in the report: {counted(count, 'doubtful question')}.")
+    if results.manifest.is_audit and first.variants[0].n and not others:
+        found.append(
+            f"These scores are for the model {first.model}. The effect of a wording carries over "
+            "to other models, but which tools are mixed up does only in part."
         )
-    if outages := sum(variant["outages"] for variant in variants):
-        failures.append(
-            f"{outages} runs had an outage and are not scored. Run again to retry them."
+    return found
+
+
+def _of_one_model(model: ModelFigures, manifest: Manifest) -> Advice:
+    variants, later = model.variants, manifest.by_model()[0][1:]
+    if not any(variant.n for variant in variants):
+        return _of_nothing_scored(model, manifest)
+    if changes := [(v.vs_saved, v.wording) for v in variants if v.vs_saved]:
+        found, name = min(changes, key=lambda pair: (pair[0].verdict != "worse", pair[0].diff))
+        words = {"better": "is better", "worse": "is worse"}
+        return Advice(
+            f"{name} {words.get(found.verdict, 'shows no clear change overall')}: "
+            f"{found.before + found.diff:z.0%} now, against {found.before:.0%} in the saved runs.",
+            "Read any questions that broke, below, before you accept the change.",
+            focus=name,
         )
-    return finding._asdict() | {
-        "caveats": _caveats(summary, manifest),
-        "gates": [gate._asdict() for gate in gates],
-        "failures": failures,
-    }
+    if later and all(variant.ablation for variant in later):
+        return _of_sentences(model)
+    if model.best:
+        return _of_variants(model, model.best)
+    if manifest.audit and variants[0].n and model.by_tool:
+        return _of_audit(model.by_tool)
+    only = max(variants, key=lambda variant: (variant.ranked, variant.n))
+    return Advice(
+        f"{only.wording} scores {only.accuracy:.0%} on {counted(only.n, 'question')}.",
+        "Read the failures below, and add a variant that might mend them.",
+    )
 
 
-def _of_nothing_scored(summary: Summary, manifest: Mapping[str, Any]) -> Finding:
-    searched = [tool for tool in summary.get("tools", ()) if tool["findable"] is not None]
-    if manifest.get("runs") == 0 and searched:
-        worst = min(searched, key=lambda tool: tool["findable"])
-        return Finding(
-            "The tools do not fit the model's context, so only a host's search was tried. "
-            f"It finds {worst['name']} least often, for {worst['findable']:.0%} of its questions.",
-            "Add the words that a description lacks. Score a part of the tools with --only.",
-        )
-    if any(variant["outages"] for variant in summary["variants"]):
-        return Finding("No run could be scored.", "Fix the cause below, and run it again.")
-    return Finding("Nothing has been scored yet.", "Run it first.")
+def _of_nothing_scored(model: ModelFigures, manifest: Manifest) -> Advice:
+    tools = model.by_tool.tools if model.by_tool else []
+    searched = [(tool.findable, tool.name) for tool in tools if tool.findable is not None]
+    if manifest.runs != 0 or not searched:
+        return Advice("Nothing has been scored yet.", "Run it first.")
+    share, name = min(searched)
+    return Advice(
+        "The tools do not fit the model's context, so only a host's search was tried. "
+        f"It finds {name} least often, for {share:.0%} of its questions.",
+        "Add the words that a description lacks. Score a part of the tools with --only.",
+    )
 
 
-def _of_audit(summary: Summary) -> Finding:
-    tools = summary.get("tools", [])
-    scored = [t for t in (*tools, summary.get("no_tool", {})) if t.get("score") is not None]
-    weak = sorted((t for t in scored if t["score"] < _GOOD_ENOUGH), key=lambda t: t["score"])
-    unscored = ", ".join(tool["name"] for tool in tools if tool["score"] is None)
-    sentences = [_weakness(tool, summary) for tool in weak if tool["name"] != NO_TOOL][:1]
-    sentences += [_weakness(tool, summary) for tool in weak if tool["name"] == NO_TOOL]
-    sentences += [f"No question was scored for {clip(unscored, 200)}."] * bool(unscored)
-    if named := [tool["name"] for tool in weak if tool["name"] != NO_TOOL]:
+def _of_audit(report: ToolReport) -> Advice:
+    weak = [tool for tool in report.rows if tool.score is not None and tool.score < _GOOD_ENOUGH]
+    weakest = next((tool for tool in weak if tool.name != NO_TOOL), None)
+    sentences = [_weakness(weakest, report)] if weakest else []
+    if report.no_tool in weak:
+        share = 1 - (report.no_tool.score or 0)
+        sentences.append(f"Of the questions that no tool fits, {share:.0%} draw a call.")
+    if unscored := ", ".join(tool.name for tool in report.tools if tool.score is None):
+        sentences.append(f"No question was scored for {clip(unscored, 200)}.")
+    if weakest:
         advice = (
-            f"Check that its questions really need {named[0]}. Then reword its description in "
+            f"Check that its questions really need {weakest.name}. Then reword its description in "
             "the workbench, or let the optimiser try."
         )
     elif unscored:
@@ -92,149 +168,97 @@ def _of_audit(summary: Summary) -> Finding:
     else:
         sentences = [f"No tool scores below {_GOOD_ENOUGH:.0%} on its questions."]
         advice = "Keep this folder as a baseline, and gate changes with --baseline."
-    return Finding(" ".join(sentences), advice)
+    return Advice(" ".join(sentences), advice)
 
 
-def _weakness(tool: Summary, summary: Summary) -> str:
-    if tool["name"] == NO_TOOL:
-        return f"Of the questions that no tool fits, {1 - tool['score']:.0%} draw a call."
-    sentence = f"{tool['name']} is the weakest tool: it gets {tool['score']:.0%} of its questions"
-    if rival := next(
-        (pair for pair in summary["confused"] if pair["expected"] == tool["name"]), None
-    ):
-        taken = "no tool" if rival["taken"] == NO_TOOL else rival["taken"]
-        sentence += f", and {rival['share']:.0%} go to {taken}"
+def _weakness(tool: ToolFigures, report: ToolReport) -> str:
+    sentence = f"{tool.name} is the weakest tool: it gets {tool.score:.0%} of its questions"
+    for rival in report.taken_instead(tool.name)[:1]:
+        taken = "no tool" if rival.taken == NO_TOOL else rival.taken
+        sentence += f", and {rival.share:.0%} go to {taken}"
     return f"{sentence}."
 
 
-def _of_sentences(summary: Summary) -> Finding:
+def _of_sentences(model: ModelFigures) -> Advice:
     """Name the sentence that matters, where each variant only leaves one out."""
-    pairs = zip(summary["variants"][1:], summary["sentences"], strict=False)
-    shown = [(v["vs_baseline"], each) for v, each in pairs if v["vs_baseline"]]
+    pairs = zip(model.variants[1:], model.sentences, strict=False)
+    shown = [(v.vs_baseline, each, v.wording) for v, each in pairs if v.vs_baseline]
     for verdict, effect, advice in (
         ("worse", "matters most: without it, the score falls", "Keep that sentence."),
         ("better", "does harm: without it, the score rises", "Try the text without it."),
     ):
-        if found := [pair for pair in shown if pair[0]["verdict"] == verdict]:
-            change, each = max(found, key=lambda pair: abs(pair[0]["diff"]))
-            finding = f"In {each['key']}, “{clip(each['sentence'], 120)}” {effect}"
-            return Finding(f"{finding} by {100 * abs(change['diff']):.0f} points.", advice)
-    return Finding(
-        f"{summary['questions']} questions do not show that any one sentence matters.",
+        if found := [each for each in shown if each[0].verdict == verdict]:
+            change, each, name = max(found, key=lambda each: abs(each[0].diff))
+            finding = f"In {each.key}, “{clip(each.sentence, 120)}” {effect}"
+            return Advice(f"{finding} by {100 * abs(change.diff):.0f} points.", advice, focus=name)
+    return Advice(
+        f"With {counted(model.variants[0].n, 'question')}, no one sentence is shown to matter.",
         "Read what each is worth, below. Add questions to decide.",
     )
 
 
-def _of_variants(summary: Summary) -> Finding:
-    top, by_name = summary["best"], {variant["name"]: variant for variant in summary["variants"]}
-    baseline, best, second = summary["variants"][0], by_name[top["name"]], by_name[top["runner_up"]]
-    scores = f"{best['accuracy']:.0%} against {second['accuracy']:.0%}"
-    verdict = top["vs_runner_up"]["verdict"]
-    beats_baseline = (best["vs_baseline"] or {}).get("verdict") == "better"
-    if verdict == "better" and (best is baseline or beats_baseline):
-        finding = f"{best['name']} is best: it beats {second['name']}, {scores}."
-        advice, winner = f"Use {best['name']}.", best["name"]
+def _of_variants(model: ModelFigures, top: Best) -> Advice:
+    baseline, best, rival = model.variants[0], *map(model.variant, (top.name, top.runner_up))
+    name, found, fell = best.wording, top.vs_runner_up, [(best, best.fell)]
+    advice = use = f"Use {name}."
+    beats_baseline = best.vs_baseline and best.vs_baseline.verdict == "better"
+    if found.verdict == "better" and (best is baseline or beats_baseline):
+        finding = f"{name} is best: it beats {rival.wording}, {_scores(best, rival)}."
     elif beats_baseline:
-        finding = (
-            f"{best['name']} is better than {baseline['name']}, {best['accuracy']:.0%} against "
-            f"{baseline['accuracy']:.0%}. It cannot be told from {second['name']}."
-        )
-        advice, winner = f"Use {best['name']}.", best["name"]
-    elif verdict == "same":
-        finding = f"{best['name']} and {second['name']} score the same overall, {scores}."
-        advice, winner = "Use the shorter or simpler of the two.", None
-        for name, fell in ((best["name"], top["fell"]), (second["name"], top["runner_up_fell"])):
-            if fell:
-                return _with_a_fall(finding, name, fell[0])
+        finding = f"{name} is better than {baseline.wording}, {_scores(best, baseline)}."
+        finding += f" These questions cannot tell it from {rival.wording}."
+    elif found.verdict == "same" or (found.verdict != "better" and not found.changed):
+        how = "score the same overall" if found.changed else "agree on every question"
+        finding = f"{name} and {rival.wording} {how}, {_scores(best, rival)}."
+        advice = "They are the same here. Take the shorter or simpler of the two."
+        fell += [(best, top.fell), (rival, top.runner_up_fell)]
     else:
-        rival = baseline if verdict == "better" else second
-        lead = "scores highest" if best["accuracy"] > rival["accuracy"] else "shares the top score"
+        rival = baseline if found.verdict == "better" else rival
+        lead = "shares the top score" if best.accuracy == rival.accuracy else "leads"
         finding = (
-            f"{best['name']} {lead}, but {summary['questions']} questions cannot tell it from "
-            f"{rival['name']}, {best['accuracy']:.0%} against {rival['accuracy'] or 0:.0%}."
+            f"{name} {lead}, but {counted(best.n, 'question')} cannot tell it from "
+            f"{rival.wording}, {_scores(best, rival)}."
         )
-        advice, winner = (
-            "Add questions like those on which the two disagree, and run it again.",
-            None,
-        )
-    if best["fell"]:
-        return _with_a_fall(finding, best["name"], best["fell"][0])
-    return Finding(finding, advice, winner)
+        advice = "Add questions like those on which the two disagree, and run it again."
+    for variant, tool in ((variant, tool) for variant, tools in fell for tool in tools):
+        finding += f" But {_fall(variant.wording, tool)}"
+        advice = f"Read the questions for {tool.name} before you take {variant.wording}."
+        break
+    if any((variant.accuracy or 0) > (best.accuracy or 0) for variant in model.variants):
+        advice = "Score the rest before you choose, since an unfinished variant is ahead."
+    if advice == use:
+        return Advice(finding, use, name, name, (rival if best is baseline else baseline).wording)
+    return Advice(finding, advice, None, name, rival.wording)
 
 
-def _with_a_fall(finding: str, variant: str, tool: Summary) -> Finding:
-    return Finding(
-        f"{finding} But {_fall(variant, tool)}",
-        f"Read the questions for {tool['name']} before you take {variant}.",
+def _of_rewrites(models: list[ModelFigures], rewrites: Rewrites) -> Advice:
+    keep = "Keep your descriptions."
+    if not (rewrites.changed or rewrites.rejected):
+        return Advice("No description was rewritten, so they stay as they were.", keep)
+    unseen = counted(models[0].variants[0].n, "unseen question")
+    if not (rewrites.changed and is_a_gain(models, BEST)):
+        keys = ", ".join(rewrites.changed + rewrites.rejected)
+        finding = f"On {unseen}, no rewrite is a clear gain that does no harm. Tried: {keys}."
+        return Advice(finding, f"{keep} A stronger --rewriter may do better.")
+    scores = ", and ".join(
+        _scores(model.variant(BEST), model.variants[0]) + f" on {model.model}" * (len(models) > 1)
+        for model in models
     )
-
-
-def _fall(variant: str, tool: Summary) -> str:
-    subject = (
-        "the questions that no tool fits fall"
-        if tool["name"] == NO_TOOL
-        else f"{tool['name']} falls"
-    )
-    return f"in {variant}, {subject} from {tool['was']:.0%} to {tool['now']:.0%}."
-
-
-def _against_saved(variant: Summary, *, is_gated: bool) -> Finding:
-    found = variant["vs_saved"]
-    words = {"better": "is better", "worse": "is worse"}
     finding = (
-        f"{'The gate passed. ' * is_gated}{variant['name']} "
-        f"{words.get(found['verdict'], 'shows no clear change overall')}: "
-        f"{found['before'] + found['diff']:.0%} now, "
-        f"against {found['before']:.0%} in the saved runs."
+        f"On {unseen}, the rewrite of {', '.join(rewrites.changed)} beats the start, {scores}. "
+        f"It changes the prompt by {rewrites.tokens_added:+} tokens."
     )
-    return Finding(finding, "Read any questions that broke, below, before you accept the change.")
-
-
-def _of_optimizer(summary: Summary, optimizer: Summary) -> Finding:
-    start, best = summary["variants"][:2]
-    if not optimizer["changed"] or not best["vs_baseline"]:
-        return Finding(
-            "No description was rewritten, so they stay as they were.", "Keep your descriptions."
-        )
-    finding = (
-        f"On {summary['questions']} unseen questions, "
-        f"the rewrite of {', '.join(optimizer['changed'])} "
-        f"scores {best['accuracy']:.0%} against {start['accuracy']:.0%} at the start. "
-        f"It changes the prompt by {optimizer['tokens_added']:+} tokens."
-    )
-    if best["vs_baseline"]["verdict"] != "better":
-        advice = "Keep your descriptions. A stronger --rewriter may do better."
-        return Finding(f"{finding} That is no clear gain.", advice)
-    if best["fell"]:
-        return _with_a_fall(finding, best["name"], best["fell"][0])
+    if rewrites.rejected:
+        finding += f" The rewrite of {', '.join(rewrites.rejected)} is not recommended."
     advice = "Check that the new wording is true, and copy it from changes.json."
-    return Finding(finding, advice, best["name"])
+    return Advice(finding, advice, BEST, BEST)
 
 
-def _caveats(summary: Summary, manifest: Mapping[str, Any]) -> list[str]:
-    caveats, tuned = [], []
-    for variant, described in zip(summary["variants"], manifest["variants"], strict=True):
-        name = variant["name"]
-        if variant["outages"]:
-            unranked = "" if variant["ranked"] else ", so it is not ranked"
-            cause = clip(variant["outage_cause"] or "A service could not answer.", 300)
-            caveats.append(f"{name} had {variant['outages']} outages{unranked}. The first: {cause}")
-        if described.get("ablation") or manifest.get("runs") == 0:
-            continue
-        if not (variant["ranked"] or variant["outages"]):
-            caveats.append(f"{name} has not been scored on every question, so it is not ranked.")
-        caveats += [f"Note that {_fall(name, tool)}" for tool in variant["fell"][:3]]
-        if described.get("tuned") and (variant["vs_baseline"] or {}).get("diff", 0) > 0:
-            tuned.append(name)
-    if tuned:
-        caveats.append(
-            f"The gain of {', '.join(tuned)} is on the questions that you were looking at. "
-            "Add new ones to see whether it holds."
-        )
-    for one, other in summary.get("overlaps", ()):
-        caveats.append(f"The scopes of {one} and {other} overlap: the questions cannot part them.")
-    if doubtful := summary["doubtful"]:
-        caveats.append(
-            f"{len(doubtful)} doubtful questions are shown in the report, and not scored."
-        )
-    return caveats
+def _scores(one: VariantFigures, other: VariantFigures) -> str:
+    return f"{one.accuracy or 0:.0%} against {other.accuracy or 0:.0%}"
+
+
+def _fall(variant: str, tool: Fall) -> str:
+    is_none = tool.name == NO_TOOL
+    subject = "the questions that no tool fits fall" if is_none else f"{tool.name} falls"
+    return f"in {variant}, {subject} from {tool.was:.0%} to {tool.now:.0%}."

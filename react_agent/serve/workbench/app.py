@@ -84,7 +84,7 @@ class Workbench:
         question = {"row": str | None, "question": str, "expected": list[str], "arguments": str}
         return [
             *routes,
-            self._json("GET", "study", study.state, variant=str),
+            self._json("GET", "study", study.state, variant=str, key=str),
             self._json("GET", "trace", study.trace, key=str),
             self._json("GET", "changes.json", study.changes, variant=str),
             self._json("POST", "score", study.score_the_rest),

@@ -11,12 +11,14 @@ from react_agent.agent.replaying import continue_from, first_unfinished_step, pr
 from react_agent.core.history import History
 from react_agent.core.run import Run, Status, Step
 from react_agent.engines.session import OnStep
-from react_agent.lab.report.data import status_in_words, step_data, trace_of
+from react_agent.lab.report.traces import status_in_words, step_data, trace_of
 from react_agent.serve.workbench.notebook import Notebook, new_run_id
 from react_agent.serve.workbench.worker import Task, Worker
 from react_agent.support.errors import UsageError
+from react_agent.support.text import clip
 
 _Texts = Mapping[str, str]
+_SHOWN_ANSWER = 80
 
 
 class Asker:
@@ -26,13 +28,16 @@ class Asker:
         self._live: dict[str, dict[str, Any]] = {}
         self._headings: dict[str, dict[str, Any]] = {}
         self._usual_seconds: float | None = None
+        self._latest: tuple[object, str] = None, ""  # The last request, and its run.
         self.state()  # This reads the stored runs before the page asks for them.
 
     def state(self) -> dict[str, Any]:
         live = dict(self._live)
         stored = {run_id: self._heading_of(run_id) for run_id in self._notebook.run_ids()}
+        runs = sorted((live | stored).items(), reverse=True)
+        replies = {run["follows"]: run_id for run_id, run in runs}
         return {
-            "runs": [{"id": key, **run} for key, run in sorted((live | stored).items())[::-1]],
+            "runs": [{"id": key, "reply": replies.get(key), **run} for key, run in runs],
             "descriptions": self.parts.descriptions,
             "model": self.parts.model_name,
             "prompt_set": self.parts.setup.prompts.ref,
@@ -69,7 +74,10 @@ class Asker:
             stop = task.cancellation
             return ask(parts, question, history=history, on_step=on_step, cancellation=stop)
 
-        return self._begin(parts, question, [], make_run)
+        request = question, dict(descriptions), follows
+        if self._latest[0] != request or self._latest[1] not in self._live:  # Or it came twice.
+            self._latest = request, self._begin(parts, question, [], make_run, follows)
+        return self._latest[1]
 
     def continue_from(self, run: str, step: int, descriptions: _Texts) -> str:
         parts, earlier = self._parts_with(descriptions), self._notebook.run(run)
@@ -92,14 +100,15 @@ class Asker:
         question: str,
         kept: list[Step],
         make_run: Callable[[OnStep, Task], Run],
+        follows: str | None = None,
     ) -> str:
         run_id, steps = new_run_id(), {id(step): replace(step, kept=True) for step in kept}
         own = self.parts.descriptions
         edited_from = {k: own[k] for k, text in parts.descriptions.items() if text != own[k]}
-        heading = _heading(question, parts.model_name, parts.setup.prompts.ref, list(edited_from))
+        about = question, parts.model_name, parts.setup.prompts.ref, list(edited_from), follows
 
         def show() -> None:
-            self._live[run_id] = heading | {"steps": list(map(step_data, steps.values()))}
+            self._live[run_id] = _heading(*about) | {"steps": list(map(step_data, steps.values()))}
             self.version += 1
 
         def work(task: Task) -> None:
@@ -114,7 +123,7 @@ class Asker:
             try:
                 run = make_run(on_step, task)
                 meta = {"edited_from": edited_from, "next_prompt": _next_prompt(parts, run)}
-                self._notebook.add_run(replace(run, meta=meta), run_id)
+                self._notebook.add_run(replace(run, meta=meta | {"follows": follows}), run_id)
                 self._usual_seconds = run.usage.seconds if run.ok else self._usual_seconds
             finally:
                 del self._live[run_id]
@@ -129,14 +138,21 @@ class Asker:
             try:
                 run = self._notebook.run(run_id)
             except UsageError as error:  # One damaged file must not hide the others.
-                return _heading(str(error), "", "", []) | {"status": "Damaged"}
-            heading = _heading(run.question, run.model, run.prompt_set.ref, list(_edits(run)))
-            self._headings[run_id] = heading | {"status": status_in_words(run)}
+                return _heading(str(error), "", "", [], None) | {"status": "Damaged"}
+            about = run.question, run.model, run.prompt_set.ref, list(_edits(run))
+            self._headings[run_id] = _heading(*about, run.meta.get("follows")) | {
+                "status": status_in_words(run),
+                "is_waiting": run.status == Status.NEEDS_INPUT,
+                "answer": clip(run.answer or "", _SHOWN_ANSWER),
+            }
         return self._headings[run_id]
 
 
-def _heading(question: str, model: str, prompt_set: str, edited: list[str]) -> dict[str, Any]:
-    return {"question": question, "model": model, "prompt_set": prompt_set, "edited": edited}
+def _heading(
+    question: str, model: str, prompt_set: str, edited: list[str], follows: str | None
+) -> dict[str, Any]:
+    about = {"question": question, "model": model, "prompt_set": prompt_set}
+    return about | {"edited": edited, "follows": follows}
 
 
 def _edits(run: Run) -> dict[str, str]:

@@ -1,9 +1,12 @@
 """The spec and the questions that the workbench edits. It writes only inside the folder."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL
@@ -30,14 +33,17 @@ from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import narrow, one_line
 
+_EDIT = re.compile(r"edit (\d+)")
+
 
 class EditableSpec:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
-        self._baseline: Variant | None = None
+        self._baselines: list[Variant] = []
+        self._lock = FileLock(folder / ".spec.lock")
         own = folder / files.SPEC
         self.path = own if spec_file.is_ours(own) else folder / "workbench.toml"
-        source = folder / (files.read_manifest(folder).get("spec") or self.path.name)
+        source = folder / (files.read_manifest(folder).spec or self.path.name)
         if not source.is_file():
             raise UsageError(
                 f"{folder} does not know its spec. Run `react-agent experiment run SPEC --out "
@@ -60,30 +66,40 @@ class EditableSpec:
             tables |= with_corrections(Path(tables["questions"]), edits, self._folder)
         return tables
 
+    def save_as_it_is(self) -> Spec:
+        """Write the spec into the folder, since the manifest will name that file."""
+        with self._lock:
+            return self._save(self.tables)
+
     def load(self, *, baseline_only: bool = False) -> Spec:
         tables = self.tables
         return self._build(tables | {"variant": tables["variant"][: 1 if baseline_only else None]})
 
-    def write(self) -> None:
-        self._save(self.tables)
+    def add_edit(self, parent: str, descriptions: dict[str, str]) -> Spec:
+        """Add a variant with these descriptions, under a number above all that are in use."""
+        with self._lock:  # Another workbench may be adding one too.
+            names = (table.get("name", "") for table in self.tables["variant"])
+            numbers = (int(found[1]) for name in names if (found := _EDIT.fullmatch(name)))
+            return self.add_variant(parent, f"edit {max(numbers, default=0) + 1}", descriptions)
 
-    def add_variant(self, parent: str, name: str, **options: Any) -> Spec:
-        """Add a variant that is like `parent`, apart from these options."""
-        tables = self.tables["variant"]
-        like = next((table for table in tables if table.get("name") == parent), tables[0])
-        like = {key: value for key, value in like.items() if key != "ablate"}
-        descriptions = tables[0].get("descriptions", {}) | options.pop("descriptions")
-        added = like | {"name": name, "tuned": True, "descriptions": descriptions, **options}
-        others = [table for table in tables if table.get("name") != name]
-        return self._save(self.tables | {"variant": [*others, added | {"started_from": parent}]})
+    def add_variant(self, parent: str, name: str, texts: dict[str, str], **more: str) -> Spec:
+        """Add a variant that is like `parent`, apart from these descriptions."""
+        with self._lock:
+            tables = self.tables
+            variants = tables["variant"]
+            like = next((table for table in variants if table.get("name") == parent), variants[0])
+            added = {key: value for key, value in like.items() if key != "ablate"} | more
+            added |= {"name": name, "tuned": True, "started_from": parent}
+            added["descriptions"] = variants[0].get("descriptions", {}) | texts
+            others = [table for table in variants if table.get("name") != name]
+            return self._save(tables | {"variant": [*others, added]})
 
     def delete_variant(self, name: str) -> Spec:
-        """Delete an edit with its weighings. The edits that were built on it keep their texts."""
-        tables = self.tables["variant"]
-        if not any(table.get("name") == name and table.get("tuned") for table in tables[1:]):
-            raise UsageError("Only an edit that was made in the workbench can be deleted here.")
-        kept = [t for t in tables if name != t.get("started_from" if "ablate" in t else "name")]
-        return self._save(self.tables | {"variant": kept})
+        with self._lock:
+            variants = self.tables["variant"]
+            if not any(table.get("name") == name and table.get("tuned") for table in variants[1:]):
+                raise UsageError("Only an edit that was made in the workbench can be deleted here.")
+            return self._save(self.tables | {"variant": spec_file.without_edit(variants, name)})
 
     @property
     def deleted(self) -> dict[str, Question]:
@@ -127,8 +143,7 @@ class EditableSpec:
             others.insert(rows.index(old) if old else len(others), new)
         if all(is_doubtful(row.meta) for row in others):
             raise UsageError("An experiment needs at least one question.")
-        assert self._baseline
-        by_probability = bool(self._baseline.parts.options.measure)
+        by_probability = bool(self._baselines[0].parts.options.measure)
         check_rows(
             others, "The questions", has_scorer="scorer" in tables, needs_tool=by_probability
         )
@@ -144,8 +159,7 @@ class EditableSpec:
         return self._save(tables | {"questions": target} | copied)
 
     def _check_tools(self, expected: list[str]) -> None:
-        assert self._baseline
-        names = self._baseline.parts.setup.names
+        names = self._baselines[0].parts.setup.names
         if strange := set(expected) - {*names, *names.values(), NO_TOOL}:
             raise unknown("tool", min(strange), [*names, NO_TOOL])
 
@@ -158,8 +172,8 @@ class EditableSpec:
 
     def _build(self, tables: dict[str, Any]) -> Spec:
         paths = {key: str(value) for key, value in tables.items() if isinstance(value, Path)}
-        spec = build_spec(tables | paths, self.path, self._baseline)
-        self._baseline = spec.variants[0]
+        spec = build_spec(tables | paths, self.path, self._baselines)
+        self._baselines = spec.baselines
         return spec
 
 

@@ -17,13 +17,13 @@ from react_agent.serve.workbench.worker import Task
 from react_agent.support.errors import UsageError
 
 
-def name_of(variant: Variant) -> str:
-    """Return the name that the page shows, which is the same on every model."""
-    return variant.wording or variant.name
-
-
 def score(
-    spec: Spec, folder: Path, names: Sequence[str], key: str, task: Task, add: Callable[[Run], None]
+    spec: Spec,
+    folder: Path,
+    names: Sequence[str],
+    key: str,
+    task: Task,
+    add: Callable[[Variant, Run], None],
 ) -> None:
     """Score these variants in this order. The questions of the description `key` come first."""
     tools = spec.variants[0].parts.setup.names
@@ -33,17 +33,16 @@ def score(
         return bool(concerned & set(label_of(job.meta).tools or [NO_TOOL]))
 
     def arrange(plan: Plan) -> Plan:
-        wanted = [(v, jobs) for name in names for v, jobs in plan if name_of(v) == name]
+        wanted = [(v, jobs) for name in names for v, jobs in plan if v.wording == name]
         return [
             (variant, [job for job in jobs if is_concerned(job) == is_first])
             for is_first in (True, False)
             for variant, jobs in wanted
         ]
 
-    def on_run(run: Run) -> None:
-        is_weighing = any(v.ablated for v in spec.variants if v.name == run.meta["variant"])
-        task.label = "Weighing sentences" if is_weighing else f"Scoring {run.meta['variant']}"
-        add(run)
+    def on_run(variant: Variant, run: Run) -> None:
+        task.label = "Weighing sentences" if variant.ablated else f"Scoring {variant.wording}"
+        add(variant, run)
         if run.outage and not run.steps:
             raise UsageError(f"{run.outage_cause} Fix that, and choose Score the rest.")
 
@@ -53,7 +52,7 @@ def score(
 
 def seconds_for_a_variant(spec: Spec, results: Results) -> float:
     """Estimate it from the baseline's runs, for use until a task has a pace of its own."""
-    parts, rows = spec.variants[0].parts, results.by_variant[spec.variants[0].name].values()
+    parts, rows = spec.variants[0].parts, results.runs[spec.variants[0].key].values()
     seconds = sum(run.score.measures["seconds"] or 0 for row in rows for run in row if run.score)
     tokens = estimate_tokens(parts.setup.prompts.tool_list(parts.setup.listings))
     reading = tokens / TOKENS_READ_A_SECOND if parts.capabilities.prefix_cache else 0

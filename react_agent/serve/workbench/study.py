@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +11,21 @@ from react_agent.batch.journal import find_run, open_journal
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
 from react_agent.lab.baseline import changed_tools, first_run
-from react_agent.lab.report.data import page_data, trace_of
-from react_agent.lab.report.page import overview_values, templates, write_report
+from react_agent.lab.manifest import StoredVariant
+from react_agent.lab.report.grid import page_data
+from react_agent.lab.report.page import overview, templates, write_report
+from react_agent.lab.report.traces import trace_of
 from react_agent.lab.running import open_plan, with_saved_defaults
-from react_agent.lab.scoring.across_models import full_summary
-from react_agent.lab.scoring.by_tool import tool_figures
-from react_agent.lab.scoring.labels import label_of, row_id
+from react_agent.lab.scoring.gates import Gate, read_gate
+from react_agent.lab.scoring.labels import listed, row_id
 from react_agent.lab.scoring.results import Results, score_folder
+from react_agent.lab.scoring.summary import summarise
 from react_agent.lab.spec import Spec
+from react_agent.lab.variants import Variant
+from react_agent.models.protocol import estimate_tokens
 from react_agent.serve.workbench.editable_spec import EditableSpec
-from react_agent.serve.workbench.scorer import name_of, score, seconds_for_a_variant
+from react_agent.serve.workbench.moves import moves, sentence_worth
+from react_agent.serve.workbench.scorer import score, seconds_for_a_variant
 from react_agent.serve.workbench.worker import Task, Worker
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import clip
@@ -31,7 +35,7 @@ class Study:
     def __init__(self, folder: Path, worker: Worker) -> None:
         self.folder, self._worker = folder, worker
         self.editable = EditableSpec(folder)
-        self.version = 0
+        self.version, self._gate = 0, read_gate(folder)
         self._lock, self._changing = threading.RLock(), threading.Lock()
         self._scoring: list[str] = []  # The variants that the running task is to finish.
         self.spec = self.editable.load(baseline_only=True)
@@ -53,23 +57,29 @@ class Study:
             return "The tools' file has changed. This page still scores the tools as they were."
         return None
 
-    def state(self, variant: str) -> dict[str, Any]:
-        """Return what the tab shows. Its table of tools is of this variant."""
+    def state(self, variant: str, key: str) -> dict[str, Any]:
+        """Return what the tab shows while this description of this variant is being edited."""
         with self._lock:
-            results = self._shown
-            summary = full_summary(results)
-            chosen = next(
-                (v for v in results.compared if v["name"] == variant), results.compared[0]
-            )
-            by_tool = tool_figures(results, chosen) if "tools" in summary else {}
-            values = overview_values(summary | by_tool, results) | {"tools_of": chosen["name"]}
-            scored = (run.score for run in self._results.every_run())
-            return page_data(results, summary) | {
-                "overview": templates().get_template("overview.html").render(values),
-                "sentences": summary["sentences"],
+            results, gate = self._results, self._gate
+            summary, manifest = summarise(results, gate), results.manifest
+            edited = self._wordings.get(variant) or manifest.variants[0]
+            moved, worth = [], []
+            for model, group in zip(summary.models, manifest.by_model(), strict=True):
+                heading = model.model if manifest.models else ""
+                own = (each for each in group[1:] if each.wording == edited.wording)
+                moved += [(heading, moves(results, group, each, key)) for each in own]
+                worth += [(heading, each) for each in sentence_worth(model, edited.wording, key)]
+            tables = templates(__package__).get_template("moves.html")
+            scored = sum(bool(run.score) for run in results.every_run())
+            return page_data(results, summary, gate) | {
+                "about": [variant, key],
+                "overview": overview(results, summary, gate, edited.wording),
+                "moves": tables.render(tables=moved),
+                "worth": tables.render(tables=worth),
+                "tokens": estimate_tokens(edited.descriptions.get(key, "")),
                 "deleted": {row: text for row, (text, _) in self.editable.deleted.items()},
                 "changed_tools": self._changed_tools,
-                "unscored": sum(map(bool, scored)) < self._results.manifest.get("runs", 0),
+                "unscored": scored < (manifest.runs or 0),
                 "command": f"react-agent experiment run {self.editable.path} --out {self.folder}",
             }
 
@@ -80,39 +90,39 @@ class Study:
 
     def changes(self, variant: str) -> dict[str, str]:
         """Return the descriptions in which a variant differs from the baseline."""
-        described = {each["name"]: each["descriptions"] for each in self._shown.compared}
-        if variant not in described:
-            raise unknown("variant", variant, described)
-        baseline = next(iter(described.values()))
-        return {key: text for key, text in described[variant].items() if text != baseline.get(key)}
+        if not (found := self._wordings.get(variant)):
+            raise unknown("variant", variant, self._wordings)
+        baseline = self._results.manifest.variants[0].descriptions
+        return {key: text for key, text in found.descriptions.items() if text != baseline.get(key)}
 
     def save_edit(self, variant: str, key: str, text: str) -> str:
         """Save a variant with one more description changed, score it, and return its name."""
         with self._changing:
-            descriptions = self.changes(variant) | {key: text}
-            variants = {each["name"]: each for each in self._shown.compared}
-            if not (start := variants.get(variant)) or key not in start["descriptions"]:
+            descriptions, start = self.changes(variant) | {key: text}, self._wordings[variant]
+            if key not in start.descriptions:
                 raise UsageError("That description is gone. Reload the page.")
-            wanted = start["options"], start["descriptions"] | {key: text}
-            same = (n for n, v in variants.items() if (v["options"], v["descriptions"]) == wanted)
-            if not (name := str(next(same, ""))):
-                name = next(new for n in count(1) if (new := f"edit {n}") not in variants)
-                self._change(self.editable.add_variant, variant, name, descriptions=descriptions)
+            wanted = start.options, start.descriptions | {key: text}
+            same = (n for n, v in self._wordings.items() if (v.options, v.descriptions) == wanted)
+            if name := next(same, ""):
+                self._change(self.editable.save_as_it_is)
+            else:
+                self._change(lambda: self.editable.add_edit(variant, descriptions))
+                name = list(self._wordings)[-1]
             self._score([name, variant], key)
             return name
 
     def weigh_sentences(self, variant: str, key: str) -> None:
         with self._changing:
             name, texts = f"{key} in {variant}", self.changes(variant)
-            if not (self._shown.compared[0]["descriptions"] | texts).get(key, "").strip():
+            if not self._wordings[variant].descriptions.get(key, "").strip():
                 raise UsageError("This description has no sentence to weigh.")
-            self._change(self.editable.add_variant, variant, name, descriptions=texts, ablate=key)
-            weighings = (n for n in map(name_of, self.spec.variants) if n.startswith(f"{name}: "))
-            self._score([variant, *weighings], key)
+            self._change(lambda: self.editable.add_variant(variant, name, texts, ablate=key))
+            ablations = [v.wording for v in self.spec.variants if v.wording.startswith(f"{name}: ")]
+            self._score([variant, *ablations], key)
 
     def delete_variant(self, variant: str) -> None:
         with self._changing:
-            self._change(self.editable.delete_variant, variant)
+            self._change(lambda: self.editable.delete_variant(variant))
             self._score([])
 
     def change_question(self, **change: Any) -> None:
@@ -124,25 +134,24 @@ class Study:
 
     def score_the_rest(self) -> None:
         with self._changing:
-            self._change(self.editable.load)
-            self._score(list(map(name_of, self.spec.variants)))
+            self._change(self.editable.save_as_it_is)
+            self._score([variant.wording for variant in self.spec.variants])
 
     @property
-    def _shown(self) -> Results:
-        """The results of the first model, if there are several."""
-        results = self._results
-        return results.of_model(results.models[0]) if results.models else results
+    def _wordings(self) -> dict[str, StoredVariant]:
+        """The variants that can be edited. Their texts are the same on every model."""
+        return {variant.wording: variant for variant in self._results.manifest.by_model()[0]}
 
     def _change_questions(self, change: Callable[[], Spec]) -> None:
         with self._changing:
-            variants = full_summary(self._shown)["variants"]
+            variants = summarise(self._results, Gate()).variants
             self._change(change)
-            self._score([variant["name"] for variant in variants if variant["ranked"]])
+            self._score([variant.wording for variant in variants if variant.ranked])
 
-    def _change(self, change: Callable[..., Spec], *arguments: Any, **options: Any) -> None:
+    def _change(self, change: Callable[[], Spec]) -> None:
         if self._changed_tools:
             raise UsageError(str(self.notice()))
-        spec, scoring = change(*arguments, **options), self._scoring
+        spec, scoring = change(), self._scoring
         self._worker.stop()
         self._worker.wait()
         self._scoring = scoring
@@ -151,11 +160,11 @@ class Study:
     def _score(self, variants: Sequence[str], key: str = "") -> None:
         """Score these variants, and then go on with those that were being scored."""
         spec = self.spec
-        names = list(dict.fromkeys([*variants, *self._scoring, name_of(spec.variants[0])]))
+        names = list(dict.fromkeys([*variants, *self._scoring, spec.variants[0].wording]))
 
-        def add(run: Run) -> None:
+        def add(variant: Variant, run: Run) -> None:
             with self._lock:
-                self._results.add(run, run.meta)
+                self._results.add(variant.key, run, run.meta)
                 self.version += 1
 
         def work(task: Task) -> None:
@@ -163,29 +172,24 @@ class Study:
                 score(spec, self.folder, names, key, task, add)
             finally:
                 self._scoring = [] if self._scoring is names else self._scoring
-            if files.read_manifest(self.folder)["finished"]:
+            if files.read_manifest(self.folder).finished:
                 with self._lock:
-                    write_report(self.folder, self._results)
+                    write_report(self.folder, self._results, self._gate)
 
-        if self._changed_tools:
-            raise UsageError(str(self.notice()))
         self._scoring = names
-        self.editable.write()  # The manifest will name this file as its spec.
         seconds = seconds_for_a_variant(spec, self._results) * max(len(variants) - 1, 1)
         self._worker.begin("Reading the tools", work, seconds or None)
 
     def _load(self, spec: Spec) -> None:
         spec = with_saved_defaults(spec, self.folder)
-        stored = files.read_manifest(self.folder)
-        results = Results(
-            files.manifest_of(spec, self.folder) | {"date": stored["date"]}, spec.scorer
-        )
-        results.doubtful = spec.doubtful
-        results.rows = {row_id(*row): (row.text, label_of(row.meta)) for row in spec.questions}
+        results = Results(files.manifest_of(spec, self.folder), spec.scorer, doubtful=spec.doubtful)
+        results.manifest.date = files.read_manifest(self.folder).date
+        results.rows = {row_id(*row): listed(*row) for row in spec.questions}
         with open_journal(self.folder / files.RUNS, is_ours=True, shares_texts=True) as journal:
-            for _, jobs in open_plan(spec, journal):
+            for variant, jobs in open_plan(spec, journal):
                 for job in (job for job in jobs if job.key in journal.entries):
-                    results.add(replace(journal.read(job.key), meta=job.meta), job.meta)
+                    run = replace(journal.read(job.key), meta=job.meta)
+                    results.add(variant.key, run, job.meta)
         with self._lock:
             self.spec, self._results = spec, results
             self.version += 1

@@ -1,11 +1,9 @@
-// The questions, the differences and the traces. All outside text goes in as text, never as markup.
+// The questions, the differences and the traces. The program has made every comparison.
+// All outside text goes in as text, never as markup.
 const ROWS_A_PAGE = 200;
-const NOTABLE_CHANGE = 0.1;
 
 const byId = (id) => document.getElementById(id);
 const percent = (share) => `${Math.round(100 * share)}%`;
-const mean = (values) => (values.length ? values.reduce((sum, value) => sum + value) / values.length : null);
-const meanScore = (runs) => mean(runs.filter((run) => !run.outage).map((run) => run.score));
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -54,7 +52,7 @@ function outcomeView(trace) {
     rows.length > 0 && [element("h4", {}, "Chances"), element("table", {}, rows)],
     trace.answer && element("p", { className: "answer" }, trace.answer),
     Object.entries(trace.objections).map(([reason, claims]) => caveat(`${reason[0].toUpperCase()}${reason.slice(1)}: ${claims.join(", ")}`)),
-    trace.error && caveat(trace.error),
+    trace.errors.map(caveat),
     trace.writes.map((write) => element("p", { className: "note" }, `May have written: ${write}`)),
     trace.books.map(bookView),
   ].flat().filter(Boolean);
@@ -95,24 +93,11 @@ function differencesView(from, to) {
   return views.length ? views : [element("p", { className: "note" }, "Their options and descriptions are the same.")];
 }
 
-/** Return how far a row's score moved from one variant to another, on the repeats that both have. */
-function changeOf(row, variant, base) {
-  const runs = row.runs[variant];
-  const sameRepeats = row.runs[base].filter((run) => runs.some((other) => other.repeat === run.repeat));
-  const [before, after] = [variant === base ? row.saved : meanScore(sameRepeats), meanScore(runs)];
-  return before === null || after === null ? null : after - before;
-}
-
-/** Return the index of the variant that an edit started from, or else of the baseline. */
-const baseOf = (variants, index) => Math.max(0, variants.findIndex((each) => each.name === variants[index].started_from));
-
 /** Wire up details.html. `rowActions` may add controls to a question, and `leads` puts rows first. */
 function resultsView({ loadTrace, rowActions = () => [], leads = () => false }) {
   let data = { variants: [], rows: [] };
   let limit = ROWS_A_PAGE;
   const filters = Object.fromEntries(["show", "tool", "variant", "text"].map((name) => [name, byId(`filter-${name}`)]));
-
-  const moveOf = (row, variant) => changeOf(row, variant, baseOf(data.variants, variant));
 
   function rivalsView(row, variant, run, trace) {
     const described = (role, tool) => element("div", {}, element("h4", {}, `${role}: ${tool}`), element("pre", {},
@@ -123,7 +108,7 @@ function resultsView({ loadTrace, rowActions = () => [], leads = () => false }) 
 
   async function openTrace(row, variant, run) {
     const trace = await loadTrace(run.key);
-    byId("trace-title").textContent = `${data.variants[variant].name}: ${trace.status}, ${trace.seconds.toFixed(1)} s`;
+    byId("trace-title").textContent = `${data.variants[variant].title}: ${trace.status}, ${trace.seconds.toFixed(1)} s`;
     const wrong = run.outage ? `Not scored, because of an outage. ${run.outage}` : run.faults?.join("\n");
     byId("trace").lastElementChild.replaceChildren(element("div", {}, labelled("Question", row.question),
       rivalsView(row, variant, run, trace) || labelled("Expected", row.expected), labelled("What was wrong", wrong),
@@ -140,58 +125,64 @@ function resultsView({ loadTrace, rowActions = () => [], leads = () => false }) 
     return element("button", { id: `run-${run.key}`, className: kind, ariaLabel: `${kind}: ${text}`, onclick }, text);
   }
 
+  const savedTitle = (variant) => (data.variants.length > 1 ? data.versions[data.variants[variant].before].title : "Saved");
+
   function rowView(row, columns) {
     // A narrow screen has no head to the table, so each cell carries its column's name.
-    const cell = (name, ...content) => element("td", { className: "text", title: name }, ...content);
-    const cells = columns.map((variant) => {
-      const change = moveOf(row, variant);
-      const moved = Math.abs(change) >= NOTABLE_CHANGE && element("span", { className: change > 0 ? "gain" : "loss" },
-        ` ${change > 0 ? "▲" : "▼"}${Math.round(100 * Math.abs(change))}`);
-      return cell(data.variants[variant].name, row.runs[variant].map((run) => runButton(row, variant, run)), moved);
+    const cell = (title, ...content) => element("td", { className: "text", title }, ...content);
+    const cells = columns.flatMap((variant) => {
+      const { runs, saved, points } = row.cells[variant];
+      const moved = points !== 0 && element("span", { className: points > 0 ? "gain" : "loss" }, ` ${points > 0 ? "▲" : "▼"}${Math.abs(points)}`);
+      return [data.variants[variant].before && cell(savedTitle(variant), saved === null ? "-" : percent(saved)),
+        cell(data.variants[variant].title, runs.map((run) => runButton(row, variant, run)), moved)];
     });
-    const saved = data.saved && cell("Saved", row.saved === null ? "-" : percent(row.saved));
     const expected = element("div", { className: "note" }, `Expects ${row.expected || "the scorer's approval"} `, rowActions(row));
-    return element("tr", {}, element("th", {}, element("div", { className: "question" }, row.question), expected), saved, cells);
+    return element("tr", { id: `row-${encodeURIComponent(row.id)}` }, element("th", {}, element("div", { className: "question" }, row.question), expected), cells);
   }
 
   function showQuestions() {
     const chosen = filters.variant.value ? [+filters.variant.value] : data.variants.map((_, index) => index);
+    const cellsOf = (row) => chosen.map((variant) => row.cells[variant]);
     const fits = {
       "": () => true,
-      failed: (row) => chosen.some((variant) => row.runs[variant].some((run) => run.faults || run.outage)),
-      changed: (row) => chosen.some((variant) => Math.abs(moveOf(row, variant)) >= NOTABLE_CHANGE),
-      broke: (row) => chosen.some((variant) => moveOf(row, variant) <= -NOTABLE_CHANGE),
-      disagree: (row) => data.rivals.length && Math.abs(changeOf(row, ...data.rivals)) >= NOTABLE_CHANGE,
+      failed: (row) => cellsOf(row).some((cell) => cell.runs.some((run) => run.faults || run.outage)),
+      changed: (row) => cellsOf(row).some((cell) => cell.points !== 0),
+      broke: (row) => cellsOf(row).some((cell) => cell.points < 0),
+      disagree: (row) => row.disagree,
     }[filters.show.value];
     const words = filters.text.value.normalize("NFKC").toLowerCase();
-    const interest = (row) => 10 * leads(row) + 2 * Math.max(...chosen.map((variant) => Math.abs(moveOf(row, variant))))
-      - (meanScore(row.runs[chosen[0]]) ?? 1);
+    const interest = (row) => 10 * leads(row) + Math.max(...cellsOf(row).map((cell) => Math.abs(cell.points))) / 50 - (cellsOf(row)[0].score ?? 1);
     const rows = data.rows
       .filter((row) => fits(row) && row.question.normalize("NFKC").toLowerCase().includes(words))
       .filter((row) => !filters.tool.value || row.tools.includes(filters.tool.value))
       .map((row) => [interest(row), row]).sort((a, b) => b[0] - a[0]).map(([, row]) => row);
-    const columns = [...new Set([0, baseOf(data.variants, chosen[0]), ...chosen])];
-    const titles = ["Question", ...(data.saved ? ["Saved"] : []), ...columns.map((variant) => data.variants[variant].name)];
-    const focused = document.activeElement.id;
-    byId("grid").tHead.replaceChildren(element("tr", {}, titles.map((title) => element("th", { className: "text" }, title))));
+    const baselineOf = (variant) => data.variants.findIndex((other) => other.model === data.variants[variant].model);
+    const columns = [...new Set(chosen.flatMap((variant) => [baselineOf(variant), data.variants[variant].base, variant]))];
+    const titles = columns.flatMap((variant) => [data.variants[variant].before && savedTitle(variant), data.variants[variant].title]);
+    byId("grid").tHead.replaceChildren(element("tr", {}, ["Question", ...titles].map((title) => title && element("th", { className: "text" }, title))));
     byId("grid").tBodies[0].replaceChildren(...rows.slice(0, limit).map((row) => rowView(row, columns)));
-    byId(focused)?.focus({ preventScroll: true });
-    byId("count").textContent = `${rows.length} of ${data.rows.length} questions.`;
+    byId("count").textContent = `${rows.length} of ${data.rows.length} question${data.rows.length === 1 ? "" : "s"}.`;
     byId("more").hidden = rows.length <= limit;
   }
 
-  const versions = () => [...(data.saved ? [{ ...data.saved, name: `The saved ${data.saved.name}` }] : []), ...data.variants];
-
-  function showDifferences() {
-    byId("differences").hidden = versions().length < 2;
-    byId("diff").replaceChildren(...differencesView(versions()[byId("diff-from").value], versions()[byId("diff-to").value]));
+  /** Offer only the versions of one model, since nothing is compared across models. */
+  function showDifferences(from) {
+    const to = data.versions[byId("diff-to").value];
+    const options = data.versions.flatMap((version, index) => (version.model === to.model ? [[index, version.title]] : []));
+    setOptions(byId("diff-from"), options, to.before ?? to.base);
+    if (from !== undefined) byId("diff-from").value = from;
+    byId("differences").hidden = options.length < 2;
+    byId("diff").replaceChildren(...differencesView(data.versions[byId("diff-from").value], to));
   }
 
   function filter(values) {
     for (const [name, input] of Object.entries(filters)) input.value = values[name] ?? "";
-    if (+values.variant) byId("diff-to").value = +values.variant + Boolean(data.saved);
     showQuestions();
-    showDifferences();
+    const index = parseInt(values.variant);
+    const from = data.variants[index]?.before ?? data.variants[index]?.base;
+    if (from === undefined || from === index) return;
+    byId("diff-to").value = index;
+    showDifferences(from);
   }
 
   function showDoubtful() {
@@ -201,23 +192,22 @@ function resultsView({ loadTrace, rowActions = () => [], leads = () => false }) 
   }
 
   function show(newData) {
-    data = newData;
+    data = Object.assign(newData, { variants: newData.versions.slice(0, newData.columns) });
     const tools = [...new Set(data.rows.flatMap((row) => row.tools))].sort();
-    const names = versions().map((variant, index) => [index, variant.name]);
+    const titles = (versions) => versions.map((version, index) => [index, version.title]);
+    const isFirst = !byId("diff-to").length;
     setOptions(filters.tool, [["", "All"], ...tools.map((tool) => [tool, tool])]);
-    setOptions(filters.variant, [["", "All"], ...data.variants.map((variant, index) => [index, variant.name])]);
-    setOptions(byId("diff-from"), names);
-    const winner = data.variants.findIndex((variant) => variant.name === data.winner);
-    setOptions(byId("diff-to"), names, data.saved ? 1 : (winner > 0 ? winner : data.rivals.find(Boolean) ?? Math.min(1, names.length - 1)));
-    byId("disagree").hidden = !data.rivals.length;
-    byId("disagree").textContent = `Where ${data.rivals.map((index) => data.variants[index].name).join(" and ")} disagree`;
+    setOptions(filters.variant, [["", "All"], ...titles(data.variants)]);
+    setOptions(byId("diff-to"), titles(data.versions), data.opening.to);
+    byId("disagree").hidden = !data.rivals;
+    byId("disagree").textContent = `Where ${data.rivals} disagree`;
     showDoubtful();
     showQuestions();
-    showDifferences();
+    showDifferences(isFirst ? data.opening.from : undefined);
   }
 
   for (const input of Object.values(filters)) input.addEventListener(input.type === "search" ? "input" : "change", showQuestions);
-  byId("diff-from").onchange = byId("diff-to").onchange = showDifferences;
+  byId("diff-from").onchange = byId("diff-to").onchange = () => showDifferences();
   byId("more").onclick = () => { limit += 5 * ROWS_A_PAGE; showQuestions(); };
   byId("overview").addEventListener("click", ({ target }) => {
     if (!target.matches("[data-tool], [data-variant], [data-show]")) return;

@@ -3,8 +3,8 @@ let asked = { runs: [], descriptions: {} };
 const traces = new Map(); // A stored run never changes, so it is fetched once.
 
 const askDraft = (key = byId("ask-key").value) => JSON.stringify(["ask", key]);
-const aboutRun = (run) => [run.status ?? "Running", run.model, run.prompt_set, run.edited.length && `edited: ${run.edited.join(", ")}`]
-  .filter(Boolean).join(" · ");
+const aboutRun = (run) => [run.is_waiting && run.reply ? "Replied" : (run.status ?? "Running"), run.model, run.prompt_set,
+  run.edited.length && `edited: ${run.edited.join(", ")}`, new Date(run.id / 1e6).toLocaleString()].filter(Boolean).join(" · ");
 
 function editedDescriptions() {
   const pairs = Object.keys(asked.descriptions).map((key) => [key, drafts.get(askDraft(key))]);
@@ -20,7 +20,8 @@ async function showRuns(ids) {
   drafts.set("shown runs", JSON.stringify(ids));
   byId("preview").replaceChildren();
   await watchers.runs();
-  byId("runs").scrollIntoView({ block: "nearest" });
+  // On a phone the runs stand one under the other, and the last is the one that was asked for.
+  byId("runs").lastElementChild.querySelector("h2")?.scrollIntoView({ block: innerWidth < 900 ? "start" : "nearest" });
 }
 
 const begin = async (name, request, beside = []) => showRuns([...beside, await api(name, { ...request, descriptions: editedDescriptions() })]);
@@ -30,8 +31,10 @@ function replyForm(run) {
   const input = element("input", { id: `reply-${run.id}`, required: true, autocomplete: "off", value: drafts.get(name) ?? "" });
   input.oninput = () => drafts.set(name, input.value || null);
   const onsubmit = action(async () => {
-    await begin("ask", { question: input.value, follows: run.id });
+    const id = await api("ask", { question: input.value, follows: run.id, descriptions: editedDescriptions() });
     drafts.set(name, null);
+    input.value = "";
+    await showRuns([id]);
   });
   return element("form", { className: "controls reply", onsubmit }, element("label", { className: "grow" }, "Reply, or ask a follow-up", input),
     element("button", {}, "Send"));
@@ -47,7 +50,8 @@ function headView(run, trace) {
       run.status && [" · ", element("button", { className: "link delete", onclick: remove }, "Delete")]),
     trace && outcomeView(trace),
     trace?.outage && element("p", { className: "caveat" }, "Check the key and the server with `react-agent doctor`. After changing a setting, start the workbench again."),
-    (trace?.answer || trace?.writes.length > 0) && replyForm(run),
+    run.reply && element("p", {}, element("button", { className: "link see-reply", onclick: action(() => showRuns([run.reply])) }, "See your reply")),
+    !(run.is_waiting && run.reply) && (trace?.answer || trace?.writes.length > 0) && replyForm(run),
     Object.entries(trace?.edits ?? {}).map(([key, texts]) => differenceView(key, ...texts)));
 }
 
@@ -67,8 +71,9 @@ const columns = new Map(); // A finished run is drawn once, so that typing in it
 
 function columnOf(run) {
   const trace = traces.get(run.id);
-  const column = columns.get(run.id) ?? element("div", { className: "run" }, headView(run, trace), stepViews(run, trace));
-  if (trace) columns.set(run.id, column);
+  const drawn = `${run.id} ${run.reply}`;
+  const column = columns.get(drawn) ?? element("div", { id: `shown-${run.id}`, className: "run" }, headView(run, trace), stepViews(run, trace));
+  if (trace) columns.set(drawn, column);
   return column;
 }
 
@@ -76,7 +81,8 @@ function historyItem(run, shown) {
   const ids = shown.map((each) => each.id);
   const open = element("button", { className: "link", onclick: action(() => showRuns([run.id])) }, run.question);
   const beside = element("button", { className: "small", onclick: action(() => showRuns([ids[0], run.id])) }, "Compare");
-  return element("li", { ariaCurrent: `${ids.includes(run.id)}` }, element("div", {}, open, element("div", { className: "note" }, aboutRun(run))),
+  const notes = [aboutRun(run), run.answer].map((text) => text && element("div", { className: "note" }, text));
+  return element("li", { id: `earlier-${run.id}`, ariaCurrent: `${ids.includes(run.id)}` }, element("div", {}, open, notes),
     !ids.includes(run.id) && beside);
 }
 

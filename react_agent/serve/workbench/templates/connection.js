@@ -1,5 +1,5 @@
 // Talking to the program: requests, the status line, drafts and tabs.
-const POLL_MILLISECONDS = 400;
+const POLL_MILLISECONDS = 200;
 const CLOSED = "The workbench has stopped. Start it again with `react-agent workbench`, and open the address that it prints. Copy anything that you have typed since it stopped.";
 const RESTARTED = "The workbench was started again. Open the new address that it printed.";
 
@@ -23,16 +23,32 @@ function showProblem(kind, text) {
   byId("problem").hidden = !shown;
 }
 
-/** Make an event handler that shows its failure in the page. */
-const action = (work) => async (event) => {
-  event?.preventDefault();
-  showProblem("action", null);
-  try {
-    await work(event);
-  } catch (error) {
-    showProblem("action", error.message);
-  }
-};
+/** Make an event handler that shows its failure in the page. A form is not sent twice at once. */
+function action(work) {
+  let isWorking = false;
+  return async (event) => {
+    event?.preventDefault();
+    if (isWorking && event?.type === "submit") return;
+    isWorking = true;
+    showProblem("action", null);
+    try {
+      await work(event);
+    } catch (error) {
+      showProblem("action", error.message);
+    }
+    isWorking = false;
+  };
+}
+
+// Parts of the page are drawn again as scores arrive. The focus then moves to the control's successor.
+const identityOf = (node) => JSON.stringify([node.closest("[id]")?.id, node.tagName, node.className, { ...node.dataset }, node.matches("summary") && node.textContent]);
+let focused = null;
+addEventListener("focusin", ({ target }) => (focused = { node: target, identity: identityOf(target) }));
+addEventListener("pointerdown", ({ target }) => focused?.node.contains(target) || (focused = null));
+new MutationObserver(() => {
+  if (!focused || focused.node.isConnected || document.activeElement !== document.body) return;
+  [...document.getElementsByTagName(focused.node.tagName)].find((node) => identityOf(node) === focused.identity)?.focus({ preventScroll: true });
+}).observe(document.body, { childList: true, subtree: true });
 
 // What is typed is kept by the program, so it outlives a reload, another tab and a restart.
 const drafts = {
@@ -79,6 +95,7 @@ function showTask(task) {
   const time = task && (task.left ? `about ${duration(task.left)} left` : `${duration(task.elapsed)} so far`);
   const parts = task?.confirm ? ["Waiting for your answer"] : task && [task.label, task.total && `${task.done} of ${task.total}`, time];
   byId("status").textContent = parts ? parts.filter(Boolean).join(" · ") : "Ready";
+  document.documentElement.style.scrollPaddingTop = `${document.querySelector("header").offsetHeight + 8}px`;
   byId("progress").hidden = byId("stop").hidden = !task;
   if (task?.done) byId("progress").value = task.done / task.total;
   else byId("progress").removeAttribute("value");
@@ -118,7 +135,7 @@ function showTab() {
 byId("stop").onclick = action(() => api("stop", {}));
 // Enter alone must stay free, because it also confirms a word in Japanese input.
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) event.target.form?.requestSubmit();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing && !event.repeat) event.target.form?.requestSubmit();
 });
 addEventListener("beforeunload", (event) => problems.connection && drafts.unsent.size && event.preventDefault());
 addEventListener("hashchange", showTab);

@@ -1,5 +1,5 @@
 // The dialog in which the user allows or refuses one call.
-const READING_MILLISECONDS = 700; // Longer than a double click, which must not allow the next call too.
+const READING_MILLISECONDS = 700; // A key or a click that was meant for something else must not answer.
 let requestOnShow = null;
 let answeredId = null;
 
@@ -8,20 +8,29 @@ function showConsent(request) {
   if (request?.id === requestOnShow?.id) return;
   requestOnShow = request;
   if (!request) return byId("confirm").close();
-  const allowing = [byId("confirm-yes"), byId("confirm-always")];
   const place = request.total > 1 ? ` (${request.number} of ${request.total})` : "";
   const rows = Object.entries(request.arguments).flatMap(([name, value]) => labelled(name, value || '""'));
   byId("confirm-title").textContent = `Allow ${request.tool}?${place}`;
   byId("confirm-why").textContent = request.is_known_to_write ? "This call changes something." : "This tool does not say whether it changes anything.";
   byId("confirm-call").replaceChildren(...(rows.length ? rows : ["It has no arguments."]));
   byId("confirm-always").hidden = request.is_known_to_write;
-  allowing.forEach((button) => (button.disabled = true));
-  setTimeout(() => allowing.forEach((button) => (button.disabled = requestOnShow !== request && button.disabled)), READING_MILLISECONDS);
-  if (!byId("confirm").open) byId("confirm").showModal();
+  byId("confirm-answers").disabled = true;
+  setTimeout(() => requestOnShow === request && (byId("confirm-answers").disabled = false), READING_MILLISECONDS);
+  openConsent();
+}
+
+function openConsent() {
+  if (!byId("confirm").open) {
+    // The focus comes back here afterwards, where a second Enter must not ask the question again.
+    if (document.activeElement.matches("button, input")) byId("runs").focus({ preventScroll: true });
+    byId("confirm").showModal();
+  }
+  byId("confirm-title").focus();
+  byId("confirm-call").scrollTop = 0;
 }
 
 const giveConsent = (consent) => action(async (event) => {
-  if (!requestOnShow || event.detail > 1) return;
+  if (!requestOnShow || event.detail > 1 || byId("confirm-answers").disabled) return;
   const request = requestOnShow.id;
   await api("confirm", { request, consent });
   answeredId = request;
@@ -31,4 +40,5 @@ const giveConsent = (consent) => action(async (event) => {
 byId("confirm-yes").onclick = giveConsent("yes");
 byId("confirm-always").onclick = giveConsent("always");
 byId("confirm-no").onclick = byId("confirm").oncancel = giveConsent("no");
+byId("confirm").onclose = () => requestOnShow && openConsent(); // A browser may close it on Escape regardless.
 byId("confirm-stop").onclick = action(() => api("stop", {}));

@@ -1,8 +1,8 @@
-"""The data for the page's script: the questions, the variants' texts and each run's trace."""
+"""A run as the pages show it."""
 
 import base64
 import gzip
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -20,7 +20,6 @@ from react_agent.core.run import (
 )
 from react_agent.core.shared_texts import as_change
 from react_agent.lab.scoring.labels import tools_of
-from react_agent.lab.scoring.results import Results, ScoredRun
 from react_agent.support.text import to_json
 
 _RUNS_A_CHUNK = 100
@@ -45,32 +44,6 @@ _STEP_WORDS: dict[str | None, str] = {
 }
 
 
-def page_data(
-    results: Results, summary: Mapping[str, Any], saved: Results | None = None
-) -> dict[str, Any]:
-    variants, best = results.compared, summary["best"]
-    names = [variant["name"] for variant in variants]
-    before = saved.scores(names[0]) if saved and names[0] in saved.by_variant else {}
-    shown = ("name", "options", "descriptions", "first_prompt", "tuned", "started_from")
-    return {
-        "variants": [{key: variant.get(key) for key in shown} for variant in variants],
-        "winner": summary["winner"],
-        "rivals": [names.index(best[key]) for key in ("name", "runner_up")] if best else [],
-        "saved": saved and {key: saved.manifest["variants"][0].get(key) for key in shown},
-        "doubtful": summary["doubtful"],
-        "rows": [
-            {
-                "id": row,
-                "question": question,
-                **label.to_dict(),
-                "saved": before.get(row),
-                "runs": [list(map(_cell, results.by_variant[name].get(row, ()))) for name in names],
-            }
-            for row, (question, label) in results.rows.items()
-        ],
-    }
-
-
 def trace_of(run: Run) -> dict[str, Any]:
     books = [run.book] if run.book else run.books[:_SHOWN_BOOKS]
     own_tools = run.settings.get("tools", ()) if tools_of(run.meta) else ()
@@ -80,7 +53,7 @@ def trace_of(run: Run) -> dict[str, Any]:
         "steps": list(map(step_data, run.steps)),
         "chances": run.chances,
         "answer": run.answer,
-        "error": run.error,
+        "errors": list(dict.fromkeys(filter(None, (run.error, run.outage_cause)))),
         "objections": doubts(run),
         "writes": list(map(describe_write, run.writes)),
         "books": [book.to_card() for book in books],
@@ -89,8 +62,10 @@ def trace_of(run: Run) -> dict[str, Any]:
 
 
 def status_in_words(run: Run) -> str:
-    is_refused = run.steps and all(step.error == DECLINED for step in run.steps[:2])
-    return "You refused" if is_refused and not run.answer else _STATUS_WORDS[run.status]
+    was_all_refused = any(step.refused for step in run.steps) and not any(s.tool for s in run.steps)
+    if was_all_refused and run.status == Status.STEP_LIMIT and not (run.answer or run.outage):
+        return "You refused"
+    return "Answered during an outage" if run.answer and run.outage else _STATUS_WORDS[run.status]
 
 
 def step_data(step: Step) -> dict[str, Any]:
@@ -110,13 +85,3 @@ def packed_traces(runs: Iterable[Run]) -> Iterator[tuple[str, str]]:
             step["prompt"], previous = as_change(previous, step["prompt"]), step["prompt"]
         data = gzip.compress(to_json(list(traces.items()), compact=True).encode(), mtime=0)
         yield " ".join(map(str, traces)), base64.b64encode(data).decode()
-
-
-def _cell(run: ScoredRun) -> dict[str, Any]:
-    cell: dict[str, Any] = {"key": run.key, "repeat": run.repeat}
-    if not (score := run.score):
-        return cell | {"outage": run.outage_cause or "A service could not answer."}
-    cell["score"] = round(score.value, 4)
-    if score.faults and score.choice:
-        cell["taken"] = score.choice.likeliest
-    return cell | ({"faults": score.faults} if score.faults else {})
