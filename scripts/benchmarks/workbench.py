@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from tests.fakes.turns import QUESTION, Graph, librarian
 
 TOOLS = [{"name": f"tool_{n}", "description": f"Does job {n}. " * 5} for n in range(50)]
 LATENCY = 5  # This is about what the embedded model takes for one question in both orders.
+TYPING = 5  # The seconds between opening the page and Save. An argument sets another number.
 
 
 def report(what, started):
@@ -40,6 +42,7 @@ if __name__ == "__main__":
             report("Usable, with 50 tools, 200 questions and 200 runs", started)
             browser.click("nav a")
             browser.retype("#edit-text", "Edited.")
+            time.sleep(float(sys.argv[1]) if sys.argv[1:] else TYPING)
             world.model = lambda request: time.sleep(LATENCY) or Graph.call("tool_1", "{}")
             started = time.perf_counter()
             browser.click("#edit-save")

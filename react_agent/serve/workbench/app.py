@@ -28,6 +28,7 @@ from react_agent.serve.workbench.worker import Worker
 from react_agent.support.checking import table
 from react_agent.support.errors import UsageError
 from react_agent.support.text import encodable, map_strings, to_json
+from react_agent.support.threads import start
 
 _OURS, _SHARED = "react_agent.serve.workbench", "react_agent.lab.report"
 _ASSETS = {
@@ -57,6 +58,8 @@ class Workbench:
         parts = AgentParts(options, like=baseline)
         self.notebook = Notebook(folder or parts.settings.home)
         self.asker = Asker(parts, self.notebook, self.worker)
+        if baseline and baseline.capabilities.concurrent:
+            start(baseline.prepare)  # Its imports take seconds, which the first edit is spared.
 
     def routes(self) -> list[Route]:
         study, asker = self.study, self.asker
