@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
-from react_agent.agent import parts
+from react_agent.agent import loaded
 from react_agent.books.sources import ndl, openlibrary
 from react_agent.cli.main import run
 from react_agent.models.hosted import model as hosted
@@ -147,13 +147,13 @@ def root():
 @pytest.fixture
 def copy_release(world, monkeypatch, tmp_path):
     """Copy in the files that a release wrote. Today's stand-in model passes for that release's."""
-    address = parts.model_address
+    address = loaded.model_address
 
     def as_it_was(*arguments):
         return map_strings(address(*arguments), lambda url: url.replace(world.url, STORED_URL))
 
     def copy(commit):
-        monkeypatch.setattr(parts, "model_address", as_it_was)
+        monkeypatch.setattr(loaded, "model_address", as_it_was)
         shutil.copytree(ROOT / "tests/stored" / commit, tmp_path, dirs_exist_ok=True)
 
     return copy

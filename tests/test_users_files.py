@@ -251,3 +251,17 @@ def test_an_audit_keeps_what_was_typed_into_its_spec_and_drops_a_dropped_flag(cl
     before = files()
     assert cli("audit", "other.json", "--out", "saved").status == 2
     assert files() == before
+
+
+def test_an_env_file_sets_the_data_folder_of_every_writer(cli, world, write, monkeypatch, tmp_path):
+    monkeypatch.delenv("REACT_AGENT_HOME")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "usual"))
+    flag = "--env-file", write("my.env", f"REACT_AGENT_HOME={tmp_path / 'named'}")
+    write("q.csv", "question,isbn,expect\nWho?,9784865283501,x")
+    write("s.toml", 'questions = "q.csv"\nbase.env_file = "my.env"\n[[variant]]\nname = "a"')
+    cli("ask", "Who?", "--record", "run.json", *flag)
+    cli("batch", "q.csv", "--out", "answers.csv", *flag)
+    cli("fill", "q.csv", "--out", "filled.csv", *flag)
+    cli("experiment", "run", "s.toml", "--out", "out")
+    assert len(list(Path("named/written").iterdir())) == 5
+    assert not Path("usual").exists()

@@ -2,10 +2,9 @@
 
 import pytest
 
-from react_agent.core.schema import for_tool_calling
-from react_agent.core.tool import Result
-from react_agent.core.validation import validated
-from react_agent.toolsets.json_schema import parameters
+from react_agent.core.tool import Result, validated
+from react_agent.schemas.expanding import parameters
+from react_agent.schemas.walking import for_tool_calling
 
 
 def outcome(schema, arguments):

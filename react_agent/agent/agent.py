@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from react_agent.agent import asking, replaying
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, Options, check_option_names
-from react_agent.agent.parts import AgentParts
-from react_agent.agent.restoring import recorded_options
+from react_agent.agent.replaying import recorded_options
 from react_agent.agent.streaming import stream
 from react_agent.core.history import History
 from react_agent.core.recording import load_run
@@ -29,12 +29,15 @@ class Agent(Options):
     The model is loaded, and keys are checked, at the first question or by `load`.
     """
 
+    _given: set[str]  # The options that the user has set, if only to their defaults.
+
     if not TYPE_CHECKING:  # A type checker goes by the keywords of Options.
 
         @wraps(Options.__init__)
         def __init__(self, *model, **options):
             check_option_names(options)
             super().__init__(*model, **options)
+            self._given = {"model", *options}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,16 +45,17 @@ class Agent(Options):
 
     def __setattr__(self, name: str, value: object) -> None:
         """Make a change to an option take effect from the next question."""
-        if "_parts" in vars(self) and name in DECLARED:
+        if "_loaded" in vars(self) and name in DECLARED:
             changes: dict[str, Any] = {name: value}
-            self._build(replace(self._parts.options, **changes))
-        elif type(self) is Agent and name not in (*DECLARED, "_parts") and not hasattr(Agent, name):
+            self._build(replace(self._loaded.options, **changes))
+            self._given.add(name)
+        elif type(self) is Agent and name[0] != "_" and not hasattr(Agent, name):
             raise unknown("option", name, DECLARED)
         super().__setattr__(name, value)
 
     def load(self) -> Self:
         """Load the model and the tools now, which the first question would otherwise wait for."""
-        asking.ready_model(self._parts, self._parts.setup)
+        asking.ready_model(self._loaded, self._loaded.setup)
         return self
 
     def ask(
@@ -124,15 +128,15 @@ class Agent(Options):
         """
         if isinstance(questions, str):
             raise UsageError("ask_many takes a list of questions. For one, use ask.")
-        parts, stop, runs = self._parts, Cancellation(), dict[int, Run]()
+        agent, stop, runs = self._loaded, Cancellation(), dict[int, Run]()
 
         def ask(job: tuple[int, str]) -> None:
             number, question = job
-            refused = asking.refusal(parts, question)
-            runs[number] = refused or asking.ask(parts, question, cancellation=stop)
+            refused = asking.refusal(agent, question)
+            runs[number] = refused or asking.ask(agent, question, cancellation=stop)
 
         try:
-            list(as_finished(ask, enumerate(questions), parts.concurrency(concurrency)))
+            list(as_finished(ask, enumerate(questions), agent.concurrency(concurrency)))
         except KeyboardInterrupt as interrupt:
             vars(interrupt)["runs"] = [run for _, run in sorted(runs.copy().items())]
             raise
@@ -158,21 +162,21 @@ class Agent(Options):
 
     def first_prompt(self, question: str, *, history: History = ()) -> str:
         """Return exactly what the model would get first. This needs no key and no network."""
-        return asking.first_prompt(self._parts, question, history=history)
+        return asking.first_prompt(self._loaded, question, history=history)
 
     def replay(self, recording: Run | str | Path, *, from_step: int | None = None) -> Run:
         """Repeat a saved run with no model or network. Raises ReplayMismatch if a prompt differs.
 
         With `from_step`, counted from 1, keep the steps before it and go on live. An option that
-        this agent leaves to its default is taken from the recording.
+        was not given to this agent is taken from the recording.
         """
         saved = recording if isinstance(recording, Run) else load_run(Path(recording))
-        options = vars(self._parts.options)
-        given = {name: value for name, value in options.items() if value != getattr(Options, name)}
-        parts = AgentParts(recorded_options(given, saved), like=self._parts)
+        options = ((name, getattr(self._loaded.options, name)) for name in self._given)
+        given = {name: value for name, value in options if value is not None}
+        agent = LoadedAgent(recorded_options(given, saved), like=self._loaded)
         if from_step is None:
-            return replaying.replay(parts, saved)
-        return replaying.continue_from(parts, saved, from_step)
+            return replaying.replay(agent, saved)
+        return replaying.continue_from(agent, saved, from_step)
 
     def _ask(
         self,
@@ -186,7 +190,7 @@ class Agent(Options):
         if timeout is not None:
             checked(timeout, DECLARED["timeout"].kind, "timeout: ")
         return asking.ask(
-            self._parts,
+            self._loaded,
             question,
             history=history,
             on_step=on_step,
@@ -196,9 +200,9 @@ class Agent(Options):
         )
 
     def _build(self, options: Options) -> None:
-        parts = AgentParts(options, like=vars(self).get("_parts"))
-        parts.check_option_keys()
-        self._parts = parts
+        agent = LoadedAgent(options, like=vars(self).get("_loaded"))
+        agent.check_option_keys()
+        self._loaded = agent
 
 
 def _calling(on_step: Callable[[Step], object] | None) -> OnStep | None:

@@ -7,21 +7,26 @@ from typing import TYPE_CHECKING, Any
 from langchain_core.tools import BaseTool
 
 from react_agent.agent.asking import ready_model
-from react_agent.agent.options import DECLARED, Options, check_option_names
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.loaded import LoadedAgent
+from react_agent.agent.options import (
+    DECLARED,
+    NEEDS_SESSION,
+    Options,
+    check_option_names,
+    options_that,
+)
 from react_agent.agent.toolbox import Toolbox
 from react_agent.engines.langchain_tool import text_tool
 from react_agent.engines.react.executor import AgentExecutor, build_executor
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import EngineSetup
 from react_agent.prompting.langchain_template import extra_variables
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
     from react_agent.models.protocol import LangChainModel
     from react_agent.toolsets.registry import ToolItem
 
-_ONLY_FOR_AGENT = ("engine", "max_steps", "first_call", "measure", "memory")
 _ZERO_SHOT = "zero-shot-react-description"
 _NO_STEP_LIMIT = 1_000_000
 
@@ -43,14 +48,14 @@ def create_executor(
     ours = {
         name: keywords.pop(name) for name in [*keywords] if name not in AgentExecutor.model_fields
     }
-    known = [name for name in DECLARED if name not in _ONLY_FOR_AGENT]
+    known = [name for name in DECLARED if name not in options_that(NEEDS_SESSION)]
     if strange := ours.keys() - known:
         raise unknown("keyword", min(strange), [*AgentExecutor.model_fields, *known])
-    parts = AgentParts(Options(model, tools=tools, prompt=prompt, **ours))
-    parts.check_option_keys()
+    agent = LoadedAgent(Options(model, tools=tools, prompt=prompt, **ours))
+    agent.check_option_keys()
     # With no deadline, the model and the tools run on the caller's thread.
-    setup = replace(parts.setup, timeout=None, max_steps=_NO_STEP_LIMIT, raises_tool_errors=True)
-    return build_executor(setup, ready_model(parts, setup), extra_variables(prompt), **keywords)
+    setup = replace(agent.setup, timeout=None, max_steps=_NO_STEP_LIMIT, raises_tool_errors=True)
+    return build_executor(setup, ready_model(agent, setup), extra_variables(prompt), **keywords)
 
 
 def langchain_tools(
@@ -61,10 +66,10 @@ def langchain_tools(
     if unused := options.keys() & {"approve", "instructions"}:
         raise UsageError(f"A bare tool has no use for {min(unused)}. Give it to create_executor.")
     chosen = Options(tools=tools, **options)
-    settings = Settings.load(chosen.env_file)
-    toolbox = Toolbox(chosen, settings)
+    env_vars = EnvVars.load(chosen.env_file)
+    toolbox = Toolbox(chosen, env_vars)
     toolbox.prepare(may_write=bool(chosen.allow_writes))
-    setup = Setup(*toolbox.describe(chosen), settings.secrets)
+    setup = EngineSetup(*toolbox.describe(chosen), env_vars.secrets)
     return [
         text_tool(listing, setup, return_direct=listing.tool.return_direct)
         for listing in setup.listings

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
+from enum import Flag, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from msgspec import Meta
 
@@ -19,101 +20,136 @@ MAX_QUESTION = 4000
 MAX_INSTRUCTIONS = 20_000
 MAX_CONCURRENCY = 256
 
+Engine = Literal["react", "graph"]
+Parser = Literal["tolerant", "stock"]
+Measure = Literal["probability"]
+_Steps = Annotated[int, Meta(ge=1, le=200)]
+_Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+_TOOL_KINDS = "search and book (the default), find, math, dates, FILE.py[:NAME], FILE.json|yaml."
+
+
+class Trait(Flag):
+    """How an option is treated, where that differs from the others."""
+
+    NONE = 0
+    LOADS_TOOLS = auto()  # A change in it means loading the tools again.
+    SHAPES_PROMPT = auto()  # It leaves the tools alone, but can change the prompt.
+    REPLAYED = auto()  # A replay takes it from the recording, unless it is given.
+    NOT_RECORDED = auto()  # A Run holds it elsewhere or not at all, and not in `settings`.
+    NOT_HASHED = auto()  # The fingerprint covers its effect in another way, or it has none.
+    OBJECT = auto()  # From Python, it may be the thing itself in place of its name.
+    NEEDS_SESSION = auto()  # A bare AgentExecutor cannot honour it.
+
+
+LOADS_TOOLS, SHAPES_PROMPT, REPLAYED, NOT_RECORDED, NOT_HASHED, OBJECT, NEEDS_SESSION = Trait
+_SELECTS_TOOLS = LOADS_TOOLS | NOT_HASHED
+_SOURCE = LOADS_TOOLS | NOT_RECORDED | OBJECT
+MODEL, TOOLS, RUN = "Model and prompt", "Tools", "The run"  # The groups in `--help`, in order.
+
 
 class Declared(NamedTuple):
-    kind: Any  # This is its type in a file or a flag.
-    help: str | None = None  # None if it is no flag
+    """An option's type in a file or a flag, its traits and, if it is a flag, its help."""
+
+    kind: Any
+    traits: Trait
+    group: str | None = None
     metavar: str | None = None
-    choices: tuple[str, ...] = ()
-    can_be_off: bool = False  # It has a --no- flag too.
-    replayed: bool = False  # It is taken from a recording, unless it is given.
+    help: str | None = None
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return get_args(self.kind) if get_origin(self.kind) is Literal else ()
 
 
-def _option(default: Any, *declared: Any, **more: Any) -> Any:
-    return field(default=default, metadata={"declared": Declared(*declared, **more)})
+def _option(default: Any, kind: Any, traits: Trait, *flag: str | None) -> Any:
+    return field(default=default, metadata={"declared": Declared(kind, traits, *flag)})
 
 
 @dataclass(eq=False)
 class Options:
-    """The options of an agent. A new one must default to None, so that stored runs still match."""
+    """What the user asks of an agent. A new option defaults to None, so stored runs still match."""
 
     model: "str | LangChainModel | None" = _option(
-        None,
-        str,
-        "local, local:GGUF, openai:NAME, azure_openai:DEPLOYMENT, completion:NAME, …",
-        "NAME",
+        None, str, _SOURCE, MODEL, "NAME", "local, local:GGUF, openai:NAME, completion:NAME, …"
     )
     _: KW_ONLY
     prompt: str | Path | None = _option(
-        None, str, "NAME@N, NAME or a file. `prompts list` shows the defaults.", "SET"
+        None, str, _SOURCE, MODEL, "SET", "NAME@N, NAME or a file. See `prompts list`."
     )
-    engine: Literal["react", "graph"] = _option(
-        "react",
+    instructions: str | None = _option(
+        None,
         str,
-        "The text loop (default), or tool calling.",
-        choices=("react", "graph"),
-        replayed=True,
+        SHAPES_PROMPT | REPLAYED | NOT_RECORDED,
+        MODEL,
+        "TEXT",
+        "What the model must know.",
+    )
+    engine: Engine = _option(
+        "react",
+        Engine,
+        SHAPES_PROMPT | REPLAYED | NEEDS_SESSION,
+        MODEL,
+        None,
+        "graph calls tools natively.",
+    )
+    temperature: float | None = _option(
+        None, Annotated[float, Meta(ge=0, le=2)], REPLAYED, MODEL, "T", "Default: 0."
+    )
+    guide: bool | None = _option(
+        None, bool, Trait.NONE, MODEL, None, "Hold the model to a grammar. Default: on for local."
+    )
+    parser: Parser = _option(
+        "tolerant", Parser, REPLAYED, MODEL, None, "stock is LangChain's own, and fails as in 2023."
     )
     tools: "str | Iterable[ToolItem] | None" = _option(
-        None,
-        list[str] | str,
-        "Of search, book, find, math, dates, FILE.py[:NAME], FILE.json, FILE.yaml. "
-        "Default: search,book",
-        "LIST",
+        None, list[str] | str, LOADS_TOOLS | OBJECT, TOOLS, "LIST", _TOOL_KINDS
     )
-    descriptions: Mapping[str, str] | None = _option(None, dict[str, str])
-    search: str | None = _option(None, str, "serper, tavily, searxng, library or google.", "NAME")
-    guide: bool | None = _option(
-        None, bool, "Hold the model to a grammar. Default: on for local.", can_be_off=True
+    offline: bool = _option(
+        False, bool, LOADS_TOOLS | REPLAYED, TOOLS, None, "Use only cached books and the sample."
     )
-    parser: Literal["tolerant", "stock"] = _option(
-        "tolerant",
-        str,
-        "stock is LangChain's own, which fails as in 2023.",
-        choices=("tolerant", "stock"),
-        replayed=True,
-    )
-    memory: str | None = _option(
-        None, str, "Keep and search long-term notes under this name.", "NAME", replayed=True
-    )
-    max_steps: int = _option(
-        8, Annotated[int, Meta(ge=1, le=200)], "Default: 8", "N", replayed=True
-    )
-    timeout: float = _option(
-        180, Annotated[float, Meta(gt=0, le=86_400)], "For one question. Default: 180", "SECONDS"
-    )
-    offline: bool = _option(False, bool, "The book tools use the catalogue only.", replayed=True)
-    env_file: str | Path | None = _option(None, str, "Settings file. Default: .env", "FILE")
-    temperature: float | None = _option(
-        None, Annotated[float, Meta(ge=0, le=2)], "Default: 0", "T", replayed=True
-    )
-    allow_writes: bool | None = _option(
-        None, bool, "Let tools write unasked, and offer OpenAPI operations other than GET."
-    )
-    tool_order: Sequence[str] | Literal["reversed"] | None = _option(
-        None, list[str] | Literal["reversed"]
-    )
-    first_call: bool | None = _option(None, bool, replayed=True)
-    read_only: bool | None = _option(
-        None, bool, "Offer only the tools that are known to only read."
+    search: str | None = _option(
+        None, str, LOADS_TOOLS, TOOLS, "NAME", "serper, tavily, searxng, library or google."
     )
     only: str | Sequence[str] | None = _option(
-        None, list[str] | str, "Offer only these tools: names or globs.", "LIST"
+        None, list[str] | str, _SELECTS_TOOLS, TOOLS, "LIST", "Offer only these: names or globs."
     )
     skip: str | Sequence[str] | None = _option(
-        None, list[str] | str, "Leave out these tools: names or globs.", "LIST"
+        None, list[str] | str, _SELECTS_TOOLS, TOOLS, "LIST", "Leave these out: names or globs."
     )
-    measure: Literal["probability"] | None = _option(
-        None, str, choices=("probability",), replayed=True
+    read_only: bool | None = _option(
+        None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer only the tools that are known to only read."
     )
+    allow_writes: bool | None = _option(
+        None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer tools that write, and run them unasked."
+    )
+    memory: str | None = _option(
+        None,
+        str,
+        LOADS_TOOLS | REPLAYED | NEEDS_SESSION,
+        TOOLS,
+        "NAME",
+        "Keep notes under this name.",
+    )
+    max_steps: int = _option(
+        8, _Steps, SHAPES_PROMPT | REPLAYED | NEEDS_SESSION, RUN, "N", "Default: 8."
+    )
+    timeout: float = _option(
+        180, _Seconds, _SELECTS_TOOLS, RUN, "SECONDS", "For one question. Default: 180."
+    )
+    env_file: str | Path | None = _option(
+        None, str, _SOURCE, RUN, "FILE", "Keys and other variables. Default: .env."
+    )
+    descriptions: Mapping[str, str] | None = _option(None, dict[str, str], NOT_HASHED)
+    tool_order: Sequence[str] | Literal["reversed"] | None = _option(
+        None, list[str] | Literal["reversed"], Trait.NONE
+    )
+    first_call: bool | None = _option(None, bool, REPLAYED | NEEDS_SESSION)
+    measure: Measure | None = _option(None, Measure, REPLAYED | NEEDS_SESSION)
     # This offers all of an OpenAPI document, and allows no write. An audit sets it.
-    every_operation: bool | None = _option(None, bool)
+    every_operation: bool | None = _option(None, bool, _SELECTS_TOOLS)
     # This overrides the prompt set's, so that stored work goes on with the tools that it had.
-    short_records: bool | None = _option(None, bool)
-    instructions: str | None = _option(
-        None, str, "What the model should know or do, whatever the question.", "TEXT", replayed=True
-    )
-    approve: "Approve | None" = _option(None, None)  # No file can hold a function.
+    short_records: bool | None = _option(None, bool, LOADS_TOOLS)
+    approve: "Approve | None" = _option(None, None, NOT_RECORDED | OBJECT)  # No file can hold it.
 
     @property
     def offers_every_operation(self) -> bool:
@@ -137,6 +173,11 @@ class Options:
 
 
 DECLARED: dict[str, Declared] = {part.name: part.metadata["declared"] for part in fields(Options)}
+
+
+def options_that(traits: Trait) -> list[str]:
+    """Return the names of the options that have any of these traits."""
+    return [name for name, declared in DECLARED.items() if declared.traits & traits]
 
 
 def check_option_names(names: Iterable[str]) -> None:

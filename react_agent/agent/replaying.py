@@ -1,56 +1,61 @@
 """Repeating a saved run with no model, or going on live from one of its steps."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
-from react_agent.agent.asking import next_request, ready_model, run_session
-from react_agent.agent.options import checked_question
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.asking import ready_model, run_session
+from react_agent.agent.loaded import LoadedAgent
+from react_agent.agent.options import REPLAYED, Options, checked_question, options_that
 from react_agent.core.run import Run
+from react_agent.engines.choosing import next_request
 from react_agent.engines.replay import Replay
 from react_agent.engines.session import OnStep, Session
 from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Reply
+from react_agent.older_releases.defaults import saved_defaults
 from react_agent.support.errors import UsageError
 from react_agent.support.threads import Cancellation
+from react_agent.toolsets.registry import from_recording
 
 
 def replay(
-    parts: AgentParts, saved: Run, question: str | None = None, on_step: OnStep | None = None
+    agent: LoadedAgent, saved: Run, question: str | None = None, on_step: OnStep | None = None
 ) -> Run:
-    session = Replay(parts.setup, saved, checked_question(question or saved.question), on_step)
-    run = run_session(parts, session)
+    session = Replay(agent.setup, saved, checked_question(question or saved.question), on_step)
+    run = run_session(agent, session)
     return replace(
         run, model=saved.model, usage=saved.usage, settings=saved.settings, meta=saved.meta
     )
 
 
 def continue_from(
-    parts: AgentParts,
+    agent: LoadedAgent,
     saved: Run,
     step: int,
     on_step: OnStep | None = None,
     cancellation: Cancellation | None = None,
 ) -> Run:
     """Keep the steps before `step`, which counts from 1, and go on with the model."""
-    _check_step(parts, saved, step)
-    model = ready_model(parts, parts.setup, cancellation)
-    session = Session(parts.setup, model, saved.question, saved.history, on_step, cancellation)
-    keep_steps_before(step, saved, session, parts)
-    return run_session(parts, session)
+    _check_step(agent, saved, step)
+    model = ready_model(agent, agent.setup, cancellation)
+    session = Session(agent.setup, model, saved.question, saved.history, on_step, cancellation)
+    keep_steps_before(step, saved, session, agent)
+    return run_session(agent, session)
 
 
-def prompt_at(parts: AgentParts, saved: Run, step: int) -> str:
-    _check_step(parts, saved, step)
-    parts.check_prompt_keys()
-    transcript = Transcript(parts.setup, saved.question, saved.history)
-    keep_steps_before(step, saved, transcript, parts)
-    return next_request(parts, transcript, bool(transcript.limit_reached)).prompt
+def prompt_at(agent: LoadedAgent, saved: Run, step: int) -> str:
+    _check_step(agent, saved, step)
+    agent.check_prompt_keys()
+    transcript = Transcript(agent.setup, saved.question, saved.history)
+    keep_steps_before(step, saved, transcript, agent)
+    return next_request(transcript, bool(transcript.limit_reached)).prompt
 
 
-def keep_steps_before(step: int, saved: Run, transcript: Transcript, parts: AgentParts) -> None:
+def keep_steps_before(step: int, saved: Run, transcript: Transcript, agent: LoadedAgent) -> None:
     transcript.keep(saved, step - 1)
     for kept in transcript.steps:
-        if kept.call_id and saved.model != parts.model_name:
+        if kept.call_id and saved.model != agent.model_name:
             kept.completion = Reply.from_record(kept.completion).without_extras().to_record()
 
 
@@ -60,8 +65,22 @@ def first_unfinished_step(run: Run) -> int:
     return next(unfinished, len(run.steps) + 1)
 
 
-def _check_step(parts: AgentParts, saved: Run, step: int) -> None:
+def _check_step(agent: LoadedAgent, saved: Run, step: int) -> None:
     if not 1 <= step <= (last := first_unfinished_step(saved)):
         raise UsageError(f"--from-step must be from 1 to {last} for this recording.")
-    if step > 1 and saved.settings.get("engine", parts.options.engine) != parts.options.engine:
+    if step > 1 and saved.settings.get("engine", agent.options.engine) != agent.options.engine:
         raise UsageError("A recording can be continued only on the engine that made it.")
+
+
+def recorded_options(given: Mapping[str, Any], saved: Run) -> Options:
+    """Return the given options, with each of the others as it is in the recording."""
+    options, settings = Options(**given), saved.settings
+    recorded = {name: settings[name] for name in options_that(REPLAYED) if name in settings}
+    recorded["prompt"] = saved.prompt_set.ref
+    if "tools" in settings:
+        recorded["tools"] = from_recording(saved)
+    if not given.keys() & {"prompt", "tools"}:
+        recorded["descriptions"] = settings.get("descriptions")
+    restored = {name: value for name, value in recorded.items() if name not in given}
+    restored |= saved_defaults(options, saved.model, saved.prompt_set.ref, settings)
+    return replace(options, **restored)

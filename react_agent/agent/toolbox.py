@@ -5,26 +5,28 @@ from pathlib import Path
 
 from react_agent.agent.options import Options
 from react_agent.core.tool import ReadyTool
+from react_agent.files.documents import Document
 from react_agent.prompting import loading
 from react_agent.prompting.langchain_template import from_template
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import PromptSet
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
-from react_agent.support.settings import Settings
 from react_agent.toolsets import registry
-from react_agent.toolsets.documents import Document
-from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.memory.toolset import Memory
-from react_agent.toolsets.selection import select_tools
+from react_agent.toolsets.protocol import ToolEnvironment
+from react_agent.toolsets.registry import select_tools
 
 
 class Toolbox:
-    def __init__(self, options: Options, settings: Settings, needs_examples: bool = False) -> None:
+    """The loaded tools, and the prompt set that words them for the model."""
+
+    def __init__(self, options: Options, env_vars: EnvVars, needs_examples: bool = False) -> None:
         self._needs_examples, self._chosen_prompts = needs_examples, _load_prompts(options.prompt)
         prompts = self._chosen_prompts or self._default_prompts(None)
         short_records = options.short_records
         self.environment = ToolEnvironment(
-            settings,
+            env_vars,
             prompts,
             search_option=options.search,
             offline=options.offline,

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from react_agent.agent.asking import ready_model, refusal, run_session, to_run
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.asking import ready_model, record_of, refusal, run_session
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import keep_steps_before
 from react_agent.batch.journal import Journal
 from react_agent.core.run import Run, Status, Step
@@ -41,74 +41,74 @@ class Keys:
 def still_to_run(
     jobs: Sequence[Job],
     journal: Journal,
-    parts: AgentParts,
+    agent: LoadedAgent,
     should_retry: Callable[[Run], bool] | None = None,
 ) -> list[Job]:
     def is_done(job: Job) -> bool:
         if not (entry := journal.entries.get(job.key)):
             return False
-        if entry.address not in (None, parts.address):
+        if entry.address not in (None, agent.address):
             if entry.outage:  # The address may have been what was wrong.
-                return is_stuck(journal.read(job.key), parts)
+                return is_stuck(journal.read(job.key), agent)
             raise UsageError(
-                f"{journal.path} holds runs of {parts.model_name} at another address or in another "
+                f"{journal.path} holds runs of {agent.model_name} at another address or in another "
                 "file. Choose another --out, or add --fresh to replace them."
             )
-        if should_retry and should_retry(run := journal.read(job.key)) and not _writes(run, parts):
+        if should_retry and should_retry(run := journal.read(job.key)) and not _writes(run, agent):
             return False
-        has_more_time = entry.status == Status.TIMEOUT and entry.timeout < parts.options.timeout
-        return not (entry.outage or has_more_time) or is_stuck(journal.read(job.key), parts)
+        has_more_time = entry.status == Status.TIMEOUT and entry.timeout < agent.options.timeout
+        return not (entry.outage or has_more_time) or is_stuck(journal.read(job.key), agent)
 
     return [job for job in jobs if not is_done(job)]
 
 
-def is_stuck(run: Run, parts: AgentParts) -> bool:
+def is_stuck(run: Run, agent: LoadedAgent) -> bool:
     """Tell whether nobody knows if one of the run's writes happened, so that it cannot go on."""
-    return any(step.outcome in (None, "unavailable") for step in _writes(run, parts))
+    return any(step.outcome in (None, "unavailable") for step in _writes(run, agent))
 
 
 def run_jobs(
     jobs: Sequence[Job],
     journal: Journal,
-    parts: AgentParts,
+    agent: LoadedAgent,
     concurrency: int,
     cancellation: Cancellation | None = None,
 ) -> Iterator[Run]:
     def work(job: Job) -> Run:
         def note_the_steps() -> None:
             """Keep the steps so far, so that not even a kill makes us forget a write."""
-            run = to_run(parts, session, Ending(Status.INTERRUPTED, error=_STOPPED))
+            run = record_of(agent, session, Ending(Status.INTERRUPTED, error=_STOPPED))
             journal.add(replace(run, key=job.key, meta=job.meta, outage=True))
 
         def on_step(step: Step) -> None:
             if step.may_write:
                 note_the_steps()
 
-        if refused := refusal(parts, job.question):
+        if refused := refusal(agent, job.question):
             return replace(refused, key=job.key, meta=job.meta)
-        setup = parts.setup_for(job.tools, reverse=job.reverse)
-        model = ready_model(parts, setup, cancellation)
+        setup = agent.setup_for(job.tools, reverse=job.reverse)
+        model = ready_model(agent, setup, cancellation)
         session = Session(setup, model, job.question.strip(), (), on_step, cancellation)
         session.before_write = note_the_steps
         earlier = journal.read(job.key) if job.key in journal.entries else None
-        if earlier and (writes := _writes(earlier, parts)):
+        if earlier and (writes := _writes(earlier, agent)):
             # It goes on after the last reply that wrote, and does not begin again.
             done = [
                 s for s in earlier.steps if s.call <= writes[-1].call and s.observation is not None
             ]
-            keep_steps_before(len(done) + 1, replace(earlier, steps=done), session, parts)
-        return replace(run_session(parts, session), key=job.key, meta=job.meta)
+            keep_steps_before(len(done) + 1, replace(earlier, steps=done), session, agent)
+        return replace(run_session(agent, session), key=job.key, meta=job.meta)
 
     if jobs:
-        parts.prepare()
-    for run in as_finished(work, jobs, parts.concurrency(concurrency)):
+        agent.prepare()
+    for run in as_finished(work, jobs, agent.concurrency(concurrency)):
         if cancellation and run.status == Status.INTERRUPTED:
             cancellation.check()
         journal.add(run)
         yield run
 
 
-def _writes(run: Run, parts: AgentParts) -> list[Step]:
+def _writes(run: Run, agent: LoadedAgent) -> list[Step]:
     """Return the run's writes. An older run counts any call to a user's tool as one."""
-    reading = {key for key, tool in parts.setup.tools.items() if not tool.may_write}
+    reading = {key for key, tool in agent.setup.tools.items() if not tool.may_write}
     return [step for step in run.writes if step.tool_key not in reading]

@@ -14,8 +14,9 @@ from filelock import FileLock, Timeout
 
 from react_agent.core import shared_texts
 from react_agent.core.run import FORMAT, Run, Status
+from react_agent.files.reading import check_format
+from react_agent.files.writing import create, replacing
 from react_agent.support.errors import UsageError
-from react_agent.support.files import check_format, create, replacing
 from react_agent.support.text import to_json
 
 _OPENING = f'{{"format": {FORMAT}, "question": "'.encode()
@@ -33,6 +34,8 @@ class Entry(NamedTuple):
 
 
 class Journal:
+    """An open file of runs, indexed by their keys."""
+
     def __init__(self, path: Path, file: IO[bytes], is_ours: bool, shares_texts: bool) -> None:
         self._shares_texts = shares_texts
         self.path, self._file, self._is_ours = path, file, is_ours

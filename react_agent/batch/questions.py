@@ -6,12 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from react_agent.files.reading import read_bytes
 from react_agent.sheets import lists
 from react_agent.sheets.results import Block
 from react_agent.sheets.sheet import column_named, read_sheet
 from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, as_cell, cell
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import read_bytes
 from react_agent.support.text import clip, fold, nesting, to_json
 
 MAX_NESTING = 50

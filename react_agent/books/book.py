@@ -51,6 +51,8 @@ class Person:
 
 @dataclass(frozen=True, kw_only=True)
 class Book:
+    """One edition of a book, as one source describes it."""
+
     isbn: str
     title: str
     authors: tuple[str, ...] = ()

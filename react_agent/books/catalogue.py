@@ -17,8 +17,8 @@ import msgspec
 from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.books.sources.source import Record
+from react_agent.files.databases import UnusableDatabase, open_database, upgrade
 from react_agent.support.errors import warn
-from react_agent.support.files import UnusableDatabase, open_database, upgrade
 from react_agent.support.text import digest, encodable, fold
 
 # openBD allows caching only if its changes and removals are picked up promptly.

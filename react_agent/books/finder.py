@@ -11,8 +11,8 @@ from react_agent.books.fields import attributes_for, cells
 from react_agent.books.lookup import SOURCES, BookSources, Lookup
 from react_agent.books.people import name_parts, read_people
 from react_agent.books.resolver import Fit, Match, Resolution, resolve
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable, UsageError
-from react_agent.support.settings import Settings
 from react_agent.support.text import one_line
 from react_agent.support.threads import start
 
@@ -120,7 +120,7 @@ def find(
 
     The list is empty if no book fits, and holds one `unavailable` if a service could not say.
     """
-    book_sources = BookSources(Settings.load(env_file), sources=sources, offline=offline)
+    book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
     return [
         each for each in find_in(book_sources, words, author, limit) if each.status != "not_found"
     ]

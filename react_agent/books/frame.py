@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from react_agent.books.book import Book
 from react_agent.books.query import FIELDS_JA, SEVERAL_VOLUMES, STOP_WORDS
-from react_agent.support.language import ENGLISH_WORDS
+from react_agent.language.detection import ENGLISH_WORDS
 from react_agent.support.text import KANJI
 
 OTHER_TITLE = "\ue000"

@@ -13,8 +13,8 @@ from react_agent.books.sources.ndl import NDL
 from react_agent.books.sources.openbd import OpenBD
 from react_agent.books.sources.openlibrary import OpenLibrary
 from react_agent.books.sources.source import Searchable, Source
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable, UsageError, unknown
-from react_agent.support.settings import Settings
 
 SOURCES = ("openbd", "ndl", "openlibrary")
 # Asking for these would cost a second a book, and bring nothing.
@@ -29,6 +29,8 @@ LookupStatus = Literal["found", "not_found", "invalid", "unavailable"]
 
 @dataclass(frozen=True)
 class Lookup:
+    """What looking up one ISBN gave: its record, or the reason why there is none."""
+
     input: str
     status: LookupStatus
     book: Book | None
@@ -75,8 +77,10 @@ class Gathered:
 
 
 class BookSources:
+    """Asks the sources of records in order, and caches their replies in the catalogue."""
+
     def __init__(
-        self, settings: Settings, *, sources: Sequence[str] = SOURCES, offline: bool = False
+        self, env_vars: EnvVars, *, sources: Sequence[str] = SOURCES, offline: bool = False
     ) -> None:
         listed = sources.split(",") if isinstance(sources, str) else sources
         names = tuple(name.strip().lower() for name in listed if name.strip())
@@ -86,9 +90,9 @@ class BookSources:
         if not names:
             raise UsageError(f"Name at least one source: {', '.join(SOURCES)}.")
         self.offline = offline
-        by_words = {"ndl": NDL(settings), "openlibrary": OpenLibrary(settings)}
-        every: dict[str, Any] = {"openbd": OpenBD(settings), **by_words}
-        self.catalogue = Catalogue(settings.home, {name: every[name].url for name in every})
+        by_words = {"ndl": NDL(env_vars), "openlibrary": OpenLibrary(env_vars)}
+        every: dict[str, Any] = {"openbd": OpenBD(env_vars), **by_words}
+        self.catalogue = Catalogue(env_vars.home, {name: every[name].url for name in every})
         self.sources: dict[str, Source] = {name: every[name] for name in names}
         self.searchable: dict[str, Searchable] = {n: every[n] for n in names if n in by_words}
 
@@ -190,7 +194,7 @@ def lookup(
     env_file: str | Path | None = None,
 ) -> list[Lookup]:
     """Look up ISBNs with no model: one result for each, in order. A bad one says why."""
-    book_sources = BookSources(Settings.load(env_file), sources=sources, offline=offline)
+    book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
     is_one = isinstance(isbns, str) or not isinstance(isbns, Iterable)
     return list(book_sources.lookup(map(str, [isbns] if is_one else cast(Iterable[object], isbns))))
 

@@ -49,7 +49,9 @@ class Match(NamedTuple):
 
 
 class Resolution(NamedTuple):
-    matches: list[Match]  # best first
+    """The books that fit a query, best first, and how sure the first is."""
+
+    matches: list[Match]
     certain: bool
 
     @property

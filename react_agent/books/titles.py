@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from react_agent.support.numbers import KANJI_NUMBER, kanji_value
+from react_agent.language.numbers import KANJI_NUMBER, kanji_value
 from react_agent.support.text import narrow
 
 _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}

@@ -1,24 +1,54 @@
 """The options that every command with an agent shares, made from their one declaration."""
 
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from typer import Option
 
-from react_agent.agent.options import DECLARED, Declared, Options, as_list, checked_question
+from react_agent.agent.options import (
+    DECLARED,
+    Options,
+    Trait,
+    as_list,
+    checked_question,
+    options_that,
+)
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
 
 if TYPE_CHECKING:
-    from react_agent.agent.parts import AgentParts
+    from react_agent.agent.loaded import LoadedAgent
     from react_agent.core.run import Run
 
 Given = dict[str, Any]  # only the options that the user gave
+Command = Callable[..., None]
 
-EnvFile = Annotated[Path | None, Option(metavar="FILE", help=DECLARED["env_file"].help)]
+
+def _use_env_file(path: str | Path | None) -> str | Path | None:
+    """Tell the writers of files, since they keep their hashes in the data folder."""
+    from react_agent.files.output import env_file
+
+    env_file.set(path)
+    return path
+
+
+def _flag(name: str) -> Any:
+    declared, flag = DECLARED[name], name.replace("_", "-")
+    return Option(
+        f"--{flag}/--no-{flag}" if name == "guide" else f"--{flag}",
+        metavar=declared.metavar or "|".join(declared.choices) or None,
+        help=declared.help,
+        rich_help_panel=declared.group,
+        callback=_use_env_file if name == "env_file" else None,
+        is_eager=name == "env_file",
+    )
+
+
+EnvFile = Annotated[Path | None, _flag("env_file")]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The file's encoding, if it is misread.")
 ]
@@ -28,46 +58,47 @@ FromStep = Annotated[
 ]
 
 
-def _flag(name: str, declared: Declared) -> inspect.Parameter:
-    flag = name.replace("_", "-")
-    kind: Any = next(
-        (k for k in (bool, int, float) if k in (declared.kind, *get_args(declared.kind))), str
-    )
-    spelling = f"--{flag}/--no-{flag}" if declared.can_be_off else f"--{flag}"
-    option = Option(
-        spelling, metavar=declared.metavar or "|".join(declared.choices) or None, help=declared.help
-    )
-    annotation: Any = Annotated[kind | None, option]
+def with_agent_options(
+    traits: Trait | None = None, without: Collection[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command the options with these traits as flags. Its first parameter receives them."""
+
+    def decorate(command: Command) -> Command:
+        _, *own = inspect.signature(command).parameters.values()
+        left_out = {*without, *(parameter.name for parameter in own)}
+        names = options_that(traits) if traits else DECLARED
+        flags = [_parameter(name) for name in names if DECLARED[name].help and name not in left_out]
+
+        @wraps(command)
+        def gather(**arguments: Any) -> None:
+            given = {flag.name: arguments.pop(flag.name) for flag in flags}
+            command(
+                {name: value for name, value in given.items() if value is not None}, **arguments
+            )
+
+        vars(gather)["__signature__"] = inspect.Signature([*own, *flags])
+        gather.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
+        return gather
+
+    return decorate
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kinds = DECLARED[name].kind, *get_args(DECLARED[name].kind)
+    kind: Any = next((kind for kind in (bool, int, float) if kind in kinds), str)
+    annotation: Any = Annotated[kind | None, _flag(name)]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
 
 
-_FLAGS = [_flag(name, declared) for name, declared in DECLARED.items() if declared.help]
-
-
-def with_agent_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the agent's options as flags. Its first parameter receives them."""
-    _, *own = inspect.signature(command).parameters.values()
-    flags = [flag for flag in _FLAGS if flag.name not in {parameter.name for parameter in own}]
-
-    @wraps(command)
-    def gather(**arguments: Any) -> None:
-        shared = {flag.name: arguments.pop(flag.name) for flag in flags}
-        command({name: value for name, value in shared.items() if value is not None}, **arguments)
-
-    vars(gather)["__signature__"] = inspect.Signature([*own, *flags])
-    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *flags)}
-    return gather
-
-
-def build_parts(given: Given, saved: "Run | None" = None) -> "AgentParts":
+def load_agent(given: Given, saved: "Run | None" = None) -> "LoadedAgent":
     """Build the agent. What the user leaves out is as in the recording, if there is one."""
-    from react_agent.agent.parts import AgentParts
-    from react_agent.agent.restoring import recorded_options
+    from react_agent.agent.loaded import LoadedAgent
+    from react_agent.agent.replaying import recorded_options
 
     options = recorded_options(given, saved) if saved else Options(**given)
-    return AgentParts(options)
+    return LoadedAgent(options)
 
 
 def as_tools(arguments: list[str] | None) -> Given:
@@ -76,9 +107,9 @@ def as_tools(arguments: list[str] | None) -> Given:
     return {"tools": [item for group in items for item in group]} if items else {}
 
 
-def announce_model(parts: "AgentParts") -> None:
-    was_chosen = parts.options.model or parts.settings.get("REACT_AGENT_MODEL")
-    if parts.model_name == "local" and not was_chosen:
+def announce_model(agent: "LoadedAgent") -> None:
+    was_chosen = agent.options.model or agent.env_vars.get("REACT_AGENT_MODEL")
+    if agent.model_name == "local" and not was_chosen:
         say("No OPENAI_API_KEY or --model: using the embedded model (local).", "dim")
 
 
@@ -86,10 +117,8 @@ def read_question(
     question: str | None, replay: Path | None, from_step: int | None
 ) -> "tuple[str, Run | None]":
     """Return the question, and the recording if one is named."""
-    import sys
-
     from react_agent.core.recording import load_run
-    from react_agent.support.files import decode_utf8, read_limited
+    from react_agent.files.reading import decode_utf8, read_limited
 
     if question == "-":
         question = decode_utf8(

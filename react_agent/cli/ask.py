@@ -13,7 +13,7 @@ from react_agent.cli.output import show, show_notices
 from react_agent.support.progress import say
 
 
-@with_agent_options
+@with_agent_options()
 def ask(
     given: Given,
     question: Annotated[str | None, Argument(help="The question; - reads it from stdin.")] = None,
@@ -26,7 +26,7 @@ def ask(
     """Answer one question."""
     from react_agent.agent import asking, replaying
     from react_agent.core.recording import RECORDING_MARK, save_run
-    from react_agent.support.output import Output
+    from react_agent.files.output import Output
 
     question, saved = agent_options.read_question(question, replay, from_step)
     output = record and Output(record, RECORDING_MARK, replay)
@@ -34,16 +34,16 @@ def ask(
     on_step = trace.show_step if verbose else None
     try:
         with redirect_stdout(sys.stderr):  # a user's own tool may print
-            parts = agent_options.build_parts(given, saved)
+            agent = agent_options.load_agent(given, saved)
             if saved and from_step is None:
-                run = replaying.replay(parts, saved, question, on_step)
+                run = replaying.replay(agent, saved, question, on_step)
             else:
-                parts.check()
-                agent_options.announce_model(parts)
+                agent.check()
+                agent_options.announce_model(agent)
                 if saved and from_step is not None:
-                    run = replaying.continue_from(parts, saved, from_step, on_step)
+                    run = replaying.continue_from(agent, saved, from_step, on_step)
                 else:
-                    run = asking.ask(parts, question, on_step=on_step)
+                    run = asking.ask(agent, question, on_step=on_step)
     except asking.Interrupted as interrupted:
         trace.show_writes(interrupted.run)
         if as_json:

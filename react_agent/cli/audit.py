@@ -19,7 +19,7 @@ from react_agent.support.progress import say
 DEFAULT_MAX_DROP = 0.25
 
 
-@with_agent_options
+@with_agent_options(without=("max_steps", "allow_writes"))
 def audit(
     given: Given,
     out: Annotated[Path, Option(metavar="DIR", help="The audit's folder.")],
@@ -37,18 +37,19 @@ def audit(
     writer: Annotated[
         str | None, Option(metavar="MODEL", help="Writes the questions. Default: --model.")
     ] = None,
-    baseline: Annotated[
-        Path | None, Option(metavar="DIR", help="Use that audit's questions, and gate against it.")
-    ] = None,
     fresh: Annotated[
         bool, Option("--fresh", help="Score again, in place of the old scores.")
     ] = False,
+    baseline: results.Baseline = None,
     max_drop: results.MaxDrop = None,
     fail_if_worse: results.FailIfWorse = False,
     min_accuracy: results.MinAccuracy = None,
     junit: results.Junit = None,
 ) -> None:
-    """Find which tools a model mixes up. It calls no tool, and the same command resumes."""
+    """Write questions for your tools, and find which a model mixes up.
+
+    It calls no tool, and the same command resumes.
+    """
     require_extra("lab")
     from react_agent.lab.audit import hidden_names
     from react_agent.lab.audit.audit import Audit

@@ -16,11 +16,11 @@ from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar, say
 
 if TYPE_CHECKING:
-    from react_agent.agent.parts import AgentParts
+    from react_agent.agent.loaded import LoadedAgent
     from react_agent.batch.running import Batch
 
 
-@with_agent_options
+@with_agent_options()
 def batch(
     given: Given,
     file: Annotated[
@@ -45,7 +45,10 @@ def batch(
     encoding: Encoding = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show what MCP servers say.")] = False,
 ) -> None:
-    """Put each question of a file to the agent. The same command resumes."""
+    """Answer a file of questions, and write the answers as a sheet.
+
+    The same command resumes, and a result sheet can be the next input.
+    """
     from react_agent.batch import table
     from react_agent.batch.journal import read_runs
     from react_agent.batch.questions import QuestionFile
@@ -66,30 +69,30 @@ def batch(
     job = Batch(source.questions(found), file, out, concurrency, fresh, is_miss if retry else None)
     try:
         with redirect_stdout(sys.stderr), progress_bar("Asking") as progress:
-            parts = agent_options.build_parts(given)
-            is_of_books, answers = has_book_tools(parts.toolbox.tools) or bool(names), None
+            agent = agent_options.load_agent(given)
+            is_of_books, answers = has_book_tools(agent.toolbox.tools) or bool(names), None
             if table.is_table(out):
                 move_runs_out_of(out, job.runs_path)
                 further = [*names, *["source"] * bool(names), *["match", "message"] * is_of_books]
                 answers = table.AnswerSheet(source, found, further, out)
                 names = [name for name in answers.block.places if name in FIELDS]
-            agent_options.announce_model(parts)
-            reused = run_batch(job, parts, progress)
+            agent_options.announce_model(agent)
+            reused = run_batch(job, agent, progress)
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept; the same command resumes.")
         raise
-    book_sources = parts.toolbox.environment.book_sources
+    book_sources = agent.toolbox.environment.book_sources
     books = list(sheet_cells(read_runs(job.runs_path), names, book_sources))
     if answers:
         rows = zip(job.questions, read_runs(job.runs_path), books, strict=True)
         answers.write((index, book | table.answer_cells(run)) for index, run, book in rows)
-    is_complete = _report(job, parts, reused)
+    is_complete = _report(job, agent, reused)
     if is_of_books:
         say(f"Books: {tally(Counter(str(book['match']) for book in books))}.")
     raise Exit(0 if is_complete else 1)
 
 
-def _report(job: "Batch", parts: "AgentParts", reused: int) -> bool:
+def _report(job: "Batch", agent: "LoadedAgent", reused: int) -> bool:
     """Say how the runs ended, and return whether every one was answered."""
     from react_agent.batch.jobs import is_stuck
     from react_agent.batch.journal import read_runs
@@ -100,7 +103,7 @@ def _report(job: "Batch", parts: "AgentParts", reused: int) -> bool:
     for run in read_runs(job.runs_path):
         statuses[run.status] += 1
         doubted, writes = doubted + bool(doubts(run)), writes + len(run.writes)
-        if is_stuck(run, parts):
+        if is_stuck(run, agent):
             stuck += 1
         elif run.outage:
             outages.append(str(run.outage_cause))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from react_agent.core.approval import Call, Consent
 
 
-@with_agent_options
+@with_agent_options()
 def chat(
     given: Given,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show the whole loop.")] = False,
@@ -32,10 +32,10 @@ def chat(
     all_ok, is_live = True, sys.stdin.isatty()
     if is_live and not given.get("allow_writes"):
         given["approve"] = AskTheUser(_ask_for_consent)
-    parts = agent_options.build_parts(given)
-    parts.check()
-    agent_options.announce_model(parts)
-    ready_model(parts, parts.setup)
+    agent = agent_options.load_agent(given)
+    agent.check()
+    agent_options.announce_model(agent)
+    ready_model(agent, agent.setup)
     history: list[Run] = []
     on_step = trace.show_step if verbose else trace.show_tool_call
     for line in _typed_lines() if is_live else sys.stdin:
@@ -43,7 +43,7 @@ def chat(
             continue
         try:
             with redirect_stdout(sys.stderr):
-                run = ask(parts, line, history=history, on_step=on_step)
+                run = ask(agent, line, history=history, on_step=on_step)
         except KeyboardInterrupt as interrupt:
             say("\nCancelled.", "yellow")
             if isinstance(interrupt, Interrupted):

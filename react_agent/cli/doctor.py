@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
+from react_agent.agent.options import LOADS_TOOLS, SHAPES_PROMPT
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show
@@ -13,25 +14,25 @@ from react_agent.support.errors import ModelFailure, Unavailable, UsageError
 from react_agent.support.text import clip, one_line
 
 if TYPE_CHECKING:
-    from react_agent.agent.parts import AgentParts
+    from react_agent.agent.loaded import LoadedAgent
     from react_agent.models.protocol import Model
     from react_agent.support.threads import Deadline
 
 _PROBE_ISBN = "9784865283501"
 
 
-@with_agent_options
+@with_agent_options(LOADS_TOOLS | SHAPES_PROMPT, without=("max_steps", "instructions"))
 def doctor(given: Given) -> None:
-    """Say which model and search are in use, and try each service."""
+    """Check the model, the search and each book source."""
     from react_agent.books.book import CREDITS
     from react_agent.support.threads import start
 
-    parts = agent_options.build_parts(given)
-    book_sources = parts.toolbox.environment.book_sources
-    show(f"Prompt set: {parts.setup.prompts.ref}\nData folder: {parts.settings.home}")
+    agent = agent_options.load_agent(given)
+    book_sources = agent.toolbox.environment.book_sources
+    show(f"Prompt set: {agent.setup.prompts.ref}\nData folder: {agent.env_vars.home}")
     probes: dict[str, Callable[[], object]] = {
-        f"Model: {parts.model_name}": partial(_try_model, parts),
-        f"Search: {parts.toolbox.environment.search_name}": partial(_try_search, parts),
+        f"Model: {agent.model_name}": partial(_try_model, agent),
+        f"Search: {agent.toolbox.environment.search_name}": partial(_try_search, agent),
     }
     if not book_sources.offline:
         for name, source in book_sources.sources.items():
@@ -42,29 +43,29 @@ def doctor(given: Given) -> None:
             note = outcome.result()
             show(
                 f"ok    {name}"
-                + (f" ({parts.settings.mask(note)})" if isinstance(note, str) else "")
+                + (f" ({agent.env_vars.mask(note)})" if isinstance(note, str) else "")
             )
         except (Unavailable, ModelFailure, UsageError) as error:
             failed = True
-            show(f"FAIL  {name}: {clip(one_line(parts.settings.mask(str(error))), 400)}")
+            show(f"FAIL  {name}: {clip(one_line(agent.env_vars.mask(str(error))), 400)}")
     raise Exit(1 if failed else 0)
 
 
-def _try_search(parts: "AgentParts") -> None:
+def _try_search(agent: "LoadedAgent") -> None:
     # A title outside the sample, so that the catalogue cannot answer for the services.
-    parts.toolbox.environment.search("吾輩は猫である")
+    agent.toolbox.environment.search("吾輩は猫である")
 
 
-def _try_model(parts: "AgentParts") -> str:
+def _try_model(agent: "LoadedAgent") -> str:
     from react_agent.models.loading import needs_download
     from react_agent.support.threads import Deadline, OutOfTime
 
-    if needs_download(parts.model_name, parts.settings):
+    if needs_download(agent.model_name, agent.env_vars):
         return "not tried; it is made ready at its first use"
-    model = parts.load_model()
-    deadline = Deadline(parts.options.timeout)
+    model = agent.load_model()
+    deadline = Deadline(agent.options.timeout)
     try:
-        notes = deadline.run(lambda: _probe(model, deadline, parts.options.engine))
+        notes = deadline.run(lambda: _probe(model, deadline, agent.options.engine))
     except OutOfTime:
         raise ModelFailure("It did not answer in time.") from None
     adjustments = ", ".join(sorted(getattr(model, "adjustments", ()))) or "none"
@@ -73,8 +74,8 @@ def _try_model(parts: "AgentParts") -> str:
 
 def _probe(model: "Model", deadline: "Deadline", engine: str) -> str:
     """Make one request as each engine would. Only the engine in use has to work."""
-    from react_agent.core.schema import object_schema
     from react_agent.models.protocol import Request
+    from react_agent.schemas.walking import object_schema
 
     model.complete(Request.from_text("Reply with OK.", stop=["\nObservation:"], deadline=deadline))
     parameters = object_schema(isbn="string")

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from react_agent.agent.options import LOADS_TOOLS, SHAPES_PROMPT
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import FromStep, Given, Replay, with_agent_options
 from react_agent.support.errors import UsageError
 from react_agent.support.text import printable
 
 
-@with_agent_options
+@with_agent_options(LOADS_TOOLS | SHAPES_PROMPT)
 def dump_prompt(
     given: Given,
     question: Annotated[str | None, Argument(help="The question; - reads it from stdin.")] = None,
@@ -38,10 +39,10 @@ def dump_prompt(
 
     question, saved = agent_options.read_question(question, replay, from_step)
     with redirect_stdout(sys.stderr):  # A user's file may print as it loads.
-        parts = agent_options.build_parts(given | ({"measure": measure} if measure else {}), saved)
+        agent = agent_options.load_agent(given | ({"measure": measure} if measure else {}), saved)
     if saved and from_step is not None:
-        prompt = prompt_at(parts, saved, from_step)
+        prompt = prompt_at(agent, saved, from_step)
     else:
-        prompt = first_prompt(parts, question, history=saved.history if saved else ())
+        prompt = first_prompt(agent, question, history=saved.history if saved else ())
     # A file gets every byte; a terminal gets no escape codes, and its prompt on a new line.
     sys.stdout.write(printable(prompt) + "\n" if sys.stdout.isatty() else prompt)

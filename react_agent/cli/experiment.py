@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from react_agent.cli import results
+from react_agent.cli.help import GroupedCommand
 from react_agent.cli.output import show, show_notices
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.progress import say
@@ -20,12 +21,16 @@ if TYPE_CHECKING:
     from react_agent.lab.spec import Spec
     from react_agent.lab.variants import Variant
 
-app = Typer(help="Measure what a description does.", no_args_is_help=True)
+app = Typer(
+    name="experiment",
+    help="Compare wordings that you wrote, on questions that you wrote.",
+    no_args_is_help=True,
+)
 
 SpecFile = Annotated[Path, Argument(metavar="SPEC")]
 
 
-@app.command()
+@app.command(cls=GroupedCommand)
 def run(
     spec_file: SpecFile,
     out: Annotated[Path | None, Option(metavar="DIR", help="The experiment's folder.")] = None,
@@ -81,7 +86,7 @@ def optimize(
     report(out)
 
 
-@app.command()
+@app.command(cls=GroupedCommand)
 def report(
     folder: Annotated[Path, Argument(metavar="DIR")],
     fail_if_worse: results.FailIfWorse = False,
@@ -90,7 +95,10 @@ def report(
     min_accuracy: results.MinAccuracy = None,
     junit: results.Junit = None,
 ) -> None:
-    """Score an experiment's runs again, with no model. Without gate flags, its last gate holds."""
+    """Score the stored runs again, with no model.
+
+    With no flag of a gate, the folder's last gate holds.
+    """
     require_extra("lab")
     from react_agent.lab.folder import read_manifest
     from react_agent.lab.scoring.gates import read_gate
@@ -122,9 +130,11 @@ def _gate(
 
 
 def _load(path: Path) -> "Spec":
+    from react_agent.files.output import env_file
     from react_agent.lab.spec import check_expected_tools, load_spec
 
     with redirect_stdout(sys.stderr):  # A user's file may print as it loads.
         spec = load_spec(path)
     check_expected_tools(spec)
+    env_file.set(spec.variants[0].agent.options.env_file)
     return spec

@@ -23,7 +23,7 @@ from react_agent.support.progress import Progress, progress_bar, say
 
 if TYPE_CHECKING:
     from react_agent.books.sheets.fill import Filler
-    from react_agent.support.output import Output
+    from react_agent.files.output import Output
 
 NamedColumn = Annotated[str | None, Option(metavar="NAME", help="Its heading or number.")]
 
@@ -54,13 +54,13 @@ def fill(
     offline: Offline = False,
     env_file: EnvFile = None,
 ) -> None:
-    """Complete your own sheet, by ISBN or by title and author."""
+    """Add book details to a sheet of ISBNs or titles."""
     from react_agent.books.citations import FORMATS, MARK
     from react_agent.books.fields import read_fields
     from react_agent.books.sheets.book_list import read_books
     from react_agent.books.sheets.fill import Filler
-    from react_agent.support.files import read_bytes
-    from react_agent.support.output import Output
+    from react_agent.files.output import Output
+    from react_agent.files.reading import read_bytes
 
     if format and format.lower() not in FORMATS:
         raise unknown("format", format, FORMATS)

@@ -30,7 +30,7 @@ def find(
     offline: Offline = False,
     env_file: EnvFile = None,
 ) -> None:
-    """Find books by title or author, best first, with no model."""
+    """Find books by title or author, best first."""
     from react_agent.books.finder import find_in
 
     chosen, book_sources = (

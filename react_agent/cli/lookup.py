@@ -41,10 +41,10 @@ def lookup(
     offline: Offline = False,
     env_file: EnvFile = None,
 ) -> None:
-    """Look up records by ISBN, with no model."""
+    """Look up books by ISBN."""
     from react_agent.books.fields import attributes_for
     from react_agent.books.sheets.book_list import IsbnList
-    from react_agent.support.files import read_bytes, read_limited
+    from react_agent.files.reading import read_bytes, read_limited
 
     chosen = chosen_fields(fields, format)
     book_sources = open_book_sources(sources, offline, env_file)

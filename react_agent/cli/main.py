@@ -8,7 +8,9 @@ import signal
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Annotated
 
 import typer
@@ -30,33 +32,32 @@ from react_agent.cli import (
     tools,
     workbench,
 )
+from react_agent.cli.help import GroupedCommand, GroupedCommands
 from react_agent.cli.output import show_notices
 from react_agent.support.errors import Outage, ReplayMismatch, UsageError
 from react_agent.support.progress import say
 from react_agent.support.text import one_line
 
 app = typer.Typer(
-    help="A ReAct agent for book questions, and a bench for measuring tool descriptions.",
+    cls=GroupedCommands,
+    help="A ReAct agent for book questions, and a lab for measuring tool descriptions.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks can show keys among the locals
     rich_markup_mode=None,
 )
-app.command()(ask.ask)
-app.command()(batch.batch)
-app.command()(chat.chat)
-app.command()(dump_prompt.dump_prompt)
-app.command()(tools.tools)
-app.command()(audit.audit)
-app.command()(workbench.workbench)
-app.command()(lookup.lookup)
-app.command()(find.find)
-app.command()(fill.fill)
-app.command()(mcp.mcp)
-app.command()(doctor.doctor)
-app.add_typer(prompts.app, name="prompts")
-app.add_typer(experiment.app, name="experiment")
-app.add_typer(memory.app, name="memory")
+_COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+    "Ask": [ask.ask, batch.batch, chat.chat, dump_prompt.dump_prompt],
+    "Books, with no model": [lookup.lookup, find.find, fill.fill, mcp.mcp],
+    "Experiments": [experiment.app, audit.audit, workbench.workbench, prompts.app],
+    "Set-up": [doctor.doctor, tools.tools, memory.app],
+}
+for group, commands in _COMMANDS.items():
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, rich_help_panel=group)
+        else:
+            app.command(cls=GroupedCommand, rich_help_panel=group)(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -104,7 +105,7 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     try:
-        app(arguments, prog_name="react-agent")
+        copy_context().run(app, arguments, prog_name="react-agent")
     except SystemExit as done:
         return int(done.code or 0)
     except UsageError as error:

@@ -13,7 +13,9 @@ from react_agent.support.text import one_line, to_json
 if TYPE_CHECKING:
     from react_agent.toolsets.memory.notes import Note, Notes
 
-app = Typer(help="See and remove long-term notes.", no_args_is_help=True)
+app = Typer(
+    name="memory", help="List, search and delete the agent's long-term notes.", no_args_is_help=True
+)
 
 AsJson = Annotated[bool, Option("--json", help="Print a list of {id, content}.")]
 _RESULTS = 10
@@ -41,10 +43,10 @@ def forget(
 
 
 def _open(name: str, env_file: EnvFile) -> "Notes":
-    from react_agent.support.settings import Settings
+    from react_agent.support.env_vars import EnvVars
     from react_agent.toolsets.memory.toolset import open_notes
 
-    return open_notes(name, Settings.load(env_file))
+    return open_notes(name, EnvVars.load(env_file))
 
 
 def _show(notes: Sequence["Note"], as_json: bool) -> None:

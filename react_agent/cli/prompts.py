@@ -11,7 +11,7 @@ from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
 from react_agent.support.text import difference
 
-app = Typer(help="List, compare and copy prompt sets.", no_args_is_help=True)
+app = Typer(name="prompts", help="List, compare and copy prompt sets.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -48,9 +48,9 @@ def new(
     source: Annotated[str, Option("--from", metavar="REF", help="The set to copy.")] = "books",
 ) -> None:
     """Write a set to edit, which --prompt then takes. Prints its path."""
+    from react_agent.files.output import ANY_FILE, Output
     from react_agent.prompting.loading import load
     from react_agent.prompting.writing import editable_copy
-    from react_agent.support.output import ANY_FILE, Output
 
     if not re.search(r"\w", Path(name).name):
         raise UsageError("Give the new set a name, as in: prompts new mine")

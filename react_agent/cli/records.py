@@ -37,9 +37,9 @@ Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's he
 
 def open_book_sources(sources: str, offline: bool, env_file: Path | None) -> "BookSources":
     from react_agent.books.lookup import BookSources
-    from react_agent.support.settings import Settings
+    from react_agent.support.env_vars import EnvVars
 
-    return BookSources(Settings.load(env_file), sources=sources, offline=offline)
+    return BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
 
 
 def chosen_fields(fields: str | None, format: str) -> list[str]:

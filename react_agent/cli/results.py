@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,33 +18,33 @@ if TYPE_CHECKING:
 
 _JUNIT_MARK = b'<testsuites name="react-agent"'
 
+_gate_flag = partial(Option, rich_help_panel="The gate, for CI")
+
 FailIfWorse = Annotated[
-    bool, Option("--fail-if-worse", help="Exit 1 if a variant is significantly worse.")
+    bool, _gate_flag("--fail-if-worse", help="Exit 1 if a variant is significantly worse.")
 ]
 MaxDrop = Annotated[
-    float | None,
-    Option(metavar="X", min=0, max=1, help="Exit 1 if any one tool's score falls by more."),
+    float | None, _gate_flag(metavar="X", min=0, max=1, help="Exit 1 if one tool falls by more.")
 ]
 MinAccuracy = Annotated[
-    float | None, Option(metavar="X", min=0, max=1, help="Exit 1 if a variant scores less.")
+    float | None, _gate_flag(metavar="X", min=0, max=1, help="Exit 1 if a variant scores less.")
 ]
 Baseline = Annotated[
-    Path | None, Option(metavar="DIR", help="Compare each variant with its namesake saved there.")
+    Path | None, _gate_flag(metavar="DIR", help="Compare with the scores saved in that folder.")
 ]
 
 
 def _check_junit(path: Path | None) -> Path | None:
     """Refuse someone else's file before any run is paid for."""
     if path:
-        from react_agent.support.output import Output
+        from react_agent.files.output import Output
 
         Output(path, _JUNIT_MARK)
     return path
 
 
 Junit = Annotated[
-    Path | None,
-    Option(metavar="FILE", callback=_check_junit, help="Write the results as JUnit XML."),
+    Path | None, _gate_flag(metavar="FILE", callback=_check_junit, help="Write JUnit XML too.")
 ]
 
 
@@ -59,11 +60,11 @@ def resumable(label: str, out: Path) -> Iterator[Progress]:
 
 def report(folder: Path, gate: "Gate", junit: Path | None) -> list[str]:
     """Write the report and print the results. Return the failures, for the caller to print last."""
+    from react_agent.files.output import Output
     from react_agent.lab.folder import REPORT
     from react_agent.lab.report.junit import write_junit
     from react_agent.lab.report.page import write_report
     from react_agent.lab.scoring.results import score_folder
-    from react_agent.support.output import Output
 
     with redirect_stdout(sys.stderr):  # A user's scorer may print.
         summary = write_report(folder, results := score_folder(folder), gate)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from react_agent.agent.options import LOADS_TOOLS
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show_table
@@ -15,7 +16,7 @@ from react_agent.support.text import clip, one_line, to_json
 _SHOWN_LENGTH = 200
 
 
-@with_agent_options
+@with_agent_options(LOADS_TOOLS, without=("search", "offline"))
 def tools(
     given: Given,
     files: Annotated[
@@ -27,7 +28,7 @@ def tools(
     from react_agent.models.protocol import estimate_tokens
 
     with redirect_stdout(sys.stderr):
-        setup = agent_options.build_parts(given | agent_options.as_tools(files)).setup
+        setup = agent_options.load_agent(given | agent_options.as_tools(files)).setup
     if as_json:
         print(to_json([listing.to_schema() for listing in setup.listings], indent=2))
         return

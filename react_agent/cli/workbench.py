@@ -12,7 +12,7 @@ from react_agent.support.errors import require_extra
 from react_agent.support.progress import say
 
 
-@with_agent_options
+@with_agent_options()
 def workbench(
     given: Given,
     folder: Annotated[

@@ -2,15 +2,15 @@
 
 import json
 import re
-from contextlib import suppress
 from typing import Any
 
-from react_agent.core.schema import alternatives, fields_of, types_of
 from react_agent.core.tool import Arguments, ReadyTool, ToolCall
+from react_agent.schemas.expanding import MAX_NESTING
+from react_agent.schemas.validation import coerce
+from react_agent.schemas.walking import fields_of, types_of
 from react_agent.support.text import nesting, to_json
 
 MAX_INPUT = 100_000
-MAX_NESTING = 50
 _LONGEST_REPAIRED = 10_000  # Repair takes quadratic time on some texts.
 _NO_INPUT = re.compile(r"(?i)[(\[]?(none|null|n/?a|no input|なし|)[)\]]?")
 
@@ -75,29 +75,6 @@ def is_same_call(call: ToolCall, tool_key: str | None, arguments: Arguments | No
     return tool.key == tool_key and canonical(tool, call.arguments) == canonical(
         tool, arguments or {}
     )
-
-
-def coerce(value: object, schema: Any) -> object:
-    """Convert a value to its schema's type, where the model only added or left out the quotes."""
-    if value in ("null", "None") and "null" in types_of(schema):
-        return None
-    forms = [form for form in alternatives(schema) if form.get("type") != "null"]
-    if len(forms) != 1 or len(types := types_of(forms[0]) - {"null"}) != 1:
-        return value
-    (kind,) = types
-    if kind == "string" and type(value) in (int, float):
-        return str(value)
-    if isinstance(value, str) and kind in ("integer", "number", "boolean", "array", "object"):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value.lower() if kind == "boolean" else value)
-    if kind == "integer" and isinstance(value, float) and value.is_integer():
-        return int(value)
-    if kind == "array" and isinstance(value, list):
-        return [coerce(item, forms[0].get("items")) for item in value]
-    if kind == "object" and isinstance(value, dict):
-        fields = forms[0].get("properties", {})
-        return {name: coerce(item, fields.get(name)) for name, item in value.items()}
-    return value
 
 
 def _lone_text(tool: ReadyTool, name: str, text: str, given: Arguments | None) -> Arguments:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from react_agent.core.run import Run, Status
 from react_agent.core.shared_texts import unpacked
+from react_agent.files.output import Output
+from react_agent.files.reading import decode_utf8, read_bytes
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import decode_utf8, read_bytes
-from react_agent.support.output import Output
 
 # One Run, where a batch has a Run on each line.
 RECORDING_MARK = rb'\A\W*"format": ?\d+,\s+"question"(?!(?s:.*)\n\{"format")'

@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from react_agent.books.book import Book
 from react_agent.core import shared_texts
+from react_agent.files.reading import check_format
 from react_agent.older_releases import records as older_records
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
-from react_agent.support.files import check_format
 from react_agent.support.text import clip, to_json
 
 FORMAT = 1
@@ -32,6 +32,8 @@ Outcome = Literal["ok", "empty", "invalid", "failed", "unavailable"]
 
 
 class Status(StrEnum):
+    """How a run ended."""
+
     ANSWERED = "answered"
     NEEDS_INPUT = "needs_input"  # A call was held, and the answer is a question to the user.
     STEP_LIMIT = "step_limit"
@@ -69,6 +71,8 @@ class HeldCall:
 
 @dataclass
 class Step:
+    """One reply of the model or one call in it, with its prompt and its observation."""
+
     prompt: str
     completion: str
     tool: str | None = None  # This is the name that the model sees.
@@ -145,6 +149,8 @@ class PromptSetId:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Run:
+    """One question from start to end: the answer, the steps and all that made them."""
+
     question: str
     status: Status
     answer: str | None
@@ -207,8 +213,9 @@ class Run:
         if not isinstance(data, Mapping) or "format" not in data:
             raise UsageError("This is not a saved run: it has no format.")
         check_format(data["format"], shared_texts.FORMAT, "This run")
-        return checked(
-            older_records.current_run(data),
-            cls,
-            "This is not a saved run: ",
-        )
+        if shared_texts.is_packed(data):
+            raise UsageError(
+                "This line of an experiment's runs.jsonl keeps its prompts in shared/. Get the "
+                "whole run with: react-agent ask QUESTION --replay runs.jsonl --json"
+            )
+        return checked(older_records.current_run(data), cls, "This is not a saved run: ")

@@ -6,12 +6,14 @@ of its prompts is only the lines that differ from the prompt in that file.
 
 import json
 import os
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from react_agent.files.reading import read_bytes
+from react_agent.files.writing import write_json
 from react_agent.support.errors import UsageError
-from react_agent.support.files import read_bytes, write_json
 from react_agent.support.text import digest, to_json
 
 FORMAT = 2
@@ -37,8 +39,12 @@ def packed(run: dict[str, Any], journal: Path) -> dict[str, Any]:
     return run | {"format": FORMAT, "settings": settings, "steps": steps}
 
 
+def is_packed(run: Any) -> bool:
+    return isinstance(run, Mapping) and "shared" in (run.get("settings") or ())
+
+
 def unpacked(run: Any, journal: Path) -> Any:
-    if not (isinstance(run, dict) and "shared" in run.get("settings", ())):
+    if not is_packed(run):
         return run
     settings = dict(run["settings"])
     about = settings.pop("shared")

@@ -7,7 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 from react_agent.books.book import Book
 from react_agent.core.run import Outcome, Step
-from react_agent.core.schema import Schema, alternatives, normalised, types_of
+from react_agent.schemas.validation import as_meant, faults_in
+from react_agent.schemas.walking import (
+    Schema,
+    alternatives,
+    normalised,
+    types_of,
+)
 from react_agent.support.errors import UsageError
 
 Arguments = dict[str, Any]
@@ -61,6 +67,7 @@ class Evidence:
     earlier_books: Sequence[Book] = ()  # Those of the conversation's last answer.
 
 
+RunTool = Callable[[Arguments], Result]
 Inputs = Callable[[Evidence], Sequence[str] | None]
 Values = Callable[[Evidence], Mapping[str, str | None]]
 
@@ -152,3 +159,13 @@ def call_hook(tool: ReadyTool, name: str, evidence: Evidence) -> Any:
 
 def wrong_arguments(causes: Sequence[str]) -> Result:
     return Result(" ".join(causes), "invalid", "wrong_arguments")
+
+
+def validated(schema: Schema, run: RunTool) -> RunTool:
+    """Wrap `run`, so that it gets only arguments that fit, and the model hears of the others."""
+
+    def checked_run(arguments: Arguments) -> Result:
+        faults = faults_in(arguments, schema)
+        return wrong_arguments(faults) if faults else run(as_meant(arguments, schema))
+
+    return checked_run

@@ -3,7 +3,9 @@
 import inspect
 from typing import Any
 
-from react_agent.support.event_loops import wait_for
+from langchain_core.runnables import ensure_config
+
+from react_agent.support.event_loops import callers_loop, wait_for
 
 
 class _OnCallersLoop:
@@ -17,6 +19,12 @@ class _OnCallersLoop:
         if inspect.iscoroutinefunction(value):
             return lambda *arguments, **keywords: wait_for(value(*arguments, **keywords))
         return value
+
+
+def config_on_callers_loop(config: Any) -> Any:
+    if not callers_loop.get():
+        return config
+    return {**(config or {}), "callbacks": on_callers_loop(ensure_config(config).get("callbacks"))}
 
 
 def on_callers_loop(callbacks: Any) -> Any:

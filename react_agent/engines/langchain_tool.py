@@ -6,10 +6,10 @@ from typing import Any
 from langchain_core.tools import BaseTool, ToolException
 
 from react_agent.core import calls
-from react_agent.core.schema import object_schema
 from react_agent.core.tool import Evidence, Observation
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import EngineSetup
 from react_agent.prompting.listing import Listing
+from react_agent.schemas.walking import object_schema
 from react_agent.support.event_loops import in_thread
 
 
@@ -41,7 +41,7 @@ class LangChainTool(BaseTool):
         return await in_thread(lambda: self._run(tool_input, call_id))
 
 
-def text_tool(listing: Listing, setup: Setup, *, return_direct: bool = False) -> BaseTool:
+def text_tool(listing: Listing, setup: EngineSetup, *, return_direct: bool = False) -> BaseTool:
     """Make a string-in, string-out tool, which is the only kind that a 2023 agent accepts."""
     tool = listing.tool
 

@@ -7,7 +7,7 @@ from react_agent.core.run import TRUNCATED, Run, Status, Step
 from react_agent.core.tool import Observation, Result, ToolCall
 from react_agent.engines.reading import Fault, Reading
 from react_agent.engines.session import Ending, OnStep, Session
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
 from react_agent.support.errors import ReplayMismatch
@@ -21,7 +21,9 @@ class Replay(Session):
     The prompts are rendered again, and one that differs raises ReplayMismatch.
     """
 
-    def __init__(self, setup: Setup, saved: Run, question: str, on_step: OnStep | None) -> None:
+    def __init__(
+        self, setup: EngineSetup, saved: Run, question: str, on_step: OnStep | None
+    ) -> None:
         setup = replace(
             setup,
             guide=False,

@@ -23,15 +23,15 @@ from react_agent.core.run import (
     Usage,
 )
 from react_agent.core.tool import Observation, Result, ToolCall, call_hook
-from react_agent.core.validation import as_meant
 from react_agent.engines.checks import arguments, intent, policy
 from react_agent.engines.checks.answer import MAX_ANSWER
 from react_agent.engines.checks.policy import Objection
 from react_agent.engines.reading import Fault, FinalAnswer, Reading
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import MAX_FAULTS, Transcript
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
+from react_agent.schemas.validation import as_meant
 from react_agent.support.errors import warn
 from react_agent.support.text import clip, map_strings
 from react_agent.support.threads import Cancellation, Deadline, OutOfTime
@@ -41,6 +41,8 @@ OnStep = Callable[[Step], None]
 
 @dataclass(frozen=True)
 class Ending:
+    """The status and the answer with which a run ends."""
+
     status: Status
     answer: str | None = None
     error: str | None = None
@@ -54,7 +56,7 @@ class Session(Transcript):
 
     def __init__(
         self,
-        setup: Setup,
+        setup: EngineSetup,
         model: Model,
         question: str,
         history: Sequence[Turn] = (),

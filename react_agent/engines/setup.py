@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from react_agent.core.approval import Approve
 from react_agent.core.run import Grounding, Run
@@ -31,10 +32,13 @@ def run_directly(call: ToolCall, evidence: Evidence) -> Result:
 
 
 @dataclass(frozen=True)
-class Setup:
+class EngineSetup:
+    """What an engine needs besides the model: the prompt set, the tools and the limits."""
+
     prompts: PromptSet
     listings: Sequence[Listing]
     secrets: Secrets
+    engine: Literal["react", "graph", "probability"] = "react"
     max_steps: int = 8
     timeout: float | None = None
     guide: bool = False

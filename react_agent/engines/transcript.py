@@ -8,10 +8,10 @@ from react_agent.core.history import unfinished
 from react_agent.core.run import OBJECTIONS, HeldCall, Run, Step, Turn
 from react_agent.core.tool import Evidence, Observation, ReadyTool, ToolCall
 from react_agent.engines.checks.given import Sources
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import EngineSetup
+from react_agent.language.detection import language_asked, language_requested
 from react_agent.models.protocol import Request, estimate_tokens
 from react_agent.support.errors import ModelFailure
-from react_agent.support.language import language_asked, language_requested
 from react_agent.support.text import encodable
 
 MAX_FAULTS = 3  # This many unusable replies in a row, or calls that were not run, end a run.
@@ -23,7 +23,7 @@ _SHORTER_OBSERVATIONS = (1000, 300, 100)
 class Transcript:
     """The state of one question, with no model behind it. A dumped prompt needs no more."""
 
-    def __init__(self, setup: Setup, question: str, history: Sequence[Turn] = ()) -> None:
+    def __init__(self, setup: EngineSetup, question: str, history: Sequence[Turn] = ()) -> None:
         self.setup = setup
         self.question = encodable(question)
         self.history = list(history)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.batch.journal import read_runs
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
@@ -48,13 +48,13 @@ def first_run(folder: Path) -> Run | None:
     return next((run for run in runs if run.settings.get("fingerprint") == fingerprint), None)
 
 
-def changed_tools(saved: Run, parts: AgentParts) -> list[str]:
+def changed_tools(saved: Run, agent: LoadedAgent) -> list[str]:
     """Return the run's tools that are now gone, or described in another way."""
-    now = {tool["key"]: tool for tool in parts.recorded_settings(parts.setup)["tools"]}
+    now = {tool["key"]: tool for tool in agent.recorded_settings(agent.setup)["tools"]}
     shown = ("description", "parameters", "instructions")
     return [
         tool["key"]
         for tool in saved.settings["tools"]
-        if tool["key"] not in parts.toolbox.left_out
+        if tool["key"] not in agent.toolbox.left_out
         and (tool["key"] not in now or any(tool.get(k) != now[tool["key"]].get(k) for k in shown))
     ]

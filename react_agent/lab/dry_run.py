@@ -30,7 +30,7 @@ def dry_run(spec: Spec) -> Iterator[str]:
     product = " × ".join(counted(number, noun) for noun, number in factors.items())
     yield f"{counted(manifest.runs or 0, 'run')}: {product}"
     tokens = sum(_tokens_a_run(variant, spec) for variant in spec.variants) * questions * repeats
-    is_one_call = all(variant.parts.setup.first_call for variant in spec.variants)
+    is_one_call = all(variant.agent.setup.first_call for variant in spec.variants)
     calls = "1 model call" if is_one_call else f"{_USUAL_CALLS} model calls"
     yield f"About {tokens:,.0f} tokens, at {calls} a run."
     yield smallest_effect(len({row_id(*row) for row in spec.questions}), max(len(others), 1))
@@ -51,12 +51,12 @@ def _differences(baseline: StoredVariant, variant: StoredVariant) -> str:
 
 
 def _tokens_a_run(variant: Variant, spec: Spec) -> float:
-    parts = variant.parts
+    agent = variant.agent
     prompts = (
-        first_prompt(parts, text, parts.setup_for(tools_of(meta)))
+        first_prompt(agent, text, agent.setup_for(tools_of(meta)))
         for text, meta in spec.questions[:_SAMPLED_PROMPTS]
     )
-    calls = 1 if parts.setup.first_call else _USUAL_CALLS
+    calls = 1 if agent.setup.first_call else _USUAL_CALLS
     return calls * (
         fmean(estimate_tokens(prompt, at_most=True) for prompt in prompts)
         + _USUAL_REPLY_TOKENS * calls

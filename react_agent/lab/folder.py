@@ -9,6 +9,9 @@ from msgspec import to_builtins
 
 from react_agent.agent.asking import first_prompt
 from react_agent.agent.options import DECLARED
+from react_agent.files.output import Output
+from react_agent.files.reading import check_format, read_bytes
+from react_agent.files.writing import permitted_mode, write_json
 from react_agent.lab.manifest import FORMAT, Ablation, Manifest, StoredVariant
 from react_agent.lab.scoring.labels import tools_of
 from react_agent.lab.spec import Spec
@@ -17,8 +20,6 @@ from react_agent.models.protocol import estimate_tokens
 from react_agent.older_releases.records import current_manifest
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
-from react_agent.support.files import check_format, permitted_mode, read_bytes, write_json
-from react_agent.support.output import Output
 
 MANIFEST = "experiment.json"
 SPEC = "spec.toml"
@@ -33,7 +34,6 @@ CHANGES = "changes.json"
 # A user may edit these files. The patterns tell them from someone else's of the same name.
 SIGNATURES = {SUMMARY: rb'"variants"', REPORT: rb"<title>(Audit|Experiment) report"}
 _NOT_FOR_GIT = (".*.lock", f"{FROZEN}*", "workbench.json", "workbench-runs/")
-_NOT_SHOWN_AS_OPTIONS = ("descriptions", "env_file", "approve")
 
 
 def output(folder: Path, name: str) -> Output:
@@ -87,30 +87,30 @@ def manifest_of(spec: Spec, folder: Path) -> Manifest:
 
 
 def _to_store(variant: Variant, spec: Spec) -> StoredVariant:
-    parts, (question, meta) = variant.parts, spec.questions[0]
-    setup = parts.setup_for(tools_of(meta))
-    recorded = parts.recorded_settings(setup)
-    shared = parts.setup.listings if any(tools_of(m) is None for _, m in spec.questions) else []
+    agent, (question, meta) = variant.agent, spec.questions[0]
+    setup = agent.setup_for(tools_of(meta))
+    recorded = agent.recorded_settings(setup)
+    shared = agent.setup.listings if any(tools_of(m) is None for _, m in spec.questions) else []
     # Rows' own tools can be thousands, so of those only the varied descriptions are kept.
     kept = {key for listing in shared for key in listing.descriptions}
-    kept |= {key for other in spec.variants for key in other.parts.options.descriptions or ()}
-    descriptions = descriptions_in(parts, spec.questions)
+    kept |= {key for other in spec.variants for key in other.agent.options.descriptions or ()}
+    descriptions = descriptions_in(agent, spec.questions)
     return StoredVariant(
-        model=parts.model_name,
+        model=agent.model_name,
         wording=variant.wording,
-        address=parts.address,
-        fingerprint=parts.fingerprint,
-        options={name: recorded.get(name) for name in DECLARED if name not in _NOT_SHOWN_AS_OPTIONS}
-        | {"model": parts.model_name, "prompt": setup.prompts.ref, "tools": ",".join(setup.names)},
+        address=agent.address,
+        fingerprint=agent.fingerprint,
+        options={name: recorded.get(name) for name in DECLARED if name != "descriptions"}
+        | {"model": agent.model_name, "prompt": setup.prompts.ref, "tools": ",".join(setup.names)},
         inherited=variant.inherited,
-        default_prompt=parts.options.prompt is None or "prompt" in variant.inherited,
+        default_prompt=agent.options.prompt is None or "prompt" in variant.inherited,
         tuned=variant.tuned,
         started_from=variant.started_from,
         ablation=variant.ablated and Ablation(variant.ablated[0].fingerprint, *variant.ablated[1:]),
         descriptions={key: min(texts) for key, texts in descriptions.items() if key in kept},
         tokens={
-            listing.tool.key: estimate_tokens(parts.setup.prompts.tool_entry(listing))
+            listing.tool.key: estimate_tokens(agent.setup.prompts.tool_entry(listing))
             for listing in shared
         },
-        first_prompt=first_prompt(parts, question, replace(setup, context_window=None)),
+        first_prompt=first_prompt(agent, question, replace(setup, context_window=None)),
     )

@@ -6,10 +6,10 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from react_agent.core.tool import Evidence, ReadyTool, Result, ToolCall
-from react_agent.engines.setup import Setup, run_directly
+from react_agent.engines.setup import EngineSetup, run_directly
+from react_agent.files.databases import open_database
 from react_agent.older_releases.records import with_current_books
 from react_agent.support.checking import checked
-from react_agent.support.files import open_database
 from react_agent.support.text import digest
 
 _FORMATS = (
@@ -19,7 +19,7 @@ _FORMATS = (
 
 
 class FrozenResults:
-    def __init__(self, path: Path, setup: Setup) -> None:
+    def __init__(self, path: Path, setup: EngineSetup) -> None:
         self._database = open_database(path, *_FORMATS)
         self._mask = setup.secrets.mask
         self._has_writers = any(tool.may_write for tool in setup.tools.values())

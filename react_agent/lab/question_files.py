@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from react_agent.batch.questions import Question, read_questions
+from react_agent.files.output import Output
 from react_agent.lab.scoring.labels import row_id
-from react_agent.support.output import Output
 from react_agent.support.text import json_lines
 
 # The workbench's corrected copy of a file outside the folder, and the rows that it deleted.

@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from react_agent.agent.restoring import saved_defaults
 from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
-from react_agent.batch.journal import Journal, open_journal, read_runs
+from react_agent.batch.journal import Journal, open_journal
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
 from react_agent.lab.frozen import FrozenResults
-from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring.labels import row_id, tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, check_that_it_differs
+from react_agent.older_releases.folders import with_saved_defaults
 from react_agent.older_releases.journals import adopt_older_runs
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.progress import Progress
@@ -53,30 +52,30 @@ def run_spec(
             journal.clear()
             (folder / files.FROZEN).unlink(missing_ok=True)
         plan = open_plan(spec, journal)
-        waiting = arrange([(v, still_to_run(jobs, journal, v.parts)) for v, jobs in plan])
+        waiting = arrange([(v, still_to_run(jobs, journal, v.agent)) for v, jobs in plan])
         for variant in (variant for variant, jobs in waiting if jobs):
             _check_variant(variant, spec, has_work=True)
-        manifest, to_run = files.manifest_of(spec, folder), sum(len(jobs) for _, jobs in waiting)
-        if is_begun and not to_run:
+        manifest, due = files.manifest_of(spec, folder), sum(len(jobs) for _, jobs in waiting)
+        if is_begun and not due:
             manifest.date = files.read_manifest(folder).date
         files.write_manifest(folder, manifest)
         finished: set[str | None] = set()
-        progress(0, to_run)
+        progress(0, due)
         # One variant runs at a time, so that the model reads its list of tools once.
         for variant, jobs in waiting * _PASSES:
-            jobs = still_to_run(jobs, journal, variant.parts)
-            variant.parts.toolbox.environment.forget_outages()
+            jobs = still_to_run(jobs, journal, variant.agent)
+            variant.agent.toolbox.environment.forget_outages()
             for run in run_frozen(variant, jobs, journal, spec.concurrency, cancellation):
                 finished.add(run.key)
                 on_run(variant, run)
-                progress(len(finished), to_run)
-        every_job = [(job.key, job.meta, v.parts.address) for v, jobs in plan for job in jobs]
+                progress(len(finished), due)
+        every_job = [(job.key, job.meta, v.agent.address) for v, jobs in plan for job in jobs]
         if all(key in journal.entries for key, _, _ in every_job):
             journal.finish(every_job)
             (folder / files.APPROVALS).unlink(missing_ok=True)
             manifest.finished = True
             files.write_manifest(folder, manifest)
-    return Counts(len(every_job), len(every_job) - to_run)
+    return Counts(len(every_job), len(every_job) - due)
 
 
 def run_frozen(
@@ -89,13 +88,13 @@ def run_frozen(
     """Run jobs with the tool results that are frozen beside the journal."""
     if not jobs:
         return
-    parts, setup = variant.parts, variant.parts.setup
+    agent, setup = variant.agent, variant.agent.setup
     with closing(FrozenResults(journal.path.with_name(files.FROZEN), setup)) as frozen:
-        parts.setup = replace(setup, run_tool=frozen.run)
+        agent.setup = replace(setup, run_tool=frozen.run)
         try:
-            yield from run_jobs(jobs, journal, parts, concurrency, cancellation)
+            yield from run_jobs(jobs, journal, agent, concurrency, cancellation)
         finally:
-            parts.setup = setup
+            agent.setup = setup
 
 
 def open_plan(spec: Spec, journal: Journal) -> Plan:
@@ -103,14 +102,14 @@ def open_plan(spec: Spec, journal: Journal) -> Plan:
     keys = Keys()
     plan = [(variant, _jobs_of(variant, keys, spec)) for variant in spec.variants]
     for variant, jobs in plan:
-        adopt_older_runs(jobs, journal, variant.parts)
+        adopt_older_runs(jobs, journal, variant.agent)
     return plan
 
 
 def _jobs_of(variant: Variant, keys: Keys, spec: Spec) -> list[Job]:
     """Plan a variant's runs. Those with the tools reversed come last, as further repeats."""
-    parts = variant.parts
-    settings = parts.fingerprint, float(parts.options.timeout), parts.setup.context_window
+    agent = variant.agent
+    settings = agent.fingerprint, float(agent.options.timeout), agent.setup.context_window
     jobs = []
     for reverse in (False, True)[: 1 + spec.both_orders]:
         for text, meta in spec.questions:
@@ -129,57 +128,20 @@ def check_folder(folder: Path) -> None:
         files.output(folder, name)  # This refuses a file that is not ours.
 
 
-def with_saved_defaults(spec: Spec, folder: Path) -> Spec:
-    """Give each variant the defaults that the folder began with, unless the spec differs."""
-    if not (folder / files.MANIFEST).exists():
-        return spec
-    stored = {variant.key: variant for variant in files.read_manifest(folder).variants}
-    firsts = {variant.model: variant for variant in reversed(stored.values())}
-    variants = []
-    for variant in spec.variants:
-        begun = stored.get(variant.key) or firsts.get(variant.parts.model_name)
-        if begun and (inherited := _inherited(variant, begun, folder)):
-            variant = replace(
-                variant, parts=variant.parts.changed(**inherited), inherited=inherited
-            )
-        variants.append(variant)
-    return replace(spec, variants=variants)
-
-
-def _inherited(variant: Variant, begun: StoredVariant, folder: Path) -> dict[str, Any]:
-    options, old = variant.parts.options, begun.options
-    # Inherit the stored prompt set only if the spec did not name its version.
-    is_same_family = old["prompt"].startswith(
-        variant.parts.setup.prompts.ref.partition("@")[0] + "@"
-    )
-    has_same_tools = old["tools"] == ",".join(variant.parts.setup.names)
-    is_kept = begun.default_prompt and (is_same_family or has_same_tools)
-    prompt = old["prompt"] if is_kept or options.prompt else ""
-    if begun.inherited is not None:
-        settings = begun.inherited | {"fingerprint": begun.fingerprint}
-        prompt = begun.inherited.get("prompt", prompt)
-    else:
-        runs = read_runs(folder / files.RUNS) if (folder / files.RUNS).exists() else iter(())
-        settings = next((run.settings for run in runs if run.model == begun.model), {})
-    saved = saved_defaults(options, begun.model, prompt, settings)
-    is_current = saved.get("prompt") == variant.parts.setup.prompts.ref
-    return {name: value for name, value in saved.items() if not (name == "prompt" and is_current)}
-
-
 def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
     """Find what would stop a variant before the ones ahead of it have taken their time."""
-    parts = variant.parts
+    agent = variant.agent
     try:
-        parts.concurrency(spec.concurrency)
-        parts.check_model()
+        agent.concurrency(spec.concurrency)
+        agent.check_model()
         baseline = next(
-            other for other in spec.variants if other.parts.model_name == parts.model_name
+            other for other in spec.variants if other.agent.model_name == agent.model_name
         )
         if has_work:
             check_that_it_differs(variant, baseline, spec.questions)
-        if has_work and parts.capabilities.concurrent:
-            parts.prepare()
+        if has_work and agent.capabilities.concurrent:
+            agent.prepare()
         elif has_work:  # The embedded model is slow to load, so it waits for its turn.
-            parts.check()
+            agent.check()
     except UsageError as error:
         raise UsageError(f"variant {variant.wording}: {error}") from None

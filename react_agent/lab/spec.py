@@ -7,9 +7,11 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from react_agent.agent.options import DECLARED
+from react_agent.agent.options import DECLARED, OBJECT, options_that
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL, Run
+from react_agent.files.code import load_code
+from react_agent.files.reading import check_format, read_toml
 from react_agent.lab.scoring.labels import (
     ListedQuestion,
     check_rows,
@@ -23,9 +25,7 @@ from react_agent.lab.variants import Variant, ablations, build_variant
 from react_agent.models.loading import capabilities_of
 from react_agent.prompting.prompt_set import merge
 from react_agent.support.checking import table
-from react_agent.support.code import load_code
 from react_agent.support.errors import UsageError, unknown, warn
-from react_agent.support.files import check_format, read_toml
 
 FORMAT = 1
 MAX_VARIANTS = 100
@@ -33,14 +33,14 @@ MAX_RUNS = 1_000_000
 
 Scorer = Callable[[Run, dict[str, Any]], bool | float | Awaitable[bool | float]]
 
-_OPTIONS = {name: declared.kind for name, declared in DECLARED.items()} | {"ablate": str}
+# Options itself checks a choice, and suggests the nearest one.
+_OPTIONS = {name: str if each.choices else each.kind for name, each in DECLARED.items()}
+_OPTIONS["ablate"] = str
 _BASE = _OPTIONS | {"model": str | list[str]}
 _AS_A_HOST = {"engine": "graph", "prompt": "audit@2"}
 _VARIANT = {"name": str, "tuned": bool, "started_from": str, **_OPTIONS}
 # From Python, these may be the things themselves.
-_OBJECTS = dict.fromkeys(
-    ("model", "tools", "prompt", "env_file", "questions", "scorer", "approve"), Any
-)
+_OBJECTS = dict.fromkeys((*options_that(OBJECT), "questions", "scorer"), Any)
 _TOP = {
     **dict.fromkeys(("format", "concurrency", "seed"), int),
     **dict.fromkeys(("questions", "questions_from", "ablate", "scorer", "measure"), str),
@@ -143,7 +143,7 @@ def build_spec(given: Mapping[str, Any], path: Path | None, like: Sequence[Varia
             raise UsageError(f"name: two variants are called {twice[0]!r}.")
         variants += of_model
 
-    models = list(dict.fromkeys(v.parts.model_name for v in variants)) if models[1:] else []
+    models = list(dict.fromkeys(v.agent.model_name for v in variants)) if models[1:] else []
     repeats = data.get("repeats", 1)
     if len(variants) > MAX_VARIANTS or len(variants) * len(questions) * repeats > MAX_RUNS:
         raise UsageError(f"The limits are {MAX_VARIANTS} variants and {MAX_RUNS:,} runs.")
@@ -188,7 +188,7 @@ def check_expected_tools(spec: Spec, left_out: Collection[str] = ()) -> None:
 
 
 def _offered(variants: Sequence[Variant]) -> set[str]:
-    pairs = (pair for variant in variants for pair in variant.parts.setup.names.items())
+    pairs = (pair for variant in variants for pair in variant.agent.setup.names.items())
     return {NO_TOOL, *(name for pair in pairs for name in pair)}
 
 
@@ -196,7 +196,7 @@ def _rows_for_offered_tools(
     variants: Sequence[Variant], questions: list[Question]
 ) -> list[Question]:
     """Drop the questions for tools that `only`, `skip` or `read_only` leave out."""
-    left_out = variants[0].parts.toolbox.left_out - _offered(variants)
+    left_out = variants[0].agent.toolbox.left_out - _offered(variants)
     kept = [row for row in questions if not left_out.issuperset(label_of(row.meta).tools or [""])]
     if not kept:
         raise UsageError("Every question expects a tool that is left out.")

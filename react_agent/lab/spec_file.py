@@ -10,10 +10,10 @@ from typing import Any
 import tomlkit
 
 from react_agent.agent.options import as_list
+from react_agent.files.documents import is_file
+from react_agent.files.output import Output
+from react_agent.files.reading import read_bytes, read_toml
 from react_agent.prompting.loading import built_in_ref
-from react_agent.support.files import read_bytes, read_toml
-from react_agent.support.output import Output
-from react_agent.toolsets.documents import is_file
 
 HEADER = "# Written by react-agent. You may edit it.\n"
 _SIGNATURE = b"# Written by react-agent."

@@ -6,11 +6,11 @@ from operator import eq
 from typing import Any
 
 from react_agent.agent.asking import first_prompt
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import Options
-from react_agent.agent.parts import AgentParts
 from react_agent.batch.questions import Question
 from react_agent.lab.scoring.labels import tools_of
-from react_agent.lab.sentences import split_sentences
+from react_agent.language.sentences import split_sentences
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import clip, digest, one_line
 
@@ -22,19 +22,19 @@ class Variant:
     """One wording on one model, ready to run."""
 
     wording: str  # The variant's name in the spec.
-    parts: AgentParts
+    agent: LoadedAgent
     tuned: bool = False  # It was worded by someone who had seen these questions.
     started_from: str | None = None  # The variant of which it is an edit.
-    ablated: "tuple[AgentParts, str, str] | None" = None  # The whole, the key and the sentence.
+    ablated: "tuple[LoadedAgent, str, str] | None" = None  # The whole, the key and the sentence.
     inherited: dict[str, Any] = field(default_factory=dict)  # Options that its folder began with.
 
     @property
     def key(self) -> tuple[str, str]:
-        return self.parts.model_name, self.wording
+        return self.agent.model_name, self.wording
 
     @property
     def address(self) -> str:
-        return self.parts.address
+        return self.agent.address
 
 
 def build_variant(
@@ -47,14 +47,14 @@ def build_variant(
     tuned, started_from = table.pop("tuned", False), table.pop("started_from", None)
     table["first_call"] = table["first_call"] or None
     try:
-        parts = AgentParts(Options(**table), like=like.parts if like else None)
-        parts.check_option_keys(in_rows := list(descriptions_in(parts, questions)))
-        parts.check_prompt_keys(in_rows)
-        if not parts.setup.first_call and any(tools_of(meta) for _, meta in questions):
+        agent = LoadedAgent(Options(**table), like=like.agent if like else None)
+        agent.check_option_keys(in_rows := list(descriptions_in(agent, questions)))
+        agent.check_prompt_keys(in_rows)
+        if not agent.setup.first_call and any(tools_of(meta) for _, meta in questions):
             raise UsageError("a row's own tools are bare schemas, so they need first_call = true.")
     except UsageError as error:
         raise type(error)(f"variant {name or number}: {error}") from None
-    variant = Variant(name or "full", parts, tuned, started_from)
+    variant = Variant(name or "full", agent, tuned, started_from)
     if not ablate:
         return [variant]
     # An ablation is compared with the baseline, so only a baseline needs a whole copy too.
@@ -67,27 +67,27 @@ def ablations(
     whole: Variant, key: str, questions: Sequence[Question], prefix: str = ""
 ) -> Iterator[Variant]:
     """Yield a variant for each sentence of one description, with that sentence left out."""
-    descriptions = descriptions_in(whole.parts, questions)
+    descriptions = descriptions_in(whole.agent, questions)
     if key not in descriptions:
         raise UsageError(f"ablate: {unknown('tool', key, descriptions)}")
     if len(descriptions[key]) > 1 or not (sentences := split_sentences(min(descriptions[key]))):
         raise UsageError(f"ablate: {key} has no description, or another in each row.")
     for index, sentence in enumerate(sentences):
         rest = "".join(sentences[:index] + sentences[index + 1 :])
-        parts = whole.parts.with_descriptions(
+        agent = whole.agent.with_descriptions(
             {key: rest if sentences[index + 1 :] else rest.rstrip()}
         )
-        parts.check_option_keys(list(descriptions))
+        agent.check_option_keys(list(descriptions))
         name = f"{prefix}without {index + 1}: {clip(one_line(sentence), 40)}"
-        yield Variant(name, parts, whole.tuned, ablated=(whole.parts, key, sentence.strip()))
+        yield Variant(name, agent, whole.tuned, ablated=(whole.agent, key, sentence.strip()))
 
 
-def descriptions_in(parts: AgentParts, questions: Sequence[Question]) -> dict[str, set[str]]:
+def descriptions_in(agent: LoadedAgent, questions: Sequence[Question]) -> dict[str, set[str]]:
     """Return each description that some question is asked under. Rows' own tools may differ."""
     found: dict[str, set[str]] = {}
     tool_lists = {digest(tools): tools for tools in (tools_of(meta) for _, meta in questions)}
     for tools in tool_lists.values():
-        for listing in parts.setup_for(tools).listings:
+        for listing in agent.setup_for(tools).listings:
             for key, text in listing.descriptions.items():
                 found.setdefault(key, set()).add(text)
     return found
@@ -97,24 +97,24 @@ def check_that_it_differs(
     variant: Variant, baseline: Variant, questions: Sequence[Question]
 ) -> None:
     """Refuse a variant whose only changes are to text that its model is never shown."""
-    one, other = variant.parts, baseline.parts
-    options = ({**vars(parts.options), "prompt": 0, "descriptions": 0} for parts in (one, other))
+    one, other = variant.agent, baseline.agent
+    options = ({**vars(agent.options), "prompt": 0, "descriptions": 0} for agent in (one, other))
     # An edit becomes the same as the baseline once it has been applied to the tool.
     if variant.tuned or one.fingerprint == other.fingerprint or not eq(*options):
         return
     unseen_at_first = (
         {
             key: value
-            for key, value in parts.setup.prompts.content.items()
+            for key, value in agent.setup.prompts.content.items()
             if key not in _SEEN_AT_FIRST
         }
-        for parts in (one, other)
+        for agent in (one, other)
     )
     if not one.setup.first_call and not eq(*unseen_at_first):
         return
     rows = {digest(tools_of(meta)): (text, tools_of(meta)) for text, meta in questions}
     for text, tools in rows.values():
-        if not eq(*(first_prompt(parts, text, parts.setup_for(tools)) for parts in (one, other))):
+        if not eq(*(first_prompt(agent, text, agent.setup_for(tools)) for agent in (one, other))):
             return
     raise UsageError(
         f"its prompt is the same as {baseline.wording}'s, so no run could tell them apart. "

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from react_agent.models.protocol import Capabilities, Model
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, require_extra
-from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
     from react_agent.models.protocol import LangChainModel
@@ -27,7 +27,7 @@ _CAPABILITIES = {
 }
 
 
-def model_name(model: "str | LangChainModel | None", settings: Settings) -> str:
+def model_name(model: "str | LangChainModel | None", env_vars: EnvVars) -> str:
     """Return the name under which a Run records the model. With none given, pick the default."""
     if model is not None and not isinstance(model, str):
         from react_agent.models.hosted.wrappers import primary_model
@@ -36,9 +36,9 @@ def model_name(model: "str | LangChainModel | None", settings: Settings) -> str:
         named = (getattr(inner, part, None) for part in ("model_name", "model", "deployment_name"))
         return f"{type(inner).__name__}:{next(filter(None, named), '')}".rstrip(":")
     if not model:
-        _check_folders_choice(settings)
-    default = SMALL_OPENAI_MODEL if settings.has("OPENAI_API_KEY") else "local"
-    name = model or settings.get("REACT_AGENT_MODEL") or default
+        _check_folders_choice(env_vars)
+    default = SMALL_OPENAI_MODEL if env_vars.has("OPENAI_API_KEY") else "local"
+    name = model or env_vars.get("REACT_AGENT_MODEL") or default
     provider, _, rest = name.partition(":")
     if name != "local" and not (provider and rest):
         raise UsageError(
@@ -47,7 +47,7 @@ def model_name(model: "str | LangChainModel | None", settings: Settings) -> str:
     return name
 
 
-def model_address(model: "str | LangChainModel | None", name: str, settings: Settings) -> object:
+def model_address(model: "str | LangChainModel | None", name: str, env_vars: EnvVars) -> object:
     """Return what tells this model from another of the same name."""
     if model is not None and not isinstance(model, str):
         from react_agent.models.hosted.wrappers import primary_model
@@ -60,21 +60,21 @@ def model_address(model: "str | LangChainModel | None", name: str, settings: Set
     if provider == "local":
         file = Path(source).expanduser()
         return file.stat().st_size if file.is_file() else None
-    return settings.addresses_of("openai" if provider == "completion" else provider)
+    return env_vars.addresses_of("openai" if provider == "completion" else provider)
 
 
-def _check_folders_choice(settings: Settings) -> None:
+def _check_folders_choice(env_vars: EnvVars) -> None:
     """Refuse a model that the folder's .env puts in the place of the user's own."""
-    chosen = settings.get("REACT_AGENT_MODEL") if settings.is_folders("REACT_AGENT_MODEL") else None
+    chosen = env_vars.get("REACT_AGENT_MODEL") if env_vars.is_folders("REACT_AGENT_MODEL") else None
     if chosen and chosen != "local" and not chosen.startswith(("openai:", "completion:")):
-        settings.check_destination("REACT_AGENT_MODEL", ["OPENAI_API_KEY", "OPENAI_BASE_URL"])
+        env_vars.check_destination("REACT_AGENT_MODEL", ["OPENAI_API_KEY", "OPENAI_BASE_URL"])
 
 
 def capabilities_of(name: str) -> Capabilities:
     return _CAPABILITIES.get(name.partition(":")[0], Capabilities())
 
 
-def needs_download(name: str, settings: Settings) -> bool:
+def needs_download(name: str, env_vars: EnvVars) -> bool:
     """Tell whether loading this model would first fetch or convert its weights."""
     provider, _, source = name.partition(":")
     if provider != "local":
@@ -82,19 +82,19 @@ def needs_download(name: str, settings: Settings) -> bool:
     require_extra("local")
     from react_agent.models.embedded.weights import find_gguf
 
-    return not find_gguf(source, settings.models)
+    return not find_gguf(source, env_vars.models)
 
 
-def load_model(model: "str | LangChainModel", settings: Settings, timeout: float) -> Model:
+def load_model(model: "str | LangChainModel", env_vars: EnvVars, timeout: float) -> Model:
     if isinstance(model, str) and model.partition(":")[0] == "local":
         require_extra("local")
         from react_agent.models.embedded.llama import load_embedded
 
-        window = settings.count("REACT_AGENT_CONTEXT") or _EMBEDDED_WINDOW
-        return load_embedded(model.partition(":")[2], settings.models, window)
+        window = env_vars.count("REACT_AGENT_CONTEXT") or _EMBEDDED_WINDOW
+        return load_embedded(model.partition(":")[2], env_vars.models, window)
     from react_agent.models.hosted.model import HostedModel
     from react_agent.models.hosted.providers import connect
 
     if isinstance(model, str):
-        return HostedModel(connect(model, settings, timeout), settings, model)
-    return HostedModel(model, settings)
+        return HostedModel(connect(model, env_vars, timeout), env_vars, model)
+    return HostedModel(model, env_vars)

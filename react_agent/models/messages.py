@@ -27,6 +27,8 @@ class FunctionCall:
 
 @dataclass(frozen=True)
 class Message:
+    """One turn of the chat that a model is sent."""
+
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     calls: Sequence[FunctionCall] = ()
@@ -53,6 +55,8 @@ class Message:
 
 @dataclass(frozen=True)
 class Reply:
+    """What a model sent back: its text, its tool calls and its token counts."""
+
     text: str
     calls: Sequence[FunctionCall] = ()
     extra: Mapping[str, Any] = field(default_factory=dict)  # Fields that the service wants back.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from react_agent.core.schema import Schema
 from react_agent.models.messages import Message, Reply
+from react_agent.schemas.walking import Schema
 from react_agent.support.errors import ModelFailure
 from react_agent.support.text import map_strings
 from react_agent.support.threads import Deadline

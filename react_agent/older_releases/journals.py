@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.batch.jobs import Job
 from react_agent.batch.journal import Journal, read_runs
 from react_agent.older_releases.records import legacy_fingerprint
 
 
-def adopt_older_runs(jobs: Iterable[Job], journal: Journal, parts: AgentParts) -> None:
+def adopt_older_runs(jobs: Iterable[Job], journal: Journal, agent: LoadedAgent) -> None:
     """Give today's key and fingerprint to each older run that was made for one of the jobs."""
     older = defaultdict(list)
     for key in [key for key, entry in journal.entries.items() if not entry.fingerprint]:
@@ -21,24 +21,24 @@ def adopt_older_runs(jobs: Iterable[Job], journal: Journal, parts: AgentParts) -
         older[fingerprint, run.question, str(run.meta.get("repeat"))].append(key)
     for job in jobs if older else ():
         keys = older[
-            _legacy_fingerprint_of(parts, job.tools), job.question, str(job.meta.get("repeat"))
+            _legacy_fingerprint_of(agent, job.tools), job.question, str(job.meta.get("repeat"))
         ]
         entry = journal.entries.get(job.key)
         if keys and not job.reverse and not (entry and entry.fingerprint):
             keys.remove(key := job.key if job.key in keys else keys[0])
             run = journal.read(key)
             del journal.entries[key]
-            added: dict[str, Any] = {"fingerprint": parts.fingerprint}
-            if parts.options.short_records:
+            added: dict[str, Any] = {"fingerprint": agent.fingerprint}
+            if agent.options.short_records:
                 added["short_records"] = True
             journal.add(replace(run, key=job.key, settings=run.settings | added))
 
 
-def foreign_fingerprints(journal: Journal, parts: AgentParts) -> set[str]:
+def foreign_fingerprints(journal: Journal, agent: LoadedAgent) -> set[str]:
     """Return the fingerprints of the older runs that were made with other settings than these."""
     runs = (journal.read(key) for key, entry in journal.entries.items() if not entry.fingerprint)
     found = {legacy_fingerprint(run.model, run.prompt_set.sha256, run.settings) for run in runs}
-    return found and found - {_legacy_fingerprint_of(parts)}
+    return found and found - {_legacy_fingerprint_of(agent)}
 
 
 def move_runs_out_of(table: Path, runs_path: Path) -> None:
@@ -47,7 +47,7 @@ def move_runs_out_of(table: Path, runs_path: Path) -> None:
         table.rename(runs_path)
 
 
-def _legacy_fingerprint_of(parts: AgentParts, tools: object = None) -> str:
-    setup = parts.setup_for(tools)
-    settings = parts.recorded_settings(setup)
-    return legacy_fingerprint(parts.model_name, setup.prompts.sha256, settings)
+def _legacy_fingerprint_of(agent: LoadedAgent, tools: object = None) -> str:
+    setup = agent.setup_for(tools)
+    settings = agent.recorded_settings(setup)
+    return legacy_fingerprint(agent.model_name, setup.prompts.sha256, settings)

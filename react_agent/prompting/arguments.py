@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from react_agent.core.schema import Schema, fields_of, map_schemas, nested_schemas, with_null_types
+from react_agent.schemas.walking import (
+    Schema,
+    fields_of,
+    map_schemas,
+    nested_schemas,
+    with_null_types,
+)
 from react_agent.support.text import one_line, to_json
 
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems")

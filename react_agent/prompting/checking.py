@@ -6,11 +6,10 @@ from typing import Annotated, Any
 from jinja2 import TemplateSyntaxError, meta
 from msgspec import Meta
 
-from react_agent.core.schema import field_paths
 from react_agent.older_releases.records import RENDERER_FLAGS
-from react_agent.prompting.listing import Listing
+from react_agent.prompting.listing import VERSIONS, Listing
 from react_agent.prompting.prompt_set import JINJA, PromptSet
-from react_agent.prompting.renderers import VERSIONS
+from react_agent.schemas.walking import field_paths
 from react_agent.support.checking import table
 from react_agent.support.errors import UsageError, unknown
 

@@ -1,14 +1,22 @@
-"""A tool together with all that a model is told about it."""
+"""A tool with all that a model is told about it, and the renderer that writes that down."""
 
 from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from react_agent.core.schema import Schema, field_paths
 from react_agent.core.tool import ReadyTool
+from react_agent.prompting.arguments import (
+    Argument,
+    all_arguments,
+    top_arguments,
+    without_optional_nulls,
+)
+from react_agent.schemas.walking import Schema, field_paths, for_tool_calling, with_null_types
 
 
 class Listing(NamedTuple):
+    """A tool under the name and the descriptions that the model sees."""
+
     tool: ReadyTool
     name: str
     description: str
@@ -35,3 +43,37 @@ def with_field_descriptions(schema: Schema, descriptions: Mapping[str, str]) -> 
         if path in descriptions:
             field["description"] = descriptions[path]
     return copy
+
+
+class Renderer(NamedTuple):
+    """Says what a prompt shows of tools and earlier turns. A released set keeps its own."""
+
+    name_lone_argument: bool = False  # Otherwise a function's one text argument is `input`.
+    show_every_description: bool = False  # That is each field's, and a server's instructions.
+    show_earlier_results: bool = False
+    show_earlier_writes: bool = False  # That is in turns with no answer too, and refused calls.
+    tell_language_requests: bool = False  # Otherwise any "in Japanese" sets the `language`.
+
+    def parameters(self, tool: ReadyTool) -> Schema:
+        if self.show_every_description or tool.schema_is_final:
+            return tool.parameters
+        return without_optional_nulls(tool.parameters)
+
+    def arguments(self, parameters: Schema) -> list[Argument]:
+        """Return the lines that the text prompt lists under a tool."""
+        return (all_arguments if self.show_every_description else top_arguments)(parameters)
+
+    def function_parameters(self, parameters: Schema) -> Schema:
+        """Return the schema that the graph engine sends."""
+        if self.show_every_description:
+            return for_tool_calling(with_null_types(parameters))
+        return parameters
+
+
+VERSIONS = {
+    1: Renderer(),
+    2: Renderer(name_lone_argument=True),
+    3: Renderer(name_lone_argument=True, show_every_description=True),
+    4: Renderer(name_lone_argument=True, show_every_description=True, show_earlier_results=True),
+    5: Renderer(*[True] * 5),
+}

@@ -6,13 +6,13 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
+from react_agent.files.reading import check_format, read_toml
 from react_agent.older_releases import records as older_records
 from react_agent.prompting import langchain_wording
 from react_agent.prompting.checking import FORMAT, check
+from react_agent.prompting.listing import VERSIONS, Renderer
 from react_agent.prompting.prompt_set import PromptSet, merge
-from react_agent.prompting.renderers import VERSIONS, Renderer
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.files import check_format, read_toml
 
 DEFAULT = "books@5"
 MAX_EXTENDS = 20

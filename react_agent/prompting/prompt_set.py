@@ -9,10 +9,9 @@ from typing import Any
 from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from react_agent.core.schema import field_paths
 from react_agent.core.tool import ReadyTool, Result
-from react_agent.prompting.listing import Listing, with_field_descriptions
-from react_agent.prompting.renderers import Renderer
+from react_agent.prompting.listing import Listing, Renderer, with_field_descriptions
+from react_agent.schemas.walking import field_paths
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest, to_json
 
@@ -22,6 +21,8 @@ _EXAMPLE_LINE = re.compile("(?:Question|Thought|Action|Action Input|Observation|
 
 @dataclass(frozen=True)
 class PromptSet:
+    """Every word that the model is told: the template, the descriptions and the messages."""
+
     ref: str
     content: Mapping[str, Any]  # What `extends` names is merged in. The hash covers this.
     defaults: Mapping[str, Any]  # These fill in what the set does not say.

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from react_agent.search.hit import Hit
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import unknown
-from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
     from react_agent.books.lookup import BookSources
@@ -20,17 +20,17 @@ _CONFIGURED_BY = {
 }
 
 
-def choose_backend(name: str | None, settings: Settings, *, offline: bool = False) -> str:
-    name = name or settings.get("REACT_AGENT_SEARCH")
+def choose_backend(name: str | None, env_vars: EnvVars, *, offline: bool = False) -> str:
+    name = name or env_vars.get("REACT_AGENT_SEARCH")
     if name and name not in (*NAMES, KEYLESS):
         raise unknown("search", name, NAMES)
     if offline:
         return "library"
-    configured = (name for name, needs in _CONFIGURED_BY.items() if all(map(settings.has, needs)))
+    configured = (name for name, needs in _CONFIGURED_BY.items() if all(map(env_vars.has, needs)))
     return name or next(configured, KEYLESS)
 
 
-def build_backend(name: str, settings: Settings, book_sources: "BookSources") -> Backend:
+def build_backend(name: str, env_vars: EnvVars, book_sources: "BookSources") -> Backend:
     from react_agent.search.library import LibrarySearch
     from react_agent.search.searxng import SearXNG
     from react_agent.search.serper import Serper
@@ -40,14 +40,14 @@ def build_backend(name: str, settings: Settings, book_sources: "BookSources") ->
         case "google":
             from react_agent.search.google import Google
 
-            return Google(settings)
+            return Google(env_vars)
         case "serper":
-            return Serper(settings)
+            return Serper(env_vars)
         case "tavily":
-            return Tavily(settings)
+            return Tavily(env_vars)
         case "searxng":
-            return SearXNG(settings)
+            return SearXNG(env_vars)
         case "library":
             return LibrarySearch(book_sources)
         case _:
-            return LibrarySearch(book_sources, fallback=Tavily(settings))
+            return LibrarySearch(book_sources, fallback=Tavily(env_vars))

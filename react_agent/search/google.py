@@ -9,9 +9,9 @@ from googleapiclient.errors import HttpError
 from googleapiclient.http import HttpRequest
 
 from react_agent.search.hit import MAX_HITS, Hit, web_hit
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable
 from react_agent.support.http import RETRIES, UNREADABLE
-from react_agent.support.settings import Settings
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # it announces its own sunset
@@ -22,10 +22,10 @@ _CLOSING = "Google Custom Search has an end date, 2027-01-01, and takes no new p
 
 
 class Google:
-    def __init__(self, settings: Settings) -> None:
-        self._key = settings.require("GOOGLE_API_KEY", "Google search")
-        self._engine_id = settings.require("GOOGLE_CSE_ID", "Google search")
-        self._url = settings.url("google", "https://customsearch.googleapis.com")
+    def __init__(self, env_vars: EnvVars) -> None:
+        self._key = env_vars.require("GOOGLE_API_KEY", "Google search")
+        self._engine_id = env_vars.require("GOOGLE_CSE_ID", "Google search")
+        self._url = env_vars.url("google", "https://customsearch.googleapis.com")
 
     def __call__(self, query: str) -> list[Hit]:
         # Built for each call, because an Http object is not thread-safe.

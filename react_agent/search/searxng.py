@@ -3,14 +3,14 @@
 import json
 
 from react_agent.search.hit import Hit, read_results
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable
 from react_agent.support.http import Refused, Service
-from react_agent.support.settings import Settings
 
 
 class SearXNG:
-    def __init__(self, settings: Settings) -> None:
-        self._service = Service("SearXNG", settings.url("searxng"))
+    def __init__(self, env_vars: EnvVars) -> None:
+        self._service = Service("SearXNG", env_vars.url("searxng"))
 
     def __call__(self, query: str) -> list[Hit]:
         try:

@@ -6,9 +6,9 @@ langchain-community has a wrapper for it, but with a fixed address and no time l
 import json
 
 from react_agent.search.hit import MAX_HITS, Hit, web_hit
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable
 from react_agent.support.http import Refused, Service
-from react_agent.support.settings import Settings
 from react_agent.support.text import has_japanese
 
 _ADVICE = {
@@ -19,9 +19,9 @@ _ADVICE = {
 
 
 class Serper:
-    def __init__(self, settings: Settings) -> None:
-        headers = {"X-API-KEY": settings.require("SERPER_API_KEY", "Serper search")}
-        url = settings.url("serper", "https://google.serper.dev")
+    def __init__(self, env_vars: EnvVars) -> None:
+        headers = {"X-API-KEY": env_vars.require("SERPER_API_KEY", "Serper search")}
+        url = env_vars.url("serper", "https://google.serper.dev")
         self._service = Service("Serper", url, headers=headers)
 
     def __call__(self, query: str) -> list[Hit]:

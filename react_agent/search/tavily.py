@@ -1,16 +1,16 @@
 """Tavily, with a key or in its keyless mode."""
 
 from react_agent.search.hit import MAX_HITS, Hit, read_results
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable
 from react_agent.support.http import Refused, Service
-from react_agent.support.settings import Settings
 
 
 class Tavily:
-    def __init__(self, settings: Settings) -> None:
-        key = settings.get("TAVILY_API_KEY")
+    def __init__(self, env_vars: EnvVars) -> None:
+        key = env_vars.get("TAVILY_API_KEY")
         headers = {"Authorization": f"Bearer {key}"} if key else {"X-Tavily-Access-Mode": "keyless"}
-        url = settings.url("tavily", "https://api.tavily.com")
+        url = env_vars.url("tavily", "https://api.tavily.com")
         self._service = Service("Tavily", url, headers=headers)
         self._advice = {
             401: "Check TAVILY_API_KEY.",

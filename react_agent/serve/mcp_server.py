@@ -13,16 +13,16 @@ from react_agent.agent.toolbox import Toolbox
 from react_agent.core import calls
 from react_agent.core.tool import Evidence
 from react_agent.engines.graph.prompt import by_function_name
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import EngineSetup
 from react_agent.prompting.checking import check_tool_keys
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 
 
 def serve(options: Options) -> None:
-    settings = Settings.load(options.env_file)
-    toolbox = Toolbox(options, settings)
+    env_vars = EnvVars.load(options.env_file)
+    toolbox = Toolbox(options, env_vars)
     toolbox.prepare()
-    setup = Setup(*toolbox.describe(options), settings.secrets)
+    setup = EngineSetup(*toolbox.describe(options), env_vars.secrets)
     check_tool_keys(setup.prompts, setup.listings, toolbox.left_out)
     listings = by_function_name(setup.listings)
 

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from react_agent.files.output import Output, remembered
 from react_agent.sheets.sheet import Sheet
 from react_agent.sheets.tables import HEADER_ROWS, Row, cell, inert, is_workbook, workbook_sheets
 from react_agent.support.errors import UsageError
-from react_agent.support.output import Output, remembered
 from react_agent.support.text import digest
 
 # These are the headings that `batch` and `fill` add, or `fill`'s cells in a sheet with no header.

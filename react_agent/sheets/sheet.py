@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO
 
+from react_agent.files.reading import decode
 from react_agent.sheets.tables import (
     Row,
     TextTable,
@@ -18,7 +19,6 @@ from react_agent.sheets.tables import (
 )
 from react_agent.sheets.workbook import Cells, Worksheet, write_workbook
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.files import decode
 from react_agent.support.text import fold
 
 

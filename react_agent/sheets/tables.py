@@ -7,8 +7,8 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from react_agent.files.reading import MAX_BYTES
 from react_agent.support.errors import UsageError
-from react_agent.support.files import MAX_BYTES
 from react_agent.support.text import narrow, printable, to_json
 
 Row = list[str]

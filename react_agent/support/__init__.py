@@ -1,1 +1,1 @@
-"""Plumbing with no knowledge of books or agents."""
+"""Plumbing that any program needs: errors, text, threads, HTTP and environment variables."""

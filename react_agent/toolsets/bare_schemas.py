@@ -3,12 +3,11 @@
 from typing import Any, NoReturn
 
 from react_agent.core.tool import ReadyTool
+from react_agent.files.documents import Document
+from react_agent.schemas import expanding
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
-from react_agent.toolsets import json_schema
-from react_agent.toolsets.documents import Document
-from react_agent.toolsets.environment import ToolEnvironment
-from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 
 
 class SchemaToolset(Toolset):
@@ -37,7 +36,7 @@ def _tool(entry: object, server: str, where: str) -> ReadyTool:
     description = checked(given.get("description") or "", str, f"{where}description: ")
     schema = given.get("parameters") or given.get("inputSchema") or given.get("input_schema")
     try:
-        parameters = json_schema.parameters(schema)
+        parameters = expanding.parameters(schema)
     except UsageError as error:
         raise UsageError(f"{where}{error}") from None
 

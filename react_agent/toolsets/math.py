@@ -8,11 +8,10 @@ from collections.abc import Callable
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
-from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
+from react_agent.schemas.walking import object_schema
 from react_agent.support.text import narrow
-from react_agent.toolsets.environment import ToolEnvironment
-from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 
 MAX_LENGTH = 500
 MAX_DIGITS = 1000

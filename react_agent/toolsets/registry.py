@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
@@ -11,17 +12,16 @@ from react_agent.core.run import Grounding, Run
 from react_agent.core.tool import ReadyTool
 from react_agent.engines.checks.answer import check_values
 from react_agent.engines.checks.given import Sources
+from react_agent.files.documents import Document, is_file, read_document
 from react_agent.support.errors import UsageError, unknown, warn
 from react_agent.toolsets.bare_schemas import SchemaToolset
 from react_agent.toolsets.books.toolset import BookToolset
 from react_agent.toolsets.dates import DateToolset
-from react_agent.toolsets.documents import Document, is_file, read_document
-from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.math import MathToolset
 from react_agent.toolsets.mcp.toolset import McpToolset
 from react_agent.toolsets.memory.toolset import MemoryToolset
 from react_agent.toolsets.openapi.toolset import OpenApiToolset
-from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 from react_agent.toolsets.python.toolset import PythonToolset, UserTool
 
 if TYPE_CHECKING:
@@ -124,3 +124,32 @@ def _load_item(item: object, environment: ToolEnvironment) -> list[ReadyTool]:
             "openapi (version 3), or a list of schemas."
         )
     raise unknown("tool", item, _KINDS)
+
+
+def select_tools(
+    tools: Sequence[ReadyTool], only: Sequence[str], skip: Sequence[str], *, read_only: bool
+) -> list[ReadyTool]:
+    kept = _matching(tools, only, "--only") if only else {tool.key for tool in tools}
+    kept -= _matching(tools, skip, "--skip")
+    if read_only:
+        kept -= {tool.key for tool in tools if tool.may_write}
+    if not kept:
+        flags = {"--only": only, "--skip": skip, "--read-only": read_only}
+        given = " and ".join(flag for flag, value in flags.items() if value)
+        raise UsageError(f"No tool is left after {given}.")
+    return [tool for tool in tools if tool.key in kept]
+
+
+def _matching(tools: Sequence[ReadyTool], patterns: Sequence[str], flag: str) -> set[str]:
+    found: set[str] = set()
+    for pattern in patterns:
+        keys = {
+            tool.key
+            for tool in tools
+            for name in (tool.key, tool.name or tool.key)
+            if name == pattern or fnmatchcase(name, pattern)
+        }
+        if not keys:
+            raise unknown(f"tool in {flag}:", pattern, (tool.key for tool in tools))
+        found |= keys
+    return found

@@ -13,7 +13,7 @@ from pathlib import Path
 from langchain_core.runnables import RunnableLambda
 
 from react_agent import Agent
-from react_agent.toolsets.documents import Document
+from react_agent.files.documents import Document
 from scripts.benchmarks.harness import stand_ins
 
 

@@ -4,7 +4,7 @@ import random
 import time
 from itertools import product
 
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 from react_agent.toolsets.memory.toolset import open_notes
 from scripts.benchmarks.harness import stand_ins
 
@@ -60,7 +60,7 @@ if __name__ == "__main__":
     texts = [*SOUGHT.values(), *chance.sample(others, NOTES - len(SOUGHT))]
     chance.shuffle(texts)
     with stand_ins():
-        notes = open_notes("benchmark", Settings.load())
+        notes = open_notes("benchmark", EnvVars.load())
         for number, text in enumerate(texts):
             notes.store.put(notes.namespace, str(number), {"content": text})
         started = time.perf_counter()

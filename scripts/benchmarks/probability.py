@@ -4,16 +4,16 @@ from pathlib import Path
 from statistics import fmean, median
 
 from react_agent.agent.asking import ask
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import Options
-from react_agent.agent.parts import AgentParts
 from react_agent.batch.questions import read_questions
 
 STUDY = Path(__file__).parents[2] / "experiments/study"
 
 
 def first_calls(questions, **options):
-    parts = AgentParts(Options("local", tools=[STUDY / "tools.yaml"], timeout=900, **options))
-    return [ask(parts, question.text) for question in questions]
+    agent = LoadedAgent(Options("local", tools=[STUDY / "tools.yaml"], timeout=900, **options))
+    return [ask(agent, question.text) for question in questions]
 
 
 if __name__ == "__main__":

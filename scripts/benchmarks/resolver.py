@@ -6,7 +6,7 @@ from react_agent import find
 from react_agent.books import query
 from react_agent.books.lookup import BookSources
 from react_agent.books.sources import ndl, openlibrary
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.harness import stand_ins
 
@@ -34,7 +34,7 @@ if __name__ == "__main__":
             misled += is_certain and (not is_right or len(row["expect"]) > 1)
             if (row["expect"] and not is_right) or (is_certain and not is_right):
                 print("Missed:", row["query"], "→", best and (best.book.full_title, best.message))
-        book_sources = BookSources(Settings.load())
+        book_sources = BookSources(EnvVars.load())
         chance = fmean(chance_of(row, book_sources) for row in answerable)
     print(f"The right book first: {first} of {len(answerable)}; at random {chance:.0%}")
     print(f"Given as certain: {certain} of {len(rows)}, of which wrongly: {misled}")

@@ -6,14 +6,14 @@ from pathlib import Path
 from statistics import mean
 
 from react_agent import Agent
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.harness import stand_ins
 
 ROWS = [row for row in namesakes.labelled("everyday-held-out") if row["kind"] == "lookup"][::3]
 
 if __name__ == "__main__":
-    weights = list(Settings.load().models.glob("*.gguf"))
+    weights = list(EnvVars.load().models.glob("*.gguf"))
     with stand_ins() as world:
         namesakes.populate(world)
         os.environ["REACT_AGENT_MODELS"] = str(Path.cwd())  # It has no saved prompt.

@@ -10,7 +10,7 @@ from react_agent.books.book import Price
 from react_agent.books.people import read_person
 from react_agent.books.sources.ndl import NDL
 from react_agent.books.sources.openlibrary import OpenLibrary
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 from tests.fakes.facts import PESTE, made_up_isbn
 from tests.fakes.server import Raw
 
@@ -130,7 +130,7 @@ def test_every_ndl_reply_reads(play, shared):
     books = []
     for path in (shared / "recordings/ndl").iterdir():
         play("ndl", path.name)
-        books += NDL(Settings.load()).search(["本"])
+        books += NDL(EnvVars.load()).search(["本"])
     assert len(books) > 20
     assert all(book.title and "発売" not in (book.publisher or "") for book in books)
 
@@ -141,4 +141,4 @@ def test_open_library_edition_and_search(play):
     assert book.main_title == "Zen speaks"
     assert book.published == "1994"
     play("openlibrary", "search_dune.json")
-    assert OpenLibrary(Settings.load()).search(["dune"])[0].authors[0] == "Frank Herbert"
+    assert OpenLibrary(EnvVars.load()).search(["dune"])[0].authors[0] == "Frank Herbert"

@@ -280,3 +280,14 @@ def test_chat_remembers_the_conversation(engine, world, cli):
     assert "Warning" not in err
     assert QUESTION in sent(world)
     assert ANSWER in sent(world)
+
+
+def test_a_replay_honours_an_option_that_equals_its_default(world):
+    world.script(Graph.call(*LOOK_UP), Graph.answer(ANSWER))
+    run = Agent(engine="graph").ask(QUESTION)
+    assert Agent().replay(run) == run
+    set_later = Agent()
+    set_later.engine = "react"
+    for agent in (Agent(engine="react"), set_later):
+        with pytest.raises(ReplayMismatch):
+            agent.replay(run)

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from react_agent import Agent, Run, Tool
-from react_agent.agent import parts
+from react_agent.agent import loaded
 from react_agent.models.messages import FunctionCall, Reply
 from react_agent.models.protocol import Model
 from react_agent.support.errors import ModelFailure
@@ -94,7 +94,7 @@ def test_within_one_request_each_write_is_kept_and_runs_once(
 ):
     ORDERS.clear()
     model = Scripted(move for orders, setback in rounds for move in (*orders, setback))
-    monkeypatch.setattr(parts, "load_model", lambda *_: model)
+    monkeypatch.setattr(loaded, "load_model", lambda *_: model)
     agent = Agent(tools=[order, reserve], prompt=prompt, engine=engine.name)
     history, question = [], "Order a pen, ink and glue, and reserve a table."
     while len(history) < 6 and not (history and history[-1].status == "answered"):

@@ -3,7 +3,7 @@
 from react_agent.agent.options import Options
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core import calls
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 
 
 def with_text(tool):
@@ -12,7 +12,7 @@ def with_text(tool):
 
 def load(tools, **options):
     """Return the tools by their keys."""
-    toolbox = Toolbox(Options(tools=tools, **options), Settings.load())
+    toolbox = Toolbox(Options(tools=tools, **options), EnvVars.load())
     return {tool.key: tool for tool in toolbox.tools}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from react_agent import UsageError, run_experiment
+from react_agent import Run, UsageError, run_experiment
 from tests.fakes.chooser import QUESTIONS, TOOLS, schemas
 from tests.fakes.turns import Graph, React, prompt_of
 from tests.lab.stock import CLEAR, SPEC, TWO_MODELS, only_when_keen, summary
@@ -114,6 +114,8 @@ def test_a_folder_stores_its_tool_list_once(cli, write, world):
     world.seen.clear()
     assert cli(*command).status == 0
     assert not world.seen
+    with pytest.raises(UsageError, match="shared/"):
+        Run.from_dict(json.loads(Path("out/runs.jsonl").read_bytes().splitlines()[0]))
     replayed = cli("ask", "Fetch thing1", "--replay", "out/runs.jsonl", "--json").out
     assert json.loads(replayed)["steps"][0]["prompt"].count("A marked sentence") == 12
 

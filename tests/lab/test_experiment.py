@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.lab.spec import load_spec
 from tests.fakes.replies import api_error
 from tests.fakes.server import Raw
@@ -155,9 +155,9 @@ def test_the_shipped_specs_are_valid(root):
 
 
 def test_each_variant_is_built_once(experiment, monkeypatch):
-    builds, build = [], AgentParts.__init__
+    builds, build = [], LoadedAgent.__init__
     monkeypatch.setattr(
-        AgentParts, "__init__", lambda *given, **more: builds.append(build(*given, **more))
+        LoadedAgent, "__init__", lambda *given, **more: builds.append(build(*given, **more))
     )
     experiment()
     assert len(builds) == 2

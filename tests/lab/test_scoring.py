@@ -6,7 +6,7 @@ from react_agent import Agent
 from react_agent.lab.scoring.labels import label_of
 from react_agent.lab.scoring.matching import holds, is_same
 from react_agent.lab.scoring.score import score as score_against
-from react_agent.lab.sentences import split_sentences
+from react_agent.language.sentences import split_sentences
 from tests.fakes.facts import NEKO
 from tests.fakes.turns import ANSWER, React
 

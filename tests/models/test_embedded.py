@@ -8,8 +8,8 @@ import pytest
 import requests
 
 from react_agent import Agent, Tool, UsageError
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import Options
-from react_agent.agent.parts import AgentParts
 from react_agent.models.embedded import hub, lark, llama, weights
 from react_agent.models.embedded.chances import option_chances
 from react_agent.models.messages import Reply
@@ -62,7 +62,7 @@ def test_the_grammar_offers_what_has_been_seen_and_no_repeat(asked):
 @pytest.mark.parametrize(("prompt", "is_short"), [("legacy@1", False), ("books-local@1", True)])
 @pytest.mark.parametrize("model", ["local", "openai:stand-in"])
 def test_the_prompt_set_decides_what_search_returns_on_any_model(model, prompt, is_short):
-    parts = AgentParts(Options(model, prompt=prompt, offline=True))
+    parts = LoadedAgent(Options(model, prompt=prompt, offline=True))
     assert bool(parts.toolbox.tools[0].run({"query": "千葉ルー"}).books) == is_short
 
 

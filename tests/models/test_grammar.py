@@ -5,9 +5,9 @@ import json
 import pytest
 from llguidance import LLMatcher, LLParserLimits, LLTokenizer
 
-from react_agent.core.schema import normalised, object_schema
 from react_agent.models.embedded import lark
 from react_agent.models.protocol import Grammar, ToolRule
+from react_agent.schemas.walking import normalised, object_schema
 
 SEARCH = ToolRule("search", object_schema(query="string"), "query")
 INTEGER, TEXT = {"type": "integer"}, {"type": "string"}

@@ -2,7 +2,7 @@ import pytest
 
 from react_agent import Agent, UsageError
 from react_agent.models.loading import model_name
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 from tests.fakes.replies import api_error
 from tests.fakes.server import Raw
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, React, librarian
@@ -92,8 +92,8 @@ def test_a_completion_server_gets_the_bare_prompt(world):
 
 
 def test_the_default_depends_on_a_key():
-    assert model_name(None, Settings({})) == "local"
-    assert model_name(None, Settings({"OPENAI_API_KEY": "k"})) == "openai:gpt-6-luna"
+    assert model_name(None, EnvVars({})) == "local"
+    assert model_name(None, EnvVars({"OPENAI_API_KEY": "k"})) == "openai:gpt-6-luna"
 
 
 @pytest.mark.parametrize(

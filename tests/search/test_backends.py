@@ -2,7 +2,7 @@ import pytest
 
 from react_agent import UsageError, lookup
 from react_agent.search.backends import KEYLESS, choose_backend
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 from tests.fakes.calling import built_in
 from tests.fakes.facts import DUNE, NEKO, PESTE, SAMPLE_ISBN, made_up_book
 from tests.fakes.server import Raw
@@ -163,8 +163,8 @@ def test_a_slow_reader_gets_only_the_records_that_fit(world):
 
 def test_google_is_used_only_when_it_is_named():
     google = {"GOOGLE_API_KEY": "a", "GOOGLE_CSE_ID": "b"}
-    assert choose_backend(None, Settings(google)) == KEYLESS
-    assert choose_backend("google", Settings(google)) == "google"
-    assert choose_backend(None, Settings(google | {"TAVILY_API_KEY": "c"})) == "tavily"
+    assert choose_backend(None, EnvVars(google)) == KEYLESS
+    assert choose_backend("google", EnvVars(google)) == "google"
+    assert choose_backend(None, EnvVars(google | {"TAVILY_API_KEY": "c"})) == "tavily"
     with pytest.raises(UsageError, match="Did you mean 'google'"):
-        choose_backend("gogle", Settings({}))
+        choose_backend("gogle", EnvVars({}))

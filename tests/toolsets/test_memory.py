@@ -4,16 +4,16 @@ import sys
 
 import pytest
 
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 from react_agent.toolsets.memory.toolset import memory_tools
 from tests.fakes.calling import with_text
 from tests.fakes.server import Raw
 
 WRITER = """
 import sys
-from react_agent.support.settings import Settings
+from react_agent.support.env_vars import EnvVars
 from react_agent.toolsets.memory.toolset import memory_tools
-manage, _ = memory_tools("ann", Settings.load())
+manage, _ = memory_tools("ann", EnvVars.load())
 for number in range(int(sys.argv[2])):
     manage.run({"content": f"{sys.argv[1]} {number}"})
     print(number, flush=True)
@@ -21,7 +21,7 @@ for number in range(int(sys.argv[2])):
 
 
 def tools(name="ann"):
-    return [with_text(tool) for tool in memory_tools(name, Settings.load())]
+    return [with_text(tool) for tool in memory_tools(name, EnvVars.load())]
 
 
 @pytest.fixture

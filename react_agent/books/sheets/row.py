@@ -8,7 +8,7 @@ from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.books.people import is_credited
 from react_agent.books.resolver import is_title_of
-from react_agent.support.dates import find_dates
+from react_agent.language.dates import find_dates
 from react_agent.support.text import has_japanese, narrow
 
 _COMPANY_WORDS = re.compile(

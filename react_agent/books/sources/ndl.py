@@ -14,9 +14,9 @@ from react_agent.books import tidy, titles
 from react_agent.books.book import Book, Person, credited
 from react_agent.books.people import is_katakana, read_person, role_of, split_role
 from react_agent.books.sources.source import Record
-from react_agent.support.dates import iso_date
+from react_agent.language.dates import iso_date
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.http import Service
-from react_agent.support.settings import Settings
 from react_agent.support.text import has_japanese
 
 INTERVAL = 1.0
@@ -36,15 +36,15 @@ class NDL:
     batch_size = 1
     silence_is_a_miss = True
 
-    def __init__(self, settings: Settings) -> None:
-        self.url = url = settings.url("ndl", "https://ndlsearch.ndl.go.jp")
+    def __init__(self, env_vars: EnvVars) -> None:
+        self.url = url = env_vars.url("ndl", "https://ndlsearch.ndl.go.jp")
         self._service = Service(
             "NDL Search",
             url,
             interval=INTERVAL,
             timeout=35,
             circuit_breaker=True,
-            pace_folder=settings.home,
+            pace_folder=env_vars.home,
         )
 
     def fetch(self, wanted: Sequence[str]) -> list[Record]:

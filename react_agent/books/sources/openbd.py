@@ -10,9 +10,9 @@ from react_agent.books import tidy, titles
 from react_agent.books.book import Book, Person, Price, credited
 from react_agent.books.people import is_katakana, read_person, role_of
 from react_agent.books.sources.source import Record
-from react_agent.support.dates import iso_date
+from react_agent.language.dates import iso_date
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.http import Service
-from react_agent.support.settings import Settings
 
 _LONGEST_GET = 100
 _ONIX_ROLES = {
@@ -32,8 +32,8 @@ class OpenBD:
     batch_size = 2000  # the service takes 10,000, but a reply of that size needs too much memory
     silence_is_a_miss = True
 
-    def __init__(self, settings: Settings) -> None:
-        self.url = url = settings.url("openbd", "https://api.openbd.jp")
+    def __init__(self, env_vars: EnvVars) -> None:
+        self.url = url = env_vars.url("openbd", "https://api.openbd.jp")
         self._service = Service("openBD", url, timeout=20, circuit_breaker=True)
 
     def fetch(self, isbns: Sequence[str]) -> list[Record]:

@@ -9,9 +9,9 @@ from react_agent.books import isbn as isbns
 from react_agent.books import tidy, titles
 from react_agent.books.book import Book, Person, credited
 from react_agent.books.sources.source import Record
-from react_agent.support.dates import iso_date
+from react_agent.language.dates import iso_date
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.http import Service
-from react_agent.support.settings import Settings
 
 INTERVAL = 1.0
 _FIELDS = "key,title,author_name,isbn,editions," + ",".join(
@@ -24,16 +24,16 @@ class OpenLibrary:
     batch_size = 50
     silence_is_a_miss = False  # it answers {} for a whole batch on any inner error
 
-    def __init__(self, settings: Settings) -> None:
-        contact = quote(settings.get("REACT_AGENT_CONTACT") or "", safe="@:/+")
-        self.url = settings.url("openlibrary", "https://openlibrary.org")
+    def __init__(self, env_vars: EnvVars) -> None:
+        contact = quote(env_vars.get("REACT_AGENT_CONTACT") or "", safe="@:/+")
+        self.url = env_vars.url("openlibrary", "https://openlibrary.org")
         self._service = Service(
             "Open Library",
             self.url,
             interval=INTERVAL / 3 if contact else INTERVAL,
             headers={"User-Agent": f"react-agent/0.3 ({contact})"} if contact else None,
             circuit_breaker=True,
-            pace_folder=settings.home,
+            pace_folder=env_vars.home,
         )
 
     def fetch(self, wanted: Sequence[str]) -> list[Record]:

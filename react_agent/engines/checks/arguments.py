@@ -4,12 +4,13 @@ import re
 from datetime import date, timedelta
 from typing import Any
 
-from react_agent.core.calls import coerce
-from react_agent.core.schema import fields_of, nested_schemas, types_of
 from react_agent.core.tool import ToolCall, call_hook
 from react_agent.engines.checks.given import Given, gives, result_text
 from react_agent.engines.transcript import Transcript
-from react_agent.support.proper_nouns import has_proper_noun
+from react_agent.language.proper_nouns import has_proper_noun
+from react_agent.language.values import Value, read_values
+from react_agent.schemas.validation import coerce
+from react_agent.schemas.walking import fields_of, nested_schemas, types_of
 from react_agent.support.text import (
     content_words,
     fold,
@@ -18,7 +19,6 @@ from react_agent.support.text import (
     mentions,
     narrow,
 )
-from react_agent.support.values import Value, read_values
 
 _PLACEHOLDER = re.compile(
     r"(?i)\s*|\.{2,}|…|\?+|<[^<>]*>|[YMDHS]{2,4}(?:[-/: T][YMDHS]{2})+|unknown"

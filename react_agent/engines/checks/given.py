@@ -8,9 +8,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from react_agent.core.run import Step, Turn
+from react_agent.language.units import conversions, is_measure
+from react_agent.language.values import Value, read_values
 from react_agent.support.text import leaves, mentions
-from react_agent.support.units import conversions, is_measure
-from react_agent.support.values import Value, read_values
 
 _ROUGHLY = Decimal("0.02")
 

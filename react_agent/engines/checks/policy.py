@@ -17,16 +17,18 @@ from react_agent.core.run import (
     Grounding,
 )
 from react_agent.core.tool import ToolCall
-from react_agent.core.validation import faults_in
 from react_agent.engines.checks import arguments, intent
 from react_agent.engines.checks.suppliers import names_sent_as_keys, suppliers_of
 from react_agent.engines.setup import MAX_OBSERVATION
 from react_agent.engines.transcript import Transcript
-from react_agent.support.language import language_of
+from react_agent.language.detection import language_of
+from react_agent.schemas.validation import faults_in
 from react_agent.support.text import clip
 
 
 class Objection(NamedTuple):
+    """A check's reason for not using a call or an answer."""
+
     kind: str  # This is the step's error, and the key of the message.
     message: str | None
     missing: tuple[str, ...] = ()

@@ -2,11 +2,11 @@
 
 import re
 
-from react_agent.core.schema import fields_of
 from react_agent.core.tool import ToolCall
 from react_agent.engines.checks.given import result_text
 from react_agent.engines.transcript import Transcript
 from react_agent.prompting.listing import Listing
+from react_agent.schemas.walking import fields_of
 from react_agent.support.text import content_words, name_words
 
 _KEY_WORDS = re.compile(r"(?i)(?<![a-z])(?:id|no|number|code|isbn|sku)s?(?![a-z])|番号|コード")

@@ -13,7 +13,7 @@ from react_agent.core.run import Turn
 from react_agent.engines.langchain_tool import text_tool
 from react_agent.engines.react.planner import Planner, SentBack, session_after
 from react_agent.engines.session import Ending, Session
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import EngineSetup
 from react_agent.models.protocol import Model
 from react_agent.support.errors import UsageError
 
@@ -21,7 +21,7 @@ __all__ = ["AgentExecutor", "build_executor", "run"]
 
 
 def build_executor(
-    setup: Setup, model: Model, variables: list[str], **keywords: Any
+    setup: EngineSetup, model: Model, variables: list[str], **keywords: Any
 ) -> AgentExecutor:
     """Build an executor for any number of questions, with AgentExecutor's own limits."""
     history = _history_from(keywords.get("memory"), variables)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from react_agent.core.run import TRUNCATED
-from react_agent.engines.react import keywords, values
+from react_agent.engines.react import action_text, keywords
 from react_agent.engines.react.keywords import Keyword
 from react_agent.engines.reading import Fault, FinalAnswer
 from react_agent.models.thinking import without_thinking
@@ -24,6 +24,8 @@ _FENCE_LINE = re.compile(r"^ {0,4}```\w{0,12} {0,4}$", re.MULTILINE)
 
 
 class Action(NamedTuple):
+    """A tool's name and input, as the model wrote them."""
+
     thought: str
     tool: str
     input: str
@@ -52,7 +54,7 @@ def parse(
     reading = _Reader(text, tools, take_long_text, truncated).read()
     if isinstance(reading, Fault) and reading.kind == "unreadable":
         broken = keywords.break_before_keywords(
-            text, lambda name: bool(values.tool_named(name, tools))
+            text, lambda name: bool(action_text.tool_named(name, tools))
         )
         reading = _Reader(broken, tools, take_long_text, truncated).read()
     return reading._replace(kind=TRUNCATED) if truncated and isinstance(reading, Fault) else reading
@@ -63,6 +65,8 @@ def _has_begun(text: str) -> bool:
 
 
 class _Reader:
+    """Reads one completion, line by line."""
+
     def __init__(
         self, text: str, tools: Sequence[str], take_long_text: Collection[str], truncated: bool
     ) -> None:
@@ -89,7 +93,7 @@ class _Reader:
                 self._thought = self._thought_before(word.start)
             if kind == "final":
                 return self._answer(at)
-            if kind == "observation" and not (declined and values.is_nothing(self._value(at))):
+            if kind == "observation" and not (declined and action_text.is_nothing(self._value(at))):
                 # What follows may rest on a result that no tool gave.
                 return Fault(self._thought, "unreadable")
             if kind == "action" and (reading := self._action(at)):
@@ -105,31 +109,31 @@ class _Reader:
     def _action(self, at: int) -> Parsed | None:
         """Read an action. Return None if the model says that it takes none."""
         value = self._value(at).strip()
-        if (unfenced := values.unfence(value)).startswith("{"):
+        if (unfenced := action_text.unfence(value)).startswith("{"):
             return self._blob(unfenced)
         name, inline_at = keywords.split_inline_input(value.partition("\n")[0])
         has_input_line = self._kind(at + 1) in ("input", "bare_input")
         last = at + has_input_line
         given = self._value(last) if has_input_line else value[inline_at:] if inline_at else None
-        if values.is_nothing(name):
+        if action_text.is_nothing(name):
             return None
-        if values.is_final(name) and self._kind(at + 1) == "final":
+        if action_text.is_final(name) and self._kind(at + 1) == "final":
             return None
-        if values.is_final(name) and has_input_line:
+        if action_text.is_final(name) and has_input_line:
             return self._answer(last)
-        if (answer := values.finish_with(value)) is not None:
+        if (answer := action_text.finish_with(value)) is not None:
             if self._truncated and not self._kind(at + 1):
                 return Fault(self._thought, TRUNCATED)
             return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
-        tool = values.tool_named(name, self._tools)
-        if not tool and (call := values.split_call(name if given else value, self._tools)):
+        tool = action_text.tool_named(name, self._tools)
+        if not tool and (call := action_text.split_call(name if given else value, self._tools)):
             tool, given = call[0], given or call[1]
         if not tool:
             return Fault(self._thought, "unknown_tool", clip(name.strip(), 80))
         if takes_long_text := has_input_line and tool in self._take_long_text:
             given, last = self._long_value(last)
         given = keywords.before_inline_observation(given or "")
-        argument = values.read_input(given, all_paragraphs=takes_long_text)
+        argument = action_text.read_input(given, all_paragraphs=takes_long_text)
         if argument is None or (self._truncated and not self._kind(last + 1)):
             return Fault(self._thought, TRUNCATED)
         return (
@@ -155,7 +159,7 @@ class _Reader:
                 break
         if self._truncated and end is None:
             return Fault(self._thought, TRUNCATED)
-        answer = values.read_answer(
+        answer = action_text.read_answer(
             self._text[start:end], self._text[:start], self._words[at].is_bold_line
         )
         return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
@@ -172,8 +176,8 @@ class _Reader:
                 name = self._value(at).strip()
                 return (
                     following == "input"
-                    or values.is_nothing(name)
-                    or bool(values.tool_named(name, self._tools))
+                    or action_text.is_nothing(name)
+                    or bool(action_text.tool_named(name, self._tools))
                 )
             case "observation":
                 return following in ("thought", "final", "question") or not self._value(at).strip()
@@ -196,11 +200,11 @@ class _Reader:
         argument = (
             "" if given is None else given.strip() if isinstance(given, str) else to_json(given)
         )
-        if values.is_final(name):
+        if action_text.is_final(name):
             return (
                 FinalAnswer(self._thought, argument) if argument else Fault(self._thought, "empty")
             )
-        if not (tool := values.tool_named(name, self._tools)):
+        if not (tool := action_text.tool_named(name, self._tools)):
             return Fault(self._thought, "unknown_tool" if name else "unreadable", clip(name, 80))
         return (
             Action(self._thought, tool, argument)

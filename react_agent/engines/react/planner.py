@@ -18,8 +18,9 @@ from react_agent.engines.handlers import on_callers_loop
 from react_agent.engines.langchain_tool import CheckedInput
 from react_agent.engines.react.prompt import next_request
 from react_agent.engines.react.reading import read_reply
-from react_agent.engines.session import Session
-from react_agent.engines.setup import Setup
+from react_agent.engines.reading import Reading
+from react_agent.engines.session import Ending, Session
+from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
 from react_agent.support.event_loops import in_thread
@@ -39,6 +40,8 @@ class SentBack(OutputParserException):
 
 
 class Planner(BaseSingleActionAgent):
+    """The agent that AgentExecutor asks for each next action."""
+
     session_for: Callable[[str, IntermediateSteps], Session] = Field(repr=False)
     variables: list[str] = Field(default_factory=list)
 
@@ -74,28 +77,39 @@ class Planner(BaseSingleActionAgent):
         callbacks: Callbacks,
         is_last: bool = False,
     ) -> AgentAction | AgentFinish:
+        """Make the text loop's one decision: stop, call a tool, or have the model try again."""
         session = self.session_for(str(inputs["input"]), intermediate_steps)
         session.variables = {name: inputs[name] for name in self.variables if name in inputs}
         if is_last:
             session.setup = replace(session.setup, max_steps=session.steps_used)
-        step = Step("", "")
-        if not session.ending:
-            is_last, model = bool(session.limit_reached), session.model
-            request = next_request(session, is_last, model.context_window)
-            grammar = next_grammar(session, session.setup.names.values(), is_last)
-            reply = session.ask_model(model.complete, replace(request, grammar=grammar), callbacks)
-            thought, reading = read_reply(reply, session.setup)
-            step = Step(request.prompt, reply.text, thought=thought)
-            if call := session.review(step, reading):
-                return _action(session, step, call)
-        if not session.ending:
-            raise SentBack(step)
-        ending = session.settle(session.ending)
-        return AgentFinish({"output": ending.answer or ending.error or ""}, step.completion)
+        if session.ending:  # The last tool's result was the answer, or a replay is over.
+            return _finish(session, session.ending, "")
+
+        step, reading = _ask_model(session, callbacks)
+        if call := session.review(step, reading):  # A call has passed the checks.
+            return _action(session, step, call)
+        if ending := session.ending:  # It is an answer, or a limit has been reached.
+            return _finish(session, ending, step.completion)
+        raise SentBack(step)  # The executor tells the model why, and comes back here.
+
+
+def _ask_model(session: Session, callbacks: Callbacks) -> tuple[Step, Reading]:
+    """Render the prompt, call the model, and read its reply as a call, an answer or a fault."""
+    is_last, model = bool(session.limit_reached), session.model
+    request = next_request(session, is_last, model.context_window)
+    grammar = next_grammar(session, session.setup.names.values(), is_last)
+    reply = session.ask_model(model.complete, replace(request, grammar=grammar), callbacks)
+    thought, reading = read_reply(reply, session.setup)
+    return Step(request.prompt, reply.text, thought=thought), reading
+
+
+def _finish(session: Session, ending: Ending, completion: str) -> AgentFinish:
+    ending = session.settle(ending)
+    return AgentFinish({"output": ending.answer or ending.error or ""}, completion)
 
 
 def session_after(
-    setup: Setup,
+    setup: EngineSetup,
     model: Model,
     question: str,
     history: list[Turn],

@@ -7,11 +7,11 @@ from typing import Any
 
 from react_agent.core.run import Step
 from react_agent.engines.react.keywords import escape_keywords
-from react_agent.engines.setup import Setup
+from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import Transcript
+from react_agent.language.detection import language_named
 from react_agent.models.messages import Message
 from react_agent.models.protocol import Request
-from react_agent.support.language import language_named
 from react_agent.support.text import clip
 
 STOP = ("\nObservation:",)
@@ -81,7 +81,7 @@ def _question(transcript: Transcript) -> str:
     )
 
 
-def _step_text(setup: Setup, step: Step, observation: str) -> str:
+def _step_text(setup: EngineSetup, step: Step, observation: str) -> str:
     held = step.held or (step.refused if setup.prompts.renderer.show_earlier_writes else None)
     return setup.prompts.message(
         "step",
@@ -94,7 +94,7 @@ def _step_text(setup: Setup, step: Step, observation: str) -> str:
 
 
 def _chat_turns(
-    setup: Setup, values: dict[str, Any], steps: Sequence[Step]
+    setup: EngineSetup, values: dict[str, Any], steps: Sequence[Step]
 ) -> tuple[list[Message], str]:
     """Return the same prompt as chat turns and a prefill, for a model with its own chat template.
 

@@ -1,18 +1,25 @@
-"""Reading a completion with the chosen parser."""
+"""Reading a completion with our parser, or with LangChain's own, faults and all, as in 2023."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from langchain_classic.agents.mrkl.output_parser import MRKLOutputParser
+from langchain_core.agents import AgentFinish
+from langchain_core.exceptions import OutputParserException
 
 from react_agent.core import calls
 from react_agent.core.run import TRUNCATED
 from react_agent.core.tool import ReadyTool
 from react_agent.engines.react.parser import Action, Parsed, parse
-from react_agent.engines.react.stock_parser import parse_as_stock
-from react_agent.engines.reading import Fault, Reading
-from react_agent.engines.setup import Setup
+from react_agent.engines.reading import Fault, FinalAnswer, Reading
+from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
+from react_agent.support.text import clip
+
+# The stock parser's time grows with the square of the length, and it cannot be interrupted.
+_LONGEST_FOR_STOCK = 10_000
 
 
-def read_reply(reply: Reply, setup: Setup) -> tuple[str, Reading]:
+def read_reply(reply: Reply, setup: EngineSetup) -> tuple[str, Reading]:
     """Return the reply's thought, and what follows it."""
     tools = {listing.name: listing.tool for listing in setup.listings}
     if setup.parser == "stock":
@@ -32,3 +39,18 @@ def _parse_tolerantly(reply: Reply, tools: Mapping[str, ReadyTool]) -> Parsed:
         needs_input = tools[parsed.detail].parameters.get("required")
         return parsed if needs_input else Action(parsed.thought, parsed.detail, "")
     return parsed
+
+
+def parse_as_stock(completion: str, tools: Sequence[str]) -> Parsed:
+    try:
+        step = MRKLOutputParser().parse(completion[:_LONGEST_FOR_STOCK])
+    except OutputParserException:
+        return Fault("", "unreadable")
+    if isinstance(step, AgentFinish):
+        return FinalAnswer(
+            completion.partition("Final Answer:")[0].strip(), step.return_values["output"]
+        )
+    thought = completion.partition("Action")[0].strip()
+    if step.tool not in tools:
+        return Fault(thought, "unknown_tool", clip(step.tool, 80))
+    return Action(thought, step.tool, str(step.tool_input))

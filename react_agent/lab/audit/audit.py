@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from react_agent.agent.asking import first_prompt
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, Options
-from react_agent.agent.parts import AgentParts
 from react_agent.batch.questions import read_questions
+from react_agent.files.output import ANY_FILE, Output
+from react_agent.files.reading import decode_utf8, read_bytes
 from react_agent.lab import folder as files
 from react_agent.lab import spec_file
 from react_agent.lab.audit.writer import QuestionWriter
@@ -24,11 +26,9 @@ from react_agent.models.loading import TOKENS_READ_A_SECOND, model_name
 from react_agent.models.protocol import estimate_tokens
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import merge
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import decode_utf8, read_bytes
-from react_agent.support.output import ANY_FILE, Output
 from react_agent.support.progress import Progress
-from react_agent.support.settings import Settings
 from react_agent.support.text import clip, json_lines
 
 VARIANT = "as-is"
@@ -57,27 +57,27 @@ class Audit:
         if is_other_experiment or not spec_file.is_ours(path):
             raise UsageError(f"{self.folder} holds another experiment. Choose another --out.")
         saved = spec_file.read_tables(path) if path.exists() else {}
-        settings = Settings.load(self.given.get("env_file"))
-        self.models = [model_name(name, settings) for name in self.given.get("model") or [None]]
+        env_vars = EnvVars.load(self.given.get("env_file"))
+        self.models = [model_name(name, env_vars) for name in self.given.get("model") or [None]]
         self._tables = self._spec_tables(saved)
         first = {key: value for key, value in self._tables["variant"][0].items() if key in DECLARED}
         options = merge(self._tables["base"], first)
-        every = [AgentParts(Options(**for_an_audit(options | {"model": m}))) for m in self.models]
-        self.parts, self._path = every[0], Path(self._tables["questions"])
+        every = [LoadedAgent(Options(**for_an_audit(options | {"model": m}))) for m in self.models]
+        self.agent, self._path = every[0], Path(self._tables["questions"])
         is_in_folder = self._path.resolve() == (self.folder / files.QUESTIONS).resolve()
         self._may_add_rows = is_in_folder and not (self.questions or self.baseline)
         self._rows = rows_in(self._path) if self._may_add_rows else read_questions(self._path)
-        for parts in every:
-            parts.check()
-        self._fits = all(self._tools_fit(parts) for parts in every)
+        for agent in every:
+            agent.check()
+        self._fits = all(self._tools_fit(agent) for agent in every)
         wording = self._tables["variant"][0].get("name", VARIANT)
-        self._variants = [Variant(wording, parts) for parts in every]
+        self._variants = [Variant(wording, agent) for agent in every]
         self._tables["variant"] = self._without_applied_edits(self._tables["variant"])
         self.saved = None
         if self.baseline:  # Against a baseline, a tool that has gone fails the gate.
             self.saved = load_baseline(self.baseline, self._variants, self.folder)
         else:
-            check_expected_tools(Spec(self._rows, self._variants), self.parts.toolbox.left_out)
+            check_expected_tools(Spec(self._rows, self._variants), self.agent.toolbox.left_out)
         is_a_gate = self.baseline and saved.get("questions") == str(self._path.resolve())
         if not (self.fresh or is_a_gate):
             self._check_it_is_the_same_audit()
@@ -87,19 +87,19 @@ class Audit:
     def tools_to_write_for(self) -> list[Listing]:
         """The file is the user's, so rows are only ever added, for tools that have none."""
         expected = {tool for _, meta in self._rows for tool in label_of(meta).tools}
-        listings = self.parts.setup.listings if self._may_add_rows else []
+        listings = self.agent.setup.listings if self._may_add_rows else []
         return [each for each in listings if not {each.name, each.tool.key} & expected]
 
     def time_needed(self) -> str:
         to_write = len(self.tools_to_write_for) * self.each + self._near_misses
-        total, listings = to_write + len(self._rows), self.parts.setup.listings
+        total, listings = to_write + len(self._rows), self.agent.setup.listings
         plan = f"{len(listings)} tools, {total} questions ({to_write} to write), in both orders"
         if not self._fits:
             return f"{len(listings)} tools do not fit its context, so it is not asked."
-        if not self.parts.capabilities.probabilities:
+        if not self.agent.capabilities.probabilities:
             return f"{plan}: {2 * total * len(self.models)} calls to score them."
         reading = (
-            estimate_tokens(self.parts.setup.prompts.tool_list(listings)) / TOKENS_READ_A_SECOND
+            estimate_tokens(self.agent.setup.prompts.tool_list(listings)) / TOKENS_READ_A_SECOND
         )
         seconds = to_write * _SECONDS_TO_WRITE + 2 * (reading + total * _SECONDS_TO_SCORE)
         return f"{plan}: about {math.ceil(seconds / 60)} minutes on two cores, less what is stored."
@@ -111,7 +111,7 @@ class Audit:
             return
         options = {"model": self.writer, "measure": None, "guide": None} if self.writer else {}
         written = [(text, str(label_of(meta))) for text, meta in self._rows]
-        writer = QuestionWriter(self.parts.changed(**options), self.parts.setup.listings, written)
+        writer = QuestionWriter(self.agent.changed(**options), self.agent.setup.listings, written)
         with show_progress() as progress:
             progress(0, len(tools))
             if self._near_misses:
@@ -141,7 +141,7 @@ class Audit:
 
     def _spec_tables(self, saved: dict[str, Any]) -> dict[str, Any]:
         """Return the folder's spec with today's flags in it. What was typed into it stays."""
-        flags = {name: value for name, value in self.given.items() if name != "allow_writes"}
+        flags = dict(self.given)
         flags["model"] = self.models if self.models[1:] else self.models[0]
         flags["every_operation"] = True
         typed = {
@@ -161,7 +161,7 @@ class Audit:
 
     def _without_applied_edits(self, variants: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """Drop each edit whose texts the tools now have, since it is the same as the baseline."""
-        current = self.parts.descriptions.items()
+        current = self.agent.descriptions.items()
         applied = [
             variant["name"]
             for variant in variants
@@ -174,7 +174,7 @@ class Audit:
 
     @property
     def _near_misses(self) -> int:
-        return 0 if self._rows else max(self.each, len(self.parts.setup.listings) * self.each // 12)
+        return 0 if self._rows else max(self.each, len(self.agent.setup.listings) * self.each // 12)
 
     def _append(self, rows: list[dict[str, Any]]) -> None:
         if rows:
@@ -198,23 +198,23 @@ class Audit:
                 f"{self.folder} holds the scores of {run.model}. Give that as --model too, choose "
                 "another --out, or add --fresh to replace them."
             )
-        if changed := changed_tools(run, self.parts):
+        if changed := changed_tools(run, self.agent):
             raise UsageError(
                 f"{self.folder} is the baseline of other tools: {clip(', '.join(changed), 200)} "
                 f"changed. Compare with it (--baseline {self.folder} --out NEW), or add --fresh "
                 "to replace its scores."
             )
 
-    def _tools_fit(self, parts: AgentParts) -> bool:
+    def _tools_fit(self, agent: LoadedAgent) -> bool:
         """Tell whether the model can read all the tools. With questions, it need not."""
-        window = parts.setup.context_window or parts.capabilities.context_window
-        window = window or parts.prepare().context_window
-        prompt = first_prompt(parts, "?", replace(parts.setup, context_window=None))
+        window = agent.setup.context_window or agent.capabilities.context_window
+        window = window or agent.prepare().context_window
+        prompt = first_prompt(agent, "?", replace(agent.setup, context_window=None))
         needed = estimate_tokens(prompt, at_most=True) + _ROOM_FOR_A_QUESTION
         if window and needed > window and (self._may_add_rows or first_run(self.folder)):
             raise UsageError(
-                f"These {len(parts.setup.listings)} tools take up to {needed:,} tokens, and the "
-                f"context of {parts.model_name} is {window:,}. Audit a part of them with --only, "
+                f"These {len(agent.setup.listings)} tools take up to {needed:,} tokens, and the "
+                f"context of {agent.model_name} is {window:,}. Audit a part of them with --only, "
                 "or give --questions and a new --out to learn whether a search finds them."
             )
         return not window or needed <= window

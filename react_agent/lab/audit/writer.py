@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from typing import Any
 
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.core.run import NO_TOOL
-from react_agent.lab.audit.quality import is_meaningful, is_usable
-from react_agent.lab.audit.twins import Twins
+from react_agent.lab.audit.quality import Twins, is_meaningful, is_usable
 from react_agent.models.protocol import Request
 from react_agent.models.thinking import without_thinking
 from react_agent.prompting.arguments import Argument, all_arguments
@@ -31,10 +30,10 @@ QuestionRow = dict[str, Any]
 
 class QuestionWriter:
     def __init__(
-        self, writer: AgentParts, listings: Sequence[Listing], written: list[tuple[str, str]]
+        self, writer: LoadedAgent, listings: Sequence[Listing], written: list[tuple[str, str]]
     ) -> None:
         """`written` has each question that there already is, with the tool that it expects."""
-        self._parts, self._listings, self._written = writer, listings, written
+        self._loaded, self._listings, self._written = writer, listings, written
         self._model, self._twins = writer.load_model(), Twins(listings)
         self._is_japanese = has_japanese(" ".join(listing.description for listing in listings))
         # An argument that all the tools have, such as a repository's path, says nothing of any.
@@ -124,12 +123,12 @@ class QuestionWriter:
         return questions
 
     def _lines(self, message: str, starts: list[str], tries: int, **values: object) -> list[str]:
-        parts = self._parts
+        agent = self._loaded
         language = "Japanese" if self._is_japanese else "English"
-        prompt = parts.setup.prompts.message(message, language=language, **values)
-        deadline = Deadline(parts.options.timeout)
+        prompt = agent.setup.prompts.message(message, language=language, **values)
+        deadline = Deadline(agent.options.timeout)
         request = Request.from_text(
-            parts.settings.mask(prompt),
+            agent.env_vars.mask(prompt),
             line_starts=starts,
             temperature=0.6 if tries else 0,
             deadline=deadline,
@@ -137,14 +136,14 @@ class QuestionWriter:
         try:
             reply = deadline.run(lambda: self._model.complete(request))
         except (ModelFailure, OutOfTime) as error:
-            cause = parts.settings.mask(str(error)) or "No reply came in time."
+            cause = agent.env_vars.mask(str(error)) or "No reply came in time."
             raise Outage(f"The writer failed. {cause} The same command resumes.") from None
-        lines = parts.setup.mask(without_thinking(reply.text) or "").strip().splitlines()
+        lines = agent.setup.mask(without_thinking(reply.text) or "").strip().splitlines()
         whole = lines[:-1] if reply.truncated else lines
         return [text for line in whole if (text := without_list_marks(line))]
 
     def _row(self, question: str, tool: str, source: str) -> QuestionRow:
-        origin = f"model-labelled: written by {self._parts.model_name}"
+        origin = f"model-labelled: written by {self._loaded.model_name}"
         return {"question": question, "expect_tool": tool, "origin": origin, "made_from": source}
 
 

@@ -19,13 +19,7 @@ from react_agent.lab.optimize.output import SEARCH, write_changes
 from react_agent.lab.optimize.rewriter import Rewriter
 from react_agent.lab.question_files import write_questions
 from react_agent.lab.report.page import write_report
-from react_agent.lab.running import (
-    check_folder,
-    open_plan,
-    run_frozen,
-    run_spec,
-    with_saved_defaults,
-)
+from react_agent.lab.running import check_folder, open_plan, run_frozen, run_spec
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.labels import label_of, row_id
 from react_agent.lab.scoring.results import Results, approves, score_folder
@@ -35,6 +29,7 @@ from react_agent.lab.scoring.verdict import BEST, is_a_gain
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, descriptions_in
 from react_agent.models.protocol import estimate_tokens
+from react_agent.older_releases.folders import with_saved_defaults
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.errors import Outage, UsageError, warn
 from react_agent.support.progress import Progress
@@ -64,7 +59,7 @@ def optimize(
         raise UsageError(f"{folder} holds another experiment. Choose another --out.")
     starts = [replace(variant, wording="start") for variant in spec.baselines]
     spec = with_saved_defaults(replace(spec, variants=starts, doubtful=[]), folder)
-    first, (train, test) = spec.variants[0].parts, _split(spec)
+    first, (train, test) = spec.variants[0].agent, _split(spec)
     most = 1 if first.setup.first_call else first.options.max_steps + 1
     a_run = min(most, _USUAL_CALLS) * len(starts)
     a_test = spec.runs_a_question * a_run  # The calls that one wording takes for one question.
@@ -73,7 +68,7 @@ def optimize(
             f"--budget {calls} is too small for these questions. Give at least {needed}."
         )
     for start in spec.variants:
-        start.parts.check()
+        start.agent.check()
     before, left_alone = _rewritable(spec.variants[0], spec.questions)
     budget = Budget(calls, most, progress)
     files.make_folder(folder, spec.questions_path)
@@ -83,7 +78,7 @@ def optimize(
     for variant, run in _run(training, folder / SEARCH, budget):
         approved = approves(spec.scorer, run, run.meta) if spec.scorer else 1
         trace = Trace(run, score(run, label_of(run.meta), approved=approved))
-        traces.setdefault(variant.parts.model_name, []).append(trace)
+        traces.setdefault(variant.agent.model_name, []).append(trace)
     writer = Rewriter(first, rewriter, folder / SEARCH, budget)
     weak = list(weak_keys(before, list(traces.values())).items())[:_MOST_REWRITES]
     texts = {key: writer.rewrite(key, feedback_on(key, before, own)) for key, own in weak}
@@ -144,7 +139,7 @@ def _choose(texts: dict[str, str], spec: Spec, folder: Path, budget: Budget) -> 
 
 def _with_wordings(spec: Spec, wordings: Wordings) -> Spec:
     variants = [
-        replace(start, wording=name, parts=start.parts.with_descriptions(texts))
+        replace(start, wording=name, agent=start.agent.with_descriptions(texts))
         for start in spec.variants
         for name, texts in (_START | wordings).items()
     ]
@@ -158,7 +153,7 @@ def _run(spec: Spec, folder: Path, budget: Budget) -> Iterator[tuple[Variant, Ru
             while jobs:
                 count = budget.admit([job.key for job in jobs])
                 admitted, jobs = jobs[:count], jobs[count:]
-                waiting = still_to_run(admitted, journal, variant.parts)
+                waiting = still_to_run(admitted, journal, variant.agent)
                 for run in run_frozen(variant, waiting, journal, spec.concurrency):
                     budget.count(run)
                 for job in admitted:
@@ -185,10 +180,10 @@ def _rewritable(start: Variant, questions: list[Question]) -> tuple[dict[str, st
 
     Nothing tells the rewriter what such a tool is for, so it could only describe it falsely.
     """
-    texts = descriptions_in(start.parts, questions)
+    texts = descriptions_in(start.agent, questions)
     tools = [key for key in texts if key.rpartition("/")[0] not in texts]
     expected = {tool for _, meta in questions for tool in label_of(meta).tools}
-    names = start.parts.setup.names
+    names = start.agent.setup.names
     left_alone = [tool for tool in tools if expected and not {tool, names.get(tool)} & expected]
     found = {
         key: min(versions)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.loaded import LoadedAgent
+from react_agent.files.output import ANY_FILE, Output
 from react_agent.lab import folder as files
 from react_agent.prompting.checking import FORMAT
 from react_agent.prompting.loading import built_in_ref
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.prompting.writing import to_toml
 from react_agent.support.errors import warn
-from react_agent.support.output import ANY_FILE, Output
 from react_agent.support.text import difference, to_json
 
 BEST = "best.toml"
@@ -22,7 +22,7 @@ SEARCH = "search"
 
 
 def write_changes(
-    folder: Path, start: AgentParts, before: Mapping[str, str], changed: Mapping[str, str]
+    folder: Path, start: LoadedAgent, before: Mapping[str, str], changed: Mapping[str, str]
 ) -> str:
     """Write the files, and return the differences as text."""
     diff = "\n".join(
@@ -44,7 +44,7 @@ def write_changes(
     return diff
 
 
-def _prompt_set(folder: Path, start: AgentParts, changed: Mapping[str, str]) -> str:
+def _prompt_set(folder: Path, start: LoadedAgent, changed: Mapping[str, str]) -> str:
     """Return a set that extends the start's, with only the descriptions that differ from it."""
     prompts = start.setup.prompts
     parent = built_in_ref(prompts.ref) or os.path.relpath(
@@ -55,7 +55,7 @@ def _prompt_set(folder: Path, start: AgentParts, changed: Mapping[str, str]) -> 
     return to_toml(bare.with_descriptions(descriptions, start.setup.names).content)
 
 
-def _overlays(start: AgentParts, changed: Mapping[str, str]) -> dict[str, str]:
+def _overlays(start: LoadedAgent, changed: Mapping[str, str]) -> dict[str, str]:
     """Return an OpenAPI Overlay for each document that has a changed description."""
     tools = {tool.key: tool for tool in start.toolbox.tools}
     actions: dict[str, list[dict[str, Any]]] = {

@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.loaded import LoadedAgent
+from react_agent.files.reading import read_bytes
+from react_agent.files.writing import write_json
 from react_agent.lab.audit.quality import is_usable
 from react_agent.lab.audit.writer import without_list_marks
 from react_agent.lab.optimize.budget import Budget
 from react_agent.models.protocol import Request
 from react_agent.models.thinking import without_thinking
 from react_agent.support.errors import ModelFailure, Outage
-from react_agent.support.files import read_bytes, write_json
 from react_agent.support.text import digest
 from react_agent.support.threads import Deadline, OutOfTime
 
@@ -22,7 +23,7 @@ _FENCED = re.compile(r"```(?:[\w-]*\n)?(.*?)```", re.DOTALL)
 
 
 class Rewriter:
-    def __init__(self, agent: AgentParts, model: str | None, folder: Path, budget: Budget) -> None:
+    def __init__(self, agent: LoadedAgent, model: str | None, folder: Path, budget: Budget) -> None:
         self._agent, self._budget, self._path = agent, budget, folder / "rewrites.json"
         self._writer = agent.changed(model=model, guide=None, measure=None) if model else agent
         self._model = self._writer.load_model()
@@ -50,20 +51,20 @@ class Rewriter:
 
     def _ask(self, prompt: str, line_starts: Sequence[str] = ()) -> str:
         self._budget.spent += 1
-        prompt = self._agent.settings.mask(prompt)
+        prompt = self._agent.env_vars.mask(prompt)
         if (asked := digest([self._writer.model_name, prompt])) not in self._replies:
             deadline = Deadline(self._writer.options.timeout)
             request = Request.from_text(prompt, deadline=deadline, line_starts=line_starts)
             try:
                 reply = deadline.run(lambda: self._model.complete(request))
             except (ModelFailure, OutOfTime) as error:
-                reason = self._agent.settings.mask(str(error)) or "No reply came in time."
+                reason = self._agent.env_vars.mask(str(error)) or "No reply came in time."
                 raise Outage(f"The rewriter failed. {reason} The same command resumes.") from None
             whole = (
                 reply.text.rpartition("\n")[0] * bool(line_starts)
                 if reply.truncated
                 else reply.text
             )
-            self._replies[asked] = self._agent.settings.mask(whole)
+            self._replies[asked] = self._agent.env_vars.mask(whole)
             write_json(self._path, self._replies)
         return without_thinking(self._replies[asked]) or ""

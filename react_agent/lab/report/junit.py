@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from react_agent.files.output import Output
 from react_agent.lab.scoring.figures import GateResult
 from react_agent.lab.scoring.results import Results
-from react_agent.support.output import Output
 from react_agent.support.text import storable
 
 

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from react_agent.batch.journal import read_runs
+from react_agent.files.writing import write_json
 from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, output
 from react_agent.lab.report import tables
 from react_agent.lab.report.grid import disagreements, page_data
@@ -18,7 +19,6 @@ from react_agent.lab.scoring.figures import Summary
 from react_agent.lab.scoring.gates import Gate, remember_gate
 from react_agent.lab.scoring.results import Results
 from react_agent.lab.scoring.summary import summarise
-from react_agent.support.files import write_json
 from react_agent.support.text import counted, to_json
 
 

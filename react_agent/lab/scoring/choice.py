@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple
 
 from react_agent.core.run import NO_TOOL, Run, Status, Step
-from react_agent.core.schema import fields_of
 from react_agent.engines.react.parser import parse
 from react_agent.engines.reading import Fault
 from react_agent.lab.scoring.labels import Label
 from react_agent.lab.scoring.matching import is_same
 from react_agent.models.messages import Reply
+from react_agent.schemas.walking import fields_of
 
 UNREADABLE = "(unreadable)"
 HELD = "(held)"

@@ -150,6 +150,8 @@ class Advice(Struct):
 
 
 class Summary(Struct, kw_only=True):
+    """Each model's figures, and the one piece of advice that follows from them all."""
+
     date: str
     questions: int
     doubtful: list[ListedQuestion]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from react_agent.support.bm25 import Index
+from react_agent.language.bm25 import Index
 from react_agent.support.text import KANJI, content_words, name_words
 
 FIRST = 5  # A host shows its model about this many of the tools that it finds.

@@ -8,6 +8,8 @@ from statistics import fmean
 from msgspec import Struct, to_builtins
 
 from react_agent.core.run import NO_TOOL
+from react_agent.files.reading import check_format, read_bytes
+from react_agent.files.writing import write_json
 from react_agent.lab.folder import GATE, RUNS
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring.comparing import Scores
@@ -15,7 +17,6 @@ from react_agent.lab.scoring.figures import GateResult, VariantFigures
 from react_agent.lab.scoring.results import Results
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError
-from react_agent.support.files import check_format, read_bytes, write_json
 from react_agent.support.text import one_line
 
 FORMAT = 1

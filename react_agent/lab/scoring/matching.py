@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from react_agent.support.dates import find_dates, with_western_numbers
+from react_agent.language.dates import find_dates, with_western_numbers
 from react_agent.support.text import fold, narrow
 from react_agent.toolsets.registry import canonical
 

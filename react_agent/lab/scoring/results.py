@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 from react_agent.batch.journal import read_runs
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import Run
+from react_agent.files.reading import read_bytes
 from react_agent.lab import folder as files
 from react_agent.lab.manifest import Manifest, StoredVariant, VariantKey
 from react_agent.lab.scoring.labels import (
@@ -27,7 +28,6 @@ from react_agent.lab.scoring.score import Score, score
 from react_agent.lab.spec import Scorer, load_scorer
 from react_agent.support.errors import UsageError
 from react_agent.support.event_loops import wait_for
-from react_agent.support.files import read_bytes
 from react_agent.support.text import clip
 
 

@@ -9,8 +9,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from react_agent.core.schema import Schema, map_schemas
 from react_agent.models.protocol import Grammar, ToolRule
+from react_agent.schemas.walking import Schema, map_schemas
 from react_agent.support.text import KANA, KANJI, to_json
 
 _STRUCTURE = "type properties required items prefixItems enum const anyOf additionalProperties"

@@ -44,6 +44,8 @@ def load_embedded(source: str, folder: Path, context_window: int) -> Model:
 
 
 class LlamaModel(Model):
+    """The embedded model, which takes grammars and gives token probabilities."""
+
     def __init__(self, path: Path, folder: Path, context_window: int) -> None:
         file = path.stat()
         version = digest([str(path), file.st_size, file.st_mtime])[:16]

@@ -7,7 +7,6 @@ from pathlib import Path
 from filelock import FileLock
 
 from react_agent.models.embedded import hub
-from react_agent.models.embedded.chat_template import chat_template
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar
 from react_agent.support.text import digest
@@ -88,3 +87,8 @@ def _convert_once(checkpoint: Path, target: Path, source: str) -> Path:
                 for leftover in target.parent.glob(f"{target.name}.draft*"):
                     leftover.unlink()
     return target
+
+
+def chat_template(*, can_think: bool) -> str:
+    template = Path(__file__).with_name("chat.jinja").read_text("utf-8")
+    return f"{{%- set can_think = {str(can_think).lower()} -%}}\n{template}"

@@ -16,7 +16,6 @@ from langchain_core.outputs import LLMResult
 from langchain_core.runnables import Runnable
 from pydantic import SecretStr
 
-from react_agent.core.schema import for_tool_calling
 from react_agent.models.hosted import conversion, providers, refusals
 from react_agent.models.hosted.openai_protocol import Exchange, client_for, is_openai_chat
 from react_agent.models.hosted.refusals import Adjustment
@@ -25,9 +24,10 @@ from react_agent.models.hosted.wrappers import inner_models, map_models, primary
 from react_agent.models.messages import FunctionCall, Reply
 from react_agent.models.protocol import Model, Request, estimate_tokens
 from react_agent.models.thinking import without_thinking
+from react_agent.schemas.walking import for_tool_calling
 from react_agent.support import http
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import ModelFailure, UsageError, warn
-from react_agent.support.settings import Settings
 
 if TYPE_CHECKING:
     from react_agent.models.protocol import LangChainModel
@@ -61,8 +61,10 @@ class _LastResult(BaseCallbackHandler):
 
 
 class HostedModel(Model):
+    """A LangChain model, with its requests adjusted to what its service accepts."""
+
     def __init__(
-        self, runnable: "LangChainModel", settings: Settings, name: str | None = None
+        self, runnable: "LangChainModel", env_vars: EnvVars, name: str | None = None
     ) -> None:
         if not isinstance(runnable, Runnable):
             raise UsageError("model must be a name, or a LangChain model or other Runnable.")
@@ -76,7 +78,7 @@ class HostedModel(Model):
         for model in models:
             for value in vars(model).values():
                 if isinstance(value, SecretStr):
-                    settings.secrets.add(value.get_secret_value())
+                    env_vars.secrets.add(value.get_secret_value())
 
     def complete(self, request: Request) -> Reply:
         def attempt(adjustments: Adjustments) -> Reply:

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
-from react_agent.support.settings import Settings
 from react_agent.support.text import clip, one_line
 
 if TYPE_CHECKING:
@@ -13,16 +13,16 @@ RETRIES = 3  # the SDKs back off, and honour Retry-After
 _COMPLETION_TOKENS = 512
 
 
-def connect(spec: str, settings: Settings, timeout: float) -> "LangChainModel":
+def connect(spec: str, env_vars: EnvVars, timeout: float) -> "LangChainModel":
     provider, _, name = spec.partition(":")
     common: dict[str, Any] = {"temperature": 0, "max_retries": RETRIES, "timeout": timeout}
     if provider in ("openai", "completion"):
         from langchain_openai import ChatOpenAI, OpenAI
 
-        url = settings.get("OPENAI_BASE_URL")
+        url = env_vars.get("OPENAI_BASE_URL")
         # A server of one's own seldom wants a key, but the SDK always does.
-        key = settings.get("OPENAI_API_KEY") or (
-            "none" if url else settings.require("OPENAI_API_KEY", spec)
+        key = env_vars.get("OPENAI_API_KEY") or (
+            "none" if url else env_vars.require("OPENAI_API_KEY", spec)
         )
         common |= {"model": name, "api_key": key, "base_url": url}
         if provider == "completion":
@@ -31,23 +31,23 @@ def connect(spec: str, settings: Settings, timeout: float) -> "LangChainModel":
     if provider == "azure_openai":
         from langchain_openai import AzureChatOpenAI
 
-        common["azure_endpoint"] = settings.require("AZURE_OPENAI_ENDPOINT", spec)
-        common["api_version"] = settings.require("OPENAI_API_VERSION", spec)
-        if token := settings.get("AZURE_OPENAI_AD_TOKEN"):
+        common["azure_endpoint"] = env_vars.require("AZURE_OPENAI_ENDPOINT", spec)
+        common["api_version"] = env_vars.require("OPENAI_API_VERSION", spec)
+        if token := env_vars.get("AZURE_OPENAI_AD_TOKEN"):
             common |= {"azure_ad_token": token, "api_key": None}
         else:
-            common["api_key"] = settings.require("AZURE_OPENAI_API_KEY", spec)
+            common["api_key"] = env_vars.require("AZURE_OPENAI_API_KEY", spec)
         return AzureChatOpenAI(azure_deployment=name, model=name, use_responses_api=False, **common)
-    return _other_provider(provider, name, settings)
+    return _other_provider(provider, name, env_vars)
 
 
-def _other_provider(provider: str, name: str, settings: Settings) -> "LangChainModel":
+def _other_provider(provider: str, name: str, env_vars: EnvVars) -> "LangChainModel":
     from langchain.chat_models import init_chat_model
 
-    settings.get(f"{provider.upper()}_API_KEY")  # This raises if the key has a stray character.
-    settings.export(provider)
+    env_vars.get(f"{provider.upper()}_API_KEY")  # This raises if the key has a stray character.
+    env_vars.export(provider)
     try:
         return init_chat_model(name, model_provider=provider, temperature=0)
     except Exception as error:  # each provider's package has its own errors
-        cause = clip(one_line(settings.mask(str(error))), 500)
+        cause = clip(one_line(env_vars.mask(str(error))), 500)
         raise UsageError(f"Cannot use the model {provider}:{name}. {cause}") from None

@@ -16,8 +16,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import Options
-from react_agent.agent.parts import AgentParts
 from react_agent.core.approval import AskTheUser, Consent
 from react_agent.lab.report.page import templates
 from react_agent.serve.workbench.asker import Asker
@@ -49,15 +49,15 @@ class Workbench:
     def __init__(self, given: Mapping[str, Any], folder: Path | None) -> None:
         self.worker = Worker(lambda text: self._mask(text))
         self.study = Study(folder, self.worker) if folder else None
-        baseline = self.study.spec.variants[0].parts if self.study else None
+        baseline = self.study.spec.variants[0].agent if self.study else None
         # A spec's permission to write was given for its own questions, and not for new ones.
         cleared: dict[str, Any] = dict.fromkeys(("first_call", "measure", "allow_writes"))
         options = replace(baseline.options if baseline else Options(), **{**cleared, **given})
         if not options.allow_writes:
             options = replace(options, approve=AskTheUser(self.worker.confirm))
-        parts = AgentParts(options, like=baseline)
-        self.notebook = Notebook(folder or parts.settings.home)
-        self.asker = Asker(parts, self.notebook, self.worker)
+        agent = LoadedAgent(options, like=baseline)
+        self.notebook = Notebook(folder or agent.env_vars.home)
+        self.asker = Asker(agent, self.notebook, self.worker)
         if baseline and baseline.capabilities.concurrent:
             start(baseline.prepare)  # Its imports take seconds, which the first edit is spared.
 
@@ -120,8 +120,8 @@ class Workbench:
             task.answer(request, consent)
 
     def _mask(self, text: str) -> str:
-        text = self.study.spec.variants[0].parts.settings.mask(text) if self.study else text
-        return self.asker.parts.settings.mask(text)
+        text = self.study.spec.variants[0].agent.env_vars.mask(text) if self.study else text
+        return self.asker.agent.env_vars.mask(text)
 
     def _json(
         self, method: str, name: str, handler: Callable[..., object], /, **kinds: Any

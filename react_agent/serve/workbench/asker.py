@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from react_agent.agent.asking import ask, first_prompt
-from react_agent.agent.parts import AgentParts
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import continue_from, first_unfinished_step, prompt_at
 from react_agent.core.history import History
 from react_agent.core.run import Run, Status, Step
@@ -22,8 +22,8 @@ _SHOWN_ANSWER = 80
 
 
 class Asker:
-    def __init__(self, parts: AgentParts, notebook: Notebook, worker: Worker) -> None:
-        self.parts, self._notebook, self._worker = parts, notebook, worker
+    def __init__(self, agent: LoadedAgent, notebook: Notebook, worker: Worker) -> None:
+        self.agent, self._notebook, self._worker = agent, notebook, worker
         self.version = 0
         self._live: dict[str, dict[str, Any]] = {}
         self._headings: dict[str, dict[str, Any]] = {}
@@ -38,9 +38,9 @@ class Asker:
         replies = {run["follows"]: run_id for run_id, run in runs}
         return {
             "runs": [{"id": key, "reply": replies.get(key), **run} for key, run in runs],
-            "descriptions": self.parts.descriptions,
-            "model": self.parts.model_name,
-            "prompt_set": self.parts.setup.prompts.ref,
+            "descriptions": self.agent.descriptions,
+            "model": self.agent.model_name,
+            "prompt_set": self.agent.setup.prompts.ref,
         }
 
     def run(self, run: str) -> dict[str, Any]:
@@ -62,50 +62,50 @@ class Asker:
         self.version += 1
 
     def first_prompt(self, question: str, descriptions: _Texts) -> str:
-        return first_prompt(self._parts_with(descriptions), question)
+        return first_prompt(self._agent_with(descriptions), question)
 
     def ask(self, question: str, descriptions: _Texts, follows: str | None) -> str:
         """Begin a run, as a follow-up to another if one is named, and return its id."""
-        parts, earlier = self._parts_with(descriptions), follows and self._notebook.run(follows)
+        agent, earlier = self._agent_with(descriptions), follows and self._notebook.run(follows)
         history: History = [*earlier.history, earlier] if earlier else []
-        first_prompt(parts, question)  # A bad question is refused at once.
+        first_prompt(agent, question)  # A bad question is refused at once.
 
         def make_run(on_step: OnStep, task: Task) -> Run:
             stop = task.cancellation
-            return ask(parts, question, history=history, on_step=on_step, cancellation=stop)
+            return ask(agent, question, history=history, on_step=on_step, cancellation=stop)
 
         request = question, dict(descriptions), follows
         if self._latest[0] != request or self._latest[1] not in self._live:  # Or it came twice.
-            self._latest = request, self._begin(parts, question, [], make_run, follows)
+            self._latest = request, self._begin(agent, question, [], make_run, follows)
         return self._latest[1]
 
     def continue_from(self, run: str, step: int, descriptions: _Texts) -> str:
-        parts, earlier = self._parts_with(descriptions), self._notebook.run(run)
+        agent, earlier = self._agent_with(descriptions), self._notebook.run(run)
         if not 1 <= step <= first_unfinished_step(earlier):
             raise UsageError(f"Step {step - 1} did not finish. Go on from an earlier one.")
 
         def make_run(on_step: OnStep, task: Task) -> Run:
-            return continue_from(parts, earlier, step, on_step, task.cancellation)
+            return continue_from(agent, earlier, step, on_step, task.cancellation)
 
-        return self._begin(parts, earlier.question, earlier.steps[: step - 1], make_run)
+        return self._begin(agent, earlier.question, earlier.steps[: step - 1], make_run)
 
-    def _parts_with(self, descriptions: _Texts) -> AgentParts:
-        parts = self.parts.with_descriptions(descriptions)
-        parts.check_option_keys()
-        return parts
+    def _agent_with(self, descriptions: _Texts) -> LoadedAgent:
+        agent = self.agent.with_descriptions(descriptions)
+        agent.check_option_keys()
+        return agent
 
     def _begin(
         self,
-        parts: AgentParts,
+        agent: LoadedAgent,
         question: str,
         kept: list[Step],
         make_run: Callable[[OnStep, Task], Run],
         follows: str | None = None,
     ) -> str:
         run_id, steps = new_run_id(), {id(step): replace(step, kept=True) for step in kept}
-        own = self.parts.descriptions
-        edited_from = {k: own[k] for k, text in parts.descriptions.items() if text != own[k]}
-        about = question, parts.model_name, parts.setup.prompts.ref, list(edited_from), follows
+        own = self.agent.descriptions
+        edited_from = {k: own[k] for k, text in agent.descriptions.items() if text != own[k]}
+        about = question, agent.model_name, agent.setup.prompts.ref, list(edited_from), follows
 
         def show() -> None:
             self._live[run_id] = _heading(*about) | {"steps": list(map(step_data, steps.values()))}
@@ -122,7 +122,7 @@ class Asker:
 
             try:
                 run = make_run(on_step, task)
-                meta = {"edited_from": edited_from, "next_prompt": _next_prompt(parts, run)}
+                meta = {"edited_from": edited_from, "next_prompt": _next_prompt(agent, run)}
                 self._notebook.add_run(replace(run, meta=meta | {"follows": follows}), run_id)
                 self._usual_seconds = run.usage.seconds if run.ok else self._usual_seconds
             finally:
@@ -160,10 +160,10 @@ def _edits(run: Run) -> dict[str, str]:
     return {key: texts[key] for key in run.meta.get("edited_from", texts) if key in texts}
 
 
-def _next_prompt(parts: AgentParts, run: Run) -> str | None:
+def _next_prompt(agent: LoadedAgent, run: Run) -> str | None:
     """Return the prompt of the step in which a run stopped or failed, before it got a reply."""
     number = first_unfinished_step(run)
     if number > len(run.steps) and run.status != Status.CALLED and not run.answer:
         with suppress(UsageError):
-            return prompt_at(parts, run, number)
+            return prompt_at(agent, run, number)
     return None

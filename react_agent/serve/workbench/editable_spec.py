@@ -143,7 +143,7 @@ class EditableSpec:
             others.insert(rows.index(old) if old else len(others), new)
         if all(is_doubtful(row.meta) for row in others):
             raise UsageError("An experiment needs at least one question.")
-        by_probability = bool(self._baselines[0].parts.options.measure)
+        by_probability = bool(self._baselines[0].agent.options.measure)
         check_rows(
             others, "The questions", has_scorer="scorer" in tables, needs_tool=by_probability
         )
@@ -159,7 +159,7 @@ class EditableSpec:
         return self._save(tables | {"questions": target} | copied)
 
     def _check_tools(self, expected: list[str]) -> None:
-        names = self._baselines[0].parts.setup.names
+        names = self._baselines[0].agent.setup.names
         if strange := set(expected) - {*names, *names.values(), NO_TOOL}:
             raise unknown("tool", min(strange), [*names, NO_TOOL])
 

@@ -42,7 +42,8 @@ def moves(results: Results, group: list[StoredVariant], variant: StoredVariant, 
         found = moves_in(set(expecting) - own)
         if any(move.broke or (move.change or 0) <= -NOTABLE_CHANGE for move in found):
             rows.append((f"Of those, {tool}", found))
-    note = "A gain here is on questions that you were looking at." if variant.tuned else ""
+    has_gained = variant.tuned and any((move.change or 0) > 0 for move in rows[0][1])
+    note = "This gain is on questions that you were looking at." if has_gained else ""
     return Table("Points against", list(bases), rows, note)
 
 

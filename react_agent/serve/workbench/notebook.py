@@ -13,8 +13,9 @@ from filelock import FileLock
 
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run
+from react_agent.files.reading import check_format, read_bytes
+from react_agent.files.writing import PRIVATE, write_json
 from react_agent.support.errors import UsageError
-from react_agent.support.files import PRIVATE, check_format, read_bytes, write_json
 
 FORMAT = 2
 

@@ -26,7 +26,7 @@ def score(
     add: Callable[[Variant, Run], None],
 ) -> None:
     """Score these variants in this order. The questions of the description `key` come first."""
-    tools = spec.variants[0].parts.setup.names
+    tools = spec.variants[0].agent.setup.names
     concerned = {tool := tool_of(key, tools), tools.get(tool)}
 
     def is_concerned(job: Job) -> bool:
@@ -52,8 +52,8 @@ def score(
 
 def seconds_for_a_variant(spec: Spec, results: Results) -> float:
     """Estimate it from the baseline's runs, for use until a task has a pace of its own."""
-    parts, rows = spec.variants[0].parts, results.runs[spec.variants[0].key].values()
+    agent, rows = spec.variants[0].agent, results.runs[spec.variants[0].key].values()
     seconds = sum(run.score.measures["seconds"] or 0 for row in rows for run in row if run.score)
-    tokens = estimate_tokens(parts.setup.prompts.tool_list(parts.setup.listings))
-    reading = tokens / TOKENS_READ_A_SECOND if parts.capabilities.prefix_cache else 0
-    return seconds / parts.concurrency(spec.concurrency) + reading
+    tokens = estimate_tokens(agent.setup.prompts.tool_list(agent.setup.listings))
+    reading = tokens / TOKENS_READ_A_SECOND if agent.capabilities.prefix_cache else 0
+    return seconds / agent.concurrency(spec.concurrency) + reading

@@ -15,7 +15,7 @@ from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.report.grid import page_data
 from react_agent.lab.report.page import overview, templates, write_report
 from react_agent.lab.report.traces import trace_of
-from react_agent.lab.running import open_plan, with_saved_defaults
+from react_agent.lab.running import open_plan
 from react_agent.lab.scoring.gates import Gate, read_gate
 from react_agent.lab.scoring.labels import listed, row_id
 from react_agent.lab.scoring.results import Results, score_folder
@@ -23,6 +23,7 @@ from react_agent.lab.scoring.summary import summarise
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant
 from react_agent.models.protocol import estimate_tokens
+from react_agent.older_releases.folders import with_saved_defaults
 from react_agent.serve.workbench.editable_spec import EditableSpec
 from react_agent.serve.workbench.moves import moves, sentence_worth
 from react_agent.serve.workbench.scorer import score, seconds_for_a_variant
@@ -32,6 +33,8 @@ from react_agent.support.text import clip
 
 
 class Study:
+    """One experiment's folder, with its results in memory."""
+
     def __init__(self, folder: Path, worker: Worker) -> None:
         self.folder, self._worker = folder, worker
         self.editable = EditableSpec(folder)
@@ -197,12 +200,12 @@ class Study:
     def _find_changed_tools(self) -> list[str]:
         if not (run := first_run(self.folder)):
             return []
-        parts = with_saved_defaults(self.spec, self.folder).variants[0].parts
-        new = parts.setup.names.keys() - {tool["key"] for tool in run.settings["tools"]}
-        return [*changed_tools(run, parts), *sorted(new)]
+        agent = with_saved_defaults(self.spec, self.folder).variants[0].agent
+        new = agent.setup.names.keys() - {tool["key"] for tool in run.settings["tools"]}
+        return [*changed_tools(run, agent), *sorted(new)]
 
     def _read_file_times(self) -> list[int]:
-        tools = as_list(self.spec.variants[0].parts.options.tools or [])
+        tools = as_list(self.spec.variants[0].agent.options.tools or [])
         paths = [Path(str(each)) for each in tools]
         paths += [Path(str(each).rpartition(":")[0]) for each in tools]
         return [path.stat().st_mtime_ns for path in paths if path.is_file()]

@@ -10,7 +10,7 @@ from react_agent.search.hit import MAX_HITS, Hit
 from react_agent.search.ranking import ranked
 from react_agent.support.errors import Unavailable
 from react_agent.support.text import QUOTED, mentions
-from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import ToolEnvironment
 
 _MAX_CANDIDATES = 20
 _MAX_RECORDS = 3  # For one title.

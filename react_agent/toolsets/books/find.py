@@ -1,10 +1,10 @@
 """The find tool: a list of books by title, by author or by both."""
 
-from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool, wrong_arguments
+from react_agent.schemas.walking import object_schema
 from react_agent.support.text import one_line
 from react_agent.toolsets.books import records
-from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import ToolEnvironment
 
 
 def find_tool(environment: ToolEnvironment) -> ReadyTool:

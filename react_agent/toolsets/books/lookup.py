@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
-from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, Evidence, ReadyTool, Result, built_in_tool
+from react_agent.schemas.walking import object_schema
 from react_agent.support.text import to_json
 from react_agent.toolsets.books import records
-from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import ToolEnvironment
 
 MAX_ISBNS = 10
 

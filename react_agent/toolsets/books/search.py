@@ -3,13 +3,13 @@
 import re
 
 from react_agent.books import isbn as isbns
-from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool, wrong_arguments
+from react_agent.schemas.walking import object_schema
 from react_agent.search.hit import MAX_HITS, Hit
 from react_agent.support.errors import Unavailable
 from react_agent.support.text import one_line
 from react_agent.toolsets.books import records
-from react_agent.toolsets.environment import ToolEnvironment
+from react_agent.toolsets.protocol import ToolEnvironment
 
 MAX_QUERY = 400
 _TITLE_LENGTH = 100

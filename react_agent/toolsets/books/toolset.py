@@ -12,13 +12,14 @@ from react_agent.engines.checks.given import Sources
 from react_agent.toolsets.books.find import find_tool
 from react_agent.toolsets.books.lookup import book_tool
 from react_agent.toolsets.books.search import search_tool
-from react_agent.toolsets.environment import ToolEnvironment
-from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 
 _TOOLS = {"search": search_tool, "book": book_tool, "find": find_tool}
 
 
 class BookToolset(Toolset):
+    """The tools `search`, `book` and `find`, with the check of answers about books."""
+
     kinds = tuple(_TOOLS)
 
     def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:

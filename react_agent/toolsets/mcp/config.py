@@ -10,12 +10,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 from dotenv import dotenv_values
 
+from react_agent.files.documents import Document
 from react_agent.support.checking import checked
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
 from react_agent.support.secrets import Secrets
-from react_agent.support.settings import Settings
 from react_agent.support.text import map_strings, to_json
-from react_agent.toolsets.documents import Document
 
 _VARIABLE = re.compile(r"\$\{(?:env:|input:)?([\w./-]+)(?::-([^}]*))?\}")
 _MOST_USES = 20  # More than this means that a variable is defined by itself.
@@ -54,7 +54,7 @@ def server_entries(document: Document) -> dict[str, Any] | None:
     }
 
 
-def read_server(name: str, entry: dict[str, Any], file: Path, settings: Settings) -> ServerConfig:
+def read_server(name: str, entry: dict[str, Any], file: Path, env_vars: EnvVars) -> ServerConfig:
     """Fill in an entry's variables, and add the secrets in it to those that are masked."""
     where, folder = f"{file}: mcpServers.{name}", file.resolve().parent
     workspace = folder.parent if folder.name in (".vscode", ".cursor") else folder
@@ -74,10 +74,10 @@ def read_server(name: str, entry: dict[str, Any], file: Path, settings: Settings
         used.append(key)
         # mcp-remote fills in ${NAME} from the entry's own `env`, which may itself hold ${NAME}.
         own = entry.get("env", {}).get(key) if isinstance(entry.get("env"), dict) else None
-        if not settings.has(key) and isinstance(own, str) and used.count(key) < _MOST_USES:
+        if not env_vars.has(key) and isinstance(own, str) and used.count(key) < _MOST_USES:
             return _VARIABLE.sub(value_of, own)
-        value = built_in.get(key) or settings.get(key) or default
-        return settings.require(key, f"The MCP server {name}") if value is None else value
+        value = built_in.get(key) or env_vars.get(key) or default
+        return env_vars.require(key, f"The MCP server {name}") if value is None else value
 
     def filled(part: Any) -> Any:
         return map_strings(part, lambda text: _VARIABLE.sub(value_of, text))
@@ -86,7 +86,7 @@ def read_server(name: str, entry: dict[str, Any], file: Path, settings: Settings
     address_settings = list(used)
     config = checked(filled(entry) | {"url": url}, ServerConfig, f"{where}.")
     for address in address_settings:
-        settings.check_destination(address, used)
+        env_vars.check_destination(address, used)
     if not (config.command or config.url):
         raise UsageError(f"{where}: it needs a command or a url.")
     from_file = dotenv_values(workspace / filled(entry["envFile"])) if "envFile" in entry else {}
@@ -99,7 +99,7 @@ def read_server(name: str, entry: dict[str, Any], file: Path, settings: Settings
     is_project_file = folder.name in (".vscode", ".cursor") or file.name == ".mcp.json"
     cwd = str(workspace / (config.cwd or "")) if is_project_file and config.command else config.cwd
     config = replace(config, env=env, start_in=cwd)
-    _add_secrets(config, settings.secrets)
+    _add_secrets(config, env_vars.secrets)
     return config
 
 

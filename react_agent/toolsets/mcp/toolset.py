@@ -4,17 +4,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from react_agent.core.tool import Effect, ReadyTool
-from react_agent.core.validation import validated
+from react_agent.core.tool import Effect, ReadyTool, validated
+from react_agent.files.documents import Document
+from react_agent.files.revisions import file_revision
+from react_agent.schemas import expanding
 from react_agent.support.errors import UsageError, require_extra
-from react_agent.support.revisions import file_revision
 from react_agent.support.text import digest, map_strings
 from react_agent.support.threads import start
-from react_agent.toolsets import json_schema
-from react_agent.toolsets.documents import Document
-from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.mcp.config import ServerConfig, read_server, server_entries
-from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts")
 
@@ -27,7 +25,7 @@ class McpToolset(Toolset):
         configs, tools = {}, []
         for name, entry in entries.items():
             with environment.skipping_failure(""):
-                configs[name] = read_server(name, entry, item.path, environment.settings)
+                configs[name] = read_server(name, entry, item.path, environment.env_vars)
         for loading in [start(_tools_of, *server, environment) for server in configs.items()]:
             with environment.skipping_failure(""):
                 tools += loading.result()
@@ -37,7 +35,7 @@ class McpToolset(Toolset):
 def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> list[ReadyTool]:
     from react_agent.toolsets.mcp.connection import connect
 
-    mask, code = environment.settings.mask, _code_revision(config)
+    mask, code = environment.env_vars.mask, _code_revision(config)
     server = connect(name, config, code, mask, environment.call_timeout)
     version, listed = server.list_tools()
     for refused, cause in server.refused.items():
@@ -60,7 +58,7 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
         if needs_tasks or tool.name in config.disabledTools:
             continue
         with environment.skipping_failure(f"The tool {tool.name} of the MCP server {name}: "):
-            parameters = map_strings(json_schema.parameters(tool.input_schema), mask)
+            parameters = map_strings(expanding.parameters(tool.input_schema), mask)
             read_only = bool(tool.annotations and tool.annotations.read_only_hint)
             run = validated(parameters, partial(server.call, tool.name, environment.call_timeout))
             description = mask(tool.description or "").strip()

@@ -1,7 +1,9 @@
 """Long-term notes: a LangGraph store in SQLite that can search without an extension."""
 
 import json
+import math
 from collections.abc import Sequence
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from filelock import FileLock
@@ -9,12 +11,11 @@ from langchain_core.embeddings import Embeddings
 from langgraph.store.base import SearchItem
 from langgraph.store.sqlite import SqliteStore
 
-from react_agent.support.bm25 import Index
+from react_agent.files.databases import open_database
+from react_agent.language.bm25 import Index
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
-from react_agent.support.files import open_database
-from react_agent.support.settings import Settings
 from react_agent.support.text import digest, narrow, one_line
-from react_agent.toolsets.memory.ranking import by_meaning, interleave
 
 _ALL = 1_000_000_000
 _SCHEMA = "CREATE TABLE IF NOT EXISTS note_vectors (key TEXT PRIMARY KEY, vector TEXT NOT NULL)"
@@ -26,11 +27,11 @@ class Note(NamedTuple):
 
 
 class Notes:
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, env_vars: EnvVars) -> None:
         # The store matches namespaces by a prefix, blind to case; spelt so, no two names meet.
         self.namespace = ("notes", name.encode(errors="replace").hex() + "z")
-        self.store = _SearchingStore(settings)
-        self.creating = FileLock(settings.home / "memory.lock")  # two runs may make one note
+        self.store = _SearchingStore(env_vars)
+        self.creating = FileLock(env_vars.home / "memory.lock")  # two runs may make one note
 
     def all(self) -> list[Note]:
         return self.search(None, _ALL)
@@ -55,15 +56,15 @@ class Notes:
 
 
 class _SearchingStore(SqliteStore):
-    def __init__(self, settings: Settings) -> None:
-        path = settings.home / "memory.sqlite3"
+    def __init__(self, env_vars: EnvVars) -> None:
+        path = env_vars.home / "memory.sqlite3"
         super().__init__(open_database(path, _SCHEMA, is_private=True))
         # Deleted notes are overwritten, so that forgetting means it.
         self.conn.execute("PRAGMA secure_delete = ON")
         with FileLock(path.with_suffix(".lock")):  # two first runs would both make the tables
             self.setup()
-        self._settings = settings
-        self._embeddings_name = settings.get("REACT_AGENT_EMBEDDINGS")
+        self._env_vars = env_vars
+        self._embeddings_name = env_vars.get("REACT_AGENT_EMBEDDINGS")
 
     def search(
         self, namespace: tuple[str, ...], /, *, query: str | None = None, limit: int = 10, **_: Any
@@ -81,14 +82,14 @@ class _SearchingStore(SqliteStore):
         from langchain.embeddings import init_embeddings
 
         name = str(self._embeddings_name)
-        self._settings.export(name.partition(":")[0])
+        self._env_vars.export(name.partition(":")[0])
         # OpenAI's client would otherwise download a tokeniser, and send tokens instead of text.
         options: Any = {"check_embedding_ctx_length": False} if "openai:" in name else {}
         try:
             model = init_embeddings(name, **options)
             return by_meaning(model.embed_query(query), self._vectors(model, texts))
         except Exception as error:  # each provider has its own classes
-            cause = one_line(self._settings.mask(str(error)))
+            cause = one_line(self._env_vars.mask(str(error)))
             raise UsageError(f"REACT_AGENT_EMBEDDINGS={name} failed: {cause}") from None
 
     def _vectors(self, model: Embeddings, texts: Sequence[str]) -> list[list[float]]:
@@ -103,3 +104,16 @@ class _SearchingStore(SqliteStore):
                 cursor.executemany("INSERT OR REPLACE INTO note_vectors VALUES (?, ?)", rows)
             known.update(rows)
         return [json.loads(known[key]) for key in keys]
+
+
+def by_meaning(query: Sequence[float], notes: Sequence[Sequence[float]]) -> list[int]:
+    def similarity(index: int) -> float:
+        product = sum(a * b for a, b in zip(query, notes[index], strict=True))
+        return product / (math.hypot(*notes[index]) or 1)
+
+    return sorted(range(len(notes)), key=similarity, reverse=True)
+
+
+def interleave(*rankings: Sequence[int]) -> list[int]:
+    """Merge rankings, so that the best of each is among the first."""
+    return [index for index in dict.fromkeys(chain(*zip_longest(*rankings))) if index is not None]

@@ -4,13 +4,12 @@ import json
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from react_agent.core.schema import object_schema
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
+from react_agent.schemas.walking import object_schema
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, require_extra
-from react_agent.support.settings import Settings
 from react_agent.support.text import to_json
-from react_agent.toolsets.environment import ToolEnvironment
-from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -28,22 +27,22 @@ class Memory(NamedTuple):
 
 class MemoryToolset(Toolset):
     def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        return memory_tools(item.name, environment.settings) if isinstance(item, Memory) else None
+        return memory_tools(item.name, environment.env_vars) if isinstance(item, Memory) else None
 
 
-def open_notes(name: str, settings: Settings) -> "Notes":
+def open_notes(name: str, env_vars: EnvVars) -> "Notes":
     if not name.strip():
         raise UsageError("A memory needs a name, as in --memory alice.")
     require_extra("memory")
     from react_agent.toolsets.memory.notes import Notes
 
-    return Notes(name, settings)
+    return Notes(name, env_vars)
 
 
-def memory_tools(name: str, settings: Settings) -> list[ReadyTool]:
+def memory_tools(name: str, env_vars: EnvVars) -> list[ReadyTool]:
     @cache
     def connect() -> "tuple[Notes, BaseTool, BaseTool]":
-        notes = open_notes(name, settings)
+        notes = open_notes(name, env_vars)
         from langmem import create_manage_memory_tool, create_search_memory_tool
 
         return (

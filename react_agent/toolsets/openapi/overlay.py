@@ -3,10 +3,10 @@
 from functools import reduce
 from typing import Any
 
-from react_agent.core.schema import ALTERNATIVES
+from react_agent.schemas.references import pointer_keys
+from react_agent.schemas.walking import ALTERNATIVES
 from react_agent.support.errors import warn
 from react_agent.toolsets.openapi.request import Operation
-from react_agent.toolsets.references import pointer_keys
 
 Place = tuple[str | int, ...]  # These are the keys that lead to a part of the document.
 

@@ -8,19 +8,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from react_agent.core.schema import map_schemas, nested_schemas
-from react_agent.core.tool import ReadyTool
-from react_agent.core.validation import validated
+from react_agent.core.tool import ReadyTool, validated
+from react_agent.files.documents import Document
+from react_agent.schemas import expanding
+from react_agent.schemas.references import Located, References, RemoteReference
+from react_agent.schemas.walking import map_schemas, nested_schemas
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest, one_line
-from react_agent.toolsets import json_schema
-from react_agent.toolsets.documents import Document
-from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.openapi.overlay import overlay_actions
 from react_agent.toolsets.openapi.request import Body, Operation
 from react_agent.toolsets.openapi.styles import Parameter
-from react_agent.toolsets.protocol import Toolset
-from react_agent.toolsets.references import Located, References, RemoteReference
+from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 
 _WRITES = ("post", "put", "patch", "delete")
 
@@ -49,9 +47,9 @@ class OpenApiToolset(Toolset):
 class _Api:
     def __init__(self, document: Document, environment: ToolEnvironment) -> None:
         self._path, self._api, self._environment = document.path, document.content, environment
-        self._settings, self._references = environment.settings, References(*document[::-1])
+        self._env_vars, self._references = environment.env_vars, References(*document[::-1])
         self._service = re.sub(r"[^A-Z0-9]+", "_", document.path.stem.upper())
-        self._headers = self._settings.headers(self._service)
+        self._headers = self._env_vars.headers(self._service)
 
     def tools(self) -> Iterator[ReadyTool]:
         methods = ("get", *_WRITES) if self._environment.every_operation else ("get",)
@@ -80,9 +78,9 @@ class _Api:
             schema,
             " ".join(dict.fromkeys(filter(None, texts))),
             server=self._path.stem,
-            identity=digest([method, self._settings.mask(url + path)]),
+            identity=digest([method, self._env_vars.mask(url + path)]),
             credentials=digest([value for _, value in operation.fixed]),
-            prepare=lambda: url or self._settings.url(self._service),
+            prepare=lambda: url or self._env_vars.url(self._service),
             overlay_actions=partial(overlay_actions, self._api, path, operation),
             effect="reads" if method == "get" else "writes",
         )
@@ -102,7 +100,7 @@ class _Api:
             argument = f"{name}_{place}" if name in operation.parameters else name
             operation.parameters[argument] = Parameter.from_openapi(name, place, given)
             holder = next(iter(given.get("content", {}).values()), given)
-            shape = json_schema.expand_references(holder.get("schema", {}), self._references, file)
+            shape = expanding.expand_references(holder.get("schema", {}), self._references, file)
             required = place == "path" or given.get("required")
             _add_argument(schema, argument, shape, given | {"required": required})
 
@@ -114,7 +112,7 @@ class _Api:
             return
         kind = min(kinds, key=lambda kind: ("json" not in kind, "form" not in kind))
         content = kinds[kind] or {}
-        shape = json_schema.expand_references(content.get("schema", {}), self._references, file)
+        shape = expanding.expand_references(content.get("schema", {}), self._references, file)
         shape = map_schemas(shape, _without_read_only)
         fields = shape.get("properties", {})
         files = [
@@ -140,8 +138,8 @@ class _Api:
     def _server(self, own_servers: list[Any] | None) -> str:
         """Return the operation's address, which is empty if nothing gives one."""
         declared = _first_url(self._api.get("servers"))
-        is_set = self._settings.has(f"REACT_AGENT_{self._service}_URL")
-        base = self._settings.url(self._service, declared) if is_set or "://" in declared else ""
+        is_set = self._env_vars.has(f"REACT_AGENT_{self._service}_URL")
+        base = self._env_vars.url(self._service, declared) if is_set or "://" in declared else ""
         url = urljoin(f"{base}/", _first_url(own_servers)).rstrip("/")
         return url if url.startswith(("http://", "https://")) else ""
 
@@ -159,7 +157,7 @@ class _Api:
                 continue
             is_basic = scheme.get("scheme", "").lower() == "basic"
             login = f"Basic {b64encode(key.encode()).decode()}" if is_basic else f"Bearer {key}"
-            self._settings.secrets.add(login)
+            self._env_vars.secrets.add(login)
             yield Parameter.from_openapi("Authorization", "header", {}), login
         for name, value in self._headers.items():
             yield Parameter.from_openapi(name, "header", {}), value
@@ -167,7 +165,7 @@ class _Api:
     def _key_for(self, scheme: str) -> str:
         prefix, name = f"REACT_AGENT_{self._service}", re.sub(r"\W+", "_", scheme).upper()
         return (
-            self._settings.get(f"{prefix}_{name}_KEY") or self._settings.get(f"{prefix}_KEY") or ""
+            self._env_vars.get(f"{prefix}_{name}_KEY") or self._env_vars.get(f"{prefix}_KEY") or ""
         )
 
 

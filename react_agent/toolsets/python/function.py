@@ -5,14 +5,20 @@ from collections.abc import Callable
 from inspect import Parameter
 from typing import Annotated, Any, get_args, get_origin
 
-from react_agent.core.schema import object_schema
-from react_agent.core.tool import Arguments, Observation, ReadyTool, Result, wrong_arguments
-from react_agent.core.validation import validated
-from react_agent.prompting.renderers import Renderer
+from react_agent.core.tool import (
+    Arguments,
+    Observation,
+    ReadyTool,
+    Result,
+    validated,
+    wrong_arguments,
+)
+from react_agent.files.revisions import function_revision, source_hash
+from react_agent.prompting.listing import Renderer
+from react_agent.schemas import expanding
+from react_agent.schemas.walking import object_schema
 from react_agent.support.errors import UsageError
-from react_agent.support.revisions import function_revision, source_hash
 from react_agent.support.text import one_line, to_json
-from react_agent.toolsets import json_schema
 
 
 def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyTool:
@@ -35,7 +41,7 @@ def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyT
     summary, about = _split(docstring)
     try:
         model = _model(parameters, about)
-        shape = json_schema.parameters(model.model_json_schema())
+        shape = expanding.parameters(model.model_json_schema())
     except (PydanticUserError, UsageError) as error:
         cause = one_line(str(error).partition("\n")[0])
         raise UsageError(f"The tool {key} has an argument that JSON cannot give: {cause}") from None

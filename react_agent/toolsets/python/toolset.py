@@ -5,15 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from react_agent.core.tool import Arguments, Effect, Inputs, ReadyTool, Result, Values
-from react_agent.core.validation import validated
-from react_agent.support.code import load_code
+from react_agent.core.tool import Arguments, Effect, Inputs, ReadyTool, Result, Values, validated
+from react_agent.files.code import load_code
+from react_agent.files.documents import Document, is_file
+from react_agent.files.revisions import function_revision, source_hash
+from react_agent.schemas import expanding
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.revisions import function_revision, source_hash
-from react_agent.toolsets import json_schema
-from react_agent.toolsets.documents import Document, is_file
-from react_agent.toolsets.environment import ToolEnvironment
-from react_agent.toolsets.protocol import Toolset
+from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 from react_agent.toolsets.python.function import as_result, function_tool
 
 if TYPE_CHECKING:
@@ -117,7 +115,7 @@ def _langchain_tool(tool: Any) -> ReadyTool:
         return as_result(invoke(given, _config_without_own_events()))
 
     declared = convert_to_openai_function(tool)["parameters"]
-    parameters = json_schema.parameters(declared)
+    parameters = expanding.parameters(declared)
     has_one_argument = len(parameters["properties"]) == 1  # It is shown as LangChain spells it.
     code = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or type(tool)
     return ReadyTool(

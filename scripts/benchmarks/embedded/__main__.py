@@ -15,8 +15,8 @@ from pathlib import Path
 from statistics import median
 
 from react_agent.agent.asking import ask
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import Options
-from react_agent.agent.parts import AgentParts
 from react_agent.batch.jobs import Job, run_jobs, still_to_run
 from react_agent.batch.journal import open_journal
 from react_agent.books import isbn as isbns
@@ -65,19 +65,19 @@ def as_in_2023(world, *, as_one_hit):
     world.books["openbd"][summary["isbn"]] = summary | facts
 
 
-def run_all(parts, rows, out):
-    jobs = [Job(digest([parts.fingerprint, row])[:24], row["question"], row) for row in rows]
+def run_all(agent, rows, out):
+    jobs = [Job(digest([agent.fingerprint, row])[:24], row["question"], row) for row in rows]
     with open_journal(out) as journal:
-        for run in run_jobs(still_to_run(jobs, journal, parts), journal, parts, 1):
+        for run in run_jobs(still_to_run(jobs, journal, agent), journal, agent, 1):
             mark = "right" if is_right(run.meta, run) else "WRONG"
             print(f"{mark} {run.usage.seconds:3.0f} s {run.question} → {run.answer}", flush=True)
         return [(job.meta, journal.read(job.key)) for job in jobs]
 
 
-def at_random(parts, rows):
-    parts.load_model = lambda: Chooser(0)
+def at_random(agent, rows):
+    agent.load_model = lambda: Chooser(0)
     for row in rows * TRIES:
-        yield row, ask(parts, row["question"])
+        yield row, ask(agent, row["question"])
 
 
 def report(results, with_chain):
@@ -121,10 +121,10 @@ def main():
         if given.suite == "2023":
             as_in_2023(world, as_one_hit=given.part == "tuning")
         os.environ["REACT_AGENT_CONTACT"] = "benchmark@example.org"
-        parts = AgentParts(
+        agent = LoadedAgent(
             Options(given.model, search="searxng", timeout=900, max_steps=6, **options)
         )
-        results = at_random(parts, rows) if given.random else run_all(parts, rows, given.out)
+        results = at_random(agent, rows) if given.random else run_all(agent, rows, given.out)
         report(results, with_chain=given.suite in ("chain", "2023"))
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.react.parser import Action, Fault, FinalAnswer, parse
-from react_agent.engines.react.stock_parser import parse_as_stock
+from react_agent.engines.react.reading import parse_as_stock
 
 SEARCH, BOOK = TOOLS = ["Google Search", "get book information"]
 JSON = '{"isbn": "9784003101018"}'

@@ -8,9 +8,9 @@ from react_agent.books import isbn as isbns
 from react_agent.books import titles
 from react_agent.books.book import CREDITS, Book
 from react_agent.books.catalogue import nickname
-from react_agent.support.dates import with_western_numbers
+from react_agent.language.dates import with_western_numbers
+from react_agent.language.values import Value
 from react_agent.support.text import fold
-from react_agent.support.values import Value
 
 TAKEN = "\ue000"
 IDENTIFYING = ("title", "isbn")

@@ -8,8 +8,8 @@ from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.engines.checks.answer import totals_of
 from react_agent.engines.checks.given import Given
-from react_agent.support.numbers import number_value
-from react_agent.support.values import Value, read_values
+from react_agent.language.numbers import number_value
+from react_agent.language.values import Value, read_values
 from react_agent.toolsets.books.grounding.claims import AnswerText, Claim
 
 _IS = r"(?:[^\W\d]{0,3}\"?[:|はが]? ?| (?:is|was|of) )[^\w\n.]{0,3}"

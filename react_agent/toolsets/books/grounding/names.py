@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from react_agent.books.book import Book
 from react_agent.books.resolver import is_title_of
-from react_agent.support.proper_nouns import has_proper_noun
+from react_agent.language.proper_nouns import has_proper_noun
 from react_agent.support.text import KANJI, QUOTED, fold
 from react_agent.toolsets.books.grounding import cues
 from react_agent.toolsets.books.grounding.claims import TAKEN, AnswerText, Claim, Holders, people

@@ -1,72 +1,64 @@
-"""Building an agent's parts from its options: the settings, the tools, the prompt and the model."""
+"""Turning options into what a question needs: the tools, the prompt set and the model."""
 
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
-from react_agent.agent.options import DECLARED, MAX_CONCURRENCY, MAX_INSTRUCTIONS, Options
+from react_agent.agent.options import (
+    DECLARED,
+    LOADS_TOOLS,
+    MAX_CONCURRENCY,
+    MAX_INSTRUCTIONS,
+    NOT_HASHED,
+    NOT_RECORDED,
+    Options,
+    options_that,
+)
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core.run import NO_TOOL
-from react_agent.engines.setup import Setup
+from react_agent.engines.choosing import load_engine
+from react_agent.engines.setup import EngineSetup
 from react_agent.models.loading import capabilities_of, load_model, model_address, model_name
 from react_agent.models.protocol import Model
 from react_agent.prompting.checking import check_tool_keys
 from react_agent.prompting.prompt_set import tool_of
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.settings import Settings
 from react_agent.support.text import digest
 from react_agent.support.threads import start
 from react_agent.toolsets.registry import add_subject, check_grounding
 
-# A Run has its own fields for the first two, and its setup has the instructions in force.
-_NOT_RECORDED = ("model", "prompt", "env_file", "instructions", "approve")
-# A time limit only cuts a run short, and the descriptions are part of the prompt set's hash.
-# The other options matter through the tools that they leave.
-_NOT_IN_FINGERPRINT = (
-    *("timeout", "context", "descriptions"),
-    *("only", "skip", "read_only", "allow_writes", "every_operation"),
-)
-# A change in these needs no tool to be loaded again.
-_AFTER_LOADING = {
-    *("descriptions", "instructions", "tool_order", "first_call", "measure"),
-    *("max_steps", "temperature", "approve"),
-}
-# An engine's loop imports LangChain, which dumping a prompt must not.
-_ENGINE_MODULES = {
-    "react": ("react.prompt", "react.executor"),
-    "graph": ("graph.prompt", "graph.loop"),
-    "probability": ("choice", "choice"),
-}
 
+class LoadedAgent:
+    """Options, with all that they name loaded. The model waits for its first use.
 
-class AgentParts:
-    """An agent's parts. The model loads on first use, and `like` may lend its loaded tools."""
+    `like` is another agent, whose tools are shared if its options load the same ones.
+    """
 
-    def __init__(self, options: Options, *, like: "AgentParts | None" = None) -> None:
+    def __init__(self, options: Options, *, like: "LoadedAgent | None" = None) -> None:
         self.options = options
         like = like if like and _loads_the_same_tools(options, like.options) else None
-        self.settings: Settings = like.settings if like else Settings.load(options.env_file)
-        self.model_name = model_name(options.model, self.settings)
+        self.env_vars: EnvVars = like.env_vars if like else EnvVars.load(options.env_file)
+        self.model_name = model_name(options.model, self.env_vars)
         self.capabilities = capabilities_of(self.model_name)
         self.toolbox: Toolbox = (
             like.toolbox
             if like
-            else Toolbox(options, self.settings, self.capabilities.needs_examples)
+            else Toolbox(options, self.env_vars, self.capabilities.needs_examples)
         )
-        self.setup = Setup(
+        self.setup = EngineSetup(
             *self.toolbox.describe(options),
-            secrets=self.settings.secrets,
+            secrets=self.env_vars.secrets,
+            engine=options.measure or options.engine,
             max_steps=options.max_steps,
             timeout=options.timeout,
             guide=self.capabilities.grammar if options.guide is None else options.guide,
             parser=options.parser,
             temperature=options.temperature,
             first_call=bool(options.first_call or options.measure),
-            context_window=self.settings.count("REACT_AGENT_CONTEXT"),
+            context_window=self.env_vars.count("REACT_AGENT_CONTEXT"),
             approve=options.approve,
             has_probabilities=self.capabilities.probabilities,
             add_subject=add_subject,
@@ -81,19 +73,17 @@ class AgentParts:
                 "Drop --guide, or use --model local."
             )
 
-    def changed(self, **options: Any) -> "AgentParts":
-        return AgentParts(replace(self.options, **options), like=self)
+    def changed(self, **options: Any) -> "LoadedAgent":
+        return LoadedAgent(replace(self.options, **options), like=self)
 
-    def with_descriptions(self, descriptions: Mapping[str, str]) -> "AgentParts":
+    def with_descriptions(self, descriptions: Mapping[str, str]) -> "LoadedAgent":
         return self.changed(descriptions={**(self.options.descriptions or {}), **descriptions})
 
-    def with_instructions(self, more: Sequence[str]) -> Setup:
+    def with_instructions(self, more: Sequence[str]) -> EngineSetup:
         """Return the setup with these instructions added, or refuse if no model would see them."""
-        setup, options = self.setup, self.options
+        setup = self.setup
         text = "\n\n".join(filter(None, map(str.strip, [setup.instructions, *more])))
-        place = (
-            "choice" if options.measure else "system" if options.engine == "graph" else "template"
-        )
+        place = {"probability": "choice", "graph": "system", "react": "template"}[setup.engine]
         if text and not setup.prompts.uses(place, "instructions"):
             raise UsageError(
                 f"{setup.prompts.ref} has no place for instructions or a system turn. Use a "
@@ -103,10 +93,10 @@ class AgentParts:
             raise UsageError(
                 f"The instructions are too long. Shorten them to {MAX_INSTRUCTIONS:,} characters."
             )
-        self.settings.check_no_key_in(text, "The instructions hold")
+        self.env_vars.check_no_key_in(text, "The instructions hold")
         return replace(setup, instructions=setup.mask(text))
 
-    def setup_for(self, schemas: object = None, *, reverse: bool = False) -> Setup:
+    def setup_for(self, schemas: object = None, *, reverse: bool = False) -> EngineSetup:
         """Return the setup of a question that brings its own tools, or sees them reversed."""
         setup = self.setup
         if schemas is not None:
@@ -126,31 +116,31 @@ class AgentParts:
     def fingerprint(self) -> str:
         """A hash that is equal for agents whose stored runs can stand in for each other's."""
         recorded = self.recorded_settings(self.setup)
-        alike = {name: value for name, value in recorded.items() if name not in _NOT_IN_FINGERPRINT}
+        left_out = {*options_that(NOT_HASHED), "context"}
+        alike = {name: value for name, value in recorded.items() if name not in left_out}
         revisions = [listing.tool.revision for listing in self.setup.listings]
         return digest([self.model_name, self.setup.prompts.sha256, alike, revisions])
 
     @cached_property
     def address(self) -> str:
         """A hash of where the model is, since two servers may serve models of one name."""
-        return digest(model_address(self.options.model, self.model_name, self.settings))[:16]
+        return digest(model_address(self.options.model, self.model_name, self.env_vars))[:16]
 
     def refresh_tools(self) -> None:
         """Load the tools again, if a server has said that its list has changed."""
         with self._loading:
             if all(tool.is_current() for tool in self.toolbox.tools):
                 return
-            self.toolbox = Toolbox(self.options, self.settings, self.capabilities.needs_examples)
+            self.toolbox = Toolbox(self.options, self.env_vars, self.capabilities.needs_examples)
             prompts, listings = self.toolbox.describe(self.options)
             self.setup = replace(self.setup, prompts=prompts, listings=listings)
             vars(self).pop("fingerprint", None)
             self._model = None  # The new tools are checked as the first were.
 
-    def recorded_settings(self, setup: Setup) -> dict[str, Any]:
+    def recorded_settings(self, setup: EngineSetup) -> dict[str, Any]:
         """Return the settings that a Run keeps."""
-        given = {
-            name: getattr(self.options, name) for name in DECLARED if name not in _NOT_RECORDED
-        }
+        left_out = options_that(NOT_RECORDED)
+        given = {name: getattr(self.options, name) for name in DECLARED if name not in left_out}
         shown = (
             replace(tool, parameters=setup.prompts.renderer.parameters(tool))
             for tool, *_ in setup.listings
@@ -171,8 +161,9 @@ class AgentParts:
     def check_option_keys(self, also_known: Sequence[str] = ()) -> None:
         """Raise UsageError if the options name a tool or an argument that the model cannot see."""
         known = [*self.descriptions, *also_known]
-        shows_fields = self.options.engine == "graph" and not self.options.measure
-        shows_fields |= self.setup.prompts.renderer.show_every_description
+        shows_fields = (
+            self.setup.engine == "graph" or self.setup.prompts.renderer.show_every_description
+        )
         for key in self.options.descriptions or ():
             if key not in known:
                 raise unknown("tool in descriptions:", key, known)
@@ -218,18 +209,19 @@ class AgentParts:
             if not self._model:
                 self.check()
                 # LangChain is imported while a child process loads the weights.
-                importing = start(self.engine) if self.capabilities.prefix_cache else None
+                loads_apart = self.capabilities.prefix_cache
+                importing = start(load_engine, self.setup) if loads_apart else None
                 model = self.load_model()
                 if importing:
                     importing.result()
-                self.engine()
+                load_engine(self.setup)
                 self._model = model
             return self._model
 
     def load_model(self) -> Model:
         given = self.options.model
         source = self.model_name if given is None or isinstance(given, str) else given
-        return load_model(source, self.settings, self.options.timeout)
+        return load_model(source, self.env_vars, self.options.timeout)
 
     def concurrency(self, wanted: int) -> int:
         if not 1 <= wanted <= MAX_CONCURRENCY:
@@ -237,15 +229,8 @@ class AgentParts:
         # With a model that takes one question at a time, the others' clocks would run meanwhile.
         return wanted if self.capabilities.concurrent else 1
 
-    def engine(self, *, prompt_only: bool = False) -> ModuleType:
-        """Import the module with the engine's `run`, or else the one with its `next_request`."""
-        prompt, loop = _ENGINE_MODULES[self.options.measure or self.options.engine]
-        return import_module(f"react_agent.engines.{prompt if prompt_only else loop}")
-
 
 def _loads_the_same_tools(first: Options, second: Options) -> bool:
-    pairs = (
-        (getattr(first, name), getattr(second, name)) for name in DECLARED.keys() - _AFTER_LOADING
-    )
+    pairs = ((getattr(first, name), getattr(second, name)) for name in options_that(LOADS_TOOLS))
     is_alike = all(one is other or one == other for one, other in pairs)
     return is_alike and first.offers_every_operation == second.offers_every_operation

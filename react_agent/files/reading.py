@@ -1,22 +1,15 @@
-"""Reading users' files, and writing ours so that a kill cannot leave half of one."""
+"""Reading users' files, within limits and with errors that name the cause."""
 
 import json
-import os
-import sqlite3
-import threading
 import tomllib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.text import to_json
 
 MAX_BYTES = 100_000_000
 MAX_TOML_BYTES = 1_000_000
-PRIVATE = 0o700
-Source = Path | int | None  # What a file is made from, or else the widest mode that it may have.
 
 _STRAY_BYTES = 3
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
@@ -108,82 +101,3 @@ def check_format(found: object, supported: int, name: object) -> None:
             f"{name} has format {found!r}, and this release reads format {supported}. "
             "Upgrade react-agent."
         )
-
-
-def permitted_mode(path: Path, source: Source = None) -> int:
-    """Return the widest mode for a file: no more readable than its source, or than its folder."""
-    if isinstance(source, int):
-        return source
-    mode = 0o777
-    for other in (source, path.parent):
-        if other and other.exists():
-            found = other.stat().st_mode
-            mode &= 0o700 | (0o070 * bool(found & 0o050)) | (0o007 * bool(found & 0o005))
-    return mode
-
-
-def create(path: Path, source: Source = None) -> None:
-    """Make sure that a file exists, with no more than its permitted mode."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    mode = permitted_mode(path, source)
-    os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o666 & mode))
-    if (found := path.stat().st_mode & 0o777) & ~mode:
-        with suppress(OSError):  # It may be someone else's.
-            path.chmod(found & mode)
-
-
-@contextmanager
-def replacing(path: Path, source: Source = None) -> Iterator[IO[bytes]]:
-    """Write a new file beside `path`, and put it in place only when it is whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.tmp")
-    try:
-        create(draft, source)
-        if path.exists():  # A private file stays private.
-            draft.chmod(path.stat().st_mode & permitted_mode(path, source) | 0o600)
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_json(path: Path, value: object, source: Source = None) -> None:
-    """Write a file that is ours alone. One that a user may edit goes through `Output`."""
-    with replacing(path, source) as file:
-        file.write(to_json(value, indent=2).encode() + b"\n")
-
-
-class UnusableDatabase(UsageError):
-    def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(f"Cannot open {path}: {cause}. Move it aside, or use another folder.")
-        self.cause = cause
-
-
-def open_database(path: Path, *steps: str, is_private: bool = False) -> sqlite3.Connection:
-    """Open and migrate a database. Callers must lock the connection across threads.
-
-    The Nth of `steps` is the SQL that makes format N from the one before it.
-    """
-    try:
-        create(path, PRIVATE if is_private else None)
-        database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
-        upgrade(database, steps, path)
-    except (OSError, sqlite3.Error) as error:
-        raise UnusableDatabase(path, getattr(error, "strerror", None) or str(error)) from None
-    return database
-
-
-def upgrade(database: sqlite3.Connection, steps: Sequence[str], path: Path) -> None:
-    def version() -> int:
-        found: int = database.execute("PRAGMA user_version").fetchone()[0]
-        check_format(found or 1, len(steps), path)
-        return found
-
-    if version() < len(steps):
-        with database:
-            database.execute("BEGIN IMMEDIATE")  # another process may be upgrading it too
-            for statement in ";".join(steps[version() :]).split(";"):
-                database.execute(statement)
-            database.execute(f"PRAGMA user_version = {len(steps)}")

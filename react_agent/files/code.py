@@ -6,9 +6,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from react_agent.files.reading import read_bytes
+from react_agent.files.revisions import file_revision, imported_files
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.files import read_bytes
-from react_agent.support.revisions import file_revision, imported_files
 from react_agent.support.text import digest, one_line
 
 

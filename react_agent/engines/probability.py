@@ -11,9 +11,7 @@ from react_agent.models.messages import Message
 from react_agent.models.protocol import Request
 
 
-def next_request(
-    transcript: Transcript, is_last: bool = False, window: int | None = None
-) -> Request:
+def next_request(transcript: Transcript, window: int | None = None) -> Request:
     setup = transcript.setup
     prompt = setup.prompts.message(
         "choice",
@@ -29,7 +27,7 @@ def next_request(
 
 def run(session: Session, config: Any) -> Ending:
     model = session.model
-    request = replace(next_request(session, False, model.context_window), deadline=session.deadline)
+    request = replace(next_request(session, model.context_window), deadline=session.deadline)
     keys = {name: key for key, name in session.setup.names.items()}
     options = [*keys, NO_TOOL]
     shares, session.usage.input_tokens = session.deadline.run(

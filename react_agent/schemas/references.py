@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from react_agent.files.documents import read_document
 from react_agent.support.errors import UsageError
-from react_agent.toolsets.documents import read_document
 
 _LONGEST_CHAIN = 50
 

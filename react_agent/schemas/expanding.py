@@ -4,9 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from react_agent.core.calls import MAX_NESTING
+from react_agent.schemas.references import References
 from react_agent.support.errors import UsageError
-from react_agent.toolsets.references import References
 
 MAX_PARTS = 50_000  # YAML's aliases can multiply a small file.
 # References multiply too. Past these sizes, they are followed only as deep as keeps the tool small.
@@ -15,6 +14,7 @@ _LARGEST_RECURSIVE = 400
 _LARGEST_CUT = 120
 _LEFT_OUT = frozenset(("title", "$defs", "definitions", "$schema", "$id", "example", "xml"))
 _DATA = frozenset(("default", "enum", "const", "examples"))
+MAX_NESTING = 50
 
 
 class _TooLarge(Exception):

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from react_agent.files.reading import decode_utf8, read_bytes
 from react_agent.support.errors import UsageError
-from react_agent.support.files import decode_utf8, read_bytes
 from react_agent.support.text import one_line
 
 MAX_DOCUMENT_BYTES = 20_000_000

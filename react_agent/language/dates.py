@@ -5,7 +5,7 @@ from calendar import monthrange
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from react_agent.support.numbers import KANJI_NUMBER, kanji_value
+from react_agent.language.numbers import KANJI_NUMBER, kanji_value
 from react_agent.support.text import narrow
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

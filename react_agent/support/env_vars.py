@@ -18,7 +18,7 @@ _ADDRESS = re.compile(r"\w+_(?:URL|BASE|ENDPOINT|HOST)")
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
-class Settings:
+class EnvVars:
     """Named values, such as keys and addresses.
 
     `from_folder` names those that came from the current folder's `.env`. It may have come with a
@@ -35,7 +35,7 @@ class Settings:
                 self.secrets.add_if_secret(name, value)
 
     @classmethod
-    def load(cls, env_file: str | Path | None = None) -> "Settings":
+    def load(cls, env_file: str | Path | None = None) -> "EnvVars":
         path = Path(env_file or ".env")
         if env_file and not path.is_file():
             raise UsageError(f"There is no settings file {path}. Check --env-file.")

@@ -14,20 +14,24 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from hashlib import file_digest, sha256
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
+from react_agent.files.reading import read_bytes
+from react_agent.files.writing import PRIVATE, replacing, write_json
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, warn
-from react_agent.support.files import PRIVATE, read_bytes, replacing, write_json
-from react_agent.support.settings import Settings
 from react_agent.support.text import digest
 
 # This tells a file of our kind by its bytes, when no hash of it is at hand: another machine or
 # an earlier release wrote it. It is a pattern to search for, or a function.
 Mark = bytes | Callable[[bytes], object]
 ANY_FILE: Mark = b""
+# The command's --env-file, which may name the data folder.
+env_file: ContextVar[str | Path | None] = ContextVar("env_file", default=None)
 
 
 class Output:
@@ -116,7 +120,7 @@ def remembered(path: Path) -> list[str]:
 
 
 def _entry_of(path: Path) -> Path:
-    return Settings(os.environ).home / "written" / digest(str(path.resolve()))[:32]
+    return EnvVars.load(env_file.get()).home / "written" / digest(str(path.resolve()))[:32]
 
 
 def _last_write(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The one check of a call's arguments against the tool's schema."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -7,40 +8,26 @@ from datetime import datetime, time
 from functools import cache
 from typing import Any, cast
 
-from react_agent.core.calls import coerce
-from react_agent.core.schema import (
+from react_agent.schemas.walking import (
     Schema,
     alternatives,
     fields_of,
     normalised,
     types_of,
 )
-from react_agent.core.tool import Arguments, Result, wrong_arguments
 from react_agent.support.text import clip
 
-RunTool = Callable[[Arguments], Result]
 
-
-def validated(schema: Schema, run: RunTool) -> RunTool:
-    """Wrap `run`, so that it gets only arguments that fit, and the model hears of the others."""
-
-    def checked_run(arguments: Arguments) -> Result:
-        faults = faults_in(arguments, schema)
-        return wrong_arguments(faults) if faults else run(as_meant(arguments, schema))
-
-    return checked_run
-
-
-def faults_in(arguments: Arguments, schema: Schema) -> list[str]:
+def faults_in(arguments: dict[str, Any], schema: Schema) -> list[str]:
     return [
         f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
         for error in _validator(normalised(schema)).iter_errors(as_meant(arguments, schema))
     ]
 
 
-def as_meant(arguments: Arguments, schema: Schema) -> Arguments:
+def as_meant(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
     """Return the arguments as a tool gets them, in the types of its schema."""
-    return cast(Arguments, coerce(_without_empty_nulls(arguments, schema), schema))
+    return cast(dict[str, Any], coerce(_without_empty_nulls(arguments, schema), schema))
 
 
 def _without_empty_nulls(value: Any, schema: Any) -> Any:
@@ -95,3 +82,26 @@ def _validator_class() -> tuple[Any, Any]:
     formats.checks("date-time", raises=ValueError)(parses_as(datetime))
     formats.checks("time", raises=ValueError)(parses_as(time))
     return validators.extend(Draft202012Validator, {"pattern": check_pattern}), formats  # type: ignore[no-untyped-call]
+
+
+def coerce(value: object, schema: Any) -> object:
+    """Convert a value to its schema's type, where the model only added or left out the quotes."""
+    if value in ("null", "None") and "null" in types_of(schema):
+        return None
+    forms = [form for form in alternatives(schema) if form.get("type") != "null"]
+    if len(forms) != 1 or len(types := types_of(forms[0]) - {"null"}) != 1:
+        return value
+    (kind,) = types
+    if kind == "string" and type(value) in (int, float):
+        return str(value)
+    if isinstance(value, str) and kind in ("integer", "number", "boolean", "array", "object"):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value.lower() if kind == "boolean" else value)
+    if kind == "integer" and isinstance(value, float) and value.is_integer():
+        return int(value)
+    if kind == "array" and isinstance(value, list):
+        return [coerce(item, forms[0].get("items")) for item in value]
+    if kind == "object" and isinstance(value, dict):
+        fields = forms[0].get("properties", {})
+        return {name: coerce(item, fields.get(name)) for name, item in value.items()}
+    return value

@@ -7,9 +7,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from react_agent.support.dates import Date, find_dates, find_vague_dates, with_western_numbers
-from react_agent.support.numbers import ANY_NUMBER, DIGITS, NUMBER, SCALES, number_value
-from react_agent.support.units import UNIT, conversions, is_measure
+from react_agent.language.dates import Date, find_dates, find_vague_dates, with_western_numbers
+from react_agent.language.numbers import ANY_NUMBER, DIGITS, NUMBER, SCALES, number_value
+from react_agent.language.units import UNIT, conversions, is_measure
 
 _BLANK = "\0"
 # It has a letter and a digit, as in M-204 or 3adb401, or it is a mail address or a version.

@@ -1,0 +1,38 @@
+"""Choosing the engine that runs a question, or that renders its next prompt."""
+
+from collections.abc import Callable
+from typing import Any
+
+from react_agent.engines import probability
+from react_agent.engines.graph import prompt as graph_prompt
+from react_agent.engines.react import prompt as react_prompt
+from react_agent.engines.session import Ending, Session
+from react_agent.engines.setup import EngineSetup
+from react_agent.engines.transcript import Transcript
+from react_agent.models.protocol import Request
+from react_agent.support.errors import ModelFailure, UsageError
+
+
+def load_engine(setup: EngineSetup) -> Callable[[Session, Any], Ending]:
+    """Return the engine's `run`. The imports wait until now, since LangChain takes seconds."""
+    if setup.engine == "react":
+        from react_agent.engines.react import executor
+
+        return executor.run
+    if setup.engine == "graph":
+        from react_agent.engines.graph import loop
+
+        return loop.run
+    return probability.run
+
+
+def next_request(transcript: Transcript, is_last: bool = False) -> Request:
+    """Render what the model would get next, with no model and no LangChain."""
+    try:
+        if transcript.setup.engine == "react":
+            return react_prompt.next_request(transcript, is_last)
+        if transcript.setup.engine == "graph":
+            return graph_prompt.next_request(transcript, is_last)
+        return probability.next_request(transcript)
+    except ModelFailure as error:
+        raise UsageError(str(error)) from None

@@ -1,0 +1,1 @@
+"""The JSON schemas of tools' arguments: reading, expanding and validating against them."""

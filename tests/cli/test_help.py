@@ -1,0 +1,20 @@
+"""The groups in --help, and the options that each command takes."""
+
+import re
+
+
+def sections(text):
+    return re.findall(r"(?m)^(\S.*):$", text)
+
+
+def test_commands_and_options_come_in_groups(cli):
+    groups = ["Ask", "Books, with no model", "Experiments", "Set-up"]
+    assert sections(cli("--help").out) == ["Options", *groups]
+    groups = ["Arguments", "Options", "Model and prompt", "Tools", "The run"]
+    assert sections(cli("ask", "--help").out) == groups
+
+
+def test_a_command_refuses_an_option_that_it_would_not_use(cli):
+    assert cli("tools", "math", "--only", "math").status == 0
+    assert cli("tools", "math", "--temperature", 1).status == 2
+    assert cli("dump-prompt", "?", "--temperature", 1).status == 2
