@@ -76,14 +76,6 @@ class Options:
     prompt: str | Path | None = _option(
         None, str, _SOURCE, MODEL, "SET", "NAME@N, NAME or a file. See `prompts list`."
     )
-    instructions: str | None = _option(
-        None,
-        str,
-        SHAPES_PROMPT | REPLAYED | NOT_RECORDED,
-        MODEL,
-        "TEXT",
-        "What the model must know.",
-    )
     engine: Engine = _option(
         "react",
         Engine,
@@ -92,35 +84,18 @@ class Options:
         None,
         "graph calls tools natively.",
     )
-    temperature: float | None = _option(
-        None, Annotated[float, Meta(ge=0, le=2)], REPLAYED, MODEL, "T", "Default: 0."
+    tools: "str | Iterable[ToolItem] | None" = _option(
+        None, list[str] | str, LOADS_TOOLS | OBJECT, TOOLS, "LIST", _TOOL_KINDS
+    )
+    descriptions: Mapping[str, str] | None = _option(None, dict[str, str], NOT_HASHED)
+    search: str | None = _option(
+        None, str, LOADS_TOOLS, TOOLS, "NAME", "serper, tavily, searxng, library or google."
     )
     guide: bool | None = _option(
         None, bool, Trait.NONE, MODEL, None, "Hold the model to a grammar. Default: on for local."
     )
     parser: Parser = _option(
         "tolerant", Parser, REPLAYED, MODEL, None, "stock is LangChain's own, and fails as in 2023."
-    )
-    tools: "str | Iterable[ToolItem] | None" = _option(
-        None, list[str] | str, LOADS_TOOLS | OBJECT, TOOLS, "LIST", _TOOL_KINDS
-    )
-    offline: bool = _option(
-        False, bool, LOADS_TOOLS | REPLAYED, TOOLS, None, "Use only cached books and the sample."
-    )
-    search: str | None = _option(
-        None, str, LOADS_TOOLS, TOOLS, "NAME", "serper, tavily, searxng, library or google."
-    )
-    only: str | Sequence[str] | None = _option(
-        None, list[str] | str, _SELECTS_TOOLS, TOOLS, "LIST", "Offer only these: names or globs."
-    )
-    skip: str | Sequence[str] | None = _option(
-        None, list[str] | str, _SELECTS_TOOLS, TOOLS, "LIST", "Leave these out: names or globs."
-    )
-    read_only: bool | None = _option(
-        None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer only the tools that are known to only read."
-    )
-    allow_writes: bool | None = _option(
-        None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer tools that write, and run them unasked."
     )
     memory: str | None = _option(
         None,
@@ -136,19 +111,44 @@ class Options:
     timeout: float = _option(
         180, _Seconds, _SELECTS_TOOLS, RUN, "SECONDS", "For one question. Default: 180."
     )
+    offline: bool = _option(
+        False, bool, LOADS_TOOLS | REPLAYED, TOOLS, None, "Use only cached books and the sample."
+    )
     env_file: str | Path | None = _option(
         None, str, _SOURCE, RUN, "FILE", "Keys and other variables. Default: .env."
     )
-    descriptions: Mapping[str, str] | None = _option(None, dict[str, str], NOT_HASHED)
+    temperature: float | None = _option(
+        None, Annotated[float, Meta(ge=0, le=2)], REPLAYED, MODEL, "T", "Default: 0."
+    )
+    allow_writes: bool | None = _option(
+        None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer tools that write, and run them unasked."
+    )
     tool_order: Sequence[str] | Literal["reversed"] | None = _option(
         None, list[str] | Literal["reversed"], Trait.NONE
     )
     first_call: bool | None = _option(None, bool, REPLAYED | NEEDS_SESSION)
+    read_only: bool | None = _option(
+        None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer only the tools that are known to only read."
+    )
+    only: str | Sequence[str] | None = _option(
+        None, list[str] | str, _SELECTS_TOOLS, TOOLS, "LIST", "Offer only these: names or globs."
+    )
+    skip: str | Sequence[str] | None = _option(
+        None, list[str] | str, _SELECTS_TOOLS, TOOLS, "LIST", "Leave these out: names or globs."
+    )
     measure: Measure | None = _option(None, Measure, REPLAYED | NEEDS_SESSION)
     # This offers all of an OpenAPI document, and allows no write. An audit sets it.
     every_operation: bool | None = _option(None, bool, _SELECTS_TOOLS)
     # This overrides the prompt set's, so that stored work goes on with the tools that it had.
     short_records: bool | None = _option(None, bool, LOADS_TOOLS)
+    instructions: str | None = _option(
+        None,
+        str,
+        SHAPES_PROMPT | REPLAYED | NOT_RECORDED,
+        MODEL,
+        "TEXT",
+        "What the model must know.",
+    )
     approve: "Approve | None" = _option(None, None, NOT_RECORDED | OBJECT)  # No file can hold it.
 
     @property

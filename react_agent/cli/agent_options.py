@@ -36,13 +36,14 @@ def _use_env_file(path: str | Path | None) -> str | Path | None:
     return path
 
 
-def _flag(name: str) -> Any:
+def _flag(name: str, hidden: bool = False) -> Any:
     declared, flag = DECLARED[name], name.replace("_", "-")
     return Option(
         f"--{flag}/--no-{flag}" if name == "guide" else f"--{flag}",
         metavar=declared.metavar or "|".join(declared.choices) or None,
         help=declared.help,
         rich_help_panel=declared.group,
+        hidden=hidden,
         callback=_use_env_file if name == "env_file" else None,
         is_eager=name == "env_file",
     )
@@ -59,15 +60,19 @@ FromStep = Annotated[
 
 
 def with_agent_options(
-    traits: Trait | None = None, without: Collection[str] = ()
+    traits: Trait | None = None, without: Collection[str] = (), *, like_ask: bool = False
 ) -> Callable[[Command], Command]:
-    """Give a command the options with these traits as flags. Its first parameter receives them."""
+    """Give a command the options with these traits as flags. Its first parameter receives them.
+
+    With `like_ask`, it accepts the others unlisted, so that it can explain any `ask` command line.
+    """
 
     def decorate(command: Command) -> Command:
         _, *own = inspect.signature(command).parameters.values()
-        left_out = {*without, *(parameter.name for parameter in own)}
-        names = options_that(traits) if traits else DECLARED
-        flags = [_parameter(name) for name in names if DECLARED[name].help and name not in left_out]
+        used = set(options_that(traits) if traits else DECLARED) - set(without)
+        names = (name for name in DECLARED if DECLARED[name].help and (like_ask or name in used))
+        taken = {parameter.name for parameter in own}
+        flags = [_parameter(name, hidden=name not in used) for name in names if name not in taken]
 
         @wraps(command)
         def gather(**arguments: Any) -> None:
@@ -83,10 +88,10 @@ def with_agent_options(
     return decorate
 
 
-def _parameter(name: str) -> inspect.Parameter:
+def _parameter(name: str, hidden: bool) -> inspect.Parameter:
     kinds = DECLARED[name].kind, *get_args(DECLARED[name].kind)
     kind: Any = next((kind for kind in (bool, int, float) if kind in kinds), str)
-    annotation: Any = Annotated[kind | None, _flag(name)]
+    annotation: Any = Annotated[kind | None, _flag(name, hidden)]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 _PROBE_ISBN = "9784865283501"
 
 
-@with_agent_options(LOADS_TOOLS | SHAPES_PROMPT, without=("max_steps", "instructions"))
+@with_agent_options(
+    LOADS_TOOLS | SHAPES_PROMPT, without=("max_steps", "instructions"), like_ask=True
+)
 def doctor(given: Given) -> None:
     """Check the model, the search and each book source."""
     from react_agent.books.book import CREDITS

@@ -13,7 +13,7 @@ from react_agent.support.errors import UsageError
 from react_agent.support.text import printable
 
 
-@with_agent_options(LOADS_TOOLS | SHAPES_PROMPT)
+@with_agent_options(LOADS_TOOLS | SHAPES_PROMPT, like_ask=True)
 def dump_prompt(
     given: Given,
     question: Annotated[str | None, Argument(help="The question; - reads it from stdin.")] = None,
@@ -26,7 +26,10 @@ def dump_prompt(
         str | None, Option(metavar="probability", help="Print the prompt that audit scores by.")
     ] = None,
 ) -> None:
-    """Print the exact prompt, with no key or network."""
+    """Print the exact prompt, with no key or network.
+
+    It takes the options of `ask`, and lists those that can change the prompt.
+    """
     if mermaid:
         if given.get("engine", "graph") != "graph":
             raise UsageError("Only the graph engine has a graph. Use --engine graph.")

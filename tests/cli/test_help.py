@@ -17,4 +17,8 @@ def test_commands_and_options_come_in_groups(cli):
 def test_a_command_refuses_an_option_that_it_would_not_use(cli):
     assert cli("tools", "math", "--only", "math").status == 0
     assert cli("tools", "math", "--temperature", 1).status == 2
-    assert cli("dump-prompt", "?", "--temperature", 1).status == 2
+
+
+def test_dump_prompt_takes_any_line_of_ask_and_lists_what_matters(cli):
+    assert cli("dump-prompt", "?", "--temperature", 1, "--no-guide").status == 0
+    assert "--temperature" not in cli("dump-prompt", "--help").out
