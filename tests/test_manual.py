@@ -1,8 +1,9 @@
 """Each page's examples, run in order in one folder.
 
 A block whose first line is `# NAME.EXT` is saved under that name. Other `sh` and `python` blocks
-are run, and their output must hold each line of a `text` block that follows directly. `console`
-blocks install something or need a real model, and are not run.
+are run, and their output must hold each line of a `text` block that follows directly, apart from
+what an ellipsis stands for. `console` blocks install something or need a real model, and are not
+run.
 """
 
 import json
@@ -36,6 +37,10 @@ def blocks(page):
     return [block for block in found if block[1] or block[0] in INTERPRETERS]
 
 
+def pieces(shown):
+    return re.split("[\n…]", shown)
+
+
 def reader_of_the_sample(request):
     engine, said = Graph if "tools" in request else React, str(request["messages"])
     if '"publisher":"左右社"' in said:
@@ -52,22 +57,30 @@ def reader_of_the_sample(request):
 def test_examples_run(page, world, write):
     world.model = reader_of_the_sample
     world.books["openbd"][READABLE["isbn"]] = READABLE
+    Path("scripts").symlink_to(ROOT / "scripts")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for kind, name, code, shown in blocks(page):
         if name:
             write(name, code)
             continue
         done = subprocess.run(
-            # The script would build an environment, and then run the command that is here already.
-            [*INTERPRETERS[kind], code.replace("scripts/run", "react-agent")],
+            [*INTERPRETERS[kind], code],
             env=os.environ | {"PATH": path},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
         )
         assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
-        for line in shown.splitlines():
-            assert line in done.stdout, code
+        for piece in pieces(shown):
+            assert piece in done.stdout, code
+
+
+def test_the_readme_s_trace_is_that_of_the_shipped_recording(cli):
+    (trace,) = re.findall(
+        r"```text\n(Thought: .*?)```", (ROOT / "README.md").read_text("utf-8"), re.S
+    )
+    _, answer, steps = cli("ask", "--replay", ROOT / "scripts/examples/chain.json", "--verbose")
+    assert [piece for piece in pieces(trace) if piece not in steps + answer] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

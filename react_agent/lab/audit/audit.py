@@ -29,7 +29,7 @@ from react_agent.prompting.prompt_set import merge
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, warn
 from react_agent.support.progress import Progress
-from react_agent.support.text import clip, json_lines
+from react_agent.support.text import clip, counted, json_lines
 
 VARIANT = "as-is"
 _ROOM_FOR_A_QUESTION = 300  # In tokens.
@@ -120,7 +120,7 @@ class Audit:
                 self._append(rows := writer.for_tool(listing, self.each))
                 if len(rows) < self.each:
                     warn(
-                        f"Only {len(rows)} usable questions were written for {listing.name}. "
+                        f"Only {counted(len(rows), 'usable question')} could be written for {listing.name}. "
                         f"Add yours to {self._path}."
                     )
                 progress(done, len(tools))
