@@ -119,10 +119,8 @@ class Audit:
             for done, listing in enumerate(tools, 1):
                 self._append(rows := writer.for_tool(listing, self.each))
                 if len(rows) < self.each:
-                    warn(
-                        f"Only {counted(len(rows), 'usable question')} could be written for {listing.name}. "
-                        f"Add yours to {self._path}."
-                    )
+                    few = counted(len(rows), "usable question")
+                    warn(f"The model wrote only {few} for {listing.name}. Add to {self._path}.")
                 progress(done, len(tools))
         if not self._path.exists():
             raise UsageError("The model wrote no usable question. Use --writer or --questions.")
