@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from react_agent.core import shared_texts
 from react_agent.core.run import FORMAT, Run, Status
@@ -122,11 +122,21 @@ def open_journal(
     path = path.resolve() if path.is_symlink() else path
     if not path.exists():
         create(path, source)
+    lock = lock_journal(path)
     try:
-        with FileLock(path.with_name(f".{path.name}.lock"), timeout=0), path.open("a+b") as file:
+        with path.open("a+b") as file:
             yield Journal(path, file, is_ours, shares_texts)
+    finally:
+        lock.release()
+
+
+def lock_journal(path: Path) -> BaseFileLock:
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        lock.acquire(timeout=0)
     except Timeout:
         raise UsageError(f"Another process is writing {path}. Wait for it to finish.") from None
+    return lock
 
 
 def read_runs(path: Path) -> Iterator[Run]:

@@ -11,7 +11,7 @@ from react_agent.agent.asking import first_prompt
 from react_agent.agent.options import DECLARED
 from react_agent.files.output import Output
 from react_agent.files.reading import check_format, read_bytes
-from react_agent.files.writing import permitted_mode, write_json
+from react_agent.files.writing import permitted_mode, replacing, write_json
 from react_agent.lab.manifest import FORMAT, Ablation, Manifest, StoredVariant
 from react_agent.lab.scoring.labels import tools_of
 from react_agent.lab.spec import Spec
@@ -44,7 +44,8 @@ def make_folder(folder: Path, source: Path | None) -> None:
     """Make a folder that can be committed, and is no more readable than its questions."""
     folder.mkdir(permitted_mode(folder, source), parents=True, exist_ok=True)
     if not (ignored := folder / ".gitignore").exists():
-        ignored.write_text("\n".join(_NOT_FOR_GIT) + "\n")
+        with replacing(ignored) as file:
+            file.write("".join(f"{pattern}\n" for pattern in _NOT_FOR_GIT).encode())
 
 
 def read_manifest(folder: Path) -> Manifest:

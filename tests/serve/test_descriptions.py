@@ -265,13 +265,17 @@ def test_deleting_an_edit_keeps_unsaved_text_and_its_name_is_not_used_again(page
     page.wait_for("#moves tr", "Points againstedit 2as-is")
 
 
-def test_two_workbenches_on_one_folder_keep_both_edits(page, start):
+def test_a_second_workbench_waits_its_turn_and_both_edits_stay(page, slow, start):
     _, other = start("out")
     save(page, "count_stock", "Counts boxes.", "edit 1")
-    wait_until(has_finished)
-    page.wait_for("#status", "Ready")
+    page.wait_for("#moves tr", "(2 scored)+100")
     page.get(other)
-    page.choose("#edit-variant", "as-is")
+    page.choose("#edit-key", "get_forecast")
+    page.retype("#edit-text", "Forecasts rain.", Keys.CONTROL, Keys.ENTER)
+    page.wait_for("#problem", "Another process is writing")
+    assert "Forecasts rain." not in Path("out/spec.toml").read_text()
+    slow.set()
+    wait_until(has_finished)
     save(page, "get_forecast", "Forecasts rain.", "edit 2")
     assert "Counts boxes." in Path("out/spec.toml").read_text()
 

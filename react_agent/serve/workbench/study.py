@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from react_agent.agent.options import as_list
-from react_agent.batch.journal import find_run, open_journal
+from react_agent.batch.journal import find_run, lock_journal, open_journal
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
 from react_agent.lab.baseline import changed_tools, first_run
@@ -154,6 +154,8 @@ class Study:
     def _change(self, change: Callable[[], Spec]) -> None:
         if self._changed_tools:
             raise UsageError(str(self.notice()))
+        if not self._worker.task:  # Another workbench may be scoring, and then nothing is saved.
+            lock_journal(self.folder / files.RUNS).release()
         spec, scoring = change(), self._scoring
         self._worker.stop()
         self._worker.wait()
