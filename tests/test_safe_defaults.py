@@ -1,6 +1,7 @@
 """What must not happen under default settings."""
 
 import os
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -83,7 +84,9 @@ def test_nothing_from_the_environment_is_filled_into_a_folder_s_env_file(
     monkeypatch.setenv("DATABASE_URL", "hunter2")
     write(".env", "WHO=ann\nREACT_AGENT_CONTACT=${WHO}${DATABASE_URL}@example.org")
     cli("lookup", DUNE["isbn"])
-    assert "(ann@example.org)" in world.seen["openlibrary"][0].headers["User-Agent"]
+    release = version("react-agent").rpartition(".")[0]
+    sent = world.seen["openlibrary"][0].headers["User-Agent"]
+    assert sent == f"react-agent/{release} (ann@example.org)"
 
 
 def test_a_folder_s_env_file_cannot_replace_the_user_s_model(cli, world, write, monkeypatch):

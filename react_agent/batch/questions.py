@@ -89,9 +89,8 @@ class QuestionFile:
         for at in range(max(len(header), len(row))):
             heading = cell(header, at)
             if at != self.column and (heading or cell(row, at)):
-                meta[heading if heading and heading not in meta else f"column {at + 1}"] = cell(
-                    row, at
-                )
+                name = heading if heading and heading not in meta else f"column {at + 1}"
+                meta[name] = cell(row, at)
         return meta
 
     def _top(self, rows: list[Row]) -> list[int]:

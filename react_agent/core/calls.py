@@ -71,10 +71,9 @@ def canonical(tool: ReadyTool, arguments: Arguments) -> str:
 
 
 def is_same_call(call: ToolCall, tool_key: str | None, arguments: Arguments | None) -> bool:
-    tool = call.tool
-    return tool.key == tool_key and canonical(tool, call.arguments) == canonical(
-        tool, arguments or {}
-    )
+    if call.tool.key != tool_key:
+        return False
+    return canonical(call.tool, call.arguments) == canonical(call.tool, arguments or {})
 
 
 def _lone_text(tool: ReadyTool, name: str, text: str, given: Arguments | None) -> Arguments:

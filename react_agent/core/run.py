@@ -119,9 +119,7 @@ class Turn:
     answer: str
     steps: list[Step] = field(default_factory=list)
     books: list[Book] = field(default_factory=list)
-    is_finished: bool = (
-        True  # Otherwise it was held, failed or stopped, and the next turn continues it.
-    )
+    is_finished: bool = True  # The next turn continues one that was held, failed or stopped.
 
 
 @dataclass(frozen=True)

@@ -252,10 +252,8 @@ class Session(Transcript):
         return None
 
     def _send_back(self, step: Step, objection: Objection) -> None:
-        step.error, step.observation = (
-            objection.kind,
-            objection.message and self.mask(objection.message),
-        )
+        step.error = objection.kind
+        step.observation = objection.message and self.mask(objection.message)
 
     def _masked(self, call: ToolCall) -> ToolCall:
         arguments = map_strings(call.arguments, self.mask)

@@ -20,6 +20,7 @@ from react_agent.support.text import clip, digest, leaves, one_line
 
 T = TypeVar("T")
 
+USER_AGENT = "react-agent/0.4"
 RETRIES = 2
 RETRY_PAUSE = 1.0
 LONGEST_RETRY_AFTER = 30.0
@@ -63,7 +64,7 @@ class Service:
         self._has_circuit_breaker = circuit_breaker
         self._failures, self._down_until, self._last_failure = 0, 0.0, ""
         self._session = requests.Session()
-        self._session.headers.update({"User-Agent": "react-agent/0.4", **(headers or {})})
+        self._session.headers.update({"User-Agent": USER_AGENT, **(headers or {})})
         retry = _Retry(
             total=RETRIES,
             allowed_methods=None,

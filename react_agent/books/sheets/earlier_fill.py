@@ -23,9 +23,8 @@ def read_earlier_fill(old: Cells, own: str, book_sources: BookSources) -> Earlie
     """Read a row's added cells. `own` is what the user's own ISBN column holds."""
     own_isbn, added = _valid(own), _valid(old.get("isbn", ""))
     filled = [name for name in FIELDS if old.get(name) and name != "isbn"]
-    if not old["source"] or not (
-        filled or added
-    ):  # We wrote no record here, so all of it is the user's.
+    if not old["source"] or not (filled or added):
+        # We wrote no record here, so all of it is the user's.
         is_typed = added or (old.get("isbn") and not own_isbn)
         isbn = old["isbn"] if is_typed else own
         return EarlierFill(isbn, old["status"] == "found" and not old["source"], tuple(filled))

@@ -11,7 +11,7 @@ from react_agent.books.book import Book, Person, credited
 from react_agent.books.sources.source import Record
 from react_agent.language.dates import iso_date
 from react_agent.support.env_vars import EnvVars
-from react_agent.support.http import Service
+from react_agent.support.http import USER_AGENT, Service
 
 INTERVAL = 1.0
 _FIELDS = "key,title,author_name,isbn,editions," + ",".join(
@@ -31,7 +31,7 @@ class OpenLibrary:
             "Open Library",
             self.url,
             interval=INTERVAL / 3 if contact else INTERVAL,
-            headers={"User-Agent": f"react-agent/0.3 ({contact})"} if contact else None,
+            headers={"User-Agent": f"{USER_AGENT} ({contact})"} if contact else None,
             circuit_breaker=True,
             pace_folder=env_vars.home,
         )

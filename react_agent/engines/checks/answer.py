@@ -33,9 +33,8 @@ def check_values(run: Run, sources: Sources) -> Grounding:
     in_pairs = {claim for pair in joined for claim in pair}
     doubts = (claim.text for claim in claims if claim not in in_pairs and not support.has(claim))
     unsupported = list(islice(doubts, _MAX_DOUBTS))
-    has_result = any(step in sources.steps for step in run.steps) or repeats_a_result(
-        answer, sources
-    )
+    has_result = any(step in sources.steps for step in run.steps)
+    has_result = has_result or repeats_a_result(answer, sources)
     return Grounding(has_result and not unsupported, list(dict.fromkeys(unsupported)))
 
 

@@ -28,9 +28,8 @@ def confirmed_call(transcript: Transcript) -> HeldCall | None:
     """Return the call that we asked about last turn, if the user said yes and it has yet to run."""
     asked_about = _asked_about(transcript)
     has_run = any(step.tool for step in transcript.steps)
-    is_yes = _YES.fullmatch(fold(transcript.question)[:60]) and "?" not in narrow(
-        transcript.question
-    )
+    reply = transcript.question
+    is_yes = _YES.fullmatch(fold(reply)[:60]) and "?" not in narrow(reply)
     return asked_about if is_yes and not has_run else None
 
 

@@ -56,9 +56,8 @@ def check_call(
     if not (call.tool.may_write and approve):
         return call
     if not call.tool.loose_input and (faults := faults_in(call.arguments, call.tool.parameters)):
-        return call._replace(
-            fault=" ".join(faults)
-        )  # Nobody is asked about a call that cannot run.
+        # Nobody is asked about a call that cannot run.
+        return call._replace(fault=" ".join(faults))
     return _refusal(call, transcript, approve) or call
 
 

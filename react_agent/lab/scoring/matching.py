@@ -18,9 +18,8 @@ def holds(answer: str, expected: str) -> bool:
     """Tell whether the answer holds the text, however it spells a number, a date or an ISBN."""
     answer, expected = _plain(answer), _plain(expected)
     dates = find_dates(expected)
-    if len(dates) == 1 and fold(with_western_numbers(expected)).removesuffix("年") == fold(
-        dates[0].text
-    ):
+    as_date = fold(with_western_numbers(expected)).removesuffix("年")
+    if len(dates) == 1 and as_date == fold(dates[0].text):
         said = [
             date
             for mention in find_dates(re.sub(r"-?\d+\.\d{3,}(?![.\d])", " ", answer))

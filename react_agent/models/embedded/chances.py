@@ -22,9 +22,8 @@ def option_chances(options: Sequence[Tokens], next_tokens: NextTokens) -> list[f
     def walk(members: list[int], depth: int, weight: float) -> None:
         branches: dict[int | None, list[int]] = defaultdict(list)
         for member in members:
-            branches[options[member][depth] if depth < len(options[member]) else None].append(
-                member
-            )
+            token = options[member][depth] if depth < len(options[member]) else None
+            branches[token].append(member)
         if len(members) == 1 or weight < _NEGLIGIBLE or list(branches) == [None]:
             for member in members:
                 chances[member] = weight / len(members)

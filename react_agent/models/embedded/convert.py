@@ -82,9 +82,8 @@ def _kind(name: str, shape: tuple[int, ...], parameters: int) -> Kind:
 
 
 def _heads(name: str, config: dict[str, Any]) -> int | None:
-    key = {"attn_q": "num_attention_heads", "attn_k": "num_key_value_heads"}.get(
-        name.split(".")[-2]
-    )
+    head_counts = {"attn_q": "num_attention_heads", "attn_k": "num_key_value_heads"}
+    key = head_counts.get(name.split(".")[-2])
     return config[key] if key else None
 
 
