@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from react_agent import Agent, UsageError
@@ -136,3 +139,30 @@ def test_the_bound_is_raised_for_a_server_that_counts_thinking_which_it_hides(wo
     world.next["model"].append(Raw(body={"choices": [choice]}))
     assert Agent(prompt="books-local").ask("Who?").status == "answered"
     assert [seen.body.get("max_tokens") for seen in world.seen["model"]] == [300, 4096]
+
+
+_WHILE_HTTPX_IS_IMPORTED = """
+import sys, threading, time
+from importlib.machinery import SourceFileLoader
+from react_agent import Agent
+
+begun, run_module = threading.Event(), SourceFileLoader.exec_module
+
+def stalled(loader, module):
+    if module.__name__ == "httpx":
+        begun.set()
+        time.sleep(5)
+    run_module(loader, module)
+
+import langchain_openai
+SourceFileLoader.exec_module = stalled
+threading.Thread(target=__import__, args=["httpx"]).start()
+assert "httpx" in sys.modules or begun.wait(30)
+print(Agent().ask(sys.argv[1]).status)
+"""
+
+
+def test_a_model_loads_while_another_thread_is_importing(world):
+    command = [sys.executable, "-c", _WHILE_HTTPX_IS_IMPORTED, QUESTION]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.stdout == "answered\n", done.stderr

@@ -8,6 +8,8 @@ from dataclasses import replace
 from traceback import walk_tb
 from typing import TYPE_CHECKING, Any
 
+# OpenAI's client takes httpx from sys.modules, and fails if another thread is just importing it.
+import httpx  # noqa: F401
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.callbacks.manager import handle_event
 from langchain_core.language_models import BaseChatModel, BaseLanguageModel
