@@ -4,10 +4,11 @@ import os
 import shutil
 
 from selenium import webdriver
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.expected_conditions import alert_is_present
-from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.fakes.turns import wait_until
@@ -15,10 +16,30 @@ from tests.fakes.turns import wait_until
 BINARY, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
 
 
+class Element:
+    """The first match of a selector. It is found again if the page replaces it during a command."""
+
+    def __init__(self, browser, selector):
+        self._browser, self._selector = browser, selector
+
+    def __getattr__(self, name):
+        if isinstance(getattr(WebElement, name), property):
+            return self._use(lambda node: getattr(node, name))
+        return lambda *arguments: self._use(lambda node: getattr(node, name)(*arguments))
+
+    def _use(self, command):
+        def attempt(browser):
+            return [command(browser.find_element(By.CSS_SELECTOR, self._selector))]
+
+        waiting = WebDriverWait(self._browser, 30, 0.05, [StaleElementReferenceException])
+        return waiting.until(attempt, f"The page has no {self._selector}.")[0]
+
+
 class Browser(webdriver.Chrome):
     def one(self, selector):
-        wait_until(lambda: self.find_elements(By.CSS_SELECTOR, selector))
-        return self.find_element(By.CSS_SELECTOR, selector)
+        element = Element(self, selector)
+        assert element.tag_name  # This waits until it is there.
+        return element
 
     def texts(self, selector):
         """Return the text of each visible match, read in one go since the page may be changing."""
@@ -34,21 +55,16 @@ class Browser(webdriver.Chrome):
 
     def click(self, selector):
         """Click in one go, since the page may replace the element between two commands."""
-        script = "const node = document.querySelector(arguments[0]);"
-        wait_until(
-            lambda: self.execute_script(
-                f"{script} return node?.matches(':not(:disabled)')", selector
-            )
-        )
-        self.execute_script(f"{script} setTimeout(() => node.click())", selector)
+        script = """const node = document.querySelector(arguments[0]);
+            return node?.matches(':not(:disabled)') && setTimeout(() => node.click())"""
+        wait_until(lambda: self.execute_script(script, selector))
 
     def retype(self, selector, *keys):
         self.one(selector).send_keys(Keys.CONTROL, "a")
         self.one(selector).send_keys(*keys)
 
     def choose(self, selector, value):
-        self.one(f'{selector} option[value="{value}"]')
-        Select(self.one(selector)).select_by_value(value)
+        self.one(f'{selector} option[value="{value}"]').click()
 
     def value(self, selector):
         return self.one(selector).get_attribute("value")

@@ -139,7 +139,7 @@ def test_a_double_click_allows_only_the_call_that_was_read(notes, browser, world
     browser.wait_for("#confirm", "Allow save_note? (1 of 2)")
     assert browser.texts("#confirm-call *") == ["text", "milk"]
     wait_until(browser.one("#confirm-yes").is_enabled)
-    ActionChains(browser).double_click(browser.one("#confirm-yes")).perform()
+    ActionChains(browser).double_click(browser.find_element("id", "confirm-yes")).perform()
     browser.wait_for("#confirm", "(2 of 2)")
     browser.click("#confirm-no")
     browser.wait_for(".step h4", "You refused")

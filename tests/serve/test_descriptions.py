@@ -259,7 +259,7 @@ def test_deleting_an_edit_keeps_unsaved_text_and_its_name_is_not_used_again(page
     page.click("#edit-delete")
     page.agree()
     wait_until(lambda: page.value("#edit-variant") == "as-is")
-    assert page.value("#edit-text") == "下書き"
+    wait_until(lambda: page.value("#edit-text") == "下書き")
     page.choose("#edit-variant", "edit 2")
     save(page, "count_stock", "Counts all boxes.", "edit 3")
     page.wait_for("#moves tr", "Points againstedit 2as-is")
