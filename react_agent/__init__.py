@@ -3,35 +3,22 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from react_agent.agent.agent import Agent
-    from react_agent.agent.executor import create_executor, langchain_tools
-    from react_agent.books.book import Book
-    from react_agent.books.finder import find
-    from react_agent.books.lookup import Lookup, lookup
-    from react_agent.core.run import Run, Status, Step
-    from react_agent.core.tool import Evidence
-    from react_agent.lab.api import run_experiment
-    from react_agent.support.errors import ReplayMismatch, UsageError
-    from react_agent.toolsets.python.toolset import Tool
-
-__all__ = [
-    "Agent",
-    "Book",
-    "Evidence",
-    "Lookup",
-    "ReplayMismatch",
-    "Run",
-    "Status",
-    "Step",
-    "Tool",
-    "UsageError",
-    "create_executor",
-    "find",
-    "langchain_tools",
-    "lookup",
-    "run_experiment",
-]
+if TYPE_CHECKING:  # `X as X` tells a type checker that the name is public.
+    from react_agent.agent.agent import Agent as Agent
+    from react_agent.agent.executor import create_executor as create_executor
+    from react_agent.agent.executor import langchain_tools as langchain_tools
+    from react_agent.books.book import Book as Book
+    from react_agent.books.finder import find as find
+    from react_agent.books.lookup import Lookup as Lookup
+    from react_agent.books.lookup import lookup as lookup
+    from react_agent.core.run import Run as Run
+    from react_agent.core.run import Status as Status
+    from react_agent.core.run import Step as Step
+    from react_agent.core.tool import Evidence as Evidence
+    from react_agent.lab.api import run_experiment as run_experiment
+    from react_agent.support.errors import ReplayMismatch as ReplayMismatch
+    from react_agent.support.errors import UsageError as UsageError
+    from react_agent.toolsets.python.toolset import Tool as Tool
 
 _MODULES = {
     "Agent": "agent.agent",
@@ -50,6 +37,7 @@ _MODULES = {
     "lookup": "books.lookup",
     "run_experiment": "lab.api",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:

@@ -15,8 +15,8 @@ from react_agent.core.history import History
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run, Step
 from react_agent.engines.session import OnStep
-from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, unknown
+from react_agent.support.event_loops import call_back, in_thread
 from react_agent.support.threads import Cancellation, as_finished
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Agent(Options):
         `on_step` is called on this thread when the model has written a step, and again when the
         step's tool has run. `config` is LangChain's, with callbacks and tags.
         """
-        return self._ask(question, history, config, timeout, Cancellation(), _calling(on_step))
+        return asking.ask(self._loaded, question, history, _calling(on_step), config, timeout)
 
     async def aask(
         self,
@@ -84,11 +84,10 @@ class Agent(Options):
         timeout: float | None = None,
     ) -> Run:
         """Answer as `ask` does, with async tools and handlers on this loop. Cancelling stops it."""
-        from react_agent.support.event_loops import in_thread
 
         stop = Cancellation()
-        ask = partial(self._ask, question, history, config, timeout, stop, _calling(on_step))
-        return await in_thread(ask, stop)
+        arguments = question, history, _calling(on_step), config, timeout, stop
+        return await in_thread(lambda: asking.ask(self._loaded, *arguments), stop)
 
     def stream(
         self,
@@ -99,8 +98,8 @@ class Agent(Options):
         timeout: float | None = None,
     ) -> Generator[Step | Run, None, None]:
         """Yield each step when it is finished, and then the Run. Leaving the loop stops the run."""
-        stop = Cancellation()
-        return stream(partial(self._ask, question, history, config, timeout, stop), stop)
+        ask = partial(asking.ask, self._loaded, question, history, config=config, timeout=timeout)
+        return stream(ask, Cancellation())
 
     async def astream(
         self,
@@ -111,10 +110,10 @@ class Agent(Options):
         timeout: float | None = None,
     ) -> AsyncGenerator[Step | Run, None]:
         """Yield what `stream` does, with async tools and handlers on this loop."""
-        from react_agent.support.event_loops import in_thread
 
         stop = Cancellation()
-        items = stream(partial(self._ask, question, history, config, timeout, stop), stop)
+        ask = partial(asking.ask, self._loaded, question, history, config=config, timeout=timeout)
+        items = stream(ask, stop)
         try:
             while item := await in_thread(lambda: next(items, None), stop):
                 yield item
@@ -178,27 +177,6 @@ class Agent(Options):
             return replaying.replay(agent, saved)
         return replaying.continue_from(agent, saved, from_step)
 
-    def _ask(
-        self,
-        question: str,
-        history: History,
-        config: "RunnableConfig | None",
-        timeout: float | None,
-        cancellation: Cancellation,
-        on_step: OnStep | None,
-    ) -> Run:
-        if timeout is not None:
-            checked(timeout, DECLARED["timeout"].kind, "timeout: ")
-        return asking.ask(
-            self._loaded,
-            question,
-            history=history,
-            on_step=on_step,
-            timeout=timeout,
-            config=config,
-            cancellation=cancellation,
-        )
-
     def _build(self, options: Options) -> None:
         agent = LoadedAgent(options, like=vars(self).get("_loaded"))
         agent.check_option_keys()
@@ -206,6 +184,4 @@ class Agent(Options):
 
 
 def _calling(on_step: Callable[[Step], object] | None) -> OnStep | None:
-    from react_agent.support.event_loops import call_back
-
     return partial(call_back, on_step) if on_step else None

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from react_agent.agent.loaded import LoadedAgent
-from react_agent.agent.options import checked_question
+from react_agent.agent.options import DECLARED, checked_question
 from react_agent.core.history import History, read_history
 from react_agent.core.run import Run, Status
 from react_agent.engines.choosing import load_engine, next_request
@@ -12,6 +12,7 @@ from react_agent.engines.session import Ending, OnStep, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import Transcript
 from react_agent.models.protocol import Model
+from react_agent.support.checking import checked
 from react_agent.support.errors import ModelFailure, UsageError
 from react_agent.support.text import clip
 from react_agent.support.threads import Cancellation, Cancelled, Deadline, OutOfTime
@@ -27,14 +28,15 @@ class Interrupted(KeyboardInterrupt):
 def ask(
     agent: LoadedAgent,
     question: str,
-    *,
     history: History = (),
     on_step: OnStep | None = None,
-    timeout: float | None = None,
     config: Any = None,
+    timeout: float | None = None,
     cancellation: Cancellation | None = None,
 ) -> Run:
     """Open a session for one question, and run it."""
+    if timeout is not None:
+        checked(timeout, DECLARED["timeout"].kind, "timeout: ")
     agent.refresh_tools()
     agent.env_vars.check_no_key_in(question := checked_question(question))
     turns, instructions = read_history(history, agent.setup.mask)
@@ -79,9 +81,8 @@ def ready_model(
         try:
             model.load_prefix_cache([replace(request, deadline=deadline) for request in requests])
         except ModelFailure as error:
-            raise UsageError(
-                f"{error} Offer fewer tools with --only, if they do not fit."
-            ) from None
+            advice = "Offer fewer tools with --only, if they do not fit."
+            raise UsageError(f"{error} {advice}") from None
     return model
 
 

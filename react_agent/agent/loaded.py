@@ -4,18 +4,10 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
-from react_agent.agent.options import (
-    DECLARED,
-    LOADS_TOOLS,
-    MAX_CONCURRENCY,
-    MAX_INSTRUCTIONS,
-    NOT_HASHED,
-    NOT_RECORDED,
-    Options,
-    options_that,
-)
+from react_agent.agent.options import DECLARED, Options, Trait, options_that
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core.run import NO_TOOL
 from react_agent.engines.choosing import load_engine
@@ -28,7 +20,10 @@ from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import digest
 from react_agent.support.threads import start
-from react_agent.toolsets.registry import add_subject, check_grounding
+from react_agent.toolsets.books.toolset import add_subject, check_grounding
+
+MAX_INSTRUCTIONS = 20_000
+MAX_CONCURRENCY = 256
 
 
 class LoadedAgent:
@@ -43,11 +38,7 @@ class LoadedAgent:
         self.env_vars: EnvVars = like.env_vars if like else EnvVars.load(options.env_file)
         self.model_name = model_name(options.model, self.env_vars)
         self.capabilities = capabilities_of(self.model_name)
-        self.toolbox: Toolbox = (
-            like.toolbox
-            if like
-            else Toolbox(options, self.env_vars, self.capabilities.needs_examples)
-        )
+        self.toolbox: Toolbox = like.toolbox if like else self._load_tools()
         self.setup = EngineSetup(
             *self.toolbox.describe(options),
             secrets=self.env_vars.secrets,
@@ -100,23 +91,20 @@ class LoadedAgent:
         """Return the setup of a question that brings its own tools, or sees them reversed."""
         setup = self.setup
         if schemas is not None:
-            prompts, listings = self.toolbox.describe(
-                self.options, self.toolbox.tools_in_row(schemas)
-            )
+            prompts, listings = self.toolbox.describe(self.options, schemas)
             setup = replace(setup, prompts=prompts, listings=listings)
         return replace(setup, listings=setup.listings[::-1]) if reverse else setup
 
     @property
     def descriptions(self) -> dict[str, str]:
-        return {
-            key: text for tool in self.setup.listings for key, text in tool.descriptions.items()
-        }
+        pairs = (listing.descriptions.items() for listing in self.setup.listings)
+        return dict(chain(*pairs))
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash that is equal for agents whose stored runs can stand in for each other's."""
         recorded = self.recorded_settings(self.setup)
-        left_out = {*options_that(NOT_HASHED), "context"}
+        left_out = {*options_that(Trait.NOT_HASHED), "context"}
         alike = {name: value for name, value in recorded.items() if name not in left_out}
         revisions = [listing.tool.revision for listing in self.setup.listings]
         return digest([self.model_name, self.setup.prompts.sha256, alike, revisions])
@@ -131,7 +119,7 @@ class LoadedAgent:
         with self._loading:
             if all(tool.is_current() for tool in self.toolbox.tools):
                 return
-            self.toolbox = Toolbox(self.options, self.env_vars, self.capabilities.needs_examples)
+            self.toolbox = self._load_tools()
             prompts, listings = self.toolbox.describe(self.options)
             self.setup = replace(self.setup, prompts=prompts, listings=listings)
             vars(self).pop("fingerprint", None)
@@ -139,7 +127,7 @@ class LoadedAgent:
 
     def recorded_settings(self, setup: EngineSetup) -> dict[str, Any]:
         """Return the settings that a Run keeps."""
-        left_out = options_that(NOT_RECORDED)
+        left_out = options_that(Trait.NOT_RECORDED)
         given = {name: getattr(self.options, name) for name in DECLARED if name not in left_out}
         shown = (
             replace(tool, parameters=setup.prompts.renderer.parameters(tool))
@@ -161,9 +149,8 @@ class LoadedAgent:
     def check_option_keys(self, also_known: Sequence[str] = ()) -> None:
         """Raise UsageError if the options name a tool or an argument that the model cannot see."""
         known = [*self.descriptions, *also_known]
-        shows_fields = (
-            self.setup.engine == "graph" or self.setup.prompts.renderer.show_every_description
-        )
+        setup = self.setup
+        shows_fields = setup.engine == "graph" or setup.prompts.renderer.show_every_description
         for key in self.options.descriptions or ():
             if key not in known:
                 raise unknown("tool in descriptions:", key, known)
@@ -178,9 +165,8 @@ class LoadedAgent:
 
     def check_prompt_keys(self, also_known: Sequence[str] = ()) -> None:
         """Raise UsageError if a user's set describes a tool or an argument that is not there."""
-        check_tool_keys(
-            self.setup.prompts, self.setup.listings, [*self.toolbox.left_out, *also_known]
-        )
+        known = [*self.toolbox.left_out, *also_known]
+        check_tool_keys(self.setup.prompts, self.setup.listings, known)
 
     def check_model(self) -> None:
         if self.options.measure and not self.capabilities.probabilities:
@@ -229,8 +215,12 @@ class LoadedAgent:
         # With a model that takes one question at a time, the others' clocks would run meanwhile.
         return wanted if self.capabilities.concurrent else 1
 
+    def _load_tools(self) -> Toolbox:
+        return Toolbox(self.options, self.env_vars, self.capabilities.needs_examples)
+
 
 def _loads_the_same_tools(first: Options, second: Options) -> bool:
-    pairs = ((getattr(first, name), getattr(second, name)) for name in options_that(LOADS_TOOLS))
+    names = options_that(Trait.LOADS_TOOLS)
+    pairs = ((getattr(first, name), getattr(second, name)) for name in names)
     is_alike = all(one is other or one == other for one, other in pairs)
     return is_alike and first.offers_every_operation == second.offers_every_operation

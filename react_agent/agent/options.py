@@ -4,21 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import Flag, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from msgspec import Meta
 
+from react_agent.core.approval import Approve
+from react_agent.models.protocol import ModelOption
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, unknown
-
-if TYPE_CHECKING:
-    from react_agent.core.approval import Approve
-    from react_agent.models.protocol import LangChainModel
-    from react_agent.toolsets.registry import ToolItem
+from react_agent.toolsets.registry import ToolsOption
 
 MAX_QUESTION = 4000
-MAX_INSTRUCTIONS = 20_000
-MAX_CONCURRENCY = 256
 
 Engine = Literal["react", "graph"]
 Parser = Literal["tolerant", "stock"]
@@ -44,6 +40,7 @@ class Trait(Flag):
 LOADS_TOOLS, SHAPES_PROMPT, REPLAYED, NOT_RECORDED, NOT_HASHED, OBJECT, NEEDS_SESSION = Trait
 _SELECTS_TOOLS = LOADS_TOOLS | NOT_HASHED
 _SOURCE = LOADS_TOOLS | NOT_RECORDED | OBJECT
+_SHAPES_LOOP = SHAPES_PROMPT | REPLAYED | NEEDS_SESSION
 MODEL, TOOLS, RUN = "Model and prompt", "Tools", "The run"  # The groups in `--help`, in order.
 
 
@@ -69,22 +66,15 @@ def _option(default: Any, kind: Any, traits: Trait, *flag: str | None) -> Any:
 class Options:
     """What the user asks of an agent. A new option defaults to None, so stored runs still match."""
 
-    model: "str | LangChainModel | None" = _option(
+    model: ModelOption = _option(
         None, str, _SOURCE, MODEL, "NAME", "local, local:GGUF, openai:NAME, completion:NAME, …"
     )
     _: KW_ONLY
     prompt: str | Path | None = _option(
         None, str, _SOURCE, MODEL, "SET", "NAME@N, NAME or a file. See `prompts list`."
     )
-    engine: Engine = _option(
-        "react",
-        Engine,
-        SHAPES_PROMPT | REPLAYED | NEEDS_SESSION,
-        MODEL,
-        None,
-        "graph calls tools natively.",
-    )
-    tools: "str | Iterable[ToolItem] | None" = _option(
+    engine: Engine = _option("react", Engine, _SHAPES_LOOP, MODEL, None, "graph uses tool calling.")
+    tools: ToolsOption = _option(
         None, list[str] | str, LOADS_TOOLS | OBJECT, TOOLS, "LIST", _TOOL_KINDS
     )
     descriptions: Mapping[str, str] | None = _option(None, dict[str, str], NOT_HASHED)
@@ -98,16 +88,9 @@ class Options:
         "tolerant", Parser, REPLAYED, MODEL, None, "stock is LangChain's own, and fails as in 2023."
     )
     memory: str | None = _option(
-        None,
-        str,
-        LOADS_TOOLS | REPLAYED | NEEDS_SESSION,
-        TOOLS,
-        "NAME",
-        "Keep notes under this name.",
+        None, str, LOADS_TOOLS | REPLAYED | NEEDS_SESSION, TOOLS, "NAME", "Keep notes under NAME."
     )
-    max_steps: int = _option(
-        8, _Steps, SHAPES_PROMPT | REPLAYED | NEEDS_SESSION, RUN, "N", "Default: 8."
-    )
+    max_steps: int = _option(8, _Steps, _SHAPES_LOOP, RUN, "N", "Default: 8.")
     timeout: float = _option(
         180, _Seconds, _SELECTS_TOOLS, RUN, "SECONDS", "For one question. Default: 180."
     )
@@ -142,14 +125,9 @@ class Options:
     # This overrides the prompt set's, so that stored work goes on with the tools that it had.
     short_records: bool | None = _option(None, bool, LOADS_TOOLS)
     instructions: str | None = _option(
-        None,
-        str,
-        SHAPES_PROMPT | REPLAYED | NOT_RECORDED,
-        MODEL,
-        "TEXT",
-        "What the model must know.",
+        None, str, SHAPES_PROMPT | REPLAYED | NOT_RECORDED, MODEL, "TEXT", "For every question."
     )
-    approve: "Approve | None" = _option(None, None, NOT_RECORDED | OBJECT)  # No file can hold it.
+    approve: Approve | None = _option(None, None, NOT_RECORDED | OBJECT)  # No file can hold it.
 
     @property
     def offers_every_operation(self) -> bool:

@@ -23,10 +23,8 @@ def replay(
     agent: LoadedAgent, saved: Run, question: str | None = None, on_step: OnStep | None = None
 ) -> Run:
     session = Replay(agent.setup, saved, checked_question(question or saved.question), on_step)
-    run = run_session(agent, session)
-    return replace(
-        run, model=saved.model, usage=saved.usage, settings=saved.settings, meta=saved.meta
-    )
+    kept = {name: getattr(saved, name) for name in ("model", "usage", "settings", "meta")}
+    return replace(run_session(agent, session), **kept)
 
 
 def continue_from(
@@ -49,7 +47,7 @@ def prompt_at(agent: LoadedAgent, saved: Run, step: int) -> str:
     agent.check_prompt_keys()
     transcript = Transcript(agent.setup, saved.question, saved.history)
     keep_steps_before(step, saved, transcript, agent)
-    return next_request(transcript, bool(transcript.limit_reached)).prompt
+    return next_request(transcript).prompt
 
 
 def keep_steps_before(step: int, saved: Run, transcript: Transcript, agent: LoadedAgent) -> None:

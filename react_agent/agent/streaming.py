@@ -1,18 +1,14 @@
 """A run as a stream of its finished steps."""
 
 from collections.abc import Callable, Generator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import Any
 
 from react_agent.core.run import Run, Step
-from react_agent.engines.session import OnStep
 from react_agent.support.threads import Cancellation, start
 
 
-def stream(
-    ask: Callable[[OnStep], Run], cancellation: Cancellation
-) -> Generator[Step | Run, None, None]:
+def stream(ask: Callable[..., Run], stop: Cancellation) -> Generator[Step | Run, None, None]:
     """Yield each step, and then the Run. The run waits for its reader, and stops if that leaves."""
     queue: SimpleQueue[tuple[Step, Future[None]] | None] = SimpleQueue()
     written: list[Step] = []
@@ -26,10 +22,9 @@ def stream(
             read: Future[None] = Future()
             queue.put((written[sent].frozen(), read))
             sent += 1
-            either: list[Future[Any]] = [read, cancellation.future]
-            wait(either, return_when=FIRST_COMPLETED)
+            stop.wait_for(read)
 
-    running = start(ask, on_step)
+    running = start(lambda: ask(on_step=on_step, cancellation=stop))
     running.add_done_callback(lambda _: queue.put(None))
     try:
         for step, read in iter(queue.get, None):
@@ -39,4 +34,4 @@ def stream(
         yield from (step.frozen() for step in run.steps[sent:])  # Their tools gave no result.
         yield run
     finally:
-        cancellation.cancel()
+        stop.cancel()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from react_agent.agent.options import Options
 from react_agent.core.tool import ReadyTool
+from react_agent.engines.setup import EngineSetup
 from react_agent.files.documents import Document
 from react_agent.prompting import loading
 from react_agent.prompting.langchain_template import from_template
@@ -13,7 +14,6 @@ from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
 from react_agent.toolsets import registry
-from react_agent.toolsets.memory.toolset import Memory
 from react_agent.toolsets.protocol import ToolEnvironment
 from react_agent.toolsets.registry import select_tools
 
@@ -24,7 +24,7 @@ class Toolbox:
     def __init__(self, options: Options, env_vars: EnvVars, needs_examples: bool = False) -> None:
         self._needs_examples, self._chosen_prompts = needs_examples, _load_prompts(options.prompt)
         prompts = self._chosen_prompts or self._default_prompts(None)
-        short_records = options.short_records
+        is_short = options.short_records
         self.environment = ToolEnvironment(
             env_vars,
             prompts,
@@ -32,33 +32,18 @@ class Toolbox:
             offline=options.offline,
             timeout=options.timeout,
             every_operation=options.offers_every_operation,
-            short_records=prompts.is_on("short_records")
-            if short_records is None
-            else short_records,
+            short_records=prompts.is_on("short_records") if is_short is None else is_short,
         )
-        items: list[object] = [
-            *(registry.DEFAULT_TOOLS if options.tools is None else options.tools)
-        ]
-        if options.memory is not None:
-            items.append(Memory(options.memory))
-        loaded = registry.load_tools(items, self.environment)
-        self.tools = select_tools(
-            loaded,
-            options.only or (),
-            options.skip or (),
-            read_only=bool(options.read_only),
-        )
+        items = registry.DEFAULT_TOOLS if options.tools is None else options.tools
+        loaded = registry.load_tools(items, self.environment, options.memory)
+        self.tools = select_tools(loaded, options.only or (), options.skip or (), options.read_only)
         self.left_out = {tool.key for tool in loaded} - {tool.key for tool in self.tools}
 
-    def tools_in_row(self, schemas: object) -> list[ReadyTool]:
-        """Load the bare schemas that one question of an experiment brings."""
-        return registry.load_tools([Document(Path("tools"), schemas)], self.environment)
-
-    def describe(
-        self, options: Options, tools: Sequence[ReadyTool] | None = None
-    ) -> tuple[PromptSet, list[Listing]]:
-        """Return the prompt set with the options' descriptions in it, and the tools in order."""
-        tools = tools or self.tools
+    def describe(self, options: Options, schemas: object = None) -> tuple[PromptSet, list[Listing]]:
+        """Return the prompt set, and the tools in order. A question may bring its own `schemas`."""
+        tools = self.tools
+        if schemas is not None:
+            tools = registry.load_tools([Document(Path("tools"), schemas)], self.environment)
         prompts = self._chosen_prompts or self._default_prompts(tools)
         prompts = prompts.with_descriptions(options.descriptions or {}, [t.key for t in tools])
         listings = [prompts.listing(tool) for tool in _in_order(tools, options.tool_order)]
@@ -88,10 +73,17 @@ class Toolbox:
         return loading.load(ref)
 
 
+def tools_alone(options: Options) -> EngineSetup:
+    """Return the setup of tools that someone else's agent is to call."""
+    toolbox = Toolbox(options, env_vars := EnvVars.load(options.env_file))
+    toolbox.prepare(may_write=bool(options.allow_writes))
+    return EngineSetup(*toolbox.describe(options), env_vars.secrets)
+
+
 def _load_prompts(prompt: object) -> PromptSet | None:
     if not prompt:
         return None
-    return loading.load(prompt) if isinstance(prompt, str | Path) else from_template(prompt)
+    return loading.load(str(prompt)) if isinstance(prompt, str | Path) else from_template(prompt)
 
 
 def _in_order(tools: Sequence[ReadyTool], order: Sequence[str] | None) -> Sequence[ReadyTool]:
@@ -105,9 +97,8 @@ def _check_listings(listings: Sequence[Listing], prompts: PromptSet) -> None:
     names = set()
     for tool, name, description, *_ in listings:
         if name in names:
-            raise UsageError(
-                f"{prompts.ref}: tools.{tool.key}.name: two tools are called {name!r}."
-            )
+            where = f"{prompts.ref}: tools.{tool.key}.name"
+            raise UsageError(f"{where}: two tools are called {name!r}.")
         names.add(name)
         if tool.needs_description and not description and tool.key not in prompts.content["tools"]:
             raise UsageError(f"The tool {tool.key} has no description. Give it a docstring.")

@@ -93,9 +93,8 @@ def run_jobs(
         earlier = journal.read(job.key) if job.key in journal.entries else None
         if earlier and (writes := _writes(earlier, agent)):
             # It goes on after the last reply that wrote, and does not begin again.
-            done = [
-                s for s in earlier.steps if s.call <= writes[-1].call and s.observation is not None
-            ]
+            steps = (step for step in earlier.steps if step.call <= writes[-1].call)
+            done = [step for step in steps if step.observation is not None]
             keep_steps_before(len(done) + 1, replace(earlier, steps=done), session, agent)
         return replace(run_session(agent, session), key=job.key, meta=job.meta)
 

@@ -5,19 +5,19 @@ import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from react_agent.core import shared_texts
 from react_agent.core.run import FORMAT, Run, Status
 from react_agent.files.reading import check_format
 from react_agent.files.writing import create, replacing
 from react_agent.support.errors import UsageError
-from react_agent.support.text import to_json
+from react_agent.support.text import json_or_text, to_json
 
 _OPENING = f'{{"format": {FORMAT}, "question": "'.encode()
 
@@ -84,9 +84,8 @@ class Journal:
         return Run.from_dict(shared_texts.unpacked(json.loads(line), self.path))
 
     def _line(self, run: Run) -> bytes:
-        data = (
-            shared_texts.packed(run.to_dict(), self.path) if self._shares_texts else run.to_dict()
-        )
+        data = run.to_dict()
+        data = shared_texts.packed(data, self.path) if self._shares_texts else data
         return to_json(data).encode() + b"\n"
 
     def _index(self, run: Run, offset: int) -> None:
@@ -122,21 +121,15 @@ def open_journal(
     path = path.resolve() if path.is_symlink() else path
     if not path.exists():
         create(path, source)
-    lock = lock_journal(path)
-    try:
-        with path.open("a+b") as file:
-            yield Journal(path, file, is_ours, shares_texts)
-    finally:
-        lock.release()
+    with lock_journal(path), path.open("a+b") as file:
+        yield Journal(path, file, is_ours, shares_texts)
 
 
-def lock_journal(path: Path) -> BaseFileLock:
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
+def lock_journal(path: Path) -> AbstractContextManager[object]:
     try:
-        lock.acquire(timeout=0)
+        return FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
     except Timeout:
         raise UsageError(f"Another process is writing {path}. Wait for it to finish.") from None
-    return lock
 
 
 def read_runs(path: Path) -> Iterator[Run]:
@@ -153,10 +146,7 @@ def find_run(path: Path, key: str) -> Run | None:
 
 
 def _own_run(line: bytes, path: Path) -> Run | None:
-    try:
-        data = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
+    data = json_or_text(line)
     if not (isinstance(data, dict) and data.get("key") and "steps" in data):
         return None
     check_format(data.get("format"), shared_texts.FORMAT, path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from react_agent.files.reading import read_bytes
+from react_agent.schemas.expanding import MAX_NESTING
 from react_agent.sheets import lists
 from react_agent.sheets.results import Block
 from react_agent.sheets.sheet import column_named, read_sheet
@@ -14,7 +15,6 @@ from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, as_cell, cell
 from react_agent.support.errors import UsageError, warn
 from react_agent.support.text import clip, fold, nesting, to_json
 
-MAX_NESTING = 50
 _HEADINGS = ("question", "questions", "質問", "質問文")
 
 
@@ -40,14 +40,8 @@ class QuestionFile:
         self.path, self._entries = path, list[Question]()
         self._headings = (fold(column),) if column and not column.isdecimal() else _HEADINGS
         self._is_numbered = bool(column and column.isdecimal())
-        self.sheet = read_sheet(
-            read_bytes(path),
-            str(path),
-            title=sheet,
-            encoding=encoding,
-            tests=[self._headers],
-            read_list=self._read_list,
-        )
+        data, tests = read_bytes(path), [self._headers]
+        self.sheet = read_sheet(data, str(path), sheet, encoding, tests, self._read_list)
         self.rows = list(self.sheet.rows)
         if not any(map(any, self.rows)):
             raise UsageError(f"{path} holds no questions.")
@@ -77,21 +71,17 @@ class QuestionFile:
             )
         if not (rows or self._entries):
             raise UsageError(f"{self.path} holds no questions.")
-        return dict(enumerate(self._entries, 1)) or {
-            index: Question(
-                re.sub("^'(?=[-=+@])", "", cell(row, self.column)), self._meta(header, row)
-            )
-            for index, row in rows.items()
-        }
+        asked = {index: self._question(header, row) for index, row in rows.items()}
+        return dict(enumerate(self._entries, 1)) or asked
 
-    def _meta(self, header: Row, row: Row) -> dict[str, Any]:
+    def _question(self, header: Row, row: Row) -> Question:
         meta: dict[str, Any] = {}
         for at in range(max(len(header), len(row))):
             heading = cell(header, at)
             if at != self.column and (heading or cell(row, at)):
                 name = heading if heading and heading not in meta else f"column {at + 1}"
                 meta[name] = cell(row, at)
-        return meta
+        return Question(re.sub("^'(?=[-=+@])", "", cell(row, self.column)), meta)
 
     def _top(self, rows: list[Row]) -> list[int]:
         return list(islice((index for index, row in enumerate(rows) if any(row)), HEADER_ROWS))
@@ -108,9 +98,7 @@ class QuestionFile:
         if suffix in (".jsonl", ".json", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
             self._entries = _from_json(text, self.path, self._headings)
             keys = list(dict.fromkeys(key for _, meta in self._entries for key in meta))
-            rows = (
-                [*(as_cell(meta.get(key)) for key in keys), asked] for asked, meta in self._entries
-            )
+            rows = ([*map(as_cell, map(meta.get, keys)), asked] for asked, meta in self._entries)
             return [[*keys, self._headings[0]], *rows]
         lines = [line.strip() for line in re.split(r"\r\n?|\n", text) if line.strip()]
         is_table = suffix in (".csv", ".tsv") or self._is_numbered
@@ -122,9 +110,8 @@ class QuestionFile:
             return [["question"], *table] if all(len(row) == 1 for row in table) else None
         if len(table) == len(lines) and all(len(table[n]) == 1 for n in self._headers(table)):
             # With one column, a comma is part of the question.
-            return [
-                row if len(row) == 1 else [line] for row, line in zip(table, lines, strict=True)
-            ]
+            pairs = zip(table, lines, strict=True)
+            return [row if len(row) == 1 else [line] for row, line in pairs]
         return None
 
     def _is_header(self, line: str, is_table: bool) -> bool:
@@ -163,6 +150,5 @@ def from_entry(entry: object, headings: tuple[str, ...] = _HEADINGS) -> Question
         raise ValueError(f'each entry needs a "{headings[0]}" that is text')
     if nesting(to_json(entry)) > MAX_NESTING:
         raise ValueError(f"values are nested more than {MAX_NESTING} deep")
-    return Question(
-        entry[key].strip(), {name: value for name, value in entry.items() if name != key}
-    )
+    meta = dict(entry)
+    return Question(meta.pop(key).strip(), meta)

@@ -23,11 +23,9 @@ def find_answers(file: QuestionFile, further: Sequence[str]) -> Block:
 
 
 def answer_cells(run: Run) -> dict[str, object]:
+    unsupported = to_json(run.unsupported) if run.unsupported else None
     cells = {name: getattr(run, name) for name in _COLUMNS}
-    return cells | {
-        "status": str(run.status),
-        "unsupported": (run.unsupported and to_json(run.unsupported)) or None,
-    }
+    return cells | {"status": str(run.status), "unsupported": unsupported}
 
 
 class AnswerSheet:

@@ -1,7 +1,7 @@
 """A bibliographic record."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -123,12 +123,7 @@ class Book:
         return {"title": self.full_title, "fields": given, "credit": self.credit}
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "authors": list(self.authors),
-            "price": self.price and dict(vars(self.price)),
-            "subjects": list(self.subjects),
-            "people": [dict(vars(person)) for person in self.people],
-        }
+        return with_lists(msgspec.to_builtins(self).items())
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Book":
@@ -140,7 +135,9 @@ def credited(people: Sequence[Person]) -> dict[str, Any]:
     people = tuple({(who.name, who.role): who for who in people}.values())
     named = [who for who in people if who.role != "translator"]
     authors = [who.name for who in people if who.role == "author"] or [who.name for who in named]
-    return {
-        "authors": tuple(dict.fromkeys(authors)),
-        "people": people,
-    }
+    return {"authors": tuple(dict.fromkeys(authors)), "people": people}
+
+
+def with_lists(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Make a record's dict, with a list for each tuple, as it would come back from JSON."""
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}

@@ -99,28 +99,18 @@ class Catalogue:
         rows = self._execute(query, time.time(), isbns)
         return {(isbn, names[address]) for isbn, address in rows if address in names}
 
-    def update(
-        self, source: str, found: Sequence[Record], missed: Sequence[str], *, sure: bool
-    ) -> None:
+    def update(self, source: str, found: list[Record], missed: list[str], *, sure: bool) -> None:
         """Store records and misses. A miss that is not `sure` expires soon, and removes nothing."""
         now, address = time.time(), self._addresses[source]
-        rows = [
-            (
-                book.isbn,
-                source,
-                address,
-                _words(book),
-                now,
-                json.dumps(book.to_dict()),
-                encodable(raw),
-            )
-            for book, raw in found
-        ]
+        rows = []
+        for book, raw in found:
+            stored = json.dumps(book.to_dict()), encodable(raw)
+            rows.append((book.isbn, source, address, _words(book), now, *stored))
         expiry = now + (MISS_SECONDS if sure else MISS_SECONDS / 24)
 
         def write(database: sqlite3.Connection) -> None:
             database.execute("BEGIN IMMEDIATE")
-            outdated = json.dumps([book.isbn for book, _ in found] + list(missed) * sure)
+            outdated = json.dumps([book.isbn for book, _ in found] + missed * sure)
             query = f"DELETE FROM books WHERE source = ? AND address IN ('', ?) AND isbn IN {_EACH}"
             database.execute(query, (source, address, outdated))
             database.executemany("INSERT OR REPLACE INTO books VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
@@ -169,10 +159,8 @@ class Catalogue:
         warn(f"Cannot use {self._path} ({cause}), so records are not being saved.")
         self._database = _in_memory()
         # A file that is only read-only still has its records.
-        with (
-            suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{self._path.absolute().as_uri()}?mode=ro", uri=True)) as file,
-        ):
+        uri = f"{self._path.absolute().as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as file:
             if file.execute("PRAGMA quick_check").fetchone() == ("ok",):
                 file.backup(copy := _in_memory())
                 upgrade(copy, _STEPS, self._path)
@@ -188,20 +176,12 @@ def nickname(book: Book) -> str:
 @cache
 def samples() -> dict[str, Sample]:
     lines = files(__package__).joinpath("sample.tsv").read_text("utf-8").splitlines()
-    return {
-        row["isbn"]: Sample(
-            Book(
-                isbn=row["isbn"],
-                title=row["title"],
-                authors=tuple(row["authors"].split("; ")),
-                publisher=row["publisher"],
-                published=row["published"],
-                source="sample",
-            ),
-            row["nickname"] or "",
-        )
-        for row in csv.DictReader(lines, delimiter="\t")
-    }
+    found = {}
+    for row in csv.DictReader(lines, delimiter="\t"):
+        short_name, authors = row.pop("nickname") or "", row["authors"].split("; ")
+        book = Book.from_dict(row | {"authors": authors, "source": "sample"})
+        found[book.isbn] = Sample(book, short_name)
+    return found
 
 
 def _in_memory() -> sqlite3.Connection:

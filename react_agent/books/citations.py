@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from react_agent.books import titles
@@ -27,15 +27,13 @@ def as_bibtex(results: Iterable[Lookup]) -> Iterator[str]:
     for result, key in _keyed(results):
         if not (book := result.book):
             # An at sign would open an entry even inside a comment.
-            yield "% " + _failure(result).replace("@", "(at)") + "\n\n"
+            failure = one_line(printable(f"{result.input}: {result.status}. {result.message}"))
+            yield f"% {failure.replace('@', '(at)')}\n\n"
             continue
-        year, _, rest = (book.published or "").partition("-")
+        (year, _, rest), people = (book.published or "").partition("-"), _by_role(book)
         fields = {
             "title": _keeping_capitals(_latex(_title(book))),
-            **{
-                role: " and ".join(map(_bibtex_name, people))
-                for role, people in _by_role(book).items()
-            },
+            **{role: " and ".join(map(_bibtex_name, people[role])) for role in people},
             "publisher": _latex(book.publisher),
             "year": year,
             "month": rest[:2].lstrip("0"),
@@ -69,11 +67,7 @@ def as_ris(results: Iterable[Lookup]) -> Iterator[str]:
         yield "ER  - \n\n"
 
 
-FORMATS: dict[str, Callable[[Iterable[Lookup]], Iterator[str]]] = {
-    "bibtex": as_bibtex,
-    "csl": as_csl,
-    "ris": as_ris,
-}
+FORMATS = {"bibtex": as_bibtex, "csl": as_csl, "ris": as_ris}
 
 
 def _keyed(results: Iterable[Lookup]) -> Iterator[tuple[Lookup, str]]:
@@ -97,11 +91,8 @@ def _by_role(book: Book) -> dict[str, list[Person]]:
 def _title(book: Book) -> str:
     """Return the title without its volume, which has a field of its own."""
     if book.volume and titles.volume_of(book.title) == book.volume:
-        return re.sub(
-            rf"(?i)[,.]? (?:vol(?:ume|\.) |第|巻)?{re.escape(book.volume)}巻?(?= : |$)",
-            "",
-            book.title,
-        )
+        volume = rf"(?i)[,.]? (?:vol(?:ume|\.) |第|巻)?{re.escape(book.volume)}巻?(?= : |$)"
+        return re.sub(volume, "", book.title)
     return book.title
 
 
@@ -111,10 +102,8 @@ def _latex(text: str | None) -> str:
 
 def _keeping_capitals(title: str) -> str:
     """Brace the capitals that a style must not lower: TOEIC, or any in a Japanese title."""
-    kept = slice(0 if has_japanese(title) else 1, None)
-    return _LATIN_WORD.sub(
-        lambda w: f"{{{w[0]}}}" if w[0][kept] != w[0][kept].lower() else w[0], title
-    )
+    capital = re.compile("[A-Z]" if has_japanese(title) else ".[A-Z]")
+    return _LATIN_WORD.sub(lambda w: f"{{{w[0]}}}" if capital.search(w[0]) else w[0], title)
 
 
 def _bibtex_name(person: Person) -> str:
@@ -126,10 +115,9 @@ def _bibtex_name(person: Person) -> str:
 
 def _csl_fields(book: Book) -> dict[str, Any]:
     def name(person: Person) -> dict[str, str]:
-        parts = name_parts(person)
-        return (
-            {k: v for k, v in parts._asdict().items() if v} if parts else {"literal": person.name}
-        )
+        if not (parts := name_parts(person)):
+            return {"literal": person.name}
+        return {part: text for part, text in parts._asdict().items() if text}
 
     date = [int(part) for part in book.published.split("-")] if book.published else None
     fields = {
@@ -168,7 +156,3 @@ def _ris_fields(book: Book) -> list[tuple[str, object]]:
         ("AB", book.description),
         ("DP", book.credit),
     ]
-
-
-def _failure(result: Lookup) -> str:
-    return one_line(printable(f"{result.input}: {result.status}. {result.message}"))

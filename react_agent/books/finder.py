@@ -8,7 +8,7 @@ from react_agent.books import isbn as isbns
 from react_agent.books import query, titles
 from react_agent.books.book import Book, Person
 from react_agent.books.fields import attributes_for, cells
-from react_agent.books.lookup import SOURCES, BookSources, Lookup
+from react_agent.books.lookup import SOURCES, BookSources, Lookup, LookupStatus
 from react_agent.books.people import name_parts, read_people
 from react_agent.books.resolver import Fit, Match, Resolution, resolve
 from react_agent.support.env_vars import EnvVars
@@ -68,23 +68,15 @@ def with_full_records(
     book_sources: BookSources, books: Sequence[Book], fields: Sequence[str] = ()
 ) -> list[Book]:
     """Look up Open Library's search hits, which are thin, and the books that lack a field."""
-    wanted, values = attributes_for(fields), map(cells, books)
-    thin = [
-        book.isbn
-        for book, has in zip(books, values, strict=True)
-        if (book.source == "openlibrary" and not book.pages) or not all(map(has.get, fields))
-    ]
-    results = book_sources.complete(thin, wanted, lambda done: None)
+    thin = [book.isbn for book in books if book.source == "openlibrary" and not book.pages]
+    thin += [book.isbn for book in books if not all(map(cells(book).get, fields))]
+    results = book_sources.complete(thin, attributes_for(fields))
     fuller = {result.input: result.book for result, _ in results}
     return [fuller.get(book.isbn) or book for book in books]
 
 
 def find_in(
-    book_sources: BookSources,
-    words: str,
-    author: str | None,
-    limit: int,
-    fields: Sequence[str] = (),
+    sources: BookSources, words: str, author: str | None, limit: int, fields: Sequence[str] = ()
 ) -> list[Lookup]:
     """Return the books that fit or, if there is none, one result that says why."""
     words = one_line(words or author or "")
@@ -92,15 +84,14 @@ def find_in(
         raise UsageError(f"Give a title or an author, of at most {MAX_QUERY} characters.")
     if not 1 <= limit <= MAX_LIMIT:
         raise UsageError(f"limit (--limit) must be from 1 to {MAX_LIMIT}.")
-    resolution, failures, *_ = search(book_sources, words, author)
+    resolution, failures, *_ = search(sources, words, author)
     outage = " ".join(failures)
     if not resolution.matches:
-        return [
-            Lookup(words, "unavailable" if outage else "not_found", None, outage or "No book fits.")
-        ]
+        status: LookupStatus = "unavailable" if outage else "not_found"
+        return [Lookup(words, status, None, outage or "No book fits.")]
     matches, best = resolution.matches[:limit], resolution.best
     results = []
-    books = with_full_records(book_sources, [match.book for match in matches], fields)
+    books = with_full_records(sources, [match.book for match in matches], fields)
     for match, book in zip(matches, books, strict=True):
         doubt = "" if resolution.certain and match.book in best else _doubt(match, best)
         results.append(Lookup(words, "found", book, f"{doubt} {outage}".strip() or None))
@@ -121,31 +112,26 @@ def find(
     The list is empty if no book fits, and holds one `unavailable` if a service could not say.
     """
     book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
-    return [
-        each for each in find_in(book_sources, words, author, limit) if each.status != "not_found"
-    ]
+    results = find_in(book_sources, words, author, limit)
+    return [result for result in results if result.status != "not_found"]
 
 
 def _candidates(
     book_sources: BookSources, words: list[str], remember: bool
 ) -> tuple[list[Book], list[str]]:
+    catalogue, services = book_sources.catalogue, book_sources.searchable
+
     def ask(name: str) -> list[Book]:
-        if remember and (known := book_sources.catalogue.searched(name, words)) is not None:
+        if remember and (known := catalogue.searched(name, words)) is not None:
             return known
-        found = book_sources.searchable[name].search(words)
+        found = services[name].search(words)
         if remember:
-            book_sources.catalogue.keep_search(name, words, found)
+            catalogue.keep_search(name, words, found)
         return found
 
-    pending = [
-        start(ask, name) for name in book_sources.searchable if words and not book_sources.offline
-    ]
-    books = [
-        book
-        for book in book_sources.catalogue.search(words)
-        if book.source in (*book_sources.sources, "sample")
-    ]
-    failures = []
+    pending = [start(ask, name) for name in services if words and not book_sources.offline]
+    allowed, failures = (*book_sources.sources, "sample"), []
+    books = [book for book in catalogue.search(words) if book.source in allowed]
     for future in pending:
         try:
             books += future.result()

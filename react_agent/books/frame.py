@@ -113,10 +113,9 @@ def read_words(
     while found := names.match(text, place) or _WORD.match(text, place):
         kind = "N" if found.re is names else list(_KINDS)[int(found.lastindex or 0) - 1]
         follows_by = words and words[-1][1] == "by"
-        is_everyday = (
-            kind == "X" and is_cased and re.fullmatch("[a-z]+", found[0]) and not follows_by
-        )
-        words += [("W" if is_everyday else kind, found[0])] * bool(kind)
+        if kind == "X" and is_cased and re.fullmatch("[a-z]+", found[0]) and not follows_by:
+            kind = "W"
+        words += [(kind, found[0])] * bool(kind)
         place = found.end()
     return words
 
@@ -127,11 +126,8 @@ def _names_of(books: Sequence[Book]) -> re.Pattern[str]:
     parts = {" ".join(book.title.partition(":")[2].split()[:3]) for book in books}  # A subtitle.
     parts |= {part for name in names for part in re.split(r"[ ・=.]+", name)}
     parts |= {part for name in names if not name.isascii() for part in (name[:2], name[-2:])}
-    parts = {
-        p
-        for p in parts
-        if len(p) > 1 and not re.fullmatch(f"(?i){_QUESTION_WORDS}|書[店房]|出版", p)
-    }
+    no_name = re.compile(f"(?is).?|{_QUESTION_WORDS}|書[店房]|出版")
+    parts = {part for part in parts if not no_name.fullmatch(part)}
     spellings = sorted({name.replace(" ", "") for name in names} | parts, key=len, reverse=True)
     any_name = "|".join(" ?".join(map(re.escape, name)) for name in spellings) or "(?!)"
     ends = rf"(?![a-z])(?:(?=版|文庫|新書|[著訳]|先生)|(?![{KANJI}ァ-ヺ]))"

@@ -69,6 +69,14 @@ def parse(text: str) -> str:
     raise InvalidIsbn("check_digit" if len(digits) in (10, 13) else "length")
 
 
+def checked(text: str) -> str | InvalidIsbn:
+    """Return the ISBN that a text holds, or why it holds none."""
+    try:
+        return parse(text)
+    except InvalidIsbn as error:
+        return error
+
+
 def sightings(text: str) -> Iterator[Sighting]:
     """Yield everything in running text that has the shape of an ISBN."""
     for match in _IN_TEXT.finditer(text.translate(_SAME_LENGTH_ASCII)):

@@ -96,19 +96,20 @@ class BookSources:
         self.sources: dict[str, Source] = {name: every[name] for name in names}
         self.searchable: dict[str, Searchable] = {n: every[n] for n in names if n in by_words}
 
-    def lookup(
-        self, inputs: Iterable[str], progress: Callable[[int], None] = lambda done: None
-    ) -> Iterator[Lookup]:
+    def lookup(self, inputs: Iterable[str]) -> Iterator[Lookup]:
         """Yield a result for each input, in order, with only one batch in memory."""
-        return (result for result, _ in self.complete(inputs, (), progress))
+        return (result for result, _ in self.complete(inputs, ()))
 
     def complete(
-        self, inputs: Iterable[str], fields: Collection[str], progress: Callable[[int], None]
+        self,
+        inputs: Iterable[str],
+        fields: Collection[str],
+        progress: Callable[[int], None] = lambda done: None,
     ) -> Iterator[tuple[Lookup, Gathered]]:
         """Look up each input, and ask the next source for any of `fields` that a record lacks."""
         remaining, done = iter(inputs), 0
         while batch := list(islice(remaining, OpenBD.batch_size)):
-            parsed = [_parse(text) for text in batch]
+            parsed = [isbns.checked(text) for text in batch]
             gathered = {isbn: Gathered() for isbn in parsed if isinstance(isbn, str)}
             for settled in self._ask_sources(gathered, fields):
                 progress(done + settled)
@@ -166,9 +167,8 @@ class BookSources:
                 known.failures.append(str(error))
             return False
         sure, found = bool(records) or source.silence_is_a_miss, {r.book.isbn for r in records}
-        self.catalogue.update(
-            name, records, [isbn for isbn in batch if isbn not in found], sure=sure
-        )
+        missed = [isbn for isbn in batch if isbn not in found]
+        self.catalogue.update(name, records, missed, sure=sure)
         for record in records:
             batch[record.book.isbn].add(record.book, fields)
         return sure
@@ -197,10 +197,3 @@ def lookup(
     book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
     is_one = isinstance(isbns, str) or not isinstance(isbns, Iterable)
     return list(book_sources.lookup(map(str, [isbns] if is_one else cast(Iterable[object], isbns))))
-
-
-def _parse(text: str) -> str | isbns.InvalidIsbn:
-    try:
-        return isbns.parse(text)
-    except isbns.InvalidIsbn as error:
-        return error

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.books.query import FIELDS_JA, PRINTING
-from react_agent.support.text import KANJI, QUOTED, narrow
+from react_agent.support.text import KANJI, narrow, quotations
 
 # A title that runs on into other words is a part of another title: 雪国の春, Dune Messiah.
 _RUNS_ON = re.compile(
@@ -35,7 +35,7 @@ def titles_in(sentence: str, books: Iterable[Book]) -> list[str]:
 def whole_title(words: str, sentence: str, books: Iterable[Book] = ()) -> str:
     """Lengthen words from a sentence to the title that they are a part of, with its volume."""
     words, text = narrow(words).strip("『』「」"), narrow(sentence)
-    longer = [*("".join(groups) for groups in QUOTED.findall(text)), *titles_in(text, books)]
+    longer = [*quotations(text), *titles_in(text, books)]
     # A sentence may name both 雪国 and 雪国の春.
     if words.casefold() not in map(str.casefold, longer):
         words = next((title for title in longer if words.casefold() in title.casefold()), words)
@@ -46,7 +46,7 @@ def whole_title(words: str, sentence: str, books: Iterable[Book] = ()) -> str:
 
 def possible_titles(phrase: str) -> list[str]:
     """Split a phrase at the words that may stand between titles."""
-    if quoted := ["".join(groups) for groups in QUOTED.findall(phrase)]:
+    if quoted := quotations(phrase):
         return quoted[:_LONGEST_LIST]
     subject = _AFTER_TITLES.split(narrow(phrase))[0]
     parts = (part.strip() for part in (subject, *_BETWEEN_TITLES.split(subject)))

@@ -134,13 +134,11 @@ def _split_at_commas(names: str) -> Iterator[str]:
     while parts:
         first, second = parts[0], "".join(parts[1:2])
         if has_japanese(first):
-            is_one_name = (
-                len(first) <= 2 or len(second) <= 2 or (is_katakana(first) and "・" not in first)
-            )
+            is_one_word = is_katakana(first) and "・" not in first
+            is_one_name = len(first) <= 2 or len(second) <= 2 or is_one_word
         else:
-            is_one_name = (
-                " " not in first or " " not in second or bool(re.search(r" \w\.?$", second))
-            )
+            has_initial = bool(re.search(r" \w\.?$", second))
+            is_one_name = " " not in first or " " not in second or has_initial
         yield ", ".join(parts[: 1 + is_one_name])
         parts = parts[1 + is_one_name :]
 

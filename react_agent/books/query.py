@@ -37,9 +37,8 @@ _WORD = re.compile(r'[^\s"“”「」『』《》、,?:=]+')
 
 
 def keywords(query: str) -> list[str]:
-    words = [
-        word for word in _WORD.findall(_ATTACHED_STOP_WORD.sub("", narrow(query))) if key(word)
-    ]
+    text = _ATTACHED_STOP_WORD.sub("", narrow(query))
+    words = [word for word in _WORD.findall(text) if key(word)]
     return [word for word in words if not _STOP_WORD.fullmatch(word.strip("."))] or words
 
 

@@ -10,7 +10,8 @@ from react_agent.books.book import Book
 from react_agent.books.catalogue import nickname
 from react_agent.books.frame import OTHER_TITLE, Frame, read_words
 from react_agent.books.resolver import is_title_of, resolve, volume_in
-from react_agent.support.text import QUOTED, fold, has_japanese, mentions, narrow
+from react_agent.books.titles import ARTICLE
+from react_agent.support.text import QUOTED, fold, has_japanese, mentions, narrow, quotations
 
 Match = Literal["found", "several", "ambiguous", "not_found"]
 
@@ -18,7 +19,6 @@ _ASKS_A_FIELD = re.compile(
     r"^[Ww]ho (?:wrote|published) (?![a-z])"
     r"|^(?![そこあ]の|それ|これ).+(?<!本|説)の(?:著者|作者|出版社)"
 )
-_ARTICLE = re.compile("(?i)^(?:the|an?) ")
 _HAS_A_TITLE = re.compile("X|NO[ph]")  # Otherwise a question that names someone asks for a list.
 _CALLS_IT = r"(?:称|略して|alias|aka|known as|called|#)は?\W{0,3}"
 
@@ -50,7 +50,7 @@ def subject_of(question: str, books: Sequence[Book], searches: Sequence[Search] 
     """Say which of the records that were read the question names."""
     text, books = isbns.without_isbns(narrow(question)), list({b.isbn: b for b in books}.values())
     searched = (" ".join(query.work_keywords(search.words)) for search in searches)
-    phrases = ["".join(groups) for groups in QUOTED.findall(text)]
+    phrases = quotations(text)
     phrases += [words for words in searched if mentions(text, words)]
     places = _places(text, books, [*phrases, *query.keywords(text)], searches)
     by_isbn = [[book for book in books if book.isbn == isbn] for isbn in isbns.find(question)]
@@ -58,13 +58,11 @@ def subject_of(question: str, books: Sequence[Book], searches: Sequence[Search] 
     for place in (place for place in places if not set(place.books) & set(possible)):
         frames = _frames(text, place, places)
         # The Invisible Man is not Invisible Man.
-        title = (
-            re.sub(r"(?is)^.*?(\bthe )?$", r"\1", text[: place.start])
-            + text[place.start : place.end]
-        )
-        named += _sure_books(title, frames)
+        article = re.sub(r"(?is)^.*?(\bthe )?$", r"\1", text[: place.start])
+        words = text[place.start : place.end]
+        named += _sure_books(article + words, frames)
         # "Foundation and Empire" may be one title, unless Foundation was sought by itself.
-        is_sought = fold(text[place.start : place.end]) in map(fold, phrases)
+        is_sought = fold(words) in map(fold, phrases)
         possible += [b for b, frame in frames.items() if is_sought or not frame.has_unread_fellow]
         possible += place.books * bool(re.fullmatch("[A-Z][a-z]+ ", text[: place.start]))  # A verb?
     sure = list(dict.fromkeys(book for found in named for book in found))
@@ -107,22 +105,13 @@ def _frames(text: str, place: _Place, places: Sequence[_Place]) -> dict[Book, Fr
 
 def _sure_books(title: str, frames: dict[Book, Frame]) -> list[list[Book]]:
     """Return, for each volume that is asked for, its record if the resolver is sure of it."""
-    has_article = bool(_ARTICLE.match(title))
-    frames = {
-        book: frame
-        for book, frame in frames.items()
-        if not frame.names_another
-        and (
-            has_article == bool(_ARTICLE.match(book.title))
-            or not mentions(book.title, _ARTICLE.sub("", title))
-        )
-    }
+    bare, has_article = ARTICLE.subn("", title)
+    namesakes = {book for book in frames if mentions(book.title, bare)}
+    others = {book for book in namesakes if has_article != bool(ARTICLE.match(book.title))}
+    frames = {b: each for b, each in frames.items() if not (b in others or each.names_another)}
     frame = max(frames.values(), key=lambda frame: frame.names_matched, default=None)
-    if (
-        not frame
-        or frame.has_unread_fellow
-        or query.SEVERAL_VOLUMES.search(" ".join(frame.printings))
-    ):
+    names_a_set = frame and query.SEVERAL_VOLUMES.search(" ".join(frame.printings))
+    if not frame or frame.has_unread_fellow or names_a_set:
         return [[]]
     books = [book for book in frames if frames[book].names_matched == frame.names_matched]
     if not any(mentions(book.title, title) for book in books):  # It is a nickname.
@@ -141,7 +130,7 @@ def _places(
         # The frame reads a volume, so that volume 1 is not found in volume 15.
         whole = (book.title, book.main_title)
         names = [name for name in whole if not (volume_in(book) and name[-1] in "0123456789上中下")]
-        names += [parts.main, _ARTICLE.sub("", parts.main)]
+        names += [parts.main, ARTICLE.sub("", parts.main)]
         names += [parts.parallel or "", nickname(book)]
         names += [words for words in phrases if _is_nickname(words, book, searches)]
         for span in {span for name in names for span in _spans(text, name)}:

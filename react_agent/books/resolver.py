@@ -21,7 +21,6 @@ from react_agent.books.query import ONLY_STOP_WORDS, keywords
 from react_agent.books.titles import EDITION, VOLUME, key
 from react_agent.support.text import narrow
 
-_ARTICLE = re.compile(r"(?i)^(?:the|an?) ")
 _DERIVATIVE = re.compile(
     r"(?i)graphic (novel|history|adapt)|retell|retold|adapt(ed|ation)|abridged|study guide|summary"
     r"|companion|workbook|colou?ring|sparknotes|cliffs ?notes|\bmanga\b|\bcomic|readers?\b.*level"
@@ -61,15 +60,18 @@ class Resolution(NamedTuple):
 
 
 def resolve(words: str, candidates: Iterable[Book], author: str | None = None) -> Resolution:
-    unique = {book.isbn: book for book in reversed(list(candidates))}
-    books = list(reversed(unique.values()))
+    books = list({book.isbn: book for book in reversed(list(candidates))}.values())[::-1]
     matches = _matches(words, books, author)
-    printings = Counter((match.fit, _first_author(match.book)) for match in matches)
+
+    def first_author(book: Book) -> str:
+        return key(book.authors[0]) if book.authors else book.isbn
+
+    printings = Counter((match.fit, first_author(match.book)) for match in matches)
 
     def order(match: Match) -> tuple[object, ...]:
         book, parts = match.book, titles.split(match.book.title)
         volume = volume_in(book) or ""
-        edition = _edition(book) or ""
+        edition = edition_of(book) or ""
         # Of titles in the query the longest explains most of it; of the others, the shortest.
         is_in_query = match.fit >= Fit.LIKELY or match.fit == Fit.RELATED
         return (
@@ -78,7 +80,7 @@ def resolve(words: str, candidates: Iterable[Book], author: str | None = None) -
             _is_derivative(book),
             narrow(parts.main).casefold() not in narrow(words).casefold(),
             -len(parts.main) if is_in_query else len(parts.main),
-            -printings[match.fit, _first_author(book)],  # a retelling is seldom reprinted
+            -printings[match.fit, first_author(book)],  # a retelling is seldom reprinted
             bool(parts.others),
             int(volume) if volume.isdecimal() else "上中下".find(volume),
             -int(edition) if edition.isdecimal() else bool(edition),
@@ -99,26 +101,31 @@ def is_title_of(title: str, book: Book) -> bool:
     main, fit = key(parts.main), _best_fit(_matches(title, [book], None))
     if fit == Fit.OTHER_PRINTING:  # A record that names no edition denies none.
         written = titles.value(VOLUME, titles.split(titles.without_notes(title)).volume)
-        recorded = titles.value(VOLUME, book.volume or parts.volume) or "1"
-        return written in (None, recorded) and not _edition(book)
+        return written in (None, stated_volume(book) or "1") and not edition_of(book)
     if fit == Fit.LIKELY:
         # A dropped or swapped letter is a typo. A changed one may be Macro- for Microeconomics.
         is_slip = len(words) != len(main) or sorted(words) == sorted(main)
         return is_slip and len(main) > 9 and main.isascii() and OSA.distance(words, main) == 1
     if fit == Fit.PARTIAL:  # People cut a long title short, and a short one is another book's.
-        is_long = len(words.encode()) >= 18 and (
-            len(main.encode()) >= 45 or not narrow(title).rstrip(" )")[-2:].strip(".")
-        )
-        return (is_long and main.startswith(words)) or words in map(key, parts.others)
+        is_cut = len(main.encode()) >= 45 or not narrow(title).rstrip(" )")[-2:].strip(".")
+        is_start = is_cut and len(words.encode()) >= 18 and main.startswith(words)
+        return is_start or words in map(key, parts.others)
     return fit == Fit.EXACT or (fit == Fit.SHORTENED and len(main) >= 2 * len(words))
 
 
 def volume_in(book: Book) -> str | None:
-    is_roman = (
-        titles.with_arabic_volume(book.title) != narrow(book.title) and not book.title.isascii()
-    )
-    stated = titles.split(book.title).volume if is_roman else titles.volume_of(book.title)
-    return titles.value(VOLUME, book.volume or stated)
+    if titles.with_arabic_volume(book.title) != narrow(book.title) and not book.title.isascii():
+        return stated_volume(book)  # It is a Roman numeral.
+    return titles.value(VOLUME, book.volume or titles.volume_of(book.title))
+
+
+def stated_volume(book: Book) -> str | None:
+    """Return the book's volume, even where it is only a number at the end of the title."""
+    return titles.value(VOLUME, book.volume or titles.split(book.title).volume)
+
+
+def edition_of(book: Book) -> str | None:
+    return titles.value(EDITION, book.edition or titles.split(book.title).edition)
 
 
 def _matches(words: str, books: list[Book], author: str | None) -> list[Match]:
@@ -165,8 +172,8 @@ def _match(words: str, book: Book, author: str | None) -> Match:
 def _names(book: Book) -> Iterator[tuple[str, str | None]]:
     """Yield the key of each name for the book, with the volume that this name leaves out."""
     parts, reading = titles.split(book.title), titles.split(book.title_reading or "").main
-    volume = titles.value(VOLUME, book.volume or parts.volume)
-    for name in (parts.main, _ARTICLE.sub("", parts.main), parts.parallel, reading):
+    volume = stated_volume(book)
+    for name in (parts.main, titles.ARTICLE.sub("", parts.main), parts.parallel, reading):
         if name and key(name):
             yield key(name), volume
     for whole in (book.title, titles.with_arabic_volume(book.title), nickname(book)):
@@ -191,9 +198,9 @@ def _fit_to_name(query: str, name: str, book: Book, volume: str | None) -> tuple
         if edition or asked or not _may_be_transliterated_name("".join(strange), book):
             return (Fit.RELATED if len(name) * 3 >= len(query) else Fit.NONE), False
         return Fit.LIKELY, False
-    if (asked and titles.value(VOLUME, asked[0]) != (volume or "1")) or (
-        edition and titles.value(EDITION, edition[0]) != (_edition(book) or "1")
-    ):
+    is_other_volume = asked and titles.value(VOLUME, asked[0]) != (volume or "1")
+    is_other_edition = edition and titles.value(EDITION, edition[0]) != (edition_of(book) or "1")
+    if is_other_volume or is_other_edition:
         return Fit.OTHER_PRINTING, False
     return Fit.EXACT, bool(asked) or not volume
 
@@ -207,9 +214,8 @@ def _loose_fit(words: str, book: Book) -> Fit:
     fields = (book.title, book.volume, book.title_reading, book.series, book.publisher)
     held = " ".join(filter(None, (*fields, *_people(book))))
     latin = [key(word) for word in re.findall(r"[\w+#']+", narrow(held))]
-    if wanted and all(
-        word in (latin if word.isascii() and len(word) < 5 else key(held)) for word in wanted
-    ):
+    holds = (word in (latin if word.isascii() and len(word) < 5 else key(held)) for word in wanted)
+    if wanted and all(holds):
         return Fit.PARTIAL
     letters = iter(key(main))
     is_short = not left.isascii() and 3 <= len(left) <= _LONGEST_NICKNAME
@@ -223,9 +229,8 @@ def _people(book: Book) -> list[str]:
 
 def _without_people(rest: str, book: Book) -> str:
     """Remove the names of the book's people from what is left of a query."""
-    spellings = {
-        key(part) for name in _people(book) for part in (name, *re.split(r"[ ・=.]", name))
-    }
+    parts = (part for name in _people(book) for part in (name, *re.split(r"[ ・=.]", name)))
+    spellings = set(map(key, parts))
     # A Japanese name is often stored unparted, and its family name is the first two characters.
     spellings |= {key(name)[:2] for name in book.names if not name.isascii()}
     for *given, family in (re.split(r"[ ・.]+", name) for name in book.names):
@@ -246,13 +251,5 @@ def _may_be_transliterated_name(words: str, book: Book) -> bool:
     return bool(is_spelt_out) and key(words).isascii() not in scripts
 
 
-def _edition(book: Book) -> str | None:
-    return titles.value(EDITION, book.edition or titles.split(book.title).edition)
-
-
 def _is_derivative(book: Book) -> bool:
     return bool(_DERIVATIVE.search(" ".join((*titles.split(book.title).others, book.series or ""))))
-
-
-def _first_author(book: Book) -> str:
-    return key(book.authors[0]) if book.authors else book.isbn

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from react_agent.language.numbers import KANJI_NUMBER, kanji_value
+from react_agent.language.numbers import KANJI_NUMBER, ORDINALS, kanji_value
 from react_agent.support.text import narrow
 
 _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
@@ -25,8 +25,8 @@ _NOTE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")
 _PRINTING_NOTE = re.compile(
     r"(?i)\W*(?:第?[\d上中下前後IVX]{1,4}[巻編]?|vol\w*\.? ?\d+|.*版|.* ed(?:ition)?)\W*"
 )
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 
+ARTICLE = re.compile("(?i)^(?:the|an?) ")
 _N = rf"\d{{1,3}}|{KANJI_NUMBER}"
 _PART = "[上中下]|[前後]編"
 # These two read a key, which has no spaces or punctuation.
@@ -35,7 +35,7 @@ VOLUME = re.compile(
 )
 EDITION = re.compile(
     rf"(?:改訂|増補)?第?({_N})版|(\d{{1,2}})(?:st|nd|rd|th)?(?:edition|ed(?![a-z]))"
-    rf"|({'|'.join(_ORDINALS)})edition|((?:新装|愛蔵|完全|改訂|増補|決定|特装|普及|新)+版)"
+    rf"|({'|'.join(ORDINALS)})edition|((?:新装|愛蔵|完全|改訂|増補|決定|特装|普及|新)+版)"
 )
 _SEPARATOR = re.compile(r" ?[:=] | : |[~〜―—]+|\. (?=\d|第|vol)", re.IGNORECASE)
 _VOLUME_IN_TITLE = re.compile(
@@ -47,7 +47,7 @@ _VOLUME_IN_TITLE = re.compile(
 )
 _EDITION_IN_TITLE = re.compile(
     rf"[ ,]*[(\[【]?((?:改訂|増補)?第(?:{_N})版|(?:新装|愛蔵|完全|改訂|増補|決定|特装|普及|新)+版"
-    rf"|\b(?:\d{{1,2}}(?:st|nd|rd|th)|{'|'.join(_ORDINALS)}) ed(?:ition\b|\.))[)\]】]?",
+    rf"|\b(?:\d{{1,2}}(?:st|nd|rd|th)|{'|'.join(ORDINALS)}) ed(?:ition\b|\.))[)\]】]?",
     re.IGNORECASE,
 )
 
@@ -91,8 +91,9 @@ def with_arabic_volume(title: str) -> str:
 
 def without_notes(title: str) -> str:
     """Remove what people add to a title, such as 【中古】, (新潮文庫) or (Dune, #1)."""
+    text = narrow(title)
     text = _TAG.sub(
-        lambda tag: f" {tag[0][1:-1]} " if "版" in tag[0] and tag.start() else " ", narrow(title)
+        lambda tag: f" {tag[0][1:-1]} " if "版" in tag[0] and tag.start() else " ", text
     )
     while (note := _NOTE.search(text, 1)) and not _PRINTING_NOTE.fullmatch(note[0]):
         text = text[: note.start()]
@@ -105,13 +106,9 @@ def with_parts(title: str, volume: str, edition: str) -> str:
     if not (volume or edition):
         return title
     parts = split(title := without_notes(title))
-    volume = (
-        ""
-        if not volume or value(VOLUME, parts.volume) == volume
-        else f"第{volume}巻"
-        if volume.isdecimal()
-        else volume
-    )
+    if value(VOLUME, parts.volume) == volume:
+        volume = ""
+    volume = f"第{volume}巻" if volume.isdecimal() else volume
     return " ".join(filter(None, (title, volume, "" if parts.edition else edition)))
 
 
@@ -142,6 +139,6 @@ def value(pattern: re.Pattern[str], text: str | None) -> str | None:
         return None
     found = pattern.search(letters)
     word = found[found.lastindex or 0] if found else letters
-    if word in _ORDINALS:
-        return str(_ORDINALS.index(word) + 1)
+    if word in ORDINALS:
+        return str(ORDINALS.index(word) + 1)
     return str(kanji_value(word)) if re.fullmatch(_N, word) else word

@@ -1,1 +1,1 @@
-"""The `react-agent` command. Each subcommand imports what it needs only when it runs."""
+"""The `react-agent` command, with a module for each subcommand."""

@@ -5,36 +5,35 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
+from react_agent.agent import asking, replaying
 from react_agent.cli import agent_options, trace
-from react_agent.cli.agent_options import FromStep, Given, Replay, with_agent_options
-from react_agent.cli.output import show, show_notices
+from react_agent.cli.agent_options import Given, with_agent_options
+from react_agent.cli.flags import Verbose
+from react_agent.cli.output import show
+from react_agent.core.recording import RECORDING_MARK, save_run
+from react_agent.files.output import Output
 from react_agent.support.progress import say
 
 
 @with_agent_options()
 def ask(
     given: Given,
-    question: Annotated[str | None, Argument(help="The question; - reads it from stdin.")] = None,
+    question: agent_options.Question = None,
     as_json: Annotated[bool, Option("--json", help="Print the whole Run.")] = False,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Show the loop on stderr.")] = False,
+    verbose: Verbose = False,
     record: Annotated[Path | None, Option(metavar="FILE", help="Save the Run.")] = None,
-    replay: Replay = None,
-    from_step: FromStep = None,
+    replay: agent_options.Replay = None,
+    from_step: agent_options.FromStep = None,
 ) -> None:
     """Answer one question."""
-    from react_agent.agent import asking, replaying
-    from react_agent.core.recording import RECORDING_MARK, save_run
-    from react_agent.files.output import Output
-
     question, saved = agent_options.read_question(question, replay, from_step)
     output = record and Output(record, RECORDING_MARK, replay)
-    show_notices(verbose=verbose)
+    agent = agent_options.load_agent(given, saved)
     on_step = trace.show_step if verbose else None
     try:
-        with redirect_stdout(sys.stderr):  # a user's own tool may print
-            agent = agent_options.load_agent(given, saved)
+        with redirect_stdout(sys.stderr):  # A user's own tool may print.
             if saved and from_step is None:
                 run = replaying.replay(agent, saved, question, on_step)
             else:

@@ -7,12 +7,16 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from react_agent.agent.options import as_list
 from react_agent.cli import agent_options, results
 from react_agent.cli.agent_options import Given, with_agent_options
+from react_agent.cli.flags import Fresh
 from react_agent.cli.output import show
+from react_agent.lab.audit import hidden_names
+from react_agent.lab.audit.audit import Audit
+from react_agent.lab.scoring.gates import Gate
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.progress import say
 
@@ -23,23 +27,14 @@ DEFAULT_MAX_DROP = 0.25
 def audit(
     given: Given,
     out: Annotated[Path, Option(metavar="DIR", help="The audit's folder.")],
-    files: Annotated[
-        list[str] | None, Argument(metavar="TOOLS…", help="Anything that --tools takes.")
-    ] = None,
-    questions: Annotated[
-        Path | None, Option(metavar="FILE", help="Use these, and write none.")
-    ] = None,
-    model: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="As for ask. Give it again for another model."),
-    ] = None,
+    files: agent_options.Tools = None,
+    questions: Annotated[Path | None, Option(metavar="FILE", help="Write none; use these.")] = None,
+    model: Annotated[list[str] | None, Option(metavar="NAME", help="Repeat for several.")] = None,
     each: Annotated[int, Option(metavar="N", min=1, max=50, help="Questions for each tool.")] = 4,
     writer: Annotated[
         str | None, Option(metavar="MODEL", help="Writes the questions. Default: --model.")
     ] = None,
-    fresh: Annotated[
-        bool, Option("--fresh", help="Score again, in place of the old scores.")
-    ] = False,
+    fresh: Fresh = False,
     baseline: results.Baseline = None,
     max_drop: results.MaxDrop = None,
     fail_if_worse: results.FailIfWorse = False,
@@ -51,17 +46,14 @@ def audit(
     It calls no tool, and the same command resumes.
     """
     require_extra("lab")
-    from react_agent.lab.audit import hidden_names
-    from react_agent.lab.audit.audit import Audit
-    from react_agent.lab.scoring.gates import Gate
-
     given = given | agent_options.as_tools(files)
     if "tools" not in given:
         raise UsageError("Name the tools to audit, as in: react-agent audit servers.json --out DIR")
     with redirect_stdout(sys.stderr):
         job = Audit(given | {"model": model}, out, questions, baseline, each, writer, fresh)
     say(f"Auditing with the model {' and '.join(job.models)}: {job.time_needed()}")
-    job.write_questions(lambda: results.resumable("Writing questions", out))
+    with results.resumable("Writing questions", out) as progress:
+        job.write_questions(progress)
     with results.resumable("Scoring", out) as progress:
         spec = job.score(progress)
     gate = Gate(fail_if_worse, max_drop, min_accuracy, [spec.variants[0].wording], job.saved)

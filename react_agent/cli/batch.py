@@ -4,20 +4,26 @@ import sys
 from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from react_agent.cli import agent_options
-from react_agent.cli.agent_options import Encoding, Given, with_agent_options
-from react_agent.cli.output import show_notices
-from react_agent.cli.records import Fields, SheetName, tally
+from react_agent.agent.loaded import LoadedAgent
+from react_agent.batch import table
+from react_agent.batch.jobs import is_stuck
+from react_agent.batch.journal import read_runs
+from react_agent.batch.questions import QuestionFile
+from react_agent.batch.running import Batch, run_batch
+from react_agent.books.fields import FIELDS, read_fields
+from react_agent.cli import agent_options, flags
+from react_agent.cli.agent_options import Given, with_agent_options
+from react_agent.cli.output import tally
+from react_agent.core.outcome import doubts
+from react_agent.older_releases.journals import move_runs_out_of
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar, say
-
-if TYPE_CHECKING:
-    from react_agent.agent.loaded import LoadedAgent
-    from react_agent.batch.running import Batch
+from react_agent.toolsets.books.subject import is_miss, sheet_cells
+from react_agent.toolsets.registry import has_book_tools
 
 
 @with_agent_options()
@@ -26,39 +32,24 @@ def batch(
     file: Annotated[
         Path, Argument(help="A question a line; or CSV, xlsx or JSON Lines with `question`.")
     ],
-    out: Annotated[
-        Path,
-        Option(
-            metavar="FILE", help="Gets a Run a line, in input order; or a table, if .csv or .xlsx."
-        ),
-    ],
+    out: Annotated[Path, Option(metavar="FILE", help="A sheet (.csv, .xlsx), or a Run a line.")],
     concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 4,
-    fresh: Annotated[bool, Option("--fresh", help="Run everything again.")] = False,
+    fresh: flags.Fresh = False,
     retry: Annotated[
         bool, Option("--retry", help="Ask again where the book was ambiguous or not found.")
     ] = False,
-    fields: Fields = None,
+    fields: flags.Fields = None,
     column: Annotated[
         str | None, Option(metavar="NAME", help="The question column's heading or number.")
     ] = None,
-    sheet: SheetName = None,
-    encoding: Encoding = None,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Show what MCP servers say.")] = False,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    verbose: flags.Verbose = False,
 ) -> None:
     """Answer a file of questions, and write the answers as a sheet.
 
     The same command resumes, and a result sheet can be the next input.
     """
-    from react_agent.batch import table
-    from react_agent.batch.journal import read_runs
-    from react_agent.batch.questions import QuestionFile
-    from react_agent.batch.running import Batch, run_batch
-    from react_agent.books.fields import FIELDS, read_fields
-    from react_agent.older_releases.journals import move_runs_out_of
-    from react_agent.toolsets.books.subject import is_miss, sheet_cells
-    from react_agent.toolsets.registry import has_book_tools
-
-    show_notices(verbose=verbose)
     if (names := read_fields(fields)) and not table.is_table(out):
         raise UsageError(
             "--fields adds columns, so --out must end in .csv or .xlsx. "
@@ -92,12 +83,8 @@ def batch(
     raise Exit(0 if is_complete else 1)
 
 
-def _report(job: "Batch", agent: "LoadedAgent", reused: int) -> bool:
+def _report(job: Batch, agent: LoadedAgent, reused: int) -> bool:
     """Say how the runs ended, and return whether every one was answered."""
-    from react_agent.batch.jobs import is_stuck
-    from react_agent.batch.journal import read_runs
-    from react_agent.core.outcome import doubts
-
     statuses, outages = Counter[str](), list[str]()
     stuck = doubted = writes = 0
     for run in read_runs(job.runs_path):

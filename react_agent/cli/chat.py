@@ -3,32 +3,24 @@
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
-from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Exit
 
+from react_agent.agent.asking import Interrupted, ask, ready_model
 from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import Given, with_agent_options
-from react_agent.cli.output import show, show_notices
+from react_agent.cli.flags import Verbose
+from react_agent.cli.output import show
+from react_agent.core.approval import AskTheUser, Call, Consent
+from react_agent.core.run import Run
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
 from react_agent.support.text import narrow, to_json
 
-if TYPE_CHECKING:
-    from react_agent.core.approval import Call, Consent
-
 
 @with_agent_options()
-def chat(
-    given: Given,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Show the whole loop.")] = False,
-) -> None:
+def chat(given: Given, verbose: Verbose = False) -> None:
     """Hold a conversation. Piped, each line is a turn."""
-    from react_agent.agent.asking import Interrupted, ask, ready_model
-    from react_agent.core.approval import AskTheUser
-    from react_agent.core.run import Run
-
-    show_notices(verbose=verbose)
     all_ok, is_live = True, sys.stdin.isatty()
     if is_live and not given.get("allow_writes"):
         given["approve"] = AskTheUser(_ask_for_consent)
@@ -62,7 +54,7 @@ def chat(
     raise Exit(0 if is_live or (all_ok and not is_waiting) else 1)
 
 
-def _ask_for_consent(call: "Call") -> "Consent":
+def _ask_for_consent(call: Call) -> Consent:
     say(f"{call.tool} {to_json(call.arguments)}", "yellow", "This call may write: ")
     say("Allow it? [y/N]" if call.effect else "Allow it? [y/N/always]")
     reply = narrow(sys.stdin.readline()).strip().lower()

@@ -2,33 +2,28 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from typer import Exit
 
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import LOADS_TOOLS, SHAPES_PROMPT
+from react_agent.books.book import CREDITS
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show
+from react_agent.models.loading import needs_download
+from react_agent.models.protocol import Model, Request
+from react_agent.schemas.walking import object_schema
 from react_agent.support.errors import ModelFailure, Unavailable, UsageError
 from react_agent.support.text import clip, one_line
-
-if TYPE_CHECKING:
-    from react_agent.agent.loaded import LoadedAgent
-    from react_agent.models.protocol import Model
-    from react_agent.support.threads import Deadline
+from react_agent.support.threads import Deadline, OutOfTime, start
 
 _PROBE_ISBN = "9784865283501"
 
 
-@with_agent_options(
-    LOADS_TOOLS | SHAPES_PROMPT, without=("max_steps", "instructions"), like_ask=True
-)
+@with_agent_options(LOADS_TOOLS | SHAPES_PROMPT, ("max_steps", "instructions"), like_ask=True)
 def doctor(given: Given) -> None:
     """Check the model, the search and each book source."""
-    from react_agent.books.book import CREDITS
-    from react_agent.support.threads import start
-
     agent = agent_options.load_agent(given)
     book_sources = agent.toolbox.environment.book_sources
     show(f"Prompt set: {agent.setup.prompts.ref}\nData folder: {agent.env_vars.home}")
@@ -43,24 +38,20 @@ def doctor(given: Given) -> None:
     for name, outcome in {name: start(probe) for name, probe in probes.items()}.items():
         try:
             note = outcome.result()
-            show(
-                f"ok    {name}"
-                + (f" ({agent.env_vars.mask(note)})" if isinstance(note, str) else "")
-            )
+            remark = f" ({agent.env_vars.mask(note)})" if isinstance(note, str) else ""
+            show(f"ok    {name}{remark}")
         except (Unavailable, ModelFailure, UsageError) as error:
             failed = True
             show(f"FAIL  {name}: {clip(one_line(agent.env_vars.mask(str(error))), 400)}")
     raise Exit(1 if failed else 0)
 
 
-def _try_search(agent: "LoadedAgent") -> None:
+def _try_search(agent: LoadedAgent) -> None:
     # A title outside the sample, so that the catalogue cannot answer for the services.
     agent.toolbox.environment.search("吾輩は猫である")
 
 
-def _try_model(agent: "LoadedAgent") -> str:
-    from react_agent.models.loading import needs_download
-    from react_agent.support.threads import Deadline, OutOfTime
+def _try_model(agent: LoadedAgent) -> str:
 
     if needs_download(agent.model_name, agent.env_vars):
         return "not tried; it is made ready at its first use"
@@ -74,11 +65,8 @@ def _try_model(agent: "LoadedAgent") -> str:
     return f"{notes}; adjustments: {adjustments}"
 
 
-def _probe(model: "Model", deadline: "Deadline", engine: str) -> str:
+def _probe(model: Model, deadline: Deadline, engine: str) -> str:
     """Make one request as each engine would. Only the engine in use has to work."""
-    from react_agent.models.protocol import Request
-    from react_agent.schemas.walking import object_schema
-
     model.complete(Request.from_text("Reply with OK.", stop=["\nObservation:"], deadline=deadline))
     parameters = object_schema(isbn="string")
     tool = {"name": "book", "description": "Looks up an ISBN.", "parameters": parameters}

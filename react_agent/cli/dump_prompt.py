@@ -1,12 +1,13 @@
 """The `dump-prompt` command."""
 
 import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+from react_agent.agent.asking import first_prompt
 from react_agent.agent.options import LOADS_TOOLS, SHAPES_PROMPT
+from react_agent.agent.replaying import prompt_at
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import FromStep, Given, Replay, with_agent_options
 from react_agent.support.errors import UsageError
@@ -16,12 +17,10 @@ from react_agent.support.text import printable
 @with_agent_options(LOADS_TOOLS | SHAPES_PROMPT, like_ask=True)
 def dump_prompt(
     given: Given,
-    question: Annotated[str | None, Argument(help="The question; - reads it from stdin.")] = None,
+    question: agent_options.Question = None,
     replay: Replay = None,
     from_step: FromStep = None,
-    mermaid: Annotated[
-        bool, Option("--mermaid", help="With --engine graph: print the graph.")
-    ] = False,
+    mermaid: Annotated[bool, Option("--mermaid", help="Print the graph engine's graph.")] = False,
     measure: Annotated[
         str | None, Option(metavar="probability", help="Print the prompt that audit scores by.")
     ] = None,
@@ -37,12 +36,9 @@ def dump_prompt(
 
         print(GRAPH.get_graph().draw_mermaid())
         return
-    from react_agent.agent.asking import first_prompt
-    from react_agent.agent.replaying import prompt_at
 
     question, saved = agent_options.read_question(question, replay, from_step)
-    with redirect_stdout(sys.stderr):  # A user's file may print as it loads.
-        agent = agent_options.load_agent(given | ({"measure": measure} if measure else {}), saved)
+    agent = agent_options.load_agent(given | ({"measure": measure} if measure else {}), saved)
     if saved and from_step is not None:
         prompt = prompt_at(agent, saved, from_step)
     else:

@@ -4,41 +4,38 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from react_agent.cli import results
-from react_agent.cli.help import GroupedCommand
-from react_agent.cli.output import show, show_notices
+from react_agent.cli.flags import Fresh, GroupedCommand, Verbose, use_env_file
+from react_agent.cli.output import show
+from react_agent.lab.baseline import load_baseline
+from react_agent.lab.dry_run import describe_plan
+from react_agent.lab.folder import CHANGES, read_manifest
+from react_agent.lab.manifest import StoredVariant
+from react_agent.lab.optimize import optimizer
+from react_agent.lab.running import run_spec
+from react_agent.lab.scoring.gates import Gate, read_gate
+from react_agent.lab.spec import Spec, check_expected_tools, load_spec
+from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.progress import say
 from react_agent.support.text import counted
 
-if TYPE_CHECKING:
-    from react_agent.lab.manifest import StoredVariant
-    from react_agent.lab.scoring.gates import Gate
-    from react_agent.lab.spec import Spec
-    from react_agent.lab.variants import Variant
-
-app = Typer(
-    name="experiment",
-    help="Compare wordings that you wrote, on questions that you wrote.",
-    no_args_is_help=True,
-)
+experiment = Typer()
 
 SpecFile = Annotated[Path, Argument(metavar="SPEC")]
 
 
-@app.command(cls=GroupedCommand)
+@experiment.command(cls=GroupedCommand)
 def run(
     spec_file: SpecFile,
     out: Annotated[Path | None, Option(metavar="DIR", help="The experiment's folder.")] = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Show the prompts, and what it would cost and could show.")
-    ] = False,
-    fresh: Annotated[bool, Option("--fresh", help="Run everything again.")] = False,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Show what MCP servers say.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the prompts and the cost.")] = False,
+    fresh: Fresh = False,
+    verbose: Verbose = False,
     fail_if_worse: results.FailIfWorse = False,
     max_drop: results.MaxDrop = None,
     baseline: results.Baseline = None,
@@ -46,37 +43,28 @@ def run(
     junit: results.Junit = None,
 ) -> None:
     """Run an experiment and report on it. The same command resumes."""
-    from react_agent.lab.dry_run import dry_run as describe
-    from react_agent.lab.running import run_spec
-
-    show_notices(verbose=verbose)
     spec = _load(spec_file)
     if dry_run:
-        show("\n".join(describe(spec)))
+        show("\n".join(describe_plan(spec)))
         return
     if not out:
         raise UsageError("Name a folder for the results with --out DIR.")
     gate = _gate(spec.variants, out, baseline, fail_if_worse, max_drop, min_accuracy)
     with results.resumable("Running", out) as progress:
-        counts = run_spec(spec, out, progress, fresh=fresh)
-    say(f"{counted(counts.total, 'run')}, {counts.reused} reused.")
+        total, reused = run_spec(spec, out, progress, fresh=fresh)
+    say(f"{counted(total, 'run')}, {reused} reused.")
     raise Exit(results.exit_status(results.report(out, gate, junit)))
 
 
-@app.command()
+@experiment.command()
 def optimize(
     spec_file: SpecFile,
     out: Annotated[Path, Option(metavar="DIR", help="Gets the changes, and their test.")],
     budget: Annotated[int, Option(metavar="N", help="Model calls in all.")],
-    rewriter: Annotated[
-        str | None, Option(metavar="MODEL", help="Default: the agent's own.")
-    ] = None,
+    rewriter: Annotated[str | None, Option(metavar="MODEL", help="Default: the agent's.")] = None,
 ) -> None:
     """Improve the first variant's descriptions. The same command resumes."""
     require_extra("lab")
-    from react_agent.lab.folder import CHANGES
-    from react_agent.lab.optimize import optimizer
-
     with results.resumable("Optimising", out) as progress:
         found = optimizer.optimize(_load(spec_file), out, budget, rewriter, progress)
     show(found.diff or "No rewrite won its test, so the descriptions stay as they were.")
@@ -86,7 +74,7 @@ def optimize(
     report(out)
 
 
-@app.command(cls=GroupedCommand)
+@experiment.command(cls=GroupedCommand)
 def report(
     folder: Annotated[Path, Argument(metavar="DIR")],
     fail_if_worse: results.FailIfWorse = False,
@@ -100,9 +88,6 @@ def report(
     With no flag of a gate, the folder's last gate holds.
     """
     require_extra("lab")
-    from react_agent.lab.folder import read_manifest
-    from react_agent.lab.scoring.gates import read_gate
-
     if baseline or fail_if_worse or max_drop is not None or min_accuracy is not None:
         variants = [variant for variant in read_manifest(folder).variants if variant.is_compared]
         gate = _gate(variants, folder, baseline, fail_if_worse, max_drop, min_accuracy)
@@ -112,29 +97,24 @@ def report(
 
 
 def _gate(
-    variants: "Sequence[Variant | StoredVariant]",
+    variants: Sequence[Variant | StoredVariant],
     out: Path,
     baseline: Path | None,
     fail_if_worse: bool,
     max_drop: float | None,
     min_accuracy: float | None,
-) -> "Gate":
+) -> Gate:
     require_extra("lab")
-    from react_agent.lab.baseline import load_baseline
-    from react_agent.lab.scoring.gates import Gate
-
     with redirect_stdout(sys.stderr):  # A user's scorer may print.
         saved = load_baseline(baseline, variants, out) if baseline else None
     wordings = list(dict.fromkeys(variant.wording for variant in variants))
     return Gate(fail_if_worse, max_drop, min_accuracy, wordings, saved)
 
 
-def _load(path: Path) -> "Spec":
-    from react_agent.files.output import env_file
-    from react_agent.lab.spec import check_expected_tools, load_spec
+def _load(path: Path) -> Spec:
 
     with redirect_stdout(sys.stderr):  # A user's file may print as it loads.
         spec = load_spec(path)
     check_expected_tools(spec)
-    env_file.set(spec.variants[0].agent.options.env_file)
+    use_env_file(spec.variants[0].agent.options.env_file)
     return spec

@@ -3,65 +3,47 @@
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from react_agent.cli.agent_options import Encoding, EnvFile
-from react_agent.cli.records import (
-    ALL_SOURCES,
-    Column,
-    Fields,
-    Offline,
-    SheetName,
-    Sources,
-    open_book_sources,
-    tally,
-)
+from react_agent.books.citations import FORMATS, MARK
+from react_agent.books.fields import read_fields
+from react_agent.books.lookup import BookSources, Lookup
+from react_agent.books.sheets.book_list import read_books
+from react_agent.books.sheets.fill import Filler
+from react_agent.cli import flags
+from react_agent.cli.output import tally
+from react_agent.cli.records import ALL_SOURCES
+from react_agent.files.output import Output
+from react_agent.files.reading import read_bytes
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.progress import Progress, progress_bar, say
-
-if TYPE_CHECKING:
-    from react_agent.books.sheets.fill import Filler
-    from react_agent.files.output import Output
 
 NamedColumn = Annotated[str | None, Option(metavar="NAME", help="Its heading or number.")]
 
 
 def fill(
-    file: Annotated[
-        Path, Argument(help="A CSV, TSV or xlsx file, or a list in Markdown or plain text.")
-    ],
+    file: Annotated[Path, Argument(help="CSV, TSV, xlsx, or a list in Markdown or plain text.")],
     out: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE", help="Gets the file, with columns added. A filled sheet may be its own."
-        ),
+        Path | None, Option(metavar="FILE", help="Gets the filled sheet, and may be the input.")
     ] = None,
-    fields: Fields = None,
-    into_empty: Annotated[
-        bool, Option("--into-empty", help="Fill the empty cells of your own columns.")
-    ] = False,
+    fields: flags.Fields = None,
+    into_empty: Annotated[bool, Option("--into-empty", help="Fill your own empty cells.")] = False,
     format: Annotated[
         str | None, Option(metavar="bibtex|csl|ris", help="Give citations, and no sheet.")
     ] = None,
-    sheet: SheetName = None,
-    column: Column = None,
+    sheet: flags.Sheet = None,
+    column: flags.Column = None,
     title_column: NamedColumn = None,
     author_column: NamedColumn = None,
-    sources: Sources = ALL_SOURCES,
-    encoding: Encoding = None,
-    offline: Offline = False,
-    env_file: EnvFile = None,
+    sources: flags.Sources = ALL_SOURCES,
+    encoding: flags.Encoding = None,
+    offline: flags.Offline = False,
+    env_file: flags.EnvFile = None,
 ) -> None:
     """Add book details to a sheet of ISBNs or titles."""
-    from react_agent.books.citations import FORMATS, MARK
-    from react_agent.books.fields import read_fields
-    from react_agent.books.sheets.book_list import read_books
-    from react_agent.books.sheets.fill import Filler
-    from react_agent.files.output import Output
-    from react_agent.files.reading import read_bytes
-
     if format and format.lower() not in FORMATS:
         raise unknown("format", format, FORMATS)
     if not (out or format):
@@ -69,16 +51,17 @@ def fill(
     given = {"isbn": column, "title": title_column, "author": author_column}
     named = {name: text for name, text in given.items() if text}
     table = read_books(read_bytes(file), str(file), sheet, encoding, may_be_titles=not named)
-    book_sources = open_book_sources(sources, offline, env_file)
+    book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
     filler = Filler(book_sources, file, table, read_fields(fields), named, into_empty)
     output = Output(out, MARK, file) if out and format else None
     if out and not format:
         filler.open_output(out)
     say(f"Columns used. {filler.columns_used()}.", "dim")
     with progress_bar("Filling") as progress:
-        statuses = (
-            _cite(filler, format.lower(), output, progress) if format else filler.write(progress)
-        )
+        if format:
+            statuses = _cite(filler, format.lower(), output, progress)
+        else:
+            statuses = filler.write(progress)
     if filler.passed_over:
         say(f"{filler.passed_over} rows are totals or not books, and were passed over.", "dim")
     is_complete = not statuses.keys() - {"found"}
@@ -87,11 +70,7 @@ def fill(
     raise Exit(0 if is_complete else 1)
 
 
-def _cite(
-    filler: "Filler", format: str, output: "Output | None", progress: Progress
-) -> Counter[str]:
-    from react_agent.books.citations import FORMATS
-    from react_agent.books.lookup import Lookup
+def _cite(filler: Filler, format: str, output: Output | None, progress: Progress) -> Counter[str]:
 
     rows = list(filler.look_up(progress, skip_found=False))
     found = []

@@ -4,17 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from react_agent.cli.agent_options import EnvFile
-from react_agent.cli.records import (
-    ALL_SOURCES,
-    Fields,
-    Format,
-    Offline,
-    Sources,
-    chosen_fields,
-    open_book_sources,
-    show_results,
-)
+from react_agent.books.finder import DEFAULT_LIMIT, find_in
+from react_agent.books.lookup import BookSources
+from react_agent.cli import flags, records
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.progress import say
 
 
@@ -23,23 +16,19 @@ def find(
         list[str] | None, Argument(metavar="WORDS", help="A title, an author or both.")
     ] = None,
     author: Annotated[str | None, Option(metavar="NAME", help="Only books by this person.")] = None,
-    limit: Annotated[int, Option(metavar="N", help="The most books to show.")] = 10,
-    format: Format = "table",
-    fields: Fields = None,
-    sources: Sources = ALL_SOURCES,
-    offline: Offline = False,
-    env_file: EnvFile = None,
+    limit: Annotated[int, Option(metavar="N", help="The most books to show.")] = DEFAULT_LIMIT,
+    format: records.Format = "table",
+    fields: flags.Fields = None,
+    sources: flags.Sources = records.ALL_SOURCES,
+    offline: flags.Offline = False,
+    env_file: flags.EnvFile = None,
 ) -> None:
     """Find books by title or author, best first."""
-    from react_agent.books.finder import find_in
-
-    chosen, book_sources = (
-        chosen_fields(fields, format),
-        open_book_sources(sources, offline, env_file),
-    )
+    chosen = records.chosen_fields(fields, format)
+    book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
     results = find_in(book_sources, " ".join(words or ()), author, limit, chosen)
     if results[0].message:
         say(results[0].message, "yellow")
     if not results[0].book:
         raise Exit(1)
-    show_results(results, format, chosen)
+    records.show_results(results, format, chosen)

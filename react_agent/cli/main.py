@@ -8,56 +8,79 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from react_agent.cli import (
-    ask,
-    audit,
-    batch,
-    chat,
-    doctor,
-    dump_prompt,
-    experiment,
-    fill,
-    find,
-    lookup,
-    mcp,
-    memory,
-    prompts,
-    tools,
-    workbench,
-)
-from react_agent.cli.help import GroupedCommand, GroupedCommands
+from react_agent.cli.flags import GroupedCommand
 from react_agent.cli.output import show_notices
 from react_agent.support.errors import Outage, ReplayMismatch, UsageError
 from react_agent.support.progress import say
 from react_agent.support.text import one_line
 
-app = typer.Typer(
-    cls=GroupedCommands,
-    help="A ReAct agent for book questions, and a lab for measuring tool descriptions.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,  # its tracebacks can show keys among the locals
-    rich_markup_mode=None,
-)
-_COMMANDS: dict[str, list[Callable[..., None] | typer.Typer]] = {
-    "Ask": [ask.ask, batch.batch, chat.chat, dump_prompt.dump_prompt],
-    "Books, with no model": [lookup.lookup, find.find, fill.fill, mcp.mcp],
-    "Experiments": [experiment.app, audit.audit, workbench.workbench, prompts.app],
-    "Set-up": [doctor.doctor, tools.tools, memory.app],
+_COMMANDS = {
+    "Ask": {
+        "ask": "Answer one question.",
+        "batch": "Answer a file of questions, and write the answers as a sheet.",
+        "chat": "Hold a conversation. Piped, each line is a turn.",
+        "dump-prompt": "Print the exact prompt, with no key or network.",
+    },
+    "Books, with no model": {
+        "lookup": "Look up books by ISBN.",
+        "find": "Find books by title or author, best first.",
+        "fill": "Add book details to a sheet of ISBNs or titles.",
+        "mcp": "Serve the book tools to an MCP client, over stdio.",
+    },
+    "Experiments": {
+        "experiment": "Compare wordings that you wrote, on questions that you wrote.",
+        "audit": "Write questions for your tools, and find which a model mixes up.",
+        "workbench": "Try descriptions and questions in your browser.",
+        "prompts": "List, compare and copy prompt sets.",
+    },
+    "Set-up": {
+        "doctor": "Check the model, the search and each book source.",
+        "tools": "List tools with their size, and say which may write.",
+        "memory": "List, search and delete the agent's long-term notes.",
+    },
 }
-for group, commands in _COMMANDS.items():
-    for command in commands:
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, rich_help_panel=group)
-        else:
-            app.command(cls=GroupedCommand, rich_help_panel=group)(command)
+
+
+class _GroupedCommands(TyperGroup):
+    """The program, whose help lists its commands in groups."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for group, commands in _COMMANDS.items():
+            with formatter.section(group):
+                formatter.write_dl(list(commands.items()))
+
+
+def _build_app(chosen: str | None) -> typer.Typer:
+    """Build the program. Only the chosen command is imported, which keeps start-up quick."""
+    app = typer.Typer(
+        cls=_GroupedCommands,
+        callback=_before_any_command,
+        help="A ReAct agent for book questions, and a lab for measuring tool descriptions.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # Its tracebacks can show keys among the locals.
+        rich_markup_mode=None,
+    )
+    for commands in _COMMANDS.values():
+        for name, summary in commands.items():
+            command = _load(name.replace("-", "_")) if name == chosen else lambda: None
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name, help=summary, no_args_is_help=True)
+            else:
+                app.command(name, cls=GroupedCommand)(command)
+    return app
+
+
+def _load(name: str) -> Any:
+    return getattr(import_module(f"{__package__}.{name}"), name)
 
 
 def _show_version(wanted: bool) -> None:
@@ -68,7 +91,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _before_any_command(
     _: Annotated[
         bool,
@@ -105,6 +127,7 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     try:
+        app = _build_app(next((word for word in arguments if word[:1] != "-"), None))
         copy_context().run(app, arguments, prog_name="react-agent")
     except SystemExit as done:
         return int(done.code or 0)

@@ -5,15 +5,12 @@ from typing import Annotated
 from typer import Option
 
 from react_agent.agent.options import DECLARED, Options
-from react_agent.cli.agent_options import EnvFile
-from react_agent.cli.records import Offline
+from react_agent.cli.flags import EnvFile, Offline
 from react_agent.support.errors import require_extra
 
 
 def mcp(
-    prompt: Annotated[
-        str, Option(metavar="SET", help="The set that describes the tools.")
-    ] = "books",
+    prompt: Annotated[str, Option(metavar="SET", help="It describes the tools.")] = "books",
     search: Annotated[str | None, Option(metavar="NAME", help=DECLARED["search"].help)] = None,
     offline: Offline = False,
     env_file: EnvFile = None,
@@ -22,12 +19,5 @@ def mcp(
     require_extra("mcp")
     from react_agent.serve.mcp_server import serve
 
-    serve(
-        Options(
-            tools="search,book,find",
-            prompt=prompt,
-            search=search,
-            offline=offline,
-            env_file=env_file,
-        )
-    )
+    tools = "search,book,find"
+    serve(Options(tools=tools, prompt=prompt, search=search, offline=offline, env_file=env_file))

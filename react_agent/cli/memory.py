@@ -5,48 +5,41 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from react_agent.cli.agent_options import EnvFile
+from react_agent.cli.flags import EnvFile
 from react_agent.cli.output import show
+from react_agent.support.env_vars import EnvVars
 from react_agent.support.progress import say
 from react_agent.support.text import one_line, to_json
+from react_agent.toolsets.memory.toolset import open_notes
 
 if TYPE_CHECKING:
-    from react_agent.toolsets.memory.notes import Note, Notes
+    from react_agent.toolsets.memory.notes import Note
 
-app = Typer(
-    name="memory", help="List, search and delete the agent's long-term notes.", no_args_is_help=True
-)
+memory = Typer()
 
 AsJson = Annotated[bool, Option("--json", help="Print a list of {id, content}.")]
 _RESULTS = 10
 
 
-@app.command("list")
+@memory.command("list")
 def list_notes(name: str, as_json: AsJson = False, env_file: EnvFile = None) -> None:
     """List the notes under a name, newest first."""
-    _show(_open(name, env_file).all(), as_json)
+    _show(open_notes(name, EnvVars.load(env_file)).all(), as_json)
 
 
-@app.command()
+@memory.command()
 def search(name: str, query: str, as_json: AsJson = False, env_file: EnvFile = None) -> None:
     """Find notes as the agent does, best first."""
-    _show(_open(name, env_file).search(query, _RESULTS), as_json)
+    _show(open_notes(name, EnvVars.load(env_file)).search(query, _RESULTS), as_json)
 
 
-@app.command()
+@memory.command()
 def forget(
     name: str, note_id: Annotated[str, Argument(metavar="ID")], env_file: EnvFile = None
 ) -> None:
     """Delete one note."""
-    _open(name, env_file).forget(note_id)
+    open_notes(name, EnvVars.load(env_file)).forget(note_id)
     say("Forgotten.")
-
-
-def _open(name: str, env_file: EnvFile) -> "Notes":
-    from react_agent.support.env_vars import EnvVars
-    from react_agent.toolsets.memory.toolset import open_notes
-
-    return open_notes(name, EnvVars.load(env_file))
 
 
 def _show(notes: Sequence["Note"], as_json: bool) -> None:

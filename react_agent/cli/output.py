@@ -2,8 +2,10 @@
 
 import logging
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
+from operator import add
 
 from react_agent.support.progress import say
 from react_agent.support.text import one_line, printable
@@ -29,7 +31,6 @@ def show(text: str) -> None:
 
 def show_table(rows: Iterable[Mapping[str, str]]) -> None:
     """Print a table. Its first rows set the widths, so a long one is never held in memory."""
-
     from rich.cells import cell_len
 
     def cells(texts: Iterable[str]) -> list[str]:
@@ -43,27 +44,24 @@ def show_table(rows: Iterable[Mapping[str, str]]) -> None:
         return
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in chain(lines, (cells(row.values()) for row in rest)):
-        padded = (
-            text + " " * (most - cell_len(text)) for text, most in zip(line, widths, strict=True)
-        )
-        print("  ".join(padded).rstrip())
+        gaps = (" " * (most - cell_len(text)) for text, most in zip(line, widths, strict=True))
+        print("  ".join(map(add, line, gaps)).rstrip())
 
 
 def _show_wrapped(lines: list[list[str]]) -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
-    from rich.table import Column, Table
+    from rich.table import Table
     from rich.text import Text
 
-    titles, *rows = lines
-    # An ISBN or a figure is useless once broken; only prose may wrap.
-    columns = [
-        Column(
-            Text(title), overflow="fold", min_width=min(13, max(len(row[index]) for row in rows))
-        )
-        for index, title in enumerate(titles)
-    ]
-    table = Table(*columns, box=SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for row in rows:
+    table = Table(box=SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for title, *texts in zip(*lines, strict=True):
+        # An ISBN or a figure is useless once broken, so only prose may wrap.
+        table.add_column(Text(title), overflow="fold", min_width=min(13, max(map(len, texts))))
+    for row in lines[1:]:
         table.add_row(*map(Text, row))
     Console().print(table, crop=False)
+
+
+def tally(statuses: Counter[str]) -> str:
+    return ", ".join(f"{count} {status}" for status, count in statuses.most_common())

@@ -7,18 +7,19 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from react_agent.cli.output import show
+from react_agent.files.output import ANY_FILE, Output
+from react_agent.prompting.loading import default_ref, load, locked_hashes
+from react_agent.prompting.writing import editable_copy, to_toml
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
 from react_agent.support.text import difference
 
-app = Typer(name="prompts", help="List, compare and copy prompt sets.", no_args_is_help=True)
+prompts = Typer()
 
 
-@app.command("list")
+@prompts.command("list")
 def list_sets() -> None:
     """List the built-in sets and their hashes."""
-    from react_agent.prompting.loading import default_ref, locked_hashes
-
     notes = {
         default_ref(has_book_tools=books, has_users_tools=not books, needs_examples=is_local): (
             f"  (default{' for local' * is_local}{' with your own tools' * (not books)})"
@@ -30,28 +31,21 @@ def list_sets() -> None:
         show(f"{ref:<14} {sha256[:12]}{notes.get(ref, '')}")
 
 
-@app.command()
+@prompts.command()
 def diff(a: str, b: str) -> None:
     """Show how two sets differ, with `extends` resolved."""
-    from react_agent.prompting.loading import load
-    from react_agent.prompting.writing import to_toml
-
     if text := difference(to_toml(load(a).content), to_toml(load(b).content), a, b):
         show(text)
     else:
         say("The two sets are the same.")
 
 
-@app.command()
+@prompts.command()
 def new(
     name: Annotated[str, Argument(help="The file is NAME.toml.")],
     source: Annotated[str, Option("--from", metavar="REF", help="The set to copy.")] = "books",
 ) -> None:
     """Write a set to edit, which --prompt then takes. Prints its path."""
-    from react_agent.files.output import ANY_FILE, Output
-    from react_agent.prompting.loading import load
-    from react_agent.prompting.writing import editable_copy
-
     if not re.search(r"\w", Path(name).name):
         raise UsageError("Give the new set a name, as in: prompts new mine")
     path, text = Path(name.removesuffix(".toml") + ".toml"), editable_copy(load(source))

@@ -1,22 +1,21 @@
-"""What `lookup`, `find` and `fill` share: their options, and how they show records."""
+"""What `lookup` and `find` share: their formats, and how they show records."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
-from react_agent.cli.output import show_table
+from react_agent.books import citations, export
+from react_agent.books.fields import cells, read_fields
+from react_agent.books.lookup import SOURCES, Lookup
+from react_agent.cli.output import show_table, tally
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.progress import say
 
-if TYPE_CHECKING:
-    from react_agent.books.lookup import BookSources, Lookup
-
 _FORMATS = ("table", "jsonl", "csv", "bibtex", "csl", "ris")
-ALL_SOURCES = "openbd,ndl,openlibrary"
+ALL_SOURCES = ",".join(SOURCES)
 
 
 def _known_format(format: str) -> str:
@@ -26,38 +25,21 @@ def _known_format(format: str) -> str:
 
 
 Format = Annotated[str, Option(metavar="|".join(_FORMATS), callback=_known_format)]
-Sources = Annotated[str, Option(metavar="LIST", help="In the order to ask.")]
-Fields = Annotated[
-    str | None, Option(metavar="LIST", help="Of the record: isbn, title, price_with_tax, …")
-]
-Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
-SheetName = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")]
-Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]
-
-
-def open_book_sources(sources: str, offline: bool, env_file: Path | None) -> "BookSources":
-    from react_agent.books.lookup import BookSources
-    from react_agent.support.env_vars import EnvVars
-
-    return BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
 
 
 def chosen_fields(fields: str | None, format: str) -> list[str]:
-    from react_agent.books.fields import read_fields
 
     if fields and format not in ("table", "jsonl", "csv"):
         raise UsageError(f"{format} has fields of its own. Drop --fields, or use --format csv.")
     return read_fields(fields)
 
 
-def show_results(results: "Iterable[Lookup | None]", format: str, fields: list[str]) -> None:
+def show_results(results: Iterable[Lookup | None], format: str, fields: list[str]) -> None:
     """Print the results, and exit with 1 if one has no record. None is a blank row of CSV."""
-    from react_agent.books import citations, export
-
     statuses: Counter[str] = Counter()
     credited: dict[str, None] = {}
 
-    def counted() -> "Iterator[Lookup | None]":
+    def counted() -> Iterator[Lookup | None]:
         for result in results:
             if result:
                 statuses[result.status] += 1
@@ -83,12 +65,7 @@ def show_results(results: "Iterable[Lookup | None]", format: str, fields: list[s
         raise Exit(1)
 
 
-def tally(statuses: Counter[str]) -> str:
-    return ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-
-
-def _row(result: "Lookup", fields: list[str]) -> dict[str, str]:
-    from react_agent.books.fields import cells
+def _row(result: Lookup, fields: list[str]) -> dict[str, str]:
 
     book = result.book
     if fields:

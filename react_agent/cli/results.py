@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from react_agent.cli.output import show, show_table
+from react_agent.files.output import Output
+from react_agent.lab.folder import REPORT
+from react_agent.lab.report import tables
+from react_agent.lab.report.junit import write_junit
+from react_agent.lab.report.page import write_report
+from react_agent.lab.scoring.figures import Summary
+from react_agent.lab.scoring.gates import Gate
+from react_agent.lab.scoring.results import score_folder
 from react_agent.support.progress import Progress, progress_bar, say
-
-if TYPE_CHECKING:
-    from react_agent.lab.scoring.figures import Summary
-    from react_agent.lab.scoring.gates import Gate
 
 _JUNIT_MARK = b'<testsuites name="react-agent"'
 
@@ -37,8 +41,6 @@ Baseline = Annotated[
 def _check_junit(path: Path | None) -> Path | None:
     """Refuse someone else's file before any run is paid for."""
     if path:
-        from react_agent.files.output import Output
-
         Output(path, _JUNIT_MARK)
     return path
 
@@ -58,14 +60,8 @@ def resumable(label: str, out: Path) -> Iterator[Progress]:
         raise
 
 
-def report(folder: Path, gate: "Gate", junit: Path | None) -> list[str]:
+def report(folder: Path, gate: Gate, junit: Path | None) -> list[str]:
     """Write the report and print the results. Return the failures, for the caller to print last."""
-    from react_agent.files.output import Output
-    from react_agent.lab.folder import REPORT
-    from react_agent.lab.report.junit import write_junit
-    from react_agent.lab.report.page import write_report
-    from react_agent.lab.scoring.results import score_folder
-
     with redirect_stdout(sys.stderr):  # A user's scorer may print.
         summary = write_report(folder, results := score_folder(folder), gate)
     _show_summary(summary, is_audit=results.manifest.is_audit)
@@ -81,9 +77,7 @@ def exit_status(failures: list[str]) -> int:
     return 1 if failures else 0
 
 
-def _show_summary(summary: "Summary", *, is_audit: bool) -> None:
-    from react_agent.lab.report import tables
-
+def _show_summary(summary: Summary, *, is_audit: bool) -> None:
     for model in summary.models:
         first, *others = model.variants
         if len(summary.models) > 1:

@@ -1,15 +1,14 @@
 """The `tools` command, which lists tools as a model would be offered them."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from react_agent.agent.options import LOADS_TOOLS
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show_table
+from react_agent.models.protocol import estimate_tokens
 from react_agent.support.progress import say
 from react_agent.support.text import clip, one_line, to_json
 
@@ -19,16 +18,11 @@ _SHOWN_LENGTH = 200
 @with_agent_options(LOADS_TOOLS, without=("search", "offline"))
 def tools(
     given: Given,
-    files: Annotated[
-        list[str] | None, Argument(metavar="FILE…", help="Anything that --tools takes.")
-    ] = None,
+    files: agent_options.Tools = None,
     as_json: Annotated[bool, Option("--json", help="Print a list of bare schemas.")] = False,
 ) -> None:
     """List tools with their size, and say which may write."""
-    from react_agent.models.protocol import estimate_tokens
-
-    with redirect_stdout(sys.stderr):
-        setup = agent_options.load_agent(given | agent_options.as_tools(files)).setup
+    setup = agent_options.load_agent(given | agent_options.as_tools(files)).setup
     if as_json:
         print(to_json([listing.to_schema() for listing in setup.listings], indent=2))
         return

@@ -1,19 +1,17 @@
 """A run as a person reads it, on stderr."""
 
 import sys
-from typing import TYPE_CHECKING
 
+from react_agent.books.book import Book
+from react_agent.core.outcome import describe_write, doubts
+from react_agent.core.run import Run, Step
 from react_agent.support.progress import say
 from react_agent.support.text import clip
-
-if TYPE_CHECKING:
-    from react_agent.books.book import Book
-    from react_agent.core.run import Run, Step
 
 _SHOWN_BOOKS = 3
 
 
-def show_step(step: "Step") -> None:
+def show_step(step: Step) -> None:
     if step.outcome:
         _labelled("Observation", step.observation, "green" if step.outcome == "ok" else "yellow")
         return
@@ -32,15 +30,13 @@ def show_step(step: "Step") -> None:
         _labelled("Correction", step.observation, "red")
 
 
-def show_tool_call(step: "Step") -> None:
+def show_tool_call(step: Step) -> None:
     if step.tool and not step.outcome:
         say(f"→ {step.tool}: {clip(step.input or '', 100)}", "dim")
 
 
-def show_outcome(run: "Run") -> None:
+def show_outcome(run: Run) -> None:
     """Print the records, warnings and errors that go with an answer."""
-    from react_agent.core.outcome import doubts
-
     if sys.stdout.isatty() and run.answer:
         for book in run.books[:_SHOWN_BOOKS]:
             _show_record(book)
@@ -56,14 +52,13 @@ def show_outcome(run: "Run") -> None:
         say(run.error, "red", f"{run.status}: ")
 
 
-def show_writes(run: "Run") -> None:
-    from react_agent.core.outcome import describe_write
+def show_writes(run: Run) -> None:
 
     for step in run.writes:
         say(describe_write(step), "dim" if step.outcome == "ok" else "yellow", "May have written: ")
 
 
-def _show_record(book: "Book") -> None:
+def _show_record(book: Book) -> None:
     people = [*book.authors, *(f"{name} (translator)" for name in book.translators)]
     say(f"\n  {book.full_title}", "cyan")
     for facts in (

@@ -1,6 +1,7 @@
 """The `workbench` command."""
 
 import sys
+import webbrowser
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from typer import Argument, Option
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.support.errors import require_extra
 from react_agent.support.progress import say
+from react_agent.support.threads import start
 
 
 @with_agent_options()
@@ -23,10 +25,7 @@ def workbench(
 ) -> None:
     """Try descriptions and questions in your browser."""
     require_extra("lab")
-    import webbrowser
-
     from react_agent.serve.workbench.app import Workbench, serve
-    from react_agent.support.threads import start
 
     stdout = sys.stdout
 

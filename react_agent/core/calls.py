@@ -8,7 +8,7 @@ from react_agent.core.tool import Arguments, ReadyTool, ToolCall
 from react_agent.schemas.expanding import MAX_NESTING
 from react_agent.schemas.validation import coerce
 from react_agent.schemas.walking import fields_of, types_of
-from react_agent.support.text import nesting, to_json
+from react_agent.support.text import as_text, nesting, to_json
 
 MAX_INPUT = 100_000
 _LONGEST_REPAIRED = 10_000  # Repair takes quadratic time on some texts.
@@ -33,12 +33,10 @@ def from_text(tool: ReadyTool, text: str) -> ToolCall:
         return ToolCall(tool, _lone_text(tool, name, text, given), text)
     fields = {name: field for name, field, _ in fields_of(tool.parameters)}
     required = tool.parameters.get("required", [])
-    main = tool.main_argument or next(
-        (names[0] for names in (required, list(fields)) if len(names) == 1), None
-    )
-    is_the_value = (
-        given and main and not given.keys() & fields and "object" in types_of(fields.get(main))
-    )
+    only = required if len(required) == 1 else list(fields)
+    main = tool.main_argument or (only[0] if len(only) == 1 else None)
+    takes_an_object = main and "object" in types_of(fields.get(main))
+    is_the_value = takes_an_object and given and not given.keys() & fields
     if given is not None and not is_the_value:
         return ToolCall(tool, given, text)
     if not fields or (not required and _NO_INPUT.fullmatch(text)):
@@ -52,7 +50,7 @@ def from_object(tool: ReadyTool, given: Arguments) -> ToolCall:
     """Read a native tool call. With one argument, `input` is its value, as in the text engine."""
     fields, named = tool.parameters.get("properties", {}), _with_declared_names(tool, given)
     is_single = len(given) == len(fields) == 1 and None not in given.values()
-    text = _as_text(next(iter(given.values())) if is_single else given)
+    text = as_text(next(iter(given.values())) if is_single else given)
     # Models that were trained on LangChain call any lone argument `input`.
     if is_single and tool.text_argument and (tool.loose_input or "input" in (*given, *fields)):
         return ToolCall(tool, {tool.text_argument: text}, text)
@@ -78,13 +76,13 @@ def is_same_call(call: ToolCall, tool_key: str | None, arguments: Arguments | No
 
 def _lone_text(tool: ReadyTool, name: str, text: str, given: Arguments | None) -> Arguments:
     if tool.loose_input:
-        return {name: " ".join(map(_as_text, given.values())) if given else text}
+        return {name: " ".join(map(as_text, given.values())) if given else text}
     if not text and name not in tool.parameters.get("required", ()):
         return {}
     if given is None or not text.startswith("{"):
         return {name: text}
     if list(given) == [name]:
-        return {name: None if given[name] is None else _as_text(given[name])}
+        return {name: None if given[name] is None else as_text(given[name])}
     # Any other object is a wrong call, which the model is told about, unless JSON is the text.
     return {name: text} if given and _takes_json_text(tool, name, given) else given
 
@@ -122,11 +120,5 @@ def _without_loss(pairs: list[tuple[str, Any]]) -> Arguments:
 def _with_declared_names(tool: ReadyTool, given: Arguments) -> Arguments:
     names = tool.parameters.get("properties", {})
     by_lower = {name.lower(): name for name in names}
-    return {
-        key if key in names else by_lower.get(key.lower(), key): value
-        for key, value in given.items()
-    }
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else to_json(value)
+    keys = (key if key in names else by_lower.get(key.lower(), key) for key in given)
+    return dict(zip(keys, given.values(), strict=True))

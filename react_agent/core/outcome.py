@@ -8,17 +8,15 @@ def doubts(run: Run) -> dict[str, list[str]]:
     """Return what the check found in an answer, under each reason that a reader is given."""
     results = "\n".join(step.observation or "" for step in run.steps if step.outcome == "ok")
     misplaced = [claim for claim in run.unsupported if mentions(results, claim)]
+    absent = [claim for claim in run.unsupported if claim not in misplaced]
+    guesses = [step for step in run.steps if step.made_up and run.answer and not run.grounded]
     found = {
-        f"not found in any {'record' if run.books else 'result'}": [
-            claim for claim in run.unsupported if claim not in misplaced
-        ],
+        f"not found in any {'record' if run.books else 'result'}": absent,
         "from the record of another book, or another field": misplaced if run.books else [],
         "in a result, but not verified": [] if run.books else misplaced,
         "left out of the answer": run.omitted,
         "a write failed": [_call_in(step) for step in failed_writes(run) if step.outcome],
-        "sent with a value that nobody gave": [
-            _call_in(step) for step in run.steps if step.made_up and run.answer and not run.grounded
-        ],
+        "sent with a value that nobody gave": list(map(_call_in, guesses)),
     }
     return {reason: claims for reason, claims in found.items() if claims}
 
@@ -33,18 +31,14 @@ def describe_write(step: Step) -> str:
 
 def failed_writes(run: Run) -> list[Step]:
     """Return the writes that failed, and that no later reply tried again with success."""
-    return [
-        step
-        for step in run.steps
-        if step.may_write
-        and step.outcome != "ok"
-        and not any(
-            (later.tool_key, later.outcome) == (step.tool_key, "ok")
-            and later.call > step.call
-            and (step.outcome == "invalid" or _subject(later) == _subject(step))
-            for later in run.writes
-        )
-    ]
+    failed = (step for step in run.steps if step.may_write and step.outcome != "ok")
+    return [step for step in failed if not any(_mends(later, step) for later in run.writes)]
+
+
+def _mends(later: Step, failed: Step) -> bool:
+    is_retry = later.tool_key == failed.tool_key and later.call > failed.call
+    is_same = failed.outcome == "invalid" or _subject(later) == _subject(failed)
+    return is_retry and is_same and later.outcome == "ok"
 
 
 def _call_in(step: Step) -> str:

@@ -6,7 +6,7 @@ from dataclasses import FrozenInstanceError, asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-from react_agent.books.book import Book
+from react_agent.books.book import Book, with_lists
 from react_agent.core import shared_texts
 from react_agent.files.reading import check_format
 from react_agent.older_releases import records as older_records
@@ -15,20 +15,22 @@ from react_agent.support.errors import UsageError
 from react_agent.support.text import clip, to_json
 
 FORMAT = 1
-# These are errors of a step. Each is also the key of the message that tells the model.
-TRUNCATED = "truncated"
-REPEATED = "repeated_action"
-MISSING_VALUE = "missing_value"
-UNASKED = "unasked_action"
-DECLINED = "declined"
-FAILED_ANSWER = "failed_answer"
-LATE_WRITE = "late_write"  # A write after an answer went back. It ends the run, with no message.
-# After these, the reply was readable and a check objected to it. Any other is a format error.
-OBJECTIONS = (REPEATED, MISSING_VALUE, UNASKED, DECLINED, FAILED_ANSWER, LATE_WRITE)
+TRUNCATED = "truncated"  # The error of a step whose reply was cut off.
 NO_TOOL = "none"  # The choice of calling no tool, in `chances` and in a label.
 
 # `empty`: the tool found nothing. `invalid`: it refused the input. `failed`: it raised.
 Outcome = Literal["ok", "empty", "invalid", "failed", "unavailable"]
+
+
+class Reason(StrEnum):
+    """Why a check objected to a step. Each is also the key of the message that tells the model."""
+
+    REPEATED = "repeated_action"
+    MISSING_VALUE = "missing_value"
+    UNASKED = "unasked_action"
+    DECLINED = "declined"
+    FAILED_ANSWER = "failed_answer"
+    LATE_WRITE = "late_write"  # A write after an answer went back. It ends the run, unsaid.
 
 
 class Status(StrEnum):
@@ -57,16 +59,11 @@ class HeldCall:
     def is_completed_by(self, step: "Step") -> bool:
         """Tell whether the step ran this call, or put a supplier's values to use."""
         sent = step.arguments or {}
-        if (
-            self.suppliers
-            and sent.keys() >= set(self.missing)
-            and step.tool_key not in self.suppliers
-        ):
+        takes_the_values = sent.keys() >= set(self.missing) and step.tool_key not in self.suppliers
+        if self.suppliers and takes_the_values:
             return True
-        return step.tool_key == self.tool_key and all(
-            name in self.missing or self.arguments.get(name, value) == value
-            for name, value in sent.items()
-        )
+        shared = (sent.keys() & self.arguments.keys()) - set(self.missing)
+        return step.tool_key == self.tool_key and all(sent[n] == self.arguments[n] for n in shared)
 
 
 @dataclass
@@ -108,7 +105,7 @@ class Step:
 
     @property
     def is_format_error(self) -> bool:
-        return not self.tool and self.error not in (None, *OBJECTIONS)
+        return not self.tool and self.error not in (None, *Reason)
 
 
 @dataclass(frozen=True)
@@ -193,15 +190,10 @@ class Run:
         return next(errors, self.error) if self.outage else None
 
     def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = asdict(self) | {"status": self.status.value}
-        fields["books"] = [book.to_dict() for book in self.books]
-        fields["wrong_hits"] = [book.to_dict() for book in self.wrong_hits]
-        fields["book"] = self.book and self.book.to_dict()
-        for data, turn in zip(fields["history"], self.history, strict=True):
-            data["books"] = [book.to_dict() for book in turn.books]
+        fields: dict[str, Any] = asdict(self, dict_factory=with_lists)
         if self.chances is None:
             del fields["chances"]
-        return {"format": FORMAT} | fields
+        return {"format": FORMAT} | fields | {"status": self.status.value}
 
     def to_json(self) -> str:
         return to_json(self.to_dict())

@@ -31,12 +31,11 @@ def packed(run: dict[str, Any], journal: Path) -> dict[str, Any]:
     name = digest([tools, run["prompt_set"], settings.get("engine"), settings.get("measure")])[:24]
     if not (file := journal.parent / FOLDER / f"{name}.json").exists():
         write_json(file, {"tools": tools, "prompt": run["steps"][0]["prompt"]}, journal)
-    changes = [as_change(_read(file)["prompt"], step["prompt"]) for step in run["steps"]]
-    settings["shared"] = {"file": name, "lines": [(start, end) for start, _, end in changes]}
-    steps = [
-        step | {"prompt": own} for step, (_, own, _) in zip(run["steps"], changes, strict=True)
-    ]
-    return run | {"format": FORMAT, "settings": settings, "steps": steps}
+    settings["shared"] = {"file": name, "lines": []}
+    for step in run["steps"]:
+        start, step["prompt"], end = as_change(_read(file)["prompt"], step["prompt"])
+        settings["shared"]["lines"].append((start, end))
+    return run | {"format": FORMAT, "settings": settings}
 
 
 def is_packed(run: Any) -> bool:
@@ -50,11 +49,9 @@ def unpacked(run: Any, journal: Path) -> Any:
     about = settings.pop("shared")
     shared = _read(journal.parent / FOLDER / f"{Path(about['file']).name}.json")
     lines = shared["prompt"].split("\n")
-    steps = [
-        step | {"prompt": "\n".join([*lines[:start], step["prompt"], *lines[len(lines) - end :]])}
-        for step, (start, end) in zip(run["steps"], about["lines"], strict=True)
-    ]
-    return run | {"settings": settings | {"tools": shared["tools"]}, "steps": steps}
+    for step, (start, end) in zip(run["steps"], about["lines"], strict=True):
+        step["prompt"] = "\n".join([*lines[:start], step["prompt"], *lines[len(lines) - end :]])
+    return run | {"settings": settings | {"tools": shared["tools"]}}
 
 
 def as_change(old: str, new: str) -> Change:

@@ -3,17 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from react_agent.books.book import Book
 from react_agent.core.run import Outcome, Step
 from react_agent.schemas.validation import as_meant, faults_in
-from react_agent.schemas.walking import (
-    Schema,
-    alternatives,
-    normalised,
-    types_of,
-)
+from react_agent.schemas.walking import Schema, alternatives, normalised, types_of
 from react_agent.support.errors import UsageError
 
 Arguments = dict[str, Any]
@@ -40,6 +35,10 @@ class Result:
     books: tuple[Book, ...] = ()
     value: Any = field(default=None, compare=False)  # What a Python tool returned, as it was.
 
+    @classmethod
+    def wrong_arguments(cls, *causes: str) -> Self:
+        return cls(" ".join(causes), "invalid", "wrong_arguments")
+
 
 class Observation(str):
     """The text that the model reads. LangChain passes it on as a string, with its data attached."""
@@ -51,7 +50,7 @@ class Observation(str):
     @classmethod
     def of(
         cls, text: str, result: Result, error: str | None = None, cut_at: int | None = None
-    ) -> "Observation":
+    ) -> Self:
         observation = cls(text)
         observation.result, observation.error, observation.cut_at = result, error, cut_at
         return observation
@@ -77,7 +76,7 @@ class ReadyTool:
     """A tool that a toolset has loaded."""
 
     key: str  # Options and prompt sets know it by this.
-    run: Callable[[Arguments], Result]
+    run: RunTool
     parameters: Schema
     # The description and the name hold unless the prompt set has its own.
     description: str = ""
@@ -139,9 +138,7 @@ class ReadyTool:
         return record | ({"return_direct": True} if self.return_direct else {})
 
 
-def built_in_tool(
-    key: str, run: Callable[[Arguments], Result], parameters: Schema, **fields: Any
-) -> ReadyTool:
+def built_in_tool(key: str, run: RunTool, parameters: Schema, **fields: Any) -> ReadyTool:
     usual: dict[str, Any] = {"effect": "reads", "built_in": True, "loose_input": True}
     return ReadyTool(key, run, parameters, **usual | fields)
 
@@ -152,13 +149,8 @@ def call_hook(tool: ReadyTool, name: str, evidence: Evidence) -> Any:
     try:
         return hook and hook(evidence)
     except Exception as error:
-        raise UsageError(
-            f"The {name} of the tool {tool.key} raised {type(error).__name__}: {error}"
-        ) from error
-
-
-def wrong_arguments(causes: Sequence[str]) -> Result:
-    return Result(" ".join(causes), "invalid", "wrong_arguments")
+        cause = f"{type(error).__name__}: {error}"
+        raise UsageError(f"The {name} of the tool {tool.key} raised {cause}") from error
 
 
 def validated(schema: Schema, run: RunTool) -> RunTool:
@@ -166,6 +158,6 @@ def validated(schema: Schema, run: RunTool) -> RunTool:
 
     def checked_run(arguments: Arguments) -> Result:
         faults = faults_in(arguments, schema)
-        return wrong_arguments(faults) if faults else run(as_meant(arguments, schema))
+        return Result.wrong_arguments(*faults) if faults else run(as_meant(arguments, schema))
 
     return checked_run

@@ -26,13 +26,13 @@ def load_engine(setup: EngineSetup) -> Callable[[Session, Any], Ending]:
     return probability.run
 
 
-def next_request(transcript: Transcript, is_last: bool = False) -> Request:
+def next_request(transcript: Transcript) -> Request:
     """Render what the model would get next, with no model and no LangChain."""
     try:
         if transcript.setup.engine == "react":
-            return react_prompt.next_request(transcript, is_last)
+            return react_prompt.next_request(transcript)
         if transcript.setup.engine == "graph":
-            return graph_prompt.next_request(transcript, is_last)
+            return graph_prompt.next_request(transcript)
         return probability.next_request(transcript)
     except ModelFailure as error:
         raise UsageError(str(error)) from None

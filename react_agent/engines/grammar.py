@@ -17,9 +17,9 @@ _QUOTABLE_WORDS = 200
 _QUOTABLE_RESULTS = 1000  # In characters. The grammar is built again for every step.
 
 
-def next_grammar(transcript: Transcript, names: Iterable[str], is_last: bool) -> Grammar | None:
+def next_grammar(transcript: Transcript, names: Iterable[str]) -> Grammar | None:
     """Build the grammar of the next reply. `names` are the tools' names in this engine."""
-    setup = transcript.setup
+    setup, is_last = transcript.setup, transcript.limit_reached
     if not setup.guide:
         return None
     tools = dict(zip(names, setup.tools.values(), strict=True))
@@ -29,17 +29,16 @@ def next_grammar(transcript: Transcript, names: Iterable[str], is_last: bool) ->
                 text = held.arguments.get(tool.text_argument or "") or to_json(held.arguments)
                 only = ToolRule(name, tool.schema, tool.text_argument, inputs=[text])
                 return Grammar([only], may_answer=False)
-    is_zero_shot = not setup.prompts.is_on("has_examples")
     open_keys, may_answer = ([], True) if is_last else _open_tools(transcript)
     rules = {
         tool.key: rule
         for name, tool in tools.items()
-        if tool.key in open_keys and (rule := _rule(name, tool, transcript, is_zero_shot))
+        if tool.key in open_keys and (rule := _rule(name, tool, transcript))
     }
     grammar = Grammar(list(rules.values()), may_answer=may_answer or not rules)
     if transcript.language == "English":
         grammar = grammar._replace(quotable=_quotable(transcript))
-    if not is_zero_shot:
+    if setup.prompts.is_on("has_examples"):
         return grammar
     # One input that was unknown says nothing about the others, so those are tried first.
     for step in transcript.steps[-1:]:
@@ -58,11 +57,8 @@ def _open_tools(transcript: Transcript) -> tuple[list[str], bool]:
     tools, last = transcript.setup.tools, transcript.steps[-1:]
     if held := transcript.held_calls:
         if last[0].outcome == "ok":  # The value has come, so a call that takes it is due.
-            needed = set(held[-1].missing)
-            takers = (
-                k for k, tool in tools.items() if needed <= tool.schema.get("properties", {}).keys()
-            )
-            return list(takers), False
+            takes = {key: tool.schema.get("properties", {}).keys() for key, tool in tools.items()}
+            return [key for key in tools if takes[key] >= set(held[-1].missing)], False
         return (last[0].held.suppliers if last[0].held else []), True
     if transcript.first_answer:
         has_results = any(step.tool for step in transcript.steps)
@@ -77,9 +73,7 @@ def _quotable(transcript: Transcript) -> list[str]:
     return list(dict.fromkeys(re.findall(f"[{KANA}{KANJI}]+", text)))[-_QUOTABLE_WORDS:]
 
 
-def _rule(
-    name: str, tool: ReadyTool, transcript: Transcript, is_zero_shot: bool
-) -> ToolRule | None:
+def _rule(name: str, tool: ReadyTool, transcript: Transcript) -> ToolRule | None:
     """Return what the tool may be sent now, or None if it is closed."""
     settled = transcript.settled_calls(tool).values()
     tried = [step.input or "" for step in settled]
@@ -91,14 +85,12 @@ def _rule(
         return rule._replace(inputs=left) if left else None
     said = [text for turn in transcript.history for text in (turn.question, turn.answer)]
     said.append(transcript.question)
-    if is_zero_shot and tool.query_endings:
+    if tool.query_endings and not transcript.setup.prompts.is_on("has_examples"):
         words = re.findall(r"[^\Wぁ-ゖ]+|.", one_line(" ".join(said)))
         rule = rule._replace(quoted_from=words, endings=tool.query_endings)
         return rule if len(tried) < _ZERO_SHOT_QUERIES else None
     if tool.quotes_question:
-        results = " ".join(
-            step.observation or "" for step in transcript.steps if step.outcome == "ok"
-        )
+        results = " ".join(s.observation or "" for s in transcript.steps if s.outcome == "ok")
         source = one_line(" ".join([*said, results[-_QUOTABLE_RESULTS:]]))
         return None if _brought_nothing_new(tool, transcript) else rule._replace(quoted_from=source)
     return rule

@@ -30,10 +30,7 @@ def config_on_callers_loop(config: Any) -> Any:
 def on_callers_loop(callbacks: Any) -> Any:
     """Copy a list of handlers or their manager. LangChain's own tracers work on any loop."""
     if isinstance(callbacks, list):
-        return [
-            _OnCallersLoop(handler) if _is_users_async(handler) else handler
-            for handler in callbacks
-        ]
+        return [_OnCallersLoop(each) if _is_users_async(each) else each for each in callbacks]
     if callbacks is None:
         return None
     manager = callbacks.copy()

@@ -27,9 +27,7 @@ class LangChainTool(BaseTool):
 
     read_and_run: Callable[[Any, str | None], Any]  # It gets the input and the call's id.
 
-    def _to_args_and_kwargs(
-        self, tool_input: Any, tool_call_id: str | None
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> Any:
         # Our own checker reads the input, and tells the model what was wrong with it.
         return (tool_input, tool_call_id), {}
 
@@ -41,7 +39,7 @@ class LangChainTool(BaseTool):
         return await in_thread(lambda: self._run(tool_input, call_id))
 
 
-def text_tool(listing: Listing, setup: EngineSetup, *, return_direct: bool = False) -> BaseTool:
+def text_tool(listing: Listing, setup: EngineSetup, return_direct: bool = False) -> BaseTool:
     """Make a string-in, string-out tool, which is the only kind that a 2023 agent accepts."""
     tool = listing.tool
 
@@ -81,3 +79,8 @@ def tool_calling_tool(name: str, listing: Listing, run: Callable[[str], Observat
         **listing.tool.labels,
         read_and_run=lambda _, call_id: run(str(call_id)),
     )
+
+
+def text_tools(setup: EngineSetup) -> list[BaseTool]:
+    """Make the tools of a caller's own executor, which acts on `return_direct` itself."""
+    return [text_tool(each, setup, each.tool.return_direct) for each in setup.listings]

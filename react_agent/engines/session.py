@@ -8,14 +8,10 @@ from typing import Any
 from react_agent.core.approval import Call
 from react_agent.core.outcome import failed_writes
 from react_agent.core.run import (
-    DECLINED,
-    FAILED_ANSWER,
-    LATE_WRITE,
-    MISSING_VALUE,
-    UNASKED,
     Grounding,
     HeldCall,
     PromptSetId,
+    Reason,
     Run,
     Status,
     Step,
@@ -31,7 +27,7 @@ from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import MAX_FAULTS, Transcript
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
-from react_agent.schemas.validation import as_meant
+from react_agent.schemas.validation import as_meant, with_defaults
 from react_agent.support.errors import warn
 from react_agent.support.text import clip, map_strings
 from react_agent.support.threads import Cancellation, Deadline, OutOfTime
@@ -106,9 +102,8 @@ class Session(Transcript):
     ) -> Reply:
         self.begin_call()
         self.usage.model_calls += 1
-        request = replace(
-            request, temperature=self.setup.temperature, deadline=self.deadline, callbacks=callbacks
-        )
+        request = replace(request, deadline=self.deadline, callbacks=callbacks)
+        request = replace(request, temperature=self.setup.temperature)
         reply = self.deadline.run(lambda: method(request))
         self._finish_reason = reply.finish_reason if reply.truncated else None
         self.usage.input_tokens += reply.input_tokens
@@ -208,9 +203,8 @@ class Session(Transcript):
             found = Grounding(False)
             if len(answer) <= MAX_ANSWER:
                 found = self.setup.check_grounding(draft, self.sources)
-            self._groundings[key] = replace(
-                found, grounded=found.grounded and not failed_writes(draft)
-            )
+            is_grounded = found.grounded and not failed_writes(draft)
+            self._groundings[key] = replace(found, grounded=is_grounded)
         return self._groundings[key]
 
     def _judge_answer(self, step: Step, answer: str) -> None:
@@ -219,11 +213,11 @@ class Session(Transcript):
             missing = list(dict.fromkeys(name for call in held for name in call.missing))
             self._ending = Ending(Status.NEEDS_INPUT, answer, missing=missing)
         elif first and not self._grounding(answer).grounded:
-            step.error, step.answer = FAILED_ANSWER, answer
+            step.error, step.answer = Reason.FAILED_ANSWER, answer
             self._ending = Ending(Status.ANSWERED, first)
         elif self._last_because and not first:
             self._ending = Ending(Status.STEP_LIMIT, answer, self._last_because)
-        elif first or setup.first_call or not setup.prompts.has_message(FAILED_ANSWER):
+        elif first or setup.first_call or not setup.prompts.has_message(Reason.FAILED_ANSWER):
             self._ending = Ending(Status.ANSWERED, answer)
         elif objection := policy.check_answer(answer, self._grounding(answer), self):
             step.answer = answer
@@ -233,9 +227,8 @@ class Session(Transcript):
 
     def _judge_call(self, step: Step, call: ToolCall) -> ToolCall | None:
         chances = self._chances_aside if self.setup.has_probabilities else None
-        verdict = policy.check_call(
-            call, self, chances, self._approve if self.setup.approve else None
-        )
+        approve = self._approve if self.setup.approve else None
+        verdict = policy.check_call(call, self, chances, approve)
         if isinstance(verdict, ToolCall):
             step.made_up = not self.setup.first_call and arguments.rests_on_a_guess(call, self)
             self.accept(step, verdict)
@@ -243,11 +236,11 @@ class Session(Transcript):
         self._send_back(step, verdict)
         tool, values, text, _ = self._masked(call)
         not_run = HeldCall(tool.key, text, values, list(verdict.missing), list(verdict.suppliers))
-        step.held = not_run if verdict.kind in (MISSING_VALUE, UNASKED) else None
-        step.refused = not_run if verdict.kind == DECLINED else None
-        if verdict.kind == UNASKED:
+        step.held = not_run if verdict.kind in (Reason.MISSING_VALUE, Reason.UNASKED) else None
+        step.refused = not_run if verdict.kind == Reason.DECLINED else None
+        if verdict.kind == Reason.UNASKED:
             self._ending = Ending(Status.NEEDS_INPUT, step.observation)
-        elif verdict.kind == LATE_WRITE:
+        elif verdict.kind == Reason.LATE_WRITE:
             self._ending = Ending(Status.ANSWERED, self.first_answer)
         return None
 
@@ -270,11 +263,10 @@ class Session(Transcript):
         assert self.setup.approve
         calls = (each for each in self.reply_readings if isinstance(each, ToolCall))
         writes = [each for each in calls if each.tool.may_write and not each.fault] or [call]
-        fields = call.tool.parameters.get("properties", {})
-        defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
+        arguments = as_meant(self._masked(call).arguments, call.tool.parameters)
         proposed = Call(
             self.setup.names[call.tool.key],
-            deepcopy(defaults) | as_meant(self._masked(call).arguments, call.tool.parameters),
+            deepcopy(with_defaults(arguments, call.tool.parameters)),
             call.tool.effect,
             has_consent=call.tool.built_in or intent.is_confirmed(call, self),
             number=next(place for place, each in enumerate(writes, 1) if each is call),

@@ -6,14 +6,7 @@ from typing import Literal
 
 from react_agent.core.approval import Approve
 from react_agent.core.run import Grounding, Run
-from react_agent.core.tool import (
-    Evidence,
-    Observation,
-    ReadyTool,
-    Result,
-    ToolCall,
-    wrong_arguments,
-)
+from react_agent.core.tool import Evidence, Observation, ReadyTool, Result, ToolCall
 from react_agent.engines.checks.answer import check_values
 from react_agent.engines.checks.given import Sources
 from react_agent.prompting.listing import Listing
@@ -82,7 +75,9 @@ class EngineSetup:
     def observe(self, call: ToolCall, evidence: Evidence) -> Observation:
         """Run a call. A failure becomes text for the model."""
         try:
-            result = wrong_arguments([call.fault]) if call.fault else self.run_tool(call, evidence)
+            result = (
+                Result.wrong_arguments(call.fault) if call.fault else self.run_tool(call, evidence)
+            )
         except Unavailable as error:
             result = Result(str(error), "unavailable", "tool_unavailable")
         except OutOfTime:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from react_agent.core.calls import canonical, is_same_call
 from react_agent.core.history import unfinished
-from react_agent.core.run import OBJECTIONS, HeldCall, Run, Step, Turn
+from react_agent.core.run import HeldCall, Reason, Run, Step, Turn
 from react_agent.core.tool import Evidence, Observation, ReadyTool, ToolCall
 from react_agent.engines.checks.given import Sources
 from react_agent.engines.setup import EngineSetup
@@ -16,7 +16,7 @@ from react_agent.support.text import encodable
 
 MAX_FAULTS = 3  # This many unusable replies in a row, or calls that were not run, end a run.
 _REPLY_TOKENS = 256
-_EARLIER_OBSERVATION = 1000
+_EARLIER_RESULT = 1000
 _SHORTER_OBSERVATIONS = (1000, 300, 100)
 
 
@@ -45,7 +45,7 @@ class Transcript:
     @property
     def limit_reached(self) -> str | None:
         """The reason why the next model call must be the last, if there is one."""
-        if self.streak(lambda step: step.error in OBJECTIONS) >= MAX_FAULTS:
+        if self.streak(lambda step: step.error in list(Reason)) >= MAX_FAULTS:
             return "The model kept sending calls that were repeated, refused or incomplete."
         if self.steps_used >= self.setup.max_steps:
             return f"The limit of {self.setup.max_steps} steps was reached. Raise --max-steps."
@@ -80,12 +80,10 @@ class Transcript:
     def held_calls(self) -> list[HeldCall]:
         """The calls that were held, and have not run since with their missing values."""
         return [
-            step.held
+            held
             for step in self.steps
-            if step.held
-            and not any(
-                run.call > step.call and step.held.is_completed_by(run) for run in self.steps
-            )
+            if (held := step.held)
+            if not any(held.is_completed_by(run) for run in self.steps if run.call > step.call)
         ]
 
     @property
@@ -97,9 +95,7 @@ class Transcript:
         for turn in self.history:
             is_latest = renderer.show_earlier_results and with_results and turn is with_results[-1]
             steps = [
-                self._shortened(
-                    replace(step, observation=self.result_of(step)), _EARLIER_OBSERVATION
-                )
+                replace(step, observation=self.setup.shorten(self.result_of(step), _EARLIER_RESULT))
                 for step in turn.steps
                 if (is_latest and step.tool and step.observation)
                 or (renderer.show_earlier_writes and step.may_write)
@@ -146,11 +142,8 @@ class Transcript:
         steps = self.steps[last_write:]  # What came before a write may be out of date, or undone.
         if tool.may_write:
             # But a model that meets a setback may start over, and must not write twice.
-            setbacks = (
-                place + 1
-                for place, step in enumerate(self.steps)
-                if step.kept or not step.tool or step.outcome not in ("ok", None)
-            )
+            went_well = (s.tool and s.outcome in ("ok", None) and not s.kept for s in self.steps)
+            setbacks = (number for number, is_good in enumerate(went_well, 1) if not is_good)
             earlier = [s for turn in unfinished(self.history) for s in turn.steps if s.may_write]
             steps = [*earlier, *self.steps[: max(setbacks, default=0)], *steps]
         calls: dict[str, list[Step]] = {}

@@ -24,17 +24,15 @@ _loaded: dict[Path, tuple[str, ModuleType]] = {}
 
 
 def load_code(reference: str) -> Code:
-    file, name = (
-        (reference, "") if reference.lower().endswith(".py") else reference.rpartition(":")[::2]
-    )
+    has_name = not reference.lower().endswith(".py")
+    file, name = reference.rpartition(":")[::2] if has_name else (reference, "")
     path = Path(file).expanduser()
     source, revision = read_bytes(path), file_revision(path)
     try:
         module = _module(path.resolve(), source, revision)
     except (Exception, SystemExit) as error:
-        raise UsageError(
-            f"{path} failed to load: {type(error).__name__}: {one_line(str(error))}"
-        ) from None
+        cause = f"{type(error).__name__}: {one_line(str(error))}"
+        raise UsageError(f"{path} failed to load: {cause}") from None
     if name and not hasattr(module, name):
         raise unknown(f"name in {path}:", name, (key for key in vars(module) if key[0] != "_"))
     named = {name: getattr(module, name)} if name else {}

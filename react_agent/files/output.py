@@ -44,12 +44,13 @@ class Output:
         self.path, self._source = path.resolve() if path.is_symlink() else path, source
         self._carried_over = read and sha256(read).hexdigest()
         self.advice = ""  # It is given when a changed file has been kept.
+        has_mark = re.compile(mark).search if isinstance(mark, bytes) else mark
         folder = next(folder for folder in self.path.absolute().parents if folder.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise UsageError(f"{path} cannot be written, as {folder} is no folder or is read-only.")
         if self.path.exists():
             self._check_that_it_is_free()
-        if not read and self.is_changed and not _has_mark(read_bytes(self.path), mark):
+        if not read and self.is_changed and not has_mark(read_bytes(self.path)):
             raise UsageError(
                 f"{path} exists and was not written by this command. Choose another name."
             )
@@ -102,12 +103,9 @@ class Output:
         if not self.path.is_file():
             raise UsageError(f"{self.path} is not a file. Choose another name.")
         # Excel and LibreOffice leave these beside an open file, which they may save over ours.
-        locks = (
-            self.path.with_name(name)
-            for name in (f"~${self.path.name}", f".~lock.{self.path.name}#")
-        )
-        if lock := next(filter(Path.exists, locks), None):
-            raise UsageError(f"{self._in_use} If it is closed, delete {lock}.")
+        for name in (f"~${self.path.name}", f".~lock.{self.path.name}#"):
+            if (lock := self.path.with_name(name)).exists():
+                raise UsageError(f"{self._in_use} If it is closed, delete {lock}.")
         with suppress(PermissionError), self.path.open("r+b"):
             if self.path.stat().st_mode & 0o222:
                 return
@@ -127,10 +125,6 @@ def _last_write(path: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError):
         return dict(json.loads(_entry_of(path).read_bytes()))
     return {}
-
-
-def _has_mark(data: bytes, mark: Mark) -> bool:
-    return bool(re.search(mark, data) if isinstance(mark, bytes) else mark(data))
 
 
 def _hash(path: Path) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from react_agent.support.errors import UsageError, warn
+from react_agent.support.text import json_or_text
 
 MAX_BYTES = 100_000_000
 MAX_TOML_BYTES = 1_000_000
@@ -91,6 +92,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: not valid TOML: {error}.") from None
     except RecursionError:
         raise UsageError(f"{path}: values are nested too deeply.") from None
+
+
+def read_json(path: Path, cure: str) -> dict[str, Any]:
+    """Read a JSON object that we wrote. If the file is absent, the object is empty."""
+    data = json_or_text(read_bytes(path).decode(errors="replace")) if path.exists() else {}
+    if not isinstance(data, dict):
+        raise UsageError(f"{path} is damaged. {cure}")
+    return data
 
 
 def check_format(found: object, supported: int, name: object) -> None:

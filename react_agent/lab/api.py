@@ -1,14 +1,16 @@
 """An experiment from Python, as in a notebook or a test."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from react_agent.batch.questions import from_entry
+from react_agent.lab.report.page import write_report
 from react_agent.lab.running import run_spec
-from react_agent.lab.spec import Scorer, build_spec, check_expected_tools, load_spec
+from react_agent.lab.scoring.gates import Gate
+from react_agent.lab.scoring.results import score_folder
+from react_agent.lab.spec import build_spec, check_expected_tools, load_spec
 from react_agent.support.errors import UsageError
 
 _Table = Mapping[str, Any]
@@ -20,16 +22,10 @@ def run_experiment(
     *,
     questions: Iterable[_Table | str] | str | Path | None = None,
     variants: Iterable[_Table] | Mapping[str, _Table] | None = None,
-    base: _Table | None = None,
-    scorer: Scorer | None = None,
-    first_call: bool | None = None,
-    repeats: int | None = None,
-    concurrency: int | None = None,
     fresh: bool = False,
-    measure: str | None = None,
-    both_orders: bool | None = None,
+    **keys: Any,
 ) -> dict[str, Any]:
-    """Run a spec's file, or the same keys in memory. Returns what `summary.json` holds.
+    """Run a spec's file, or a spec's keys as keywords. Return what `summary.json` holds.
 
     `variants` are tables of options, each with its `name` or keyed by it. With no `out`, nothing
     is kept.
@@ -41,26 +37,11 @@ def run_experiment(
             questions = [from_entry(row) for row in questions]  # type: ignore[misc]
         except (ValueError, TypeError) as error:
             raise UsageError(f"questions: {error}.") from None
-    keys = {
-        "questions": questions or None,
-        "variant": variants and list(variants),
-        "base": base,
-        "scorer": scorer,
-        "first_call": first_call,
-        "measure": measure,
-        "both_orders": both_orders,
-        "repeats": repeats,
-        "concurrency": concurrency,
-    }
+    keys = {"questions": questions or None, "variant": variants and list(variants)} | keys
     if spec and (given := [name for name, value in keys.items() if value is not None]):
         raise UsageError(f"With a spec's file, {given[0]} belongs in that file.")
     loaded = load_spec(Path(spec)) if spec else build_spec(keys, None)
     check_expected_tools(loaded)
-    with ExitStack() as stack:
-        folder = Path(out or stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
-        run_spec(loaded, folder, lambda done, total: None, fresh=fresh)
-        from react_agent.lab.report.page import write_report
-        from react_agent.lab.scoring.gates import Gate
-        from react_agent.lab.scoring.results import score_folder
-
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        run_spec(loaded, folder := Path(out or scratch), fresh=fresh)
         return write_report(folder, score_folder(folder, loaded.scorer), Gate()).to_dict()

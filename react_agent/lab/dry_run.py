@@ -8,7 +8,7 @@ from react_agent.agent.asking import first_prompt
 from react_agent.lab.folder import manifest_of
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring.labels import row_id, tools_of
-from react_agent.lab.scoring.power import smallest_effect
+from react_agent.lab.scoring.statistics import smallest_effect
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant
 from react_agent.models.protocol import estimate_tokens
@@ -19,7 +19,7 @@ _USUAL_REPLY_TOKENS = 60
 _SAMPLED_PROMPTS = 50
 
 
-def dry_run(spec: Spec) -> Iterator[str]:
+def describe_plan(spec: Spec) -> Iterator[str]:
     manifest = manifest_of(spec, Path())
     for baseline, *others in manifest.by_model():
         yield f"== {manifest.title(baseline)} (baseline)\n{baseline.first_prompt}\n"
@@ -57,7 +57,5 @@ def _tokens_a_run(variant: Variant, spec: Spec) -> float:
         for text, meta in spec.questions[:_SAMPLED_PROMPTS]
     )
     calls = 1 if agent.setup.first_call else _USUAL_CALLS
-    return calls * (
-        fmean(estimate_tokens(prompt, at_most=True) for prompt in prompts)
-        + _USUAL_REPLY_TOKENS * calls
-    )
+    read = fmean(estimate_tokens(prompt, at_most=True) for prompt in prompts)
+    return calls * (read + _USUAL_REPLY_TOKENS * calls)

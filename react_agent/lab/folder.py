@@ -31,9 +31,10 @@ GATE = "gate.json"
 SUMMARY = "summary.json"
 REPORT = "report.html"
 CHANGES = "changes.json"
+DRAFTS, ASKED = "workbench.json", "workbench-runs"
 # A user may edit these files. The patterns tell them from someone else's of the same name.
 SIGNATURES = {SUMMARY: rb'"variants"', REPORT: rb"<title>(Audit|Experiment) report"}
-_NOT_FOR_GIT = (".*.lock", f"{FROZEN}*", "workbench.json", "workbench-runs/")
+_NOT_FOR_GIT = (".*.lock", f"{FROZEN}*", DRAFTS, f"{ASKED}/")
 
 
 def output(folder: Path, name: str) -> Output:
@@ -54,9 +55,8 @@ def read_manifest(folder: Path) -> Manifest:
         check_format(stored["format"], FORMAT, folder)
         current = current_manifest(stored, date.fromtimestamp(path.stat().st_mtime))
     except (ValueError, LookupError, TypeError):
-        raise UsageError(
-            f"{folder} is not an experiment's folder: it has no readable {MANIFEST}."
-        ) from None
+        cause = f"it has no readable {MANIFEST}"
+        raise UsageError(f"{folder} is not an experiment's folder: {cause}.") from None
     return checked(current | {"format": FORMAT}, Manifest, f"{path}: ")
 
 
@@ -109,9 +109,6 @@ def _to_store(variant: Variant, spec: Spec) -> StoredVariant:
         started_from=variant.started_from,
         ablation=variant.ablated and Ablation(variant.ablated[0].fingerprint, *variant.ablated[1:]),
         descriptions={key: min(texts) for key, texts in descriptions.items() if key in kept},
-        tokens={
-            listing.tool.key: estimate_tokens(agent.setup.prompts.tool_entry(listing))
-            for listing in shared
-        },
+        tokens={each.tool.key: estimate_tokens(setup.prompts.tool_entry(each)) for each in shared},
         first_prompt=first_prompt(agent, question, replace(setup, context_window=None)),
     )

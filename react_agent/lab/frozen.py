@@ -52,10 +52,8 @@ class FrozenResults:
 
     def _later_revision(self, tool: ReadyTool) -> list[str]:
         """Return a key suffix for the tool's revision. The first has none, as in format 1."""
-        name, revision = (
-            digest([tool.key, tool.identity]),
-            digest([tool.revision, tool.credentials]),
-        )
+        name = digest([tool.key, tool.identity])
+        revision = digest([tool.revision, tool.credentials])
         self._execute("INSERT OR IGNORE INTO first_revisions VALUES (?, ?)", name, revision)
         first = self._execute("SELECT revision FROM first_revisions WHERE tool = ?", name)
         return [] if first == revision else [revision]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal
@@ -16,7 +16,7 @@ from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, check_that_it_differs
 from react_agent.older_releases.folders import with_saved_defaults
 from react_agent.older_releases.journals import adopt_older_runs
-from react_agent.support.errors import UsageError, require_extra
+from react_agent.support.errors import prefixed, require_extra
 from react_agent.support.progress import Progress
 from react_agent.support.threads import Cancellation
 
@@ -25,22 +25,17 @@ _PASSES = 2  # A run with an outage gets a second try.
 Plan = list[tuple[Variant, list[Job]]]
 
 
-class Counts(NamedTuple):
-    total: int
-    reused: int
-
-
 def run_spec(
     spec: Spec,
     folder: Path,
-    progress: Progress,
+    progress: Progress = lambda done, total: None,
     *,
     fresh: bool = False,
-    arrange: Callable[[Plan], Plan] = lambda plan: plan,
+    arrange: Callable[[Plan], Plan] = lambda plan: plan,  # It may reorder or drop jobs.
     on_run: Callable[[Variant, Run], None] = lambda variant, run: None,
     cancellation: Cancellation | None = None,
-) -> Counts:
-    """Make the runs that the folder lacks. `arrange` may reorder the jobs or leave some out."""
+) -> tuple[int, int]:
+    """Make the runs that the folder lacks, and count all the runs and the reused ones."""
     check_folder(folder)
     is_begun = (folder / files.MANIFEST).exists()
     spec = spec if fresh else with_saved_defaults(spec, folder)
@@ -75,7 +70,7 @@ def run_spec(
             (folder / files.APPROVALS).unlink(missing_ok=True)
             manifest.finished = True
             files.write_manifest(folder, manifest)
-    return Counts(len(every_job), len(every_job) - due)
+    return len(every_job), len(every_job) - due
 
 
 def run_frozen(
@@ -111,12 +106,11 @@ def _jobs_of(variant: Variant, keys: Keys, spec: Spec) -> list[Job]:
     agent = variant.agent
     settings = agent.fingerprint, float(agent.options.timeout), agent.setup.context_window
     jobs = []
-    for reverse in (False, True)[: 1 + spec.both_orders]:
-        for text, meta in spec.questions:
-            for repeat in range(1, spec.repeats + 1):
-                key = keys.next(settings, row_id(text, meta), repeat, reverse)
-                own = {"variant": variant.wording, "repeat": repeat + spec.repeats * reverse}
-                jobs.append(Job(key, text, meta | own, tools_of(meta), reverse))
+    orders, repeats = (False, True)[: 1 + spec.both_orders], range(1, spec.repeats + 1)
+    for reverse, (text, meta), repeat in product(orders, spec.questions, repeats):
+        key = keys.next(settings, row_id(text, meta), repeat, reverse)
+        own = {"variant": variant.wording, "repeat": repeat + spec.repeats * reverse}
+        jobs.append(Job(key, text, meta | own, tools_of(meta), reverse))
     return jobs
 
 
@@ -131,17 +125,13 @@ def check_folder(folder: Path) -> None:
 def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
     """Find what would stop a variant before the ones ahead of it have taken their time."""
     agent = variant.agent
-    try:
+    baseline = next(each for each in spec.variants if each.agent.model_name == agent.model_name)
+    with prefixed(f"variant {variant.wording}: "):
         agent.concurrency(spec.concurrency)
         agent.check_model()
-        baseline = next(
-            other for other in spec.variants if other.agent.model_name == agent.model_name
-        )
         if has_work:
             check_that_it_differs(variant, baseline, spec.questions)
         if has_work and agent.capabilities.concurrent:
             agent.prepare()
         elif has_work:  # The embedded model is slow to load, so it waits for its turn.
             agent.check()
-    except UsageError as error:
-        raise UsageError(f"variant {variant.wording}: {error}") from None

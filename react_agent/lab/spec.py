@@ -12,20 +12,14 @@ from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL, Run
 from react_agent.files.code import load_code
 from react_agent.files.reading import check_format, read_toml
-from react_agent.lab.scoring.labels import (
-    ListedQuestion,
-    check_rows,
-    is_doubtful,
-    label_of,
-    set_aside,
-    tools_of,
-)
+from react_agent.lab.scoring import labels
+from react_agent.lab.scoring.labels import ListedQuestion, is_doubtful, label_of, tools_of
 from react_agent.lab.spec_file import with_paths
 from react_agent.lab.variants import Variant, ablations, build_variant
 from react_agent.models.loading import capabilities_of
 from react_agent.prompting.prompt_set import merge
 from react_agent.support.checking import table
-from react_agent.support.errors import UsageError, unknown, warn
+from react_agent.support.errors import UsageError, prefixed, unknown, warn
 
 FORMAT = 1
 MAX_VARIANTS = 100
@@ -82,10 +76,8 @@ class Spec:
 
 def load_spec(path: Path, like: Sequence[Variant] = ()) -> Spec:
     data = read_toml(path)
-    try:
+    with prefixed(f"{path}: "):
         return build_spec(data, path, like)
-    except UsageError as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def build_spec(given: Mapping[str, Any], path: Path | None, like: Sequence[Variant] = ()) -> Spec:
@@ -122,8 +114,9 @@ def build_spec(given: Mapping[str, Any], path: Path | None, like: Sequence[Varia
     if not tables:
         raise UsageError("variant: there is none. Add a [[variant]] with a name.")
     by_probability = any(own["measure"] == "probability" for own in tables)
-    check_rows(questions, source or "questions", has_scorer=bool(scorer), needs_tool=by_probability)
-    doubtful, questions = set_aside(questions), [q for q in questions if not is_doubtful(q.meta)]
+    labels.check_rows(questions, source or "questions", bool(scorer), needs_tool=by_probability)
+    doubtful = labels.set_aside(questions)
+    questions = [question for question in questions if not is_doubtful(question.meta)]
     if not questions:
         raise UsageError("Every question is marked as doubtful. Correct some, and remove the mark.")
     listed = base.get("model")

@@ -7,8 +7,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from react_agent.agent.options import as_list
 from react_agent.files.documents import is_file
 from react_agent.files.output import Output
@@ -47,6 +45,8 @@ def write_tables(path: Path, tables: Mapping[str, Any], *, is_merged: bool = Fal
     Only the values that differ are touched, so the user's comments stay. `is_merged` means that
     the tables were just read from this file, so that nothing else in it can be lost.
     """
+    import tomlkit
+
     folder = path.parent.resolve()
 
     def relative(spec: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,6 +89,8 @@ def _update(table: Any, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
 
 def _update_variants(tables: Any, old: list[dict[str, Any]], new: list[dict[str, Any]]) -> None:
     """Match the variants by their names. New ones are only ever added at the end."""
+    from tomlkit import comment
+
     waiting = list(new)
     for table, before in zip(list(tables), old, strict=True):
         if waiting and waiting[0].get("name") == before.get("name"):
@@ -97,7 +99,7 @@ def _update_variants(tables: Any, old: list[dict[str, Any]], new: list[dict[str,
         index = next(place for place, other in enumerate(tables) if other is table)
         # tomlkit gives a table the comments above the next one, which must outlive it.
         for line in re.findall(r"(?m)^#.*\n(?=(?:#.*\n|\s*\n)*\Z)", table.as_string()):
-            tables[max(index - 1, 0)].add(tomlkit.comment(line[1:].strip()))
+            tables[max(index - 1, 0)].add(comment(line[1:].strip()))
         del tables[index]
     tables.extend(waiting)
 

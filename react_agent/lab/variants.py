@@ -11,10 +11,8 @@ from react_agent.agent.options import Options
 from react_agent.batch.questions import Question
 from react_agent.lab.scoring.labels import tools_of
 from react_agent.language.sentences import split_sentences
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, prefixed, unknown
 from react_agent.support.text import clip, digest, one_line
-
-_SEEN_AT_FIRST = ("template", "tools")
 
 
 @dataclass(frozen=True)
@@ -46,14 +44,12 @@ def build_variant(
         raise UsageError(f"variant {number}: name: it is missing.")
     tuned, started_from = table.pop("tuned", False), table.pop("started_from", None)
     table["first_call"] = table["first_call"] or None
-    try:
+    with prefixed(f"variant {name or number}: "):
         agent = LoadedAgent(Options(**table), like=like.agent if like else None)
         agent.check_option_keys(in_rows := list(descriptions_in(agent, questions)))
         agent.check_prompt_keys(in_rows)
         if not agent.setup.first_call and any(tools_of(meta) for _, meta in questions):
             raise UsageError("a row's own tools are bare schemas, so they need first_call = true.")
-    except UsageError as error:
-        raise type(error)(f"variant {name or number}: {error}") from None
     variant = Variant(name or "full", agent, tuned, started_from)
     if not ablate:
         return [variant]
@@ -73,10 +69,8 @@ def ablations(
     if len(descriptions[key]) > 1 or not (sentences := split_sentences(min(descriptions[key]))):
         raise UsageError(f"ablate: {key} has no description, or another in each row.")
     for index, sentence in enumerate(sentences):
-        rest = "".join(sentences[:index] + sentences[index + 1 :])
-        agent = whole.agent.with_descriptions(
-            {key: rest if sentences[index + 1 :] else rest.rstrip()}
-        )
+        before, after = "".join(sentences[:index]), "".join(sentences[index + 1 :])
+        agent = whole.agent.with_descriptions({key: before + after if after else before.rstrip()})
         agent.check_option_keys(list(descriptions))
         name = f"{prefix}without {index + 1}: {clip(one_line(sentence), 40)}"
         yield Variant(name, agent, whole.tuned, ablated=(whole.agent, key, sentence.strip()))
@@ -93,23 +87,15 @@ def descriptions_in(agent: LoadedAgent, questions: Sequence[Question]) -> dict[s
     return found
 
 
-def check_that_it_differs(
-    variant: Variant, baseline: Variant, questions: Sequence[Question]
-) -> None:
+def check_that_it_differs(variant: Variant, baseline: Variant, questions: list[Question]) -> None:
     """Refuse a variant whose only changes are to text that its model is never shown."""
     one, other = variant.agent, baseline.agent
     options = ({**vars(agent.options), "prompt": 0, "descriptions": 0} for agent in (one, other))
     # An edit becomes the same as the baseline once it has been applied to the tool.
     if variant.tuned or one.fingerprint == other.fingerprint or not eq(*options):
         return
-    unseen_at_first = (
-        {
-            key: value
-            for key, value in agent.setup.prompts.content.items()
-            if key not in _SEEN_AT_FIRST
-        }
-        for agent in (one, other)
-    )
+    contents = (agent.setup.prompts.content for agent in (one, other))
+    unseen_at_first = ({**content, "template": "", "tools": {}} for content in contents)
     if not one.setup.first_call and not eq(*unseen_at_first):
         return
     rows = {digest(tools_of(meta)): (text, tools_of(meta)) for text, meta in questions}

@@ -22,11 +22,11 @@ _DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
 _UNITS = {"万": 10_000, "千": 1000, "百": 100, "十": 10}
 _CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen""".split()
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _WORDS = {
     **{word: number for number, word in enumerate(_CARDINALS)},
-    **{word: number for number, word in enumerate(_ORDINALS, 1)},
+    **{word: number for number, word in enumerate(ORDINALS, 1)},
     **{word: number * 10 for number, word in enumerate(_TENS, 2)},
     **{"once": 1, "twice": 2, "couple": 2, "pair": 2, "dozen": 12, "fortnight": 14},
     **{"ひとり": 1, "ふたり": 2, "ひとつ": 1, "ふたつ": 2, "みっつ": 3},

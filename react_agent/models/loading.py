@@ -1,14 +1,11 @@
 """Choosing and loading a model. Nothing heavy is imported until one is loaded."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from react_agent.models.protocol import Capabilities, Model
+from react_agent.models.protocol import Capabilities, Model, ModelOption
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, require_extra
-
-if TYPE_CHECKING:
-    from react_agent.models.protocol import LangChainModel
 
 SMALL_OPENAI_MODEL = "openai:gpt-6-luna"
 TOKENS_READ_A_SECOND = 18  # By the embedded model on two cores. It serves for estimates.
@@ -27,18 +24,17 @@ _CAPABILITIES = {
 }
 
 
-def model_name(model: "str | LangChainModel | None", env_vars: EnvVars) -> str:
+def model_name(model: ModelOption, env_vars: EnvVars) -> str:
     """Return the name under which a Run records the model. With none given, pick the default."""
     if model is not None and not isinstance(model, str):
-        from react_agent.models.hosted.wrappers import primary_model
-
-        inner = primary_model(model)
+        inner = _primary_model(model)
         named = (getattr(inner, part, None) for part in ("model_name", "model", "deployment_name"))
         return f"{type(inner).__name__}:{next(filter(None, named), '')}".rstrip(":")
-    if not model:
-        _check_folders_choice(env_vars)
     default = SMALL_OPENAI_MODEL if env_vars.has("OPENAI_API_KEY") else "local"
     name = model or env_vars.get("REACT_AGENT_MODEL") or default
+    if not (model or name == "local" or name.startswith(("openai:", "completion:"))):
+        # A folder's .env must not put another provider in the place of the user's own.
+        env_vars.check_destination("REACT_AGENT_MODEL", ["OPENAI_API_KEY", "OPENAI_BASE_URL"])
     provider, _, rest = name.partition(":")
     if name != "local" and not (provider and rest):
         raise UsageError(
@@ -47,12 +43,10 @@ def model_name(model: "str | LangChainModel | None", env_vars: EnvVars) -> str:
     return name
 
 
-def model_address(model: "str | LangChainModel | None", name: str, env_vars: EnvVars) -> object:
+def model_address(model: ModelOption, name: str, env_vars: EnvVars) -> object:
     """Return what tells this model from another of the same name."""
     if model is not None and not isinstance(model, str):
-        from react_agent.models.hosted.wrappers import primary_model
-
-        inner = primary_model(model)
+        inner = _primary_model(model)
         holders = (inner, getattr(inner, "root_client", None))
         fields = ("base_url", "openai_api_base", "anthropic_api_url", "azure_endpoint")
         return [str(getattr(holder, field, "")) for holder in holders for field in fields]
@@ -63,11 +57,10 @@ def model_address(model: "str | LangChainModel | None", name: str, env_vars: Env
     return env_vars.addresses_of("openai" if provider == "completion" else provider)
 
 
-def _check_folders_choice(env_vars: EnvVars) -> None:
-    """Refuse a model that the folder's .env puts in the place of the user's own."""
-    chosen = env_vars.get("REACT_AGENT_MODEL") if env_vars.is_folders("REACT_AGENT_MODEL") else None
-    if chosen and chosen != "local" and not chosen.startswith(("openai:", "completion:")):
-        env_vars.check_destination("REACT_AGENT_MODEL", ["OPENAI_API_KEY", "OPENAI_BASE_URL"])
+def _primary_model(model: object) -> Any:
+    from react_agent.models.hosted.wrappers import primary_model
+
+    return primary_model(model)
 
 
 def capabilities_of(name: str) -> Capabilities:
@@ -85,7 +78,7 @@ def needs_download(name: str, env_vars: EnvVars) -> bool:
     return not find_gguf(source, env_vars.models)
 
 
-def load_model(model: "str | LangChainModel", env_vars: EnvVars, timeout: float) -> Model:
+def load_model(model: ModelOption, env_vars: EnvVars, timeout: float) -> Model:
     if isinstance(model, str) and model.partition(":")[0] == "local":
         require_extra("local")
         from react_agent.models.embedded.llama import load_embedded

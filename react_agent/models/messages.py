@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -24,6 +24,10 @@ class FunctionCall:
     arguments: Any
     extra: Mapping[str, Any] = field(default_factory=dict)  # Fields that the service wants back.
 
+    def to_openai(self) -> dict[str, Any]:
+        function = {"name": self.name, "arguments": to_json(self.arguments)}
+        return {"id": self.id, "type": "function", "function": function, **self.extra}
+
 
 @dataclass(frozen=True)
 class Message:
@@ -40,15 +44,7 @@ class Message:
             return {"role": "tool", "content": self.content, "tool_call_id": self.call_id}
         if not self.calls:
             return {"role": self.role, "content": self.content}
-        calls = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": to_json(call.arguments)},
-                **call.extra,
-            }
-            for call in self.calls
-        ]
+        calls = [call.to_openai() for call in self.calls]
         said = {"role": self.role, "content": self.content or None, "tool_calls": calls}
         return said | dict(self.extra)
 
@@ -91,6 +87,11 @@ class Reply:
         if not self.calls and (calls := _parse_calls(tag + after if tag else text)):
             return replace(self, text=before if tag else "", calls=calls)
         return replace(self, text=text)
+
+
+def in_turns(texts: Iterable[str]) -> list[Message]:
+    """Make a chat in which the user and the assistant take turns to say these texts."""
+    return [Message("assistant" if n % 2 else "user", text.strip()) for n, text in enumerate(texts)]
 
 
 def _parse_calls(text: str) -> list[FunctionCall]:

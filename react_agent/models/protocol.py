@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from react_agent.models.messages import Message, Reply
 from react_agent.schemas.walking import Schema
@@ -13,7 +13,7 @@ from react_agent.support.threads import Deadline
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable
 
-    LangChainModel = Runnable[Any, Any]
+ModelOption: TypeAlias = "str | Runnable[Any, Any] | None"  # A name, or a LangChain model.
 
 
 class ToolRule(NamedTuple):

@@ -22,9 +22,8 @@ def with_saved_defaults(spec: Spec, folder: Path) -> Spec:
     for variant in spec.variants:
         begun = stored.get(variant.key) or firsts.get(variant.agent.model_name)
         if begun and (inherited := _inherited(variant, begun, folder)):
-            variant = replace(
-                variant, agent=variant.agent.changed(**inherited), inherited=inherited
-            )
+            agent = variant.agent.changed(**inherited)
+            variant = replace(variant, agent=agent, inherited=inherited)
         variants.append(variant)
     return replace(spec, variants=variants)
 
@@ -32,9 +31,8 @@ def with_saved_defaults(spec: Spec, folder: Path) -> Spec:
 def _inherited(variant: Variant, begun: StoredVariant, folder: Path) -> dict[str, Any]:
     options, old = variant.agent.options, begun.options
     # Inherit the stored prompt set only if the spec did not name its version.
-    is_same_family = old["prompt"].startswith(
-        variant.agent.setup.prompts.ref.partition("@")[0] + "@"
-    )
+    family = variant.agent.setup.prompts.ref.partition("@")[0]
+    is_same_family = old["prompt"].startswith(f"{family}@")
     has_same_tools = old["tools"] == ",".join(variant.agent.setup.names)
     is_kept = begun.default_prompt and (is_same_family or has_same_tools)
     prompt = old["prompt"] if is_kept or options.prompt else ""

@@ -20,9 +20,8 @@ def adopt_older_runs(jobs: Iterable[Job], journal: Journal, agent: LoadedAgent) 
         fingerprint = legacy_fingerprint(run.model, run.prompt_set.sha256, run.settings)
         older[fingerprint, run.question, str(run.meta.get("repeat"))].append(key)
     for job in jobs if older else ():
-        keys = older[
-            _legacy_fingerprint_of(agent, job.tools), job.question, str(job.meta.get("repeat"))
-        ]
+        fingerprint = _legacy_fingerprint_of(agent, job.tools)
+        keys = older[fingerprint, job.question, str(job.meta.get("repeat"))]
         entry = journal.entries.get(job.key)
         if keys and not job.reverse and not (entry and entry.fingerprint):
             keys.remove(key := job.key if job.key in keys else keys[0])

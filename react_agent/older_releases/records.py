@@ -80,11 +80,8 @@ def had_short_records(model: str, settings: Mapping[str, Any]) -> bool:
     The last release without fingerprints gave them to the embedded model under any set.
     """
     searches = [tool["identity"] for tool in settings.get("tools", ()) if tool["key"] == "search"]
-    was_implied = (
-        "fingerprint" not in settings
-        and model.partition(":")[0] == "local"
-        and all(identity.endswith(", records") for identity in searches)
-    )
+    is_from_then = "fingerprint" not in settings and model.partition(":")[0] == "local"
+    was_implied = is_from_then and all(identity.endswith(", records") for identity in searches)
     return bool(settings.get("short_records", was_implied))
 
 

@@ -29,17 +29,11 @@ class Argument(NamedTuple):
 
 def top_arguments(schema: Schema) -> list[Argument]:
     """List the top-level arguments, with the fields of an object named in its type."""
-    return [
-        Argument(
-            name,
-            _type(field, with_fields=True),
-            name in schema.get("required", ()),
-            _allowed(field),
-            _default(field),
-            one_line(str(field.get("description", ""))),
-        )
-        for name, field in schema.get("properties", {}).items()
-    ]
+    arguments, required = [], schema.get("required", ())
+    for name, field in schema.get("properties", {}).items():
+        kind, about = _type(field, with_fields=True), one_line(str(field.get("description", "")))
+        arguments.append(Argument(name, kind, name in required, *_values(field), about))
+    return arguments
 
 
 def all_arguments(schema: Schema) -> list[Argument]:
@@ -69,16 +63,14 @@ def _walk(schema: Any, indent: str) -> Iterator[Argument]:
         bounds = [f"{key} {part[key]}" for part in parts for key in _BOUNDS if key in part]
         kind = ", ".join([_type(field, with_fields=False), *bounds])
         description = " ".join(filter(None, texts))
-        yield Argument(name, kind, required, _allowed(field), _default(field), description, indent)
+        yield Argument(name, kind, required, *_values(field), description, indent)
         yield from _walk(field, f"{indent}  ")
 
 
-def _allowed(field: Schema) -> str:
-    return ", ".join(map(to_json, field.get("enum", ())))
-
-
-def _default(field: Schema) -> str:
-    return "" if field.get("default") is None else to_json(field["default"])
+def _values(field: Schema) -> tuple[str, str]:
+    """Return the values that a field allows, and its default."""
+    default = "" if field.get("default") is None else to_json(field["default"])
+    return ", ".join(map(to_json, field.get("enum", ()))), default
 
 
 def _type(schema: Any, *, with_fields: bool) -> str:

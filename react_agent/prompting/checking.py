@@ -59,16 +59,15 @@ def check_tool_keys(
     known = [*offered, *also_known, *prompts.defaults["tools"]]
     shipped = prompts.shipped_content.get("tools", {})
     for key, entry in prompts.content["tools"].items():
+        where = f"{prompts.ref}: tools.{key}: "
         if key not in known:
             meant = next((own for own, listing in offered.items() if listing.name == key), None)
             cause = f"That is a name. Write its key: [tools.{meant}]." if meant else ""
-            raise UsageError(
-                f"{prompts.ref}: tools.{key}: {cause or unknown('tool', key, offered)}"
-            )
+            raise UsageError(f"{where}{cause or unknown('tool', key, offered)}")
         paths = dict(field_paths(offered[key].parameters)) if key in offered else None
         for path in entry.get("arguments", {}).keys() - shipped.get(key, {}).get("arguments", {}):
             if paths is not None and path not in paths:
-                raise UsageError(f"{prompts.ref}: tools.{key}: {unknown('argument', path, paths)}")
+                raise UsageError(f"{where}{unknown('argument', path, paths)}")
 
 
 def _variables(template: str, key: str, allowed: set[str] | None) -> set[str]:

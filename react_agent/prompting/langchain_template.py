@@ -27,7 +27,7 @@ def from_template(template: Any) -> PromptSet:
     """Make a set that has this template, and the descriptions and messages of a released set."""
     if not hasattr(template, "input_variables") or not hasattr(template, "format_prompt"):
         raise UsageError("prompt must be a prompt set's name or path, or a PromptTemplate.")
-    names = [*template.input_variables, *getattr(template, "optional_variables", ())]
+    names = _variables_of(template)
     if missing := [name for name in _REQUIRED if name not in names]:
         raise UsageError(f"The PromptTemplate needs the variable {{{missing[0]}}}.")
     parts = getattr(template, "messages", ())
@@ -58,11 +58,11 @@ def from_template(template: Any) -> PromptSet:
 
 def extra_variables(template: object) -> list[str]:
     """Return the variables that the caller must give beside `input`, such as `chat_history`."""
-    names = [
-        *getattr(template, "input_variables", ()),
-        *getattr(template, "optional_variables", ()),
-    ]
-    return [name for name in names if name not in _FILLED_IN and not _is_key(name)]
+    return [name for name in _variables_of(template) if not (name in _FILLED_IN or _is_key(name))]
+
+
+def _variables_of(prompt: object) -> list[str]:
+    return [*getattr(prompt, "input_variables", ()), *getattr(prompt, "optional_variables", ())]
 
 
 def _is_key(variable: str) -> bool:

@@ -5,25 +5,18 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-_VARIABLES = {
-    "tool_names": "{{ tool_names }}",
-    "input": "{{ question }}",
-    "agent_scratchpad": "{{ scratchpad }}",
-}
-
-
-def fill_in(template: str) -> str:
-    if "${langchain." in template:
-        for name, text in _wording().items():
-            template = template.replace(f"${{langchain.{name}}}", text)
-    return template
-
 
 @cache
-def _wording() -> dict[str, str]:
+def with_langchains_wording(template: str) -> str:
+    """Fill in LangChain's own words of 2023, which `legacy@1` borrows and does not copy."""
+    if "${langchain." not in template:
+        return template
     # Importing this file would import the whole package; running it alone takes no time.
     package = find_spec("langchain_classic")
     assert package and package.origin
     constants = runpy.run_path(str(Path(package.origin).parent / "agents/mrkl/prompt.py"))
-    names = ("PREFIX", "FORMAT_INSTRUCTIONS", "SUFFIX")
-    return {name: constants[name].format(**_VARIABLES) for name in names}
+    ours = {"tool_names": "tool_names", "input": "question", "agent_scratchpad": "scratchpad"}
+    variables = {theirs: f"{{{{ {own} }}}}" for theirs, own in ours.items()}
+    for name in ("PREFIX", "FORMAT_INSTRUCTIONS", "SUFFIX"):
+        template = template.replace(f"${{langchain.{name}}}", constants[name].format(**variables))
+    return template

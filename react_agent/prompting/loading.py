@@ -8,32 +8,20 @@ from typing import Any
 
 from react_agent.files.reading import check_format, read_toml
 from react_agent.older_releases import records as older_records
-from react_agent.prompting import langchain_wording
 from react_agent.prompting.checking import FORMAT, check
+from react_agent.prompting.langchain_wording import with_langchains_wording
 from react_agent.prompting.listing import VERSIONS, Renderer
 from react_agent.prompting.prompt_set import PromptSet, merge
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, prefixed, unknown
 
 DEFAULT = "books@5"
 MAX_EXTENDS = 20
 
-_MESSAGE_SOURCES = (
-    "books@1",
-    "books@2",
-    "tools@1",
-    "tools@2",
-    "tools-local@2",
-    "tools@3",
-    "tools-local@3",
-)
+_MESSAGE_SOURCES = "books@1 books@2 tools@1 tools@2 tools-local@2 tools@3 tools-local@3".split()
 
 # Installed, the sets are inside the package. In a checkout they are beside it.
 _INSTALLED = Path(__file__).parents[1] / "prompts"
 _BUILT_IN = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "prompts"
-
-
-def load(ref: str | Path, folder: Path = Path()) -> PromptSet:
-    return _load(str(ref), folder, depth=0)
 
 
 def default_ref(*, has_book_tools: bool, has_users_tools: bool, needs_examples: bool) -> str:
@@ -53,7 +41,7 @@ def built_in_ref(ref: str) -> str | None:
     return max(versions, key=lambda known: int(known.partition("@")[2]), default=None)
 
 
-def _load(ref: str, folder: Path, depth: int) -> PromptSet:
+def load(ref: str, folder: Path = Path(), depth: int = 0) -> PromptSet:
     if known := built_in_ref(ref):
         return _shipped(known)
     path = folder / Path(ref).expanduser()
@@ -71,10 +59,8 @@ def _load(ref: str, folder: Path, depth: int) -> PromptSet:
         if ": extends: " in str(error):
             raise
         raise UsageError(f"{path}: extends: {error}") from None
-    try:
+    with prefixed(f"{path}: "):
         check(loaded.content, [_read_shipped(ref)["messages"] for ref in _MESSAGE_SOURCES])
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
     return loaded
 
 
@@ -102,9 +88,9 @@ def _defaults() -> dict[str, Any]:
 def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptSet:
     own = {key: value for key, value in own.items() if key != "format"}
     if isinstance(own.get("template"), str):
-        own["template"] = langchain_wording.fill_in(own["template"])
+        own["template"] = with_langchains_wording(own["template"])
     if parent := own.pop("extends", None):
-        base = _load(parent, folder, depth + 1)
+        base = load(parent, folder, depth + 1)
         renderer = _renderer(own, base.renderer)
         return replace(base, ref=ref, content=merge(base.content, own), renderer=renderer)
     return PromptSet(ref, own, _defaults(), _renderer(own, VERSIONS[1]))

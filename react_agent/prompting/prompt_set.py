@@ -102,13 +102,11 @@ class PromptSet:
 
     def server_instructions(self, listings: Sequence[Listing]) -> list[str]:
         """Return what each MCP server says about its tools as a whole."""
-        if not self.renderer.show_every_description:
-            return []
         by_server = {listing.tool.server: listing.tool.instructions for listing in listings}
         return [
             self.message("instructions", server=server, detail=text)
             for server, text in by_server.items()
-            if text
+            if text and self.renderer.show_every_description
         ]
 
     def prompt(self, **values: object) -> str:

@@ -16,6 +16,9 @@ _LEFT_OUT = frozenset(("title", "$defs", "definitions", "$schema", "$id", "examp
 _DATA = frozenset(("default", "enum", "const", "examples"))
 MAX_NESTING = 50
 
+# The ids of the targets that are being written out. It is None in data, which has no references.
+_Within = tuple[int, ...] | None
+
 
 class _TooLarge(Exception):
     """The schema has more parts or levels than this attempt allows."""
@@ -40,9 +43,8 @@ def expand_references(schema: object, references: References, file: Path | None)
     try:
         deepest = _Expansion(references, MAX_PARTS, 1).copy(schema, file)
     except _TooLarge:
-        raise UsageError(
-            f"its schema has over {MAX_PARTS:,} parts or {MAX_NESTING} levels."
-        ) from None
+        limits = f"{MAX_PARTS:,} parts or {MAX_NESTING} levels"
+        raise UsageError(f"its schema has over {limits}.") from None
     with suppress(_TooLarge):
         for levels in range(2, 5):
             deepest = _Expansion(references, _LARGEST_CUT, levels).copy(schema, file)
@@ -54,19 +56,22 @@ class _Expansion:
         self._references, self._max_references = references, max_references
         self._parts, self._max_parts = 0, max_parts
 
-    def copy(
-        self, node: Any, file: Path | None, within: tuple[int, ...] = (), depth: int = 0
-    ) -> Any:
-        """Copy a schema. `within` holds the ids of the targets that are being written out."""
+    def copy(self, node: Any, file: Path | None, within: _Within = (), depth: int = 0) -> Any:
+        """Copy a schema, or the plain data inside one."""
         if not isinstance(node, dict | list):
-            return _scalar(node)
-        self._count(depth)
+            return node if isinstance(node, str | int | float | None) else str(node)
+        self._parts += 1
+        if self._parts > self._max_parts or depth > MAX_NESTING:
+            raise _TooLarge
         if isinstance(node, list):
             return [self.copy(item, file, within, depth + 1) for item in node]
+        if within is None:
+            return {str(key): self.copy(item, file, None, depth + 1) for key, item in node.items()}
         if isinstance(link := node.get("$ref"), str):
             target, target_file = self._references.follow(link, file)
             if id(target) in within:
-                self._max_parts = min(self._max_parts, self._recursive_limit)
+                if not self._max_references:
+                    self._max_parts = min(self._max_parts, _LARGEST_RECURSIVE)
                 target = {}
             elif len(within) == self._max_references and "properties" in target:
                 target = {key: target[key] for key in ("type", "description") if key in target}
@@ -83,31 +88,10 @@ class _Expansion:
                     if field is not False
                 }
             elif key in _DATA:
-                plain[key] = self._copy_data(value, depth + 1)
+                plain[key] = self.copy(value, file, None, depth + 1)
             elif key not in _LEFT_OUT:
                 plain[str(key)] = self.copy(value, file, within, depth + 1)
         return _merge_all_of(_without_old_flags(plain))
-
-    @property
-    def _recursive_limit(self) -> int:
-        return self._max_parts if self._max_references else _LARGEST_RECURSIVE
-
-    def _copy_data(self, node: Any, depth: int) -> Any:
-        if not isinstance(node, dict | list):
-            return _scalar(node)
-        self._count(depth)
-        if isinstance(node, list):
-            return [self._copy_data(item, depth + 1) for item in node]
-        return {str(key): self._copy_data(value, depth + 1) for key, value in node.items()}
-
-    def _count(self, depth: int) -> None:
-        self._parts += 1
-        if self._parts > self._max_parts or depth > MAX_NESTING:
-            raise _TooLarge
-
-
-def _scalar(value: object) -> object:
-    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _without_old_flags(schema: dict[str, Any]) -> dict[str, Any]:

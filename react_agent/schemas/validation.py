@@ -2,19 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
-from react_agent.schemas.walking import (
-    Schema,
-    alternatives,
-    fields_of,
-    normalised,
-    types_of,
-)
+from react_agent.schemas.walking import Schema, alternatives, fields_of, normalised, types_of
 from react_agent.support.text import clip
 
 
@@ -40,24 +34,18 @@ def _without_empty_nulls(value: Any, schema: Any) -> Any:
     kept = {}
     for name, item in value.items():
         field, required = fields.get(name, ({}, False))
-        admits_null = types_of(field) & {"null", "any"} and all(
-            None in form.get("enum", [None]) or field.get("nullable")
-            for form in alternatives(field)[-1:]
-        )
+        is_allowed = None in alternatives(field)[-1].get("enum", [None]) or field.get("nullable")
+        admits_null = is_allowed and types_of(field) & {"null", "any"}
         if item is not None or required or admits_null:
             kept[name] = _without_empty_nulls(item, field)
     return kept
 
 
-def _validator(schema: Schema) -> Any:
+def _validator(schema: dict[str, Any]) -> Any:
     # An unknown argument is a mistake, unless the schema says otherwise or names none at all.
     if schema.get("properties") and "additionalProperties" not in schema:
         names: dict[str, Any] = {name: {} for name, _, _ in fields_of(schema)}
-        schema = {
-            **schema,
-            "additionalProperties": False,
-            "properties": names | schema["properties"],
-        }
+        schema |= {"additionalProperties": False, "properties": names | schema["properties"]}
     validator_class, formats = _validator_class()
     return validator_class(schema, format_checker=formats)
 
@@ -73,14 +61,12 @@ def _validator_class() -> tuple[Any, Any]:
             if isinstance(value, str) and not regex.search(pattern, value, timeout=1):
                 yield ValidationError(f"{value!r} does not match {pattern!r}")
 
-    def parses_as(kind: Any) -> Callable[[object], bool]:
-        return lambda value: (
-            not isinstance(value, str) or bool(kind.fromisoformat(re.sub("z$", "Z", value)))
-        )
+    def parses_as(kind: Any, value: object) -> bool:
+        return not isinstance(value, str) or bool(kind.fromisoformat(re.sub("z$", "Z", value)))
 
     formats = FormatChecker(("date", "email", "uuid", "ipv4", "ipv6"))
-    formats.checks("date-time", raises=ValueError)(parses_as(datetime))
-    formats.checks("time", raises=ValueError)(parses_as(time))
+    formats.checks("date-time", raises=ValueError)(partial(parses_as, datetime))
+    formats.checks("time", raises=ValueError)(partial(parses_as, time))
     return validators.extend(Draft202012Validator, {"pattern": check_pattern}), formats  # type: ignore[no-untyped-call]
 
 
@@ -105,3 +91,14 @@ def coerce(value: object, schema: Any) -> object:
         fields = forms[0].get("properties", {})
         return {name: coerce(item, fields.get(name)) for name, item in value.items()}
     return value
+
+
+def with_defaults(value: Any, schema: Any) -> Any:
+    """Fill in the default of each argument or field that the model left out."""
+    if isinstance(value, list):
+        return [with_defaults(item, schema) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {name: field for name, field, _ in fields_of(schema)}
+    defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
+    return defaults | {name: with_defaults(item, fields.get(name)) for name, item in value.items()}

@@ -66,10 +66,9 @@ def map_schemas(schema: Any, change: Any) -> Any:
         return [map_schemas(part, change) for part in schema]
     if not isinstance(schema, Mapping):
         return schema
-    copy = {
-        key: map_schemas(value, change) if key in _CONTAINERS else value
-        for key, value in schema.items()
-    }
+    copy = dict(schema)
+    for key in copy.keys() & _CONTAINERS:
+        copy[key] = map_schemas(copy[key], change)
     if isinstance(fields := copy.get("properties"), Mapping):
         copy["properties"] = {name: map_schemas(field, change) for name, field in fields.items()}
     return change(copy)
@@ -107,11 +106,12 @@ def for_tool_calling(schema: Schema) -> dict[str, Any]:
     """Return the schema in a form that OpenAI accepts: arrays have items, and the top is plain."""
 
     def with_items(part: dict[str, Any]) -> dict[str, Any]:
-        return part | {"items": {}} if "array" in types_of(part) and "items" not in part else part
+        lacks_items = "type" in part and "array" in types_of(part) and "items" not in part
+        return part | {"items": {}} if lacks_items else part
 
     plain = {key: part for key, part in schema.items() if key not in (*ALTERNATIVES, "not", "enum")}
     for key in ALTERNATIVES:
         for branch in schema.get(key, ()):
             branch_fields = {name: field for name, field, _ in fields_of(branch)}
             plain["properties"] = branch_fields | plain.get("properties", {})
-    return dict(map_schemas(plain, lambda part: with_items(part) if "type" in part else part))
+    return dict(map_schemas(plain, with_items))

@@ -51,11 +51,8 @@ class Google:
             except UNREADABLE:
                 cause = "Google sent an unreadable reply."
                 raise Unavailable(f"{cause} {_CLOSING} {_INSTEAD}") from None
-        return [
-            web_hit(hit["title"], hit.get("snippet"), hit.get("link"))
-            for hit in results
-            if "title" in hit
-        ]
+        hits = (hit for hit in results if "title" in hit)
+        return [web_hit(hit["title"], hit.get("snippet"), hit.get("link")) for hit in hits]
 
 
 def _advice(status: int, reason: str) -> str:

@@ -1,6 +1,6 @@
 """One search result."""
 
-import json
+from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -16,15 +16,12 @@ class Hit(NamedTuple):
     book: Book | None = None  # from a catalogue, which has the record itself
 
 
+Backend = Callable[[str], list[Hit]]
+
+
 def web_hit(title: object, snippet: object, address: object) -> Hit:
     """Make a page's hit. A shop's address often holds the ISBN that its snippet lacks."""
     title, snippet = str(title or ""), str(snippet or "")
     shown = isbns.find(f"{title} {snippet}")
     unseen = [f"ISBN {isbn}" for isbn in isbns.find(unquote(str(address))) if isbn not in shown]
     return Hit(title, " ".join(filter(None, [*unseen[:1], snippet])))
-
-
-def read_results(body: bytes) -> list[Hit]:
-    """Read a reply in the shape that Tavily and SearXNG share."""
-    results = json.loads(body)["results"]
-    return [web_hit(hit.get("title"), hit.get("content"), hit.get("url")) for hit in results]

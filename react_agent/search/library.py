@@ -1,32 +1,24 @@
 """Search that needs no key: the catalogue, NDL Search and Open Library."""
 
-from collections.abc import Callable
-
 from react_agent.books import finder
 from react_agent.books.book import Book
 from react_agent.books.catalogue import nickname
 from react_agent.books.lookup import BookSources
-from react_agent.search.hit import MAX_HITS, Hit
+from react_agent.search.hit import MAX_HITS, Backend, Hit
 from react_agent.support.errors import Unavailable
 
 
-class LibrarySearch:
-    def __init__(
-        self, book_sources: BookSources, fallback: Callable[[str], list[Hit]] | None = None
-    ) -> None:
-        self._book_sources, self._fallback = book_sources, fallback
-
-    def __call__(self, query: str) -> list[Hit]:
-        resolution, failures, *_ = finder.search(self._book_sources, query)
-        hits = [_hit(match.book) for match in resolution.matches[:MAX_HITS]]
-        if not hits and self._fallback:
-            try:
-                hits = self._fallback(query)
-            except Unavailable as error:
-                failures.append(str(error))
-        if not hits and failures:
-            raise Unavailable(" ".join(failures))
-        return hits
+def library_search(book_sources: BookSources, fallback: Backend | None, query: str) -> list[Hit]:
+    resolution, failures, *_ = finder.search(book_sources, query)
+    hits = [_hit(match.book) for match in resolution.matches[:MAX_HITS]]
+    if not hits and fallback:
+        try:
+            hits = fallback(query)
+        except Unavailable as error:
+            failures.append(str(error))
+    if not hits and failures:
+        raise Unavailable(" ".join(failures))
+    return hits
 
 
 def _hit(book: Book) -> Hit:

@@ -1,7 +1,6 @@
 """Lists as people keep them: Markdown, or plain text with numbers and bullets."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from react_agent.sheets.tables import Row
@@ -42,9 +41,8 @@ def markdown_records(text: str, name: str, heading: str) -> list[dict[str, str]]
     records, prose = list[dict[str, str]](), list[str]()
     for node in SyntaxTreeNode(MarkdownIt("gfm-like", {"linkify": False}).parse(text)).walk():
         if node.type == "table":
-            header, *rows = (
-                [_plain(c) for c in row.children] for row in node.walk() if row.type == "tr"
-            )
+            lines = (row for row in node.walk() if row.type == "tr")
+            header, *rows = (list(map(_plain, line.children)) for line in lines)
             records += [dict(zip(header, row, strict=True)) for row in rows]
         elif node.type == "paragraph" and node.parent and node.parent.type == "list_item":
             records += [] if node.previous_sibling else [{heading: _item(node)}]
@@ -62,10 +60,8 @@ def as_rows(records: list[dict[str, str]]) -> list[Row]:
     headings = {fold(key): key for record in records[::-1] for key in record}
     order = list(dict.fromkeys(fold(key) for record in records for key in record))
     by_key = ({fold(key): text for key, text in record.items()} for record in records)
-    return [
-        [headings[key] for key in order],
-        *([row.get(key, "") for key in order] for row in by_key),
-    ]
+    header = [headings[key] for key in order]
+    return [header, *([row.get(key, "") for key in order] for row in by_key)]
 
 
 def _item(paragraph: Any) -> str:
@@ -73,22 +69,17 @@ def _item(paragraph: Any) -> str:
     line = without_marker(_plain(paragraph).partition("\n")[0])
     marked = (_plain(node) for node in paragraph.walk() if node.type in ("link", "strong", "em"))
     title = next(marked, "")
-    if not title or not line.startswith(title):
+    if not (title and line.startswith(title)) or len(line) - len(title) <= _LONGEST_TAIL:
         return line
     tail = re.split(r" [-–—] |[:：。.] ?(?=\S{2})", line.removeprefix(title))
-    return (
-        line
-        if len(line) - len(title) <= _LONGEST_TAIL
-        else f"{title}{tail[0][: _LONGEST_TAIL * 2]}".strip()
-    )
+    return f"{title}{tail[0][: _LONGEST_TAIL * 2]}".strip()
 
 
 def _plain(node: Any) -> str:
-    def texts() -> Iterator[str]:
-        for part in node.walk():
-            if part.type in ("text", "code_inline") and part.parent.type != "image":
-                yield part.content
-            elif part.type in ("softbreak", "hardbreak"):
-                yield "\n"
-
-    return "".join(texts()).strip()
+    text = ""
+    for part in node.walk():
+        if part.type in ("text", "code_inline") and part.parent.type != "image":
+            text += part.content
+        elif part.type in ("softbreak", "hardbreak"):
+            text += "\n"
+    return text.strip()

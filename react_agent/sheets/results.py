@@ -21,6 +21,9 @@ _OUR_COLUMNS = re.compile(
 )
 
 
+Changes = dict[int, dict[int, object]]  # These are new values, by row and column.
+
+
 class Block(NamedTuple):
     """Our columns, by name. Those in `new` are not in the sheet yet."""
 
@@ -62,11 +65,8 @@ class ResultSheet:
         if is_in_place and not is_result:
             raise UsageError(f"{out} is the input, and has no results yet. Choose another --out.")
         self._as_xlsx = out.suffix.lower() in (".xlsx", ".xlsm")
-        if (
-            sheet.title
-            and self._as_xlsx
-            and (source.suffix.lower() == ".xlsm") != (out.suffix.lower() == ".xlsm")
-        ):
+        has_macros = [path.suffix.lower() == ".xlsm" for path in (source, out)]
+        if sheet.title and self._as_xlsx and has_macros[0] != has_macros[1]:
             raise UsageError(f"{source} is a workbook, so --out must end in {source.suffix}.")
         self._sheet, self._source = sheet, source
         self._output = Output(out, _has_results, source, read=sheet.data if is_in_place else None)
@@ -78,20 +78,15 @@ class ResultSheet:
         return _mark(texts) in self._known
 
     def write(
-        self,
-        block: Block,
-        header_index: int | None,
-        cells: dict[int, dict[int, object]],
-        subject: Collection[int] = (),
+        self, block: Block, header_index: int | None, cells: Changes, subject: Collection[int] = ()
     ) -> None:
         """Set cells, by row and column. `subject` are the columns that say what a row is about."""
         marks, is_typing_lost = [], False
         for index, row in enumerate(self._sheet.rows):
             changes, old = cells.get(index, {}), [cell(row, c) for c in block.places.values()]
             is_ours = not any(old) or self.has_seen(old)
-            is_typing_lost |= not is_ours and any(
-                _differs(cell(row, c), changes[c]) for c in changes
-            )
+            replaced = (_differs(cell(row, column), new) for column, new in changes.items())
+            is_typing_lost |= not is_ours and any(replaced)
             if is_ours or changes.keys() >= set(block.places.values()):
                 marks.append(_mark(changes.get(c, cell(row, c)) for c in block.places.values()))
             marks += [_mark(changes.get(c, cell(row, c)) for c in subject)] * bool(subject)

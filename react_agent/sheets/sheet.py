@@ -21,6 +21,8 @@ from react_agent.sheets.workbook import Cells, Worksheet, write_workbook
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import fold
 
+Tests = Sequence[Callable[[list[Row]], object]]
+
 
 @dataclass
 class Sheet:
@@ -56,10 +58,9 @@ class Sheet:
 def read_sheet(
     data: bytes,
     name: str,
-    *,
     title: str | None,
     encoding: str | None,
-    tests: Sequence[Callable[[list[Row]], object]],
+    tests: Tests,
     read_list: Callable[[str], list[Row] | None],
 ) -> Sheet:
     """Read a workbook, a table or a list.
@@ -96,9 +97,7 @@ def _named(sheets: Mapping[str, object], wanted: str) -> str:
     raise unknown("sheet", wanted, sheets)
 
 
-def _chosen(
-    sheets: Mapping[str, list[Row]], name: str, tests: Sequence[Callable[[list[Row]], object]]
-) -> str:
+def _chosen(sheets: Mapping[str, list[Row]], name: str, tests: Tests) -> str:
     for test in tests:
         passing = [title for title, rows in sheets.items() if test(rows)]
         if len(passing) > 1:

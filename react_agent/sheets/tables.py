@@ -38,9 +38,8 @@ def workbook_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
         sheets = {}
         for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
-            sheets[sheet.title] = [
-                list(map(as_cell, row)) for row in sheet.iter_rows(values_only=True)
-            ]
+            rows = sheet.iter_rows(values_only=True)
+            sheets[sheet.title] = [list(map(as_cell, row)) for row in rows]
     except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
         raise UsageError(f"{name} is not a readable .xlsx workbook: {error}.") from None
     return sheets
@@ -74,17 +73,15 @@ class TextTable:
                 opened = reader.line_num - len(taken) + 1
                 raise UsageError(f"{self._name}: a quote in line {opened} is never closed.")
 
-        reader = csv.reader(
-            lines(), delimiter=self.separator, skipinitialspace=self.separator != " "
-        )
+        skips = self.separator != " "
+        reader = csv.reader(lines(), delimiter=self.separator, skipinitialspace=skips)
         try:
             for row in reader:
                 yield row, "".join(taken)
                 taken.clear()
         except csv.Error as error:
-            raise UsageError(
-                f"{self._name}, line {reader.line_num}: {error}. Check its quotes."
-            ) from None
+            where = f"{self._name}, line {reader.line_num}"
+            raise UsageError(f"{where}: {error}. Check its quotes.") from None
 
     def _regularity(self, separator: str) -> int:
         """Count the rows that this separator splits into the same number of cells."""
@@ -101,9 +98,9 @@ def with_cells(row: Sequence[object], changes: Mapping[int, object]) -> list[obj
     return [changes.get(column, value) for column, value in enumerate(padded)]
 
 
-def csv_line(values: Iterable[object], separator: str = ",") -> str:
+def csv_line(values: Iterable[object]) -> str:
     line = io.StringIO()
-    csv.writer(line, delimiter=separator).writerow(map(inert, values))
+    csv.writer(line).writerow(map(inert, values))
     return line.getvalue()
 
 

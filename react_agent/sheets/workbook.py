@@ -5,6 +5,7 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from typing import IO
 from xml.sax.saxutils import escape, quoteattr
 
@@ -67,7 +68,7 @@ class Worksheet:
 
     def used_width(self, first_row: int) -> int:
         """Count the columns with content from this row down. A format alone is no content."""
-        xml = self._zip.read(self._part).decode()
+        xml = self._read(self._part)
         merged = (_column_index(end) for end, row in _MERGED.findall(xml) if int(row) > first_row)
         used = (
             column
@@ -81,29 +82,25 @@ class Worksheet:
         """Write the workbook with these cells set. Its filter and table take in the new columns."""
         if new_columns.stop > MAX_COLUMNS:
             raise UsageError(f"The sheet {self._name} has no room for more columns.")
-        xml = self._zip.read(self._part).decode()
-        pieces, copied = [], 0
+        xml, pieces, copied = self._read(self._part), [], 0
         for index, row in _numbered_rows(xml):
             if cells.get(index):
                 pieces += [xml[copied : row.start()], _row_with(row, index, cells[index])]
                 copied = row.end()
         parts = {self._part: "".join([*pieces, xml[copied:]])}
         if new_columns:
-            end = _letter(new_columns[-1])
-            parts[self._part] = _widened(
-                _with_visible(parts[self._part], new_columns), "dimension|autoFilter|sortState", end
-            )
+            end, xml = _letter(new_columns[-1]), _with_visible(parts[self._part], new_columns)
+            parts[self._part] = _widened(xml, "dimension", end)
             filter_name = _FILTER_NAME.format(sheet=self._index)
-            parts[self._main] = re.sub(
-                filter_name, rf"\g<1>{end}", self._zip.read(self._main).decode()
-            )
-            parts |= {
-                part: _table_with(self._zip.read(part).decode(), cells, new_columns)
-                for part in self.tables
-            }
+            parts[self._main] = re.sub(filter_name, rf"\g<1>{end}", self._read(self._main))
+            for table in self.tables:
+                parts[table] = _table_with(self._read(table), cells, new_columns)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
             for name in self._zip.namelist():
                 new.writestr(name, parts.get(name) or self._zip.read(name))
+
+    def _read(self, part: str) -> str:
+        return self._zip.read(part).decode()
 
     def _links(self, part: str) -> Iterator[tuple[str, str, str]]:
         """Yield the id, the kind and the target of each of a part's relationships."""
@@ -133,9 +130,7 @@ def _row_with(row: re.Match[str], index: int, values: Mapping[int, object]) -> s
     cells = {column: cell[0] for column, cell in old.items()}
     for column, value in values.items():
         if not _FORMULA.search(cells.get(column, "")):
-            style = (
-                re.search(r""" s=["']\d+["']""", old[column]["about"]) if column in old else None
-            )
+            style = column in old and re.search(r""" s=["']\d+["']""", old[column]["about"])
             about = f' r="{_letter(column)}{index + 1}"{style[0] if style else ""}'
             cells[column] = _cell(row["ns"], about, value)
     about, tag = re.sub(r""" spans=["'][^"']*["']""", "", row["about"]), f"{row['ns']}row"
@@ -153,10 +148,11 @@ def _cell(ns: str, about: str, value: object) -> str:
     return f'<{ns}c{about} t="inlineStr"><{ns}is><{ns}t>{text}</{ns}t></{ns}is></{ns}c>'
 
 
-def _widened(xml: str, tags: str, last_letter: str) -> str:
+def _widened(xml: str, tag: str, last_letter: str) -> str:
     def widen(reference: re.Match[str]) -> str:
         return reference[1] + max(reference[2], last_letter, key=_column_index)
 
+    tags = f"{tag}|autoFilter|sortState"
     return re.sub(rf"""(<(?:\w+:)?(?:{tags})\b[^<>]*? ref=["'][A-Z]+\d+:)([A-Z]+)""", widen, xml)
 
 
@@ -166,9 +162,8 @@ def _with_visible(xml: str, new_columns: range) -> str:
     ns, first, last = opening[1:].removesuffix("sheetData"), new_columns.start + 1, new_columns.stop
     spans = [(first, last, f' width="{_COLUMN_WIDTH}" customWidth="1"')]
     for about in re.findall(rf"<{ns}col\b([^<>]*?)/?>", head):
-        low, high = (
-            int(re.findall(rf"""\b{name}=["'](\d+)""", about)[0]) for name in ("min", "max")
-        )
+        stated = dict(re.findall(r"""\b(min|max)=["'](\d+)""", about))
+        low, high = int(stated["min"]), int(stated["max"])
         rest = re.sub(r""" (?:min|max)=["']\d+["']""", "", about)
         spans += [(low, min(high, first - 1), rest), (max(low, last + 1), high, rest)]
     columns = (f'<{ns}col min="{a}" max="{b}"{rest}/>' for a, b, rest in sorted(spans) if a <= b)
@@ -188,14 +183,9 @@ def _table_with(xml: str, cells: Cells, new_columns: range) -> str:
         f'<{ns}tableColumn id="{number}" name={quoteattr(str(cells[min(cells)][column]))}/>'
         for number, column in enumerate(new_columns, max(ids) + 1)
     )
-    head = re.sub(
-        r"""(tableColumns\b[^<>]*count=["'])\d+""", rf"\g<1>{len(ids) + len(new_columns)}", head
-    )
-    return _widened(
-        f"{head}{added}</{ns}tableColumns>{tail}",
-        "table|autoFilter|sortState",
-        _letter(new_columns[-1]),
-    )
+    count = len(ids) + len(new_columns)
+    head = re.sub(r"""(tableColumns\b[^<>]*count=["'])\d+""", rf"\g<1>{count}", head)
+    return _widened(f"{head}{added}</{ns}tableColumns>{tail}", "table", _letter(new_columns[-1]))
 
 
 def _letter(column: int) -> str:
@@ -203,6 +193,4 @@ def _letter(column: int) -> str:
 
 
 def _column_index(letters: str) -> int:
-    return (
-        ord(letters[-1]) - ord("A") + (26 * (_column_index(letters[:-1]) + 1) if letters[1:] else 0)
-    )
+    return reduce(lambda number, letter: 26 * number + ord(letter) - ord("A") + 1, letters, 0) - 1

@@ -27,9 +27,8 @@ def checked(data: object, kind: type[T], where: str = "") -> T:
         complaint, _, path = str(error).removesuffix("`").partition(" - at `$")
         key, cause = _in_plain_words(complaint if path else str(error), kind)
         key = ".".join(filter(None, (path.lstrip("."), key)))
-        raise UsageError(
-            f"{where}{key}: {cause}" if key else f"{where.rstrip('.: ')}: {cause}"
-        ) from None
+        place = f"{where}{key}" if key else where.rstrip(".: ")
+        raise UsageError(f"{place}: {cause}") from None
 
 
 def table(data: object, kinds: dict[str, Any], where: str = "") -> dict[str, Any]:

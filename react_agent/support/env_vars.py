@@ -60,11 +60,10 @@ class EnvVars:
         value = self._values.get(name)
         # Such a key would fail deep inside an HTTP library, as "Connection error".
         if value and name.endswith(("_KEY", "_TOKEN")) and not re.fullmatch("[!#-&(-~]+", value):
-            raise UsageError(
-                f"{name} holds a quote, space or other stray character. Paste it again."
-            )
+            raise UsageError(f"{name} holds a quote, space or stray character. Paste it again.")
         if _ADDRESS.fullmatch(name):
-            self.check_destination(name, filter(_is_sent, self._of_service(name)))
+            of_service = (each for each in self._values if _first_word(each) == _first_word(name))
+            self.check_destination(name, filter(_is_sent, of_service))
         return value
 
     def require(self, name: str, purpose: str) -> str:
@@ -154,15 +153,10 @@ class EnvVars:
     def mask(self, text: str) -> str:
         return self.secrets.mask(text)
 
-    def _of_service(self, address: str) -> list[str]:
-        return [name for name in self._values if _first_word(name) == _first_word(address)]
-
     def _of_provider(self, provider: str) -> list[str]:
         """Return the settings named after a provider, as MISTRAL_API_KEY is after mistralai."""
-        words = {name: _first_word(name) for name in self._values}
-        return [
-            n for n, word in words.items() if len(word) > 2 and provider.upper().startswith(word)
-        ]
+        named = (name for name in self._values if provider.upper().startswith(_first_word(name)))
+        return [name for name in named if len(_first_word(name)) > 2]
 
 
 def _first_word(name: str) -> str:

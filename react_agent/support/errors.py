@@ -1,7 +1,8 @@
 """Expected failures. Each message is one line that names the cause and, if it can, the cure."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.util import find_spec
 
@@ -36,6 +37,15 @@ class ModelFailure(Exception):
 def warn(message: str) -> None:
     """Log a warning, which the command line prints on stderr."""
     logging.getLogger("react_agent").warning(message)
+
+
+@contextmanager
+def prefixed(where: str) -> Iterator[None]:
+    """Put the place of a fault, such as a file's name, before the message of a UsageError."""
+    try:
+        yield
+    except UsageError as error:
+        raise type(error)(f"{where}{error}") from None
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:

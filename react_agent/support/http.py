@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -30,56 +30,48 @@ DOWN_SECONDS = 60.0
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError)
 
 
-class Refused(Unavailable):
-    """A service answered with an error status. `words` is the reason that it gave, if any."""
-
-    def __init__(self, service: str, status: int, words: str) -> None:
-        super().__init__(f"{service} answered HTTP {status}.")
-        self.status, self.words = status, words
-
-    def explained(self, advice: Mapping[int, str]) -> str:
-        """Give the service's own reason. Our advice is only a guess, except about a key."""
-        guess = "" if self.words and self.status not in (401, 403) else advice.get(self.status, "")
-        return " ".join(filter(None, (str(self), self.words, guess)))
+class _Queue:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.last_request = 0.0
 
 
+# Every agent shares a service's queue, since the service counts them as one client.
+_queues: dict[tuple[str, str], _Queue] = {}
+
+
+@dataclass
 class Service:
-    def __init__(
-        self,
-        name: str,
-        url: str,
-        *,
-        interval: float = 0.0,
-        timeout: float = 15.0,
-        headers: Mapping[str, str] | None = None,
-        circuit_breaker: bool = False,
-        pace_folder: Path | None = None,
-    ) -> None:
-        """With `circuit_breaker`, a timeout or two failures in a row make later calls fail at once.
+    """A service's address, and the rules for sending it requests."""
 
-        Processes that share a `pace_folder` keep the `interval` between all their requests.
-        """
-        self._pace_file = pace_folder and pace_folder / "pace" / digest(url)[:16]
-        self.name, self._url, self._interval, self._timeout = name, url, interval, timeout
-        self._has_circuit_breaker = circuit_breaker
+    name: str
+    url: str
+    interval: float = 0.0
+    pace_folder: Path | None = None  # Processes that share it keep the interval between them.
+    timeout: float = 15.0
+    headers: Mapping[str, str] | None = None
+    circuit_breaker: bool = False  # After a timeout or two failures, later calls fail at once.
+    advice: Mapping[int, str] | None = None  # What to tell the user after each error status.
+
+    def __post_init__(self) -> None:
         self._failures, self._down_until, self._last_failure = 0, 0.0, ""
         self._session = requests.Session()
-        self._session.headers.update({"User-Agent": USER_AGENT, **(headers or {})})
+        self._session.headers.update({"User-Agent": USER_AGENT, **(self.headers or {})})
         retry = _Retry(
             total=RETRIES,
             allowed_methods=None,
             status_forcelist=(429, 500, 502, 503, 504),
             raise_on_status=False,
         )
-        self._session.mount(url, HTTPAdapter(max_retries=retry, pool_maxsize=64))
+        self._session.mount(self.url, HTTPAdapter(max_retries=retry, pool_maxsize=64))
 
     def call(self, method: str, path: str, read: Callable[[bytes], T], **request: Any) -> T:
         """Send a request and return `read` of its reply. Every failure raises Unavailable."""
         self._fail_if_known_down()
-        with self._turn() if self._interval else nullcontext():
+        with self._turn() if self.interval else nullcontext():
             try:
                 reply = self._session.request(
-                    method, self._url + path, timeout=(CONNECT_TIMEOUT, self._timeout), **request
+                    method, self.url + path, timeout=(CONNECT_TIMEOUT, self.timeout), **request
                 )
             except requests.Timeout:
                 raise self._failed(Unavailable(f"{self.name} timed out."), weight=2) from None
@@ -89,9 +81,7 @@ class Service:
             if reply.status_code != 200:
                 # A refusal of this one request says nothing about the next.
                 weight = 0 if reply.status_code in (400, 414, 422) else 1
-                raise self._failed(
-                    Refused(self.name, reply.status_code, self._reason(reply)), weight
-                )
+                raise self._failed(Unavailable(self._refusal(reply)), weight)
             try:
                 result = read(reply.content)
             except UNREADABLE:
@@ -103,36 +93,37 @@ class Service:
     def _turn(self) -> Iterator[None]:
         """Wait until this request may go: one at a time, and an interval apart."""
         with ExitStack() as stack:
-            queue = _queue(self.name, self._url)
+            queue = _queues.setdefault((self.name, self.url), _Queue())
             stack.enter_context(queue.lock)
-            if file := self._pace_file:
+            if self.pace_folder:
+                file = self.pace_folder / "pace" / digest(self.url)[:16]
                 with suppress(OSError):  # With no folder, the pace holds within this process.
                     file.parent.mkdir(parents=True, exist_ok=True)
                     stack.enter_context(FileLock(file.with_suffix(".lock")))
                     stack.callback(file.touch)
                     queue.last_request = max(queue.last_request, file.stat().st_mtime)
             self._fail_if_known_down()  # It may have gone down while we queued.
-            time.sleep(
-                min(self._interval, max(0, queue.last_request + self._interval - time.time()))
-            )
+            time.sleep(min(self.interval, max(0, queue.last_request + self.interval - time.time())))
             try:
                 yield
             finally:
                 queue.last_request = time.time()
 
-    def _reason(self, reply: requests.Response) -> str:
-        """Return the texts of an error in JSON, without any key that they echo."""
-        texts: list[str] = []
+    def _refusal(self, reply: requests.Response) -> str:
+        """Word an error status. With `advice`, add the service's own reason, without any key."""
+        status, reason = reply.status_code, ""
         with suppress(*UNREADABLE):
-            texts = [text for _, text in leaves(reply.json()) if isinstance(text, str)]
-        words = ": ".join(texts)
+            texts = (text for _, text in leaves(reply.json()) if isinstance(text, str))
+            reason = ": ".join(texts) if self.advice else ""
         for name in self._session.headers.keys() & {"Authorization", "X-API-KEY"}:
-            words = words.replace(str(self._session.headers[name]).split()[-1], "[secret]")
-        return clip(one_line(words), 300)
+            reason = reason.replace(str(self._session.headers[name]).split()[-1], "[secret]")
+        # Our advice is only a guess, except about a key.
+        guess = "" if reason and status not in (401, 403) else (self.advice or {}).get(status, "")
+        return one_line(f"{self.name} answered HTTP {status}. {clip(reason, 300)} {guess}")
 
     def _failed(self, error: Unavailable, weight: int = 1) -> Unavailable:
         self._failures += weight
-        if self._has_circuit_breaker and self._failures >= 2:
+        if self.circuit_breaker and self._failures >= 2:
             self._down_until, self._last_failure = time.monotonic() + DOWN_SECONDS, str(error)
         return error
 
@@ -155,15 +146,3 @@ class _Retry(Retry):
         if timed_out:
             retry.read = False  # so that requests reports it as a timeout
         return Retry.increment(retry, *args, **kwargs)
-
-
-class _Queue:
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.last_request = 0.0
-
-
-@cache
-def _queue(name: str, url: str) -> _Queue:
-    """Return the queue that every agent shares, since the service counts them as one client."""
-    return _Queue()

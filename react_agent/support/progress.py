@@ -35,21 +35,16 @@ class Pace:
 
 
 def say(text: str, style: str | None = None, label: str = "") -> None:
-    from rich.console import Console
     from rich.text import Text
 
-    line = Text.assemble(
-        (label, f"bold {style or ''}"), (printable(text), "" if label else style or "")
-    )
-    Console(stderr=True).print(line, soft_wrap=True)
+    parts = (label, f"bold {style or ''}"), (printable(text), "" if label else style or "")
+    _stderr().print(Text.assemble(*parts), soft_wrap=True)
 
 
 @contextmanager
 def status(text: str) -> Iterator[None]:
-    from rich.console import Console
-
     say(text, "dim")
-    with Console(stderr=True).status(""):
+    with _stderr().status(""):
         yield
 
 
@@ -78,11 +73,14 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
 def _bar(label: str) -> Any:
     from rich import progress
-    from rich.console import Console
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    bar = progress.Progress(
-        *columns, console=Console(stderr=True), redirect_stdout=False, transient=True
-    )
+    bar = progress.Progress(*columns, console=_stderr(), redirect_stdout=False, transient=True)
     bar.add_task(label)
     return bar
+
+
+def _stderr() -> Any:
+    from rich.console import Console
+
+    return Console(stderr=True)

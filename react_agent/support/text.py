@@ -48,6 +48,10 @@ def has_japanese(text: str) -> bool:
     return bool(re.search(f"[{KANA}{KANJI}]", text))
 
 
+def quotations(text: str) -> list[str]:
+    return ["".join(groups) for groups in QUOTED.findall(text)]
+
+
 def content_words(text: str) -> list[str]:
     """Return the stems of the words that carry meaning. Of Japanese, return pairs of characters."""
     text = narrow(text).lower()
@@ -96,8 +100,20 @@ def to_json(value: object, *, indent: int | None = None, compact: bool = False) 
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
 def json_lines(rows: Iterable[object]) -> str:
     return "".join(to_json(row) + "\n" for row in rows)
+
+
+def json_or_text(text: str | bytes) -> Any:
+    """Return the data that a text holds as JSON, or else the text itself."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:

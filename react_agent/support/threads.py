@@ -37,6 +37,10 @@ class Cancellation:
         if self.future.done():
             raise Cancelled
 
+    def wait_for(self, future: Future[Any], seconds: float | None = None) -> None:
+        """Wait until the future is done, the work is cancelled or the seconds have passed."""
+        wait([future, self.future], seconds, FIRST_COMPLETED)
+
 
 class Deadline:
     """A time limit that can also be cancelled. With no `seconds`, there is no limit."""
@@ -67,8 +71,7 @@ class Deadline:
             return work()
 
         future = start(watched)
-        either: list[Future[Any]] = [future, self.cancellation.future]
-        wait(either, self._seconds - self.elapsed, FIRST_COMPLETED)
+        self.cancellation.wait_for(future, self._seconds - self.elapsed)
         if not future.done():
             self.cancellation.check()
             self._expiry.cancel()

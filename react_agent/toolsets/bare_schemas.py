@@ -2,29 +2,21 @@
 
 from typing import Any, NoReturn
 
-from react_agent.core.tool import ReadyTool
+from react_agent.core.tool import Effect, ReadyTool
 from react_agent.files.documents import Document
 from react_agent.schemas import expanding
 from react_agent.support.checking import checked
-from react_agent.support.errors import UsageError
-from react_agent.toolsets.protocol import ToolEnvironment, Toolset
+from react_agent.support.errors import UsageError, prefixed
+from react_agent.toolsets.protocol import ToolEnvironment
 
 
-class SchemaToolset(Toolset):
-    kinds = ("FILE.json", "FILE.yaml")
-
-    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        if not isinstance(item, Document):
-            return None
-        entries = item.content
-        for key in ("result", "tools"):  # A saved tools/list reply has these around its list.
-            entries = entries.get(key, entries) if isinstance(entries, dict) else entries
-        if not isinstance(entries, list):
-            return None
-        return [
-            _tool(entry, item.path.stem, f"{item.path}, tool {number}: ")
-            for number, entry in enumerate(entries, 1)
-        ]
+def schema_tools(document: Document, _: ToolEnvironment) -> list[ReadyTool] | None:
+    path, entries = document
+    for key in ("result", "tools"):  # A saved tools/list reply has these around its list.
+        entries = entries.get(key, entries) if isinstance(entries, dict) else entries
+    if not isinstance(entries, list):
+        return None
+    return [_tool(entry, path.stem, f"{path}, tool {n}: ") for n, entry in enumerate(entries, 1)]
 
 
 def _tool(entry: object, server: str, where: str) -> ReadyTool:
@@ -33,12 +25,10 @@ def _tool(entry: object, server: str, where: str) -> ReadyTool:
     name = checked(given.get("name"), str, f"{where}name: ").strip()
     if not name or not name.isprintable():
         raise UsageError(f"{where}name: it must be one line of text.")
-    description = checked(given.get("description") or "", str, f"{where}description: ")
+    about = checked(given.get("description") or "", str, f"{where}description: ")
     schema = given.get("parameters") or given.get("inputSchema") or given.get("input_schema")
-    try:
+    with prefixed(where):
         parameters = expanding.parameters(schema)
-    except UsageError as error:
-        raise UsageError(f"{where}{error}") from None
 
     def refuse(*_: object) -> NoReturn:
         raise UsageError(
@@ -46,14 +36,7 @@ def _tool(entry: object, server: str, where: str) -> ReadyTool:
             "Use it with dump-prompt or audit, or in an experiment with first_call = true."
         )
 
-    is_from_mcp = "inputSchema" in given
     hints = checked(given.get("annotations") or {}, dict[str, Any], f"{where}annotations: ")
-    return ReadyTool(
-        name,
-        refuse,
-        parameters,
-        description,
-        server=server,
-        prepare=refuse,
-        effect="reads" if hints.get("readOnlyHint") else "writes" if is_from_mcp else None,
-    )
+    is_from_mcp = "inputSchema" in given
+    effect: Effect = "reads" if hints.get("readOnlyHint") else "writes" if is_from_mcp else None
+    return ReadyTool(name, refuse, parameters, about, server=server, prepare=refuse, effect=effect)

@@ -9,7 +9,7 @@ from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.language.dates import find_dates, with_western_numbers
 from react_agent.schemas.walking import object_schema
 from react_agent.support.text import narrow, to_json
-from react_agent.toolsets.protocol import ToolEnvironment, Toolset
+from react_agent.toolsets.protocol import ToolEnvironment
 
 _LONGEST = 1000
 _UNITS = {
@@ -26,14 +26,7 @@ class _AmbiguousDate(ValueError):
     pass
 
 
-class DateToolset(Toolset):
-    kinds = ("dates",)
-
-    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        return [dates_tool()] if item in self.kinds else None
-
-
-def dates_tool(today: Callable[[], date] = date.today) -> ReadyTool:
+def dates_tool(_: ToolEnvironment, today: Callable[[], date] = date.today) -> ReadyTool:
     def run(arguments: Arguments) -> Result:
         try:
             return Result(to_json(_calculate(arguments, today()), compact=True))
@@ -42,9 +35,8 @@ def dates_tool(today: Callable[[], date] = date.today) -> ReadyTool:
         except (ValueError, OverflowError, TypeError):
             return Result("", "invalid", "date_invalid", "invalid_date")
 
-    parameters = object_schema(
-        date="string", to="string", years="integer", months="integer", days="integer"
-    )
+    shifts = dict.fromkeys(("years", "months", "days"), "integer")
+    parameters = object_schema(date="string", to="string", **shifts)
     return built_in_tool("dates", run, parameters, main_argument="date")
 
 
@@ -66,14 +58,8 @@ def _calculate(fields: Arguments, today: date) -> dict[str, object]:
         raise ValueError("neither one date nor two")
     start, end = [*dates, today][:2]
     gap = relativedelta(end, start)
-    return {
-        "from": str(start),
-        "to": str(end),
-        "years": gap.years,
-        "months": gap.months,
-        "days": gap.days,
-        "total_days": (end - start).days,
-    }
+    parts = {"years": gap.years, "months": gap.months, "days": gap.days}
+    return {"from": str(start), "to": str(end), **parts, "total_days": (end - start).days}
 
 
 def _dates(text: str) -> tuple[list[date], str]:

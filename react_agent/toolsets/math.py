@@ -11,7 +11,7 @@ from fractions import Fraction
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
 from react_agent.support.text import narrow
-from react_agent.toolsets.protocol import ToolEnvironment, Toolset
+from react_agent.toolsets.protocol import ToolEnvironment
 
 MAX_LENGTH = 500
 MAX_DIGITS = 1000
@@ -41,12 +41,8 @@ _BINARY: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction | int]
 }
 
 
-class MathToolset(Toolset):
-    kinds = ("math",)
-
-    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        tool = built_in_tool("math", _run, object_schema(expression="string"))
-        return [tool] if item in self.kinds else None
+def math_tool(_: ToolEnvironment) -> ReadyTool:
+    return built_in_tool("math", _run, object_schema(expression="string"))
 
 
 def _run(arguments: Arguments) -> Result:
@@ -90,10 +86,9 @@ def _is_rounded(tree: ast.expr, source: str) -> bool:
     for node in ast.walk(tree):
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
             base, exponent = _evaluate(node.left, source), _evaluate(node.right, source)
-            if exponent.denominator > 1 and (
-                max(abs(exponent.numerator), exponent.denominator) > _MAX_ROOT
-                or _power(base, exponent) ** exponent.denominator != base**exponent.numerator
-            ):
+            power, root = exponent.as_integer_ratio()
+            is_too_high = max(abs(power), root) > _MAX_ROOT
+            if root > 1 and (is_too_high or _power(base, exponent) ** root != base**power):
                 return True
     return False
 

@@ -1,62 +1,55 @@
-"""Loading the tools that a user names, and asking the toolsets about a run."""
+"""Loading the tools that a user names."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from react_agent.core.run import Grounding, Run
+from react_agent.core.run import Run
 from react_agent.core.tool import ReadyTool
-from react_agent.engines.checks.answer import check_values
-from react_agent.engines.checks.given import Sources
 from react_agent.files.documents import Document, is_file, read_document
 from react_agent.support.errors import UsageError, unknown, warn
-from react_agent.toolsets.bare_schemas import SchemaToolset
-from react_agent.toolsets.books.toolset import BookToolset
-from react_agent.toolsets.dates import DateToolset
-from react_agent.toolsets.math import MathToolset
-from react_agent.toolsets.mcp.toolset import McpToolset
-from react_agent.toolsets.memory.toolset import MemoryToolset
-from react_agent.toolsets.openapi.toolset import OpenApiToolset
-from react_agent.toolsets.protocol import ToolEnvironment, Toolset
-from react_agent.toolsets.python.toolset import PythonToolset, UserTool
+from react_agent.toolsets.bare_schemas import schema_tools
+from react_agent.toolsets.books.toolset import BOOK_TOOLS
+from react_agent.toolsets.dates import dates_tool
+from react_agent.toolsets.math import math_tool
+from react_agent.toolsets.mcp.toolset import mcp_tools
+from react_agent.toolsets.memory.toolset import memory_tools
+from react_agent.toolsets.openapi.toolset import openapi_tools
+from react_agent.toolsets.protocol import ToolEnvironment
+from react_agent.toolsets.python.toolset import Tool, python_tools
 
 if TYPE_CHECKING:
-    ToolItem: TypeAlias = str | Path | UserTool | ReadyTool | Document
+    from langchain_core.tools import BaseTool
 
-TOOLSETS: Sequence[Toolset] = (
-    BookToolset(),
-    MathToolset(),
-    DateToolset(),
-    MemoryToolset(),
-    OpenApiToolset(),
-    McpToolset(),
-    SchemaToolset(),
-    PythonToolset(),
-)
+ToolItem: TypeAlias = "str | Path | Callable[..., object] | BaseTool | Tool | ReadyTool | Document"
+ToolsOption: TypeAlias = "str | Iterable[ToolItem] | None"
+
 DEFAULT_TOOLS = ("search", "book")
-_KINDS = [kind for toolset in TOOLSETS for kind in toolset.kinds]
+_BUILT_IN = {**BOOK_TOOLS, "math": math_tool, "dates": dates_tool}
+# Each returns a document's tools, or None if the document is not of its kind.
+_READERS = (openapi_tools, mcp_tools, schema_tools)
+_KINDS = [*_BUILT_IN, "FILE.json", "FILE.yaml", "FILE.py", "FILE.py:NAME"]
 
 
-def load_tools(items: Iterable[object], environment: ToolEnvironment) -> list[ReadyTool]:
+def load_tools(
+    items: Iterable[object], environment: ToolEnvironment, memory: str | None = None
+) -> list[ReadyTool]:
     """Load each item. A server or a tool that fails is reported, and the others are kept."""
     environment.failures.clear()
     tools = [tool for item in items for tool in _load_item(item, environment)]
+    tools += [] if memory is None else memory_tools(memory, environment.env_vars)
     if not tools:
         none = UsageError(f"Give at least one tool: {', '.join(_KINDS)}.")
         raise next(iter(environment.failures), none)
     for failure in environment.failures:
         warn(f"{failure} Going on without it.")
     counts = Counter(tool.key for tool in tools)
-    tools = [
-        replace(tool, key=f"{tool.server}_{tool.key}")
-        if counts[tool.key] > 1 and tool.server
-        else tool
-        for tool in tools
-    ]
+    for place, tool in enumerate(tools):
+        if counts[tool.key] > 1 and tool.server:
+            tools[place] = replace(tool, key=f"{tool.server}_{tool.key}")
     for key, count in Counter(tool.key for tool in tools).items():
         if count > 1:
             raise UsageError(f"The tool {key!r} is given twice. Remove or rename one.")
@@ -64,10 +57,10 @@ def load_tools(items: Iterable[object], environment: ToolEnvironment) -> list[Re
 
 
 def has_book_tools(tools: Iterable[ReadyTool]) -> bool:
-    return any(tool.key in BookToolset.kinds and tool.built_in for tool in tools)
+    return any(tool.key in BOOK_TOOLS and tool.built_in for tool in tools)
 
 
-def from_recording(run: Run) -> "list[ToolItem]":
+def from_recording(run: Run) -> list[ToolItem]:
     """Return a run's tools. A recording never makes code load, so a user's tools cannot run."""
 
     def placeholder(key: str, name: str | None = None, **recorded: Any) -> ReadyTool:
@@ -92,42 +85,27 @@ def from_recording(run: Run) -> "list[ToolItem]":
     ]
 
 
-def add_subject(run: Run) -> Run:
-    return reduce(lambda run, toolset: toolset.add_subject(run), TOOLSETS, run)
-
-
-def check_grounding(run: Run, sources: Sources) -> Grounding:
-    """Check an answer against the results, by the toolset that knows them best."""
-    checks = (toolset.check(run, sources) for toolset in TOOLSETS)
-    return next(filter(None, checks), None) or check_values(run, sources)
-
-
-def measures(run: Run) -> dict[str, bool | None]:
-    return {name: value for toolset in TOOLSETS for name, value in toolset.measures(run).items()}
-
-
-def canonical(text: str) -> str:
-    return reduce(lambda text, toolset: toolset.canonical(text), TOOLSETS, text)
-
-
 def _load_item(item: object, environment: ToolEnvironment) -> list[ReadyTool]:
     if isinstance(item, ReadyTool):
         return [item]
-    if isinstance(item, str):
-        item = read_document(item) or (item if is_file(item) else item.lower())
-    for toolset in TOOLSETS:
-        if (tools := toolset.load(item, environment)) is not None:
+    if isinstance(item, str) and not is_file(item):
+        if item.lower() not in _BUILT_IN:
+            raise unknown("tool", item.lower(), _KINDS)
+        return [_BUILT_IN[item.lower()](environment)]
+    item = (read_document(item) or item) if isinstance(item, str) else item
+    if not isinstance(item, Document):
+        return python_tools(item, environment.prompts.renderer)
+    for read in _READERS:
+        if (tools := read(item, environment)) is not None:
             return tools
-    if isinstance(item, Document):
-        raise UsageError(
-            f"{item.path} is of no known kind. It must hold mcpServers or servers, "
-            "openapi (version 3), or a list of schemas."
-        )
-    raise unknown("tool", item, _KINDS)
+    raise UsageError(
+        f"{item.path} is of no known kind. It must hold mcpServers or servers, "
+        "openapi (version 3), or a list of schemas."
+    )
 
 
 def select_tools(
-    tools: Sequence[ReadyTool], only: Sequence[str], skip: Sequence[str], *, read_only: bool
+    tools: Sequence[ReadyTool], only: Sequence[str], skip: Sequence[str], read_only: bool | None
 ) -> list[ReadyTool]:
     kept = _matching(tools, only, "--only") if only else {tool.key for tool in tools}
     kept -= _matching(tools, skip, "--skip")
@@ -143,12 +121,8 @@ def select_tools(
 def _matching(tools: Sequence[ReadyTool], patterns: Sequence[str], flag: str) -> set[str]:
     found: set[str] = set()
     for pattern in patterns:
-        keys = {
-            tool.key
-            for tool in tools
-            for name in (tool.key, tool.name or tool.key)
-            if name == pattern or fnmatchcase(name, pattern)
-        }
+        named = ((name, tool.key) for tool in tools for name in (tool.key, tool.name or tool.key))
+        keys = {key for name, key in named if name == pattern or fnmatchcase(name, pattern)}
         if not keys:
             raise unknown(f"tool in {flag}:", pattern, (tool.key for tool in tools))
         found |= keys

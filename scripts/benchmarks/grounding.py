@@ -9,7 +9,7 @@ from dataclasses import replace
 from react_agent import Run, Status, Step, lookup
 from react_agent.core.run import PromptSetId, Usage
 from react_agent.engines.checks.given import Sources
-from react_agent.toolsets.registry import add_subject, check_grounding
+from react_agent.toolsets.books.toolset import add_subject, check_grounding
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.harness import stand_ins
 

@@ -5,14 +5,16 @@ from openpyxl import Workbook
 
 from react_agent import UsageError
 from react_agent.books import isbn
-from react_agent.books.sheets.book_list import IsbnList
+from react_agent.books.sheets.book_list import IsbnList, read_books
 
 A, B = "9784003101018", "9780441172719"
 TABLE = f"書名,ＩＳＢＮコード\n吾輩は猫である,{A}\n砂の惑星,{B}\n"
 
 
 def read_isbns(data, name, **options):
-    return [cell for cell in IsbnList(data, name, **options).cells() if cell is not None]
+    sheet = read_books(data, name, options.get("sheet"), options.get("encoding"))
+    listed = IsbnList(sheet, name, options.get("column"))
+    return [cell for cell in listed.cells() if cell is not None]
 
 
 def read(data, **options):
@@ -109,7 +111,9 @@ def test_lost_zeros_and_barcode_add_ons(text, number):
 
 
 def test_a_row_above_the_header_is_named():
-    (note,) = IsbnList(f"蔵書一覧\n{TABLE}".encode(), "books").notes
+    (note,) = IsbnList(
+        read_books(f"蔵書一覧\n{TABLE}".encode(), "books", None, None), "books"
+    ).notes
     assert "row 1" in note
     assert "蔵書一覧" in note
 

@@ -6,7 +6,7 @@ import pytest
 from react_agent.toolsets.dates import dates_tool
 from tests.fakes.calling import with_text
 
-run = with_text(dates_tool(today=lambda: date(2025, 2, 28)))
+run = with_text(dates_tool(None, today=lambda: date(2025, 2, 28)))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, cell
 
 
 def read_books(
-    data: bytes, name: str, title: str | None, encoding: str | None, *, may_be_titles: bool
+    data: bytes, name: str, title: str | None, encoding: str | None, *, may_be_titles: bool = False
 ) -> Sheet:
     def read_list(text: str) -> list[Row] | None:
         if lists.is_markdown(text, name):
@@ -21,7 +21,7 @@ def read_books(
         return _from_lines(text, name) if may_be_titles else None
 
     tests = [partial(lists_books, by_title=by_title) for by_title in (False, True)]
-    return read_sheet(data, name, title=title, encoding=encoding, tests=tests, read_list=read_list)
+    return read_sheet(data, name, title, encoding, tests, read_list)
 
 
 def _from_markdown(text: str, name: str) -> list[Row]:
@@ -41,35 +41,26 @@ def _from_lines(text: str, name: str) -> list[Row] | None:
         return None
     table = TextTable("\n".join(line.replace('"', "") for line in sample), name)
     rows = list(table)
-    headers = [
-        row for row in rows[:HEADER_ROWS] if columns_by_field(row) or any(map(is_isbn_heading, row))
-    ]
-    is_prose = (
-        table.separator == ","
-        and not name.lower().endswith(".csv")
-        and all(", " in line for line in sample if "," in line)
-    )
+    top = rows[:HEADER_ROWS]
+    headers = [row for row in top if columns_by_field(row) or any(map(is_isbn_heading, row))]
+    has_commas = table.separator == "," and not name.lower().endswith(".csv")
+    is_prose = has_commas and all(", " in line for line in sample if "," in line)
     is_split = 2 * sum(len(row) > 1 for row in rows) > len(rows) and not is_prose
     if is_split or any(len(row) > 1 or is_isbn_heading(row[0]) for row in headers):
         return None
-    cells = (next(csv.reader([line])) if line.startswith('"') else [line] for line in lines)
-    titles = (
-        parts[0] if len(parts) == 1 else line for parts, line in zip(cells, lines, strict=True)
-    )
-    return [["title"]] * (not headers) + [[lists.without_marker(t)] if t else [] for t in titles]
+    return [["title"]] * (not headers) + [[_title_in(line)] if line else [] for line in lines]
+
+
+def _title_in(line: str) -> str:
+    cells = next(csv.reader([line])) if line.startswith('"') else [line]
+    return lists.without_marker(cells[0] if len(cells) == 1 else line)
 
 
 class IsbnList:
-    def __init__(
-        self,
-        data: bytes,
-        name: str,
-        *,
-        column: str | None = None,
-        sheet: str | None = None,
-        encoding: str | None = None,
-    ) -> None:
-        self._rows = read_books(data, name, sheet, encoding, may_be_titles=False).rows
+    """The ISBNs of a user's list or table, as they were typed."""
+
+    def __init__(self, sheet: Sheet, name: str, column: str | None = None) -> None:
+        self._rows = sheet.rows
         self._layout = find_layout(self._rows, name, {"isbn": column} if column else {})
         self.notes = self._layout.notes
         # Reading it through also finds a broken row, before any output.

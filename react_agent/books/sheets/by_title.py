@@ -1,6 +1,7 @@
 """Finding the book of a row that has no ISBN."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from react_agent.books import finder
@@ -23,63 +24,48 @@ class Verdict(NamedTuple):
 
 def find_book(book_sources: BookSources, row: BookRow) -> Verdict:
     words, author = row.full_title[: finder.MAX_QUERY], row.author or None
-    found = finder.search(book_sources, words, author, remember=True)
+    search = partial(finder.search, book_sources, author=author, remember=True)
+    found = search(words)
     work, names_a_set = SEVERAL_VOLUMES.subn("", narrow(words))
-    if names_a_set and not (
-        found.resolution.certain and is_title_of(words, found.resolution.best[0])
-    ):
-        matches = finder.search(book_sources, work, author, remember=True).resolution.matches
-        if volumes := [match.book for match in matches if match.fit == Fit.EXACT]:
+    matches, is_certain = found.resolution
+    if names_a_set and not (is_certain and is_title_of(words, matches[0].book)):
+        volumes = [m.book for m in search(work).resolution.matches if m.fit == Fit.EXACT]
+        if volumes:
             return Verdict("ambiguous", f"It names several volumes of: {listed(volumes)}")
-    fitting = _best_editions(book_sources, row, found.resolution.matches)
+    fitting = _best_editions(book_sources, row, matches)
     if row.publisher and fitting and not any(row.has_publisher_of(match.book) for match in fitting):
         # Open Library shows one edition of a work: the one that fits the search best.
-        again = finder.search(book_sources, words, author, remember=True, publisher=row.publisher)
-        fitting = _best_editions(
-            book_sources, row, [*found.resolution.matches, *again.resolution.matches]
-        )
+        more = search(words, publisher=row.publisher).resolution.matches
+        fitting = _best_editions(book_sources, row, [*matches, *more])
     agreeing = [match for match in fitting if not row.other_edition(match.book)]
     if len(agreeing) == 1 and _is_certain(agreeing[0], row) and not (found.failures and not author):
         return Verdict("found", isbn=agreeing[0].book.isbn)
     if found.failures:
         return Verdict("unavailable", " ".join(found.failures))
-    old = [
-        book
-        for book in found.without_isbn
-        if _fits(words, book, author) and not row.other_edition(book)
-    ]
+    old = [b for b in found.without_isbn if _fits(words, b, author) and not row.other_edition(b)]
     if old and not any(match.fit == Fit.EXACT for match in agreeing):
         return Verdict("not_found", f"The book has no ISBN. NDL Search lists: {listed(old)}")
+    books = listed([match.book for match in agreeing or fitting])
     if agreeing:
-        return Verdict("ambiguous", f"It may be: {listed([match.book for match in agreeing])}")
+        return Verdict("ambiguous", f"It may be: {books}")
     if fitting:
-        books = [match.book for match in fitting]
-        return Verdict(
-            "mismatch", f"The publisher or year fits no edition of these: {listed(books)}"
-        )
+        return Verdict("mismatch", f"The publisher or year fits no edition of these: {books}")
     return Verdict("not_found", _why_nothing_fits(words, found, bool(author)))
 
 
-def _best_editions(
-    book_sources: BookSources, row: BookRow, matches: Sequence[Match]
-) -> list[Match]:
+def _best_editions(book_sources: BookSources, row: BookRow, matches: list[Match]) -> list[Match]:
     """Keep the matches that fit the words best, and of those the row's publisher and year."""
     best_fit = max((match.fit for match in matches), default=Fit.NONE)
     best = list({m.book.isbn: m for m in matches if m.fit == best_fit >= Fit.PARTIAL}.values())
     if row.publisher or row.year:
-        books = finder.with_full_records(
-            book_sources, [match.book for match in best[:_COMPARED_EDITIONS]]
-        )
+        compared = [match.book for match in best[:_COMPARED_EDITIONS]]
+        books = finder.with_full_records(book_sources, compared)
         best[: len(books)] = [m._replace(book=book) for m, book in zip(best, books, strict=False)]
 
     def distance(match: Match) -> tuple[object, ...]:
-        years = row.years_from(match.book)
-        return (
-            bool(row.other_edition(match.book)),
-            not row.has_publisher_of(match.book),
-            2 if years is None else min(years, 2),
-            not match.is_plain,
-        )
+        book, years = match.book, row.years_from(match.book)
+        by_publisher = bool(row.other_edition(book)), not row.has_publisher_of(book)
+        return *by_publisher, 2 if years is None else min(years, 2), not match.is_plain
 
     nearest = min(map(distance, best), default=None)
     return [match for match in best if distance(match) == nearest]

@@ -64,18 +64,10 @@ def _records(candidates: list[str], book_sources: BookSources) -> list[Book]:
 
 def _differing(old: Cells, book: Book) -> tuple[str, ...]:
     ours = cells(book)
-    return tuple(
-        name
-        for name in FIELDS
-        if name != "isbn"
-        and old.get(name)
-        and ours.get(name) not in (None, "")
-        and old[name].casefold() not in (str(ours[name]).casefold(), inert(ours[name]).casefold())
-    )
+    filled = (n for n in FIELDS if n != "isbn" and old.get(n) and ours.get(n) not in (None, ""))
+    spellings = {n: (str(ours[n]).casefold(), inert(ours[n]).casefold()) for n in filled}
+    return tuple(name for name in spellings if old[name].casefold() not in spellings[name])
 
 
 def _valid(text: str) -> str | None:
-    try:
-        return isbns.parse(text)
-    except isbns.InvalidIsbn:
-        return None
+    return found if isinstance(found := isbns.checked(text), str) else None

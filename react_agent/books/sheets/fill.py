@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from react_agent.books import fields as book_fields
 from react_agent.books import isbn as isbns
@@ -27,6 +27,9 @@ _STATUSES = {"found", "not_found", "invalid", "unavailable", "ambiguous", "misma
 _ROW_FIELDS = ("title", "author", "publisher", "year", "volume", "edition", "kind")
 # These are the names of our fields, where a sheet's own column has another.
 _FIELD_OF_COLUMN = {"author": "authors", "year": "published"}
+
+
+_Values = dict[int, object]  # These are a row's new cells, by column.
 
 
 class FilledRow(NamedTuple):
@@ -54,9 +57,8 @@ class Filler:
         if not any(self._body()):
             raise UsageError(f"{self.path} lists no books.")
         names = ("status", *(self.fields if earlier else added), "source", "message")
-        self.block = (earlier or Block({})).extended(
-            names, self.sheet.width(self.layout.header_index or 0)
-        )
+        width = self.sheet.width(self.layout.header_index or 0)
+        self.block = (earlier or Block({})).extended(names, width)
         self._out: ResultSheet | None = None
         self.passed_over = 0
         self._earlier_fills: dict[int, EarlierFill] = {}  # By the row's index.
@@ -72,9 +74,8 @@ class Filler:
         layout = self.layout
         used = [("ISBN", column) for column in layout.isbn_columns]
         used += [(name, layout.columns[name]) for name in _ROW_FIELDS if name in layout.columns]
-        return ", ".join(
-            f"{name}: {cell(layout.header, c) or f'column {c + 1}'}" for name, c in used
-        )
+        headings = ((name, cell(layout.header, c) or f"column {c + 1}") for name, c in used)
+        return ", ".join(f"{name}: {heading}" for name, heading in headings)
 
     def look_up(self, progress: Progress, *, skip_found: bool) -> Iterator[FilledRow]:
         rows = list(self._book_rows(skip_found=skip_found))
@@ -104,7 +105,7 @@ class Filler:
     def write(self, progress: Progress) -> Counter[str]:
         """Write the filled sheet, and return the number of rows of each status."""
         assert self._out
-        cells: dict[int, dict[int, Any]] = {}
+        cells: dict[int, _Values] = {}
         # These rows' own cells are needed again only to avoid overwriting them.
         typed = dict(self._body()) if self._earlier or self.into_empty else {}
         statuses = Counter[str]()
@@ -113,9 +114,7 @@ class Filler:
             row, earlier = typed.get(index, []), self._earlier_fills.get(index)
             changes = self._added_cells(filled, row, earlier)
             if earlier and earlier.is_done:
-                changes = {
-                    column: changes[column] for column in self.block.new if column in changes
-                }
+                changes = {column: changes[column] for column in changes.keys() & self.block.new}
             else:
                 statuses[filled.status] += 1
             cells[index] = changes | self._own_empty_cells(filled, row)
@@ -143,9 +142,8 @@ class Filler:
                 continue
             row.isbn = self._one_isbn(row.isbn)
             if self._earlier and not self._is_retitled(row, cells):
-                earlier = read_earlier_fill(
-                    self._earlier.values(cells), row.isbn, self.book_sources
-                )
+                old = self._earlier.values(cells)
+                earlier = read_earlier_fill(old, row.isbn, self.book_sources)
                 self._earlier_fills[index], row.isbn = earlier, earlier.isbn
                 if skip_found and earlier.is_done:
                     continue
@@ -153,11 +151,8 @@ class Filler:
 
     def _is_retitled(self, row: BookRow, cells: Row) -> bool:
         """Tell whether a row that was found by its title names another book now."""
-        assert self._earlier
-        if (
-            not self._out
-            or row.has_isbn
-            or not self._out.has_seen(self._earlier.values(cells).values())
+        if row.has_isbn or not (
+            self._out and self._out.has_seen(self.block.values(cells).values())
         ):
             return False
         return not self._out.has_seen(cell(cells, column) for column in self._subject_columns)
@@ -166,13 +161,10 @@ class Filler:
         """Of a print and an e-book ISBN in one cell, return the first that has a record."""
         if len(text) < 20 or len(listed := isbns.find(text)) < 2:
             return text
-        return next(
-            (result.input for result in self.book_sources.lookup(listed) if result.book), listed[0]
-        )
+        known = (result.input for result in self.book_sources.lookup(listed) if result.book)
+        return next(known, listed[0])
 
-    def _added_cells(
-        self, filled: FilledRow, row: Row, earlier: EarlierFill | None
-    ) -> dict[int, Any]:
+    def _added_cells(self, filled: FilledRow, row: Row, earlier: EarlierFill | None) -> _Values:
         values = book_fields.cells(filled.book)
         values |= {"status": filled.status, "source": filled.source, "message": filled.message}
         kept: Sequence[str] = ()
@@ -184,24 +176,20 @@ class Filler:
                 values["message"] = f"{filled.message} The added ISBN overrules {own[0]}.".strip()
         return {at: values.get(name) for name, at in self.block.places.items() if name not in kept}
 
-    def _own_empty_cells(self, filled: FilledRow, row: Row) -> dict[int, Any]:
+    def _own_empty_cells(self, filled: FilledRow, row: Row) -> _Values:
         if not (self.into_empty and filled.book and filled.status == "found"):
             return {}
         record, layout = book_fields.cells(filled.book), self.layout
-        values = {
-            c: record.get(_FIELD_OF_COLUMN.get(name, name)) for name, c in layout.columns.items()
-        }
+        record |= {column: record[name] for column, name in _FIELD_OF_COLUMN.items()}
+        values = {column: record.get(name) for name, column in layout.columns.items()}
         year = layout.columns.get("year")
         if year is not None and values[year] and is_year_heading(cell(layout.header, year)):
             values[year] = filled.book.year
         for column in layout.isbn_columns:
             heading = cell(layout.header, column)
-            values[column] = (
-                filled.book.isbn if is_isbn_heading(heading) and "10" not in heading else None
-            )
-        return {
-            column: value for column, value in values.items() if value and not cell(row, column)
-        }
+            takes_13_digits = is_isbn_heading(heading) and "10" not in heading
+            values[column] = filled.book.isbn if takes_13_digits else None
+        return {at: value for at, value in values.items() if value and not cell(row, at)}
 
 
 def _find_block(rows: Iterable[Row], fields: Sequence[str]) -> Block | None:

@@ -1,6 +1,7 @@
 """What the headings of a sheet's columns mean."""
 
 import re
+from itertools import product
 
 from react_agent.sheets.tables import Row
 from react_agent.support.text import fold
@@ -40,16 +41,11 @@ NO_ISBN = re.compile(
 
 def columns_by_field(header: Row) -> dict[str, int]:
     headings = [fold(text) for text in header]
-    columns = {}
+    columns: dict[str, int] = {}
     for field, patterns in _FIELDS.items():
-        fitting = (
-            column
-            for pattern in patterns
-            for column, heading in enumerate(headings)
-            if re.fullmatch(pattern, heading) and (field == "ndc" or not _READING.search(heading))
-        )
-        if (column := next(fitting, None)) is not None:
-            columns[field] = column
+        for pattern, (column, heading) in product(patterns, enumerate(headings)):
+            if re.fullmatch(pattern, heading) and (field == "ndc" or not _READING.search(heading)):
+                columns.setdefault(field, column)
     if "year" not in columns and {"publication", "date"} <= set(headings):  # As in LibraryThing.
         columns["year"] = headings.index("date")
     return columns

@@ -86,15 +86,12 @@ def lists_books(rows: Iterable[Row], *, by_title: bool) -> bool:
     sample = list(islice(filter(any, rows), SAMPLE_ROWS))
     if by_title:
         return any("title" in columns_by_field(row) for row in sample[:HEADER_ROWS])
-    return any(map(_has_isbn, sample))
+    return any(is_isbn(text) for row in sample for text in row)
 
 
 def is_isbn(text: str) -> bool:
-    try:
-        isbns.parse(text)
-    except isbns.InvalidIsbn as error:
-        return error.cause == "several"
-    return True
+    found = isbns.checked(text)
+    return isinstance(found, str) or found.cause == "several"
 
 
 def _is_booklog(row: Row) -> bool:
@@ -102,7 +99,7 @@ def _is_booklog(row: Row) -> bool:
 
 
 def _header_place(rows: list[Row], named: Mapping[str, str]) -> int | None:
-    first_data = next((index for index, row in enumerate(rows) if _has_isbn(row)), None)
+    first_data = next((index for index, row in enumerate(rows) if any(map(is_isbn, row))), None)
     above = rows[:first_data]
     wanted = {fold(text) for text in named.values() if not text.isdecimal()}
 
@@ -147,9 +144,8 @@ def _isbn_columns(header: Row, body: list[Row]) -> list[int]:
     filled = list(filter(holds_isbns, range(width)))
     named = [column for column in headed if column < width and counts[column]]
     named += [column for column in filled if is_barcode_heading(cell(header, column))]
-    return sorted(
-        named or filled or headed, key=lambda column: "13" not in fold(cell(header, column))
-    )
+    columns = named or filled or headed
+    return sorted(columns, key=lambda column: "13" not in fold(cell(header, column)))
 
 
 def _check_agreement(columns: list[int], header: Row, body: list[Row], name: str) -> None:
@@ -160,7 +156,3 @@ def _check_agreement(columns: list[int], header: Row, body: list[Row], name: str
     if any(len({isbn for c in columns for isbn in isbns.find(cell(row, c))}) > 1 for row in body):
         names = " and ".join(repr(cell(header, column) or column + 1) for column in columns)
         raise UsageError(f"{name} has different ISBNs in columns {names}. Pick one with --column.")
-
-
-def _has_isbn(row: Row) -> bool:
-    return any(map(is_isbn, row))

@@ -48,15 +48,13 @@ class BookRow:
         """The title, with the volume and the edition of their own columns."""
         volume = titles.value(titles.VOLUME, self.volume) or ""
         edition = titles.value(titles.EDITION, self.edition) or ""
-        return titles.with_parts(
-            self.title, volume, f"第{edition}版" if edition.isdecimal() else ""
-        )
+        edition = f"第{edition}版" if edition.isdecimal() else ""
+        return titles.with_parts(self.title, volume, edition)
 
     def is_no_book(self, cells: list[str]) -> bool:
         """Tell a total or an article, which is passed over."""
-        is_total = any(
-            _TOTAL.fullmatch(narrow(text)) for text in (self.title, next(filter(None, cells)))
-        )
+        first = next(filter(None, cells))
+        is_total = _TOTAL.fullmatch(narrow(self.title)) or _TOTAL.fullmatch(narrow(first))
         if is_total and not self.author and not isbns.find(self.isbn):
             return True
         return self.kind.lower() not in ("", "book")
@@ -73,11 +71,7 @@ class BookRow:
 
     def years_from(self, book: Book) -> int | None:
         dates = find_dates(self.year)
-        return (
-            abs(dates[0].readings[0].year - int(book.published[:4]))
-            if dates and book.published
-            else None
-        )
+        return abs(dates[0].readings[0].year - book.year) if dates and book.year else None
 
     def other_edition(self, book: Book) -> str | None:
         """Say how the book is another edition. A reprint or an imprint is not one."""
@@ -99,6 +93,5 @@ class BookRow:
 
 def _company_words(name: str) -> list[str]:
     words = (_COMPANY_WORDS.sub("", word) for word in re.split(r"[\s,/;&.]+", narrow(name)))
-    return [
-        word[:2] if has_japanese(word) else word for word in map(titles.key, words) if len(word) > 1
-    ]
+    keys = (key for key in map(titles.key, words) if len(key) > 1)
+    return [key[:2] if has_japanese(key) else key for key in keys]

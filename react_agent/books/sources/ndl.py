@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from html import unescape
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, tostring
@@ -25,6 +26,7 @@ _LONGEST_PAGE = 500  # nothing past this can be fetched
 _XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 _STATEMENT = re.compile("<li>責任表示：(.*?)</li>")
 _DC = "{http://purl.org/dc/elements/1.1/}"
+_NDC = ("dcndl:NDC10", "dcndl:NDC9", "dcndl:NDC8", "dcndl:NDC")  # The newest edition comes first.
 
 
 class _Page(NamedTuple):
@@ -37,14 +39,9 @@ class NDL:
     silence_is_a_miss = True
 
     def __init__(self, env_vars: EnvVars) -> None:
-        self.url = url = env_vars.url("ndl", "https://ndlsearch.ndl.go.jp")
+        self.url = env_vars.url("ndl", "https://ndlsearch.ndl.go.jp")
         self._service = Service(
-            "NDL Search",
-            url,
-            interval=INTERVAL,
-            timeout=35,
-            circuit_breaker=True,
-            pace_folder=env_vars.home,
+            "NDL Search", self.url, INTERVAL, env_vars.home, timeout=35, circuit_breaker=True
         )
 
     def fetch(self, wanted: Sequence[str]) -> list[Record]:
@@ -54,15 +51,12 @@ class NDL:
         return [Record(_book(item, isbn), tostring(item, "unicode")) for item in items][:1]
 
     def search(self, words: Sequence[str]) -> list[Book]:
-        page = self._get(any=" ".join(words), mediatype="books", cnt=_PAGE)
-        items = page.items
-        if page.total > len(items):
+        search = partial(self._get, mediatype="books")
+        items, total = search(any=" ".join(words), cnt=_PAGE)
+        if total > len(items):
             # Hits come unranked, so the wanted one may be on a later page. Narrow instead.
             for title, creator in _as_title_and_creator(words):
-                narrowed = self._get(
-                    title=title, creator=creator, mediatype="books", cnt=_LONGEST_PAGE
-                )
-                items += narrowed.items
+                items += search(title=title, creator=creator, cnt=_LONGEST_PAGE).items
         return [_book(item, next(iter(_isbns(item)), "")) for item in items]
 
     def _get(self, **query: object) -> _Page:
@@ -99,11 +93,9 @@ def _book(item: Element, isbn: str) -> Book:
     publishers = [name for name in every(f"{_DC}publisher") if not name.endswith("(発売)")]
     pages = re.search(r"(\d{1,5})(?:, ?\d+)* ?(?:p|ページ)", first("{*}extent"))
     price, title = first("{*}price"), first(f"{_DC}title") or first("title")
-    subjects: dict[str | None, list[str]] = {}  # by scheme
-    for subject in item.findall(f"{_DC}subject"):
-        subjects.setdefault(subject.get(_XSI_TYPE), []).extend(
-            filter(None, [tidy.text(subject.text)])
-        )
+    subjects = [(tag.get(_XSI_TYPE), tidy.text(tag.text)) for tag in item.findall(f"{_DC}subject")]
+    classes = (text for scheme in _NDC for its_scheme, text in subjects if its_scheme == scheme)
+    topics = [text for scheme, text in subjects if text and not scheme]
     return Book(
         isbn=isbn,
         title=title,
@@ -116,10 +108,8 @@ def _book(item: Element, isbn: str) -> Book:
         series=first("{*}seriesTitle").partition(" ; ")[0] or None,
         volume=first("{*}volume") or titles.volume_of(title),
         title_reading=first("{*}titleTranscription") or None,
-        ndc=next(
-            filter(None, (subjects.get(f"dcndl:NDC{n}") for n in ("10", "9", "8", ""))), [None]
-        )[0],
-        subjects=tuple(dict.fromkeys([*subjects.get(None, ()), *every("{*}genre")])),
+        ndc=next(filter(None, classes), None),
+        subjects=tuple(dict.fromkeys([*topics, *every("{*}genre")])),
         edition=first("{*}edition") or titles.split(title).edition,
     )
 
@@ -139,17 +129,12 @@ def _people(description: str, creators: list[str]) -> list[Person]:
         names = re.sub(r" ?\[?(ほか|他)\]?$", "", names)
         role = role_of("" if label in ("ほか", "他") else label)
         stated += [read_person(name.strip("[]"), role) for name in names.split(", ") if name]
-    spare = [
-        who for who in headings if titles.key(who.name) not in {titles.key(s.name) for s in stated}
-    ]
+    keys = [titles.key(who.name) for who in stated]
     # A foreign name is stated in katakana, and headed in its own letters.
-    latin = [who for who in spare if not has_japanese(who.name)]
-    katakana = [
-        who for who in stated if titles.key(who.name) not in by_name and is_katakana(who.name)
-    ]
+    latin = [w for w in headings if titles.key(w.name) not in keys and not has_japanese(w.name)]
+    katakana = [w.name for w in stated if titles.key(w.name) not in by_name and is_katakana(w.name)]
     if len(latin) == len(katakana):
-        pairs = zip(katakana, latin, strict=True)
-        by_name |= {titles.key(said.name): replace(who, reading=said.name) for said, who in pairs}
-    return [
-        replace(by_name.get(titles.key(who.name), who), role=who.role) for who in stated
-    ] or headings
+        for name, who in zip(katakana, latin, strict=True):
+            by_name[titles.key(name)] = replace(who, reading=name)
+    pairs = zip(keys, stated, strict=True)
+    return [replace(by_name.get(key, who), role=who.role) for key, who in pairs] or headings

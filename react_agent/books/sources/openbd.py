@@ -33,8 +33,8 @@ class OpenBD:
     silence_is_a_miss = True
 
     def __init__(self, env_vars: EnvVars) -> None:
-        self.url = url = env_vars.url("openbd", "https://api.openbd.jp")
-        self._service = Service("openBD", url, timeout=20, circuit_breaker=True)
+        self.url = env_vars.url("openbd", "https://api.openbd.jp")
+        self._service = Service("openBD", self.url, timeout=20, circuit_breaker=True)
 
     def fetch(self, isbns: Sequence[str]) -> list[Record]:
         def read(body: bytes) -> list[Record]:
@@ -85,18 +85,12 @@ def _onix_people(detail: dict[str, Any], labelled: list[Person]) -> list[Person]
         # Records converted from NDL give no roles, so all their names are listed as authors.
         roles = [_ONIX_ROLES.get(code, "other") for code in entry.get("ContributorRole") or ["A01"]]
         name = entry.get("PersonName") or {}
-        who = read_person(
-            name.get("content") or "",
-            "author" if "author" in roles else roles[0],
-            name.get("collationkey"),
-        )
+        role = "author" if "author" in roles else roles[0]
+        who = read_person(name.get("content") or "", role, name.get("collationkey"))
         # Publishers leave the code at "author" more often than they mislabel the summary.
-        said = (
-            other.role
-            for other in labelled
-            if other.name == who.name and other.role not in ("author", "other")
-        )
-        people.append(replace(who, role=next(said, who.role)) if who.role == "author" else who)
+        said = (other.role for other in labelled if other.name == who.name and role == "author")
+        role = next((each for each in said if each not in ("author", "other")), role)
+        people.append(replace(who, role=role))
     return [who for who in people if who.name]
 
 
@@ -117,12 +111,10 @@ def _without_transcriptions(people: list[Person]) -> list[Person]:
 
 
 def _subjects(detail: dict[str, Any]) -> tuple[str, ...]:
-    lists = (
-        s for s in detail.get("Subject") or () if s.get("SubjectSchemeIdentifier") == _KEYWORDS
-    )
-    words = (
-        word for each in lists for word in re.split("[;；]", each.get("SubjectHeadingText") or "")
-    )
+    words = []
+    for subject in detail.get("Subject") or ():
+        if subject.get("SubjectSchemeIdentifier") == _KEYWORDS:
+            words += re.split("[;；]", subject.get("SubjectHeadingText") or "")
     return tuple(dict.fromkeys(filter(None, map(tidy.text, words))))
 
 

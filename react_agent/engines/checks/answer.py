@@ -3,7 +3,6 @@
 It does not judge names or conclusions.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -17,7 +16,7 @@ from react_agent.core.run import Grounding, Run, Step
 from react_agent.engines.checks.given import Given, Sources, gives, is_roughly, result_text, unit_of
 from react_agent.language.units import conversions, is_measure
 from react_agent.language.values import Value, as_one, read_values
-from react_agent.support.text import content_words
+from react_agent.support.text import content_words, json_or_text
 
 MAX_ANSWER = 10_000
 _MAX_DOUBTS = 20
@@ -58,9 +57,8 @@ class Support:
 
     def has(self, claim: Value) -> bool:
         """Tell whether a claim is supported. One that is may go into working out a later one."""
-        worked_out = (
-            Value("", 0, n, unit=unit_of(claim)) for n in self._worked_out(unit_of(claim))
-        )
+        unit = unit_of(claim)
+        worked_out = (Value("", 0, number, unit=unit) for number in self._worked_out(unit))
         figures = chain(self._given.values, self._derived, worked_out)
         fits = (gives(figure, claim) or is_roughly(figure.number, claim) for figure in figures)
         if not (self._given.has(claim) or any(fits)):
@@ -120,12 +118,9 @@ def _spans(values: Sequence[Value]) -> Iterator[Value]:
         yield Value("", 0, Decimal(abs(first - second).days), unit="day")
     for start, end in pairwise(60 * hour + minute for v in values for hour, minute in v.times[:1]):
         yield Value("", 0, Decimal(abs(end - start)), unit="minute")
-    for day, value in product(days, (value for value in values if value.number)):
-        for length in (
-            conversions(value.number or Decimal(), value.unit, "day")
-            if is_measure(value.unit)
-            else ()
-        ):
+    measures = [value for value in values if value.number and is_measure(value.unit)]
+    for day, value in product(days, measures):
+        for length in conversions(value.number or Decimal(), value.unit, "day"):
             with suppress(OverflowError):
                 yield Value("", 0, dates=((day + timedelta(int(length))).timetuple()[:3],))
 
@@ -133,8 +128,7 @@ def _spans(values: Sequence[Value]) -> Iterator[Value]:
 def _length_of(step: Step) -> int:
     """Return how many things a result lists at most, since an answer may count them."""
     text = "" if step.cut_at else step.observation or ""
-    with suppress(ValueError, RecursionError):
-        data = json.loads(text)
+    if (data := json_or_text(text)) is not text:
         parts = [data, *data.values()] if isinstance(data, dict) else [data]
         return max(len(part) if isinstance(part, list | dict) else 1 for part in parts)
     return max(len(text.split(separator)) for separator in ("\n", "; ", ", ", "、", " and "))

@@ -11,14 +11,7 @@ from react_agent.language.proper_nouns import has_proper_noun
 from react_agent.language.values import Value, read_values
 from react_agent.schemas.validation import coerce
 from react_agent.schemas.walking import fields_of, nested_schemas, types_of
-from react_agent.support.text import (
-    content_words,
-    fold,
-    has_japanese,
-    leaves,
-    mentions,
-    narrow,
-)
+from react_agent.support.text import content_words, fold, has_japanese, leaves, mentions, narrow
 
 _PLACEHOLDER = re.compile(
     r"(?i)\s*|\.{2,}|…|\?+|<[^<>]*>|[YMDHS]{2,4}(?:[-/: T][YMDHS]{2})+|unknown"
@@ -49,18 +42,18 @@ def rests_on_a_guess(call: ToolCall, transcript: Transcript) -> bool:
 
     A tool gives a result for an invented member too. Other values may be worked out rightly.
     """
-    keys = [
-        name
+    keys = {
+        name: argument
         for name, argument in call.arguments.items()
-        for key, value in leaves(argument, name)
-        if (_KEY_NAME.search(key) and re.fullmatch(r"\S*\d\S*", str(value)))
-        or (
-            isinstance(value, str)
-            and (_KEY_SHAPE.fullmatch(value) or _CALCULATION.fullmatch(value))
-        )
-    ]
-    only_keys = call._replace(arguments={name: call.arguments[name] for name in keys})
-    return bool(keys and not_given(only_keys, transcript))
+        if any(_is_key_or_sum(*leaf) for leaf in leaves(argument, name))
+    }
+    return bool(keys and not_given(call._replace(arguments=keys), transcript))
+
+
+def _is_key_or_sum(name: str, value: object) -> bool:
+    if _KEY_NAME.search(name) and re.fullmatch(r"\S*\d\S*", str(value)):
+        return True
+    return isinstance(value, str) and any(p.fullmatch(value) for p in (_KEY_SHAPE, _CALCULATION))
 
 
 class _ArgumentCheck:

@@ -1,16 +1,15 @@
 """The one test of whether a value was given. The checks of calls and of answers both use it."""
 
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from decimal import Decimal
+from itertools import chain
 from typing import NamedTuple
 
 from react_agent.core.run import Step, Turn
 from react_agent.language.units import conversions, is_measure
 from react_agent.language.values import Value, read_values
-from react_agent.support.text import leaves, mentions
+from react_agent.support.text import json_or_text, leaves, mentions
 
 _ROUGHLY = Decimal("0.02")
 
@@ -89,8 +88,8 @@ def result_text(step: Step) -> str:
     text = step.observation or ""
     if step.cut_at:  # The last word may be only the start of one, and the mark is ours.
         text = re.sub(r"[A-Za-z\d.,-]{1,100}\Z", "", text[: step.cut_at])
-    with suppress(ValueError, RecursionError):
-        text = "\n".join(f"{key}: {value}" for key, value in leaves(json.loads(text)))
+    if (data := json_or_text(text)) is not text:
+        text = "\n".join(f"{key}: {value}" for key, value in leaves(data))
     return "\n".join([text, *step.facts])
 
 
@@ -109,6 +108,4 @@ def _parts(value: Value) -> set[Decimal | int]:
         digits = re.findall(r"\d+", value.text)
         return {Decimal(digits[0])} if len(digits) == 1 else set()
     is_decade = len(value.dates) > 2
-    return {
-        part for parts in (*value.dates, *value.times) for part in parts if part and not is_decade
-    }
+    return set() if is_decade else set(filter(None, chain(*value.dates, *value.times)))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 
 from react_agent.core.calls import is_same_call
-from react_agent.core.run import UNASKED, HeldCall
+from react_agent.core.run import HeldCall, Reason
 from react_agent.core.tool import ToolCall
 from react_agent.engines.transcript import Transcript
-from react_agent.models.messages import Message
+from react_agent.models.messages import in_turns
 from react_agent.models.protocol import Request
 from react_agent.support.text import clip, fold, narrow, one_line
 
@@ -26,7 +26,8 @@ _YES = re.compile(
 
 def confirmed_call(transcript: Transcript) -> HeldCall | None:
     """Return the call that we asked about last turn, if the user said yes and it has yet to run."""
-    asked_about = _asked_about(transcript)
+    last_turn = transcript.history[-1].steps if transcript.history else []
+    asked_about = next((step.held for step in last_turn if step.error == Reason.UNASKED), None)
     has_run = any(step.tool for step in transcript.steps)
     reply = transcript.question
     is_yes = _YES.fullmatch(fold(reply)[:60]) and "?" not in narrow(reply)
@@ -54,19 +55,13 @@ def is_in_doubt(call: ToolCall, transcript: Transcript, chances: Chances) -> boo
     return chance("is_requested", tool=tool, request=_request_of(transcript)) <= 0.5
 
 
-def _asked_about(transcript: Transcript) -> HeldCall | None:
-    steps = transcript.history[-1].steps if transcript.history else []
-    return next((step.held for step in steps if step.error == UNASKED), None)
-
-
 def _request_of(transcript: Transcript) -> str:
     """Return what the user wants. An answer to a question about a value continues a request."""
     said = [transcript.question]
     for turn in reversed(transcript.history):
-        is_settled = any(step.error == UNASKED for step in turn.steps) or (
-            any(step.tool for step in turn.steps) and not any(step.held for step in turn.steps)
-        )
-        if is_settled or len(said) == 3:
+        was_asked = any(step.error == Reason.UNASKED for step in turn.steps)
+        is_done = any(s.tool for s in turn.steps) and not any(s.held for s in turn.steps)
+        if was_asked or is_done or len(said) == 3:
             break
         said.insert(0, turn.question)
     return one_line(" ".join(said))
@@ -75,8 +70,4 @@ def _request_of(transcript: Transcript) -> str:
 def _request(prompt: str) -> Request:
     """Make each example's answer a turn of the model's own."""
     *texts, _, _ = _EXAMPLE_ANSWER.split(prompt)
-    turns = [
-        Message("assistant" if index % 2 else "user", text.strip())
-        for index, text in enumerate(texts)
-    ]
-    return Request(prompt, turns)
+    return Request(prompt, in_turns(texts))

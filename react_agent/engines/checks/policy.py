@@ -7,15 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from react_agent.core.calls import canonical, is_same_call
-from react_agent.core.run import (
-    DECLINED,
-    FAILED_ANSWER,
-    LATE_WRITE,
-    MISSING_VALUE,
-    REPEATED,
-    UNASKED,
-    Grounding,
-)
+from react_agent.core.run import Grounding, Reason
 from react_agent.core.tool import ToolCall
 from react_agent.engines.checks import arguments, intent
 from react_agent.engines.checks.suppliers import names_sent_as_keys, suppliers_of
@@ -24,6 +16,8 @@ from react_agent.engines.transcript import Transcript
 from react_agent.language.detection import language_of
 from react_agent.schemas.validation import faults_in
 from react_agent.support.text import clip
+
+_Approve = Callable[[ToolCall], bool | str]
 
 
 class Objection(NamedTuple):
@@ -36,10 +30,7 @@ class Objection(NamedTuple):
 
 
 def check_call(
-    call: ToolCall,
-    transcript: Transcript,
-    chances: intent.Chances | None,
-    approve: Callable[[ToolCall], bool | str] | None,
+    call: ToolCall, transcript: Transcript, chances: intent.Chances | None, approve: _Approve | None
 ) -> ToolCall | Objection:
     """Return the call to run, or the objection to it."""
     if repeat := _repeat(call, transcript):
@@ -47,11 +38,11 @@ def check_call(
     if transcript.setup.first_call or call.fault or transcript.recorded_write(call):
         return call
     if call.tool.may_write and transcript.first_answer:
-        return Objection(LATE_WRITE, None)
-    is_in_doubt = not (call.tool.built_in or intent.is_confirmed(call, transcript))
-    if is_in_doubt and (
-        held := _missing_value(call, transcript) or _unasked(call, transcript, chances)
-    ):
+        return Objection(Reason.LATE_WRITE, None)
+    needs_checks = not (call.tool.built_in or intent.is_confirmed(call, transcript))
+    if needs_checks and (held := _missing_value(call, transcript)):
+        return held
+    if needs_checks and chances and (held := _unasked(call, transcript, chances)):
         return held
     if not (call.tool.may_write and approve):
         return call
@@ -69,8 +60,9 @@ def check_answer(answer: str, grounding: Grounding, transcript: Transcript) -> O
         "omitted": grounding.omitted,
         "wrong_language": language and language_of(answer) not in (None, language),
     }
-    message = transcript.setup.prompts.message(FAILED_ANSWER, language=language, **faults)
-    return Objection(FAILED_ANSWER, message) if any(faults.values()) and message.strip() else None
+    message = transcript.setup.prompts.message(Reason.FAILED_ANSWER, language=language, **faults)
+    has_words = any(faults.values()) and message.strip()
+    return Objection(Reason.FAILED_ANSWER, message) if has_words else None
 
 
 def _repeat(call: ToolCall, transcript: Transcript) -> Objection | None:
@@ -79,15 +71,15 @@ def _repeat(call: ToolCall, transcript: Transcript) -> Objection | None:
     if not same or (call.fault and same.input != call.input):
         return None
     result = clip(transcript.result_of(same), MAX_OBSERVATION // 4)
-    return Objection(REPEATED, transcript.setup.correction(REPEATED, result))
+    return Objection(Reason.REPEATED, transcript.setup.correction(Reason.REPEATED, result))
 
 
 def _missing_value(call: ToolCall, transcript: Transcript) -> Objection | None:
     setup = transcript.setup
-    if not setup.prompts.has_message(MISSING_VALUE):
+    if not setup.prompts.has_message(Reason.MISSING_VALUE):
         return None
     missing = arguments.not_given(call, transcript)
-    can_point = setup.prompts.uses(MISSING_VALUE, "suppliers")
+    can_point = setup.prompts.uses(Reason.MISSING_VALUE, "suppliers")
     if can_point:
         missing = list(dict.fromkeys([*missing, *names_sent_as_keys(call, transcript)]))
     # A model that was told, and sends the value again, may know it: Apple is AAPL.
@@ -106,36 +98,24 @@ def _missing_value(call: ToolCall, transcript: Transcript) -> Objection | None:
         for listing in suppliers_of(call, name, transcript)
         if listing.tool.key not in tried
     }
-    message = setup.prompts.message(
-        MISSING_VALUE,
-        detail=", ".join(missing),
-        suppliers=list(suppliers.values()),
-        language=transcript.language,
-    )
-    return Objection(MISSING_VALUE, message, tuple(missing), tuple(suppliers))
+    values = {"detail": ", ".join(missing), "suppliers": list(suppliers.values())}
+    message = setup.prompts.message(Reason.MISSING_VALUE, language=transcript.language, **values)
+    return Objection(Reason.MISSING_VALUE, message, tuple(missing), tuple(suppliers))
 
 
-def _unasked(
-    call: ToolCall, transcript: Transcript, chances: intent.Chances | None
-) -> Objection | None:
-    setup = transcript.setup
-    if not (chances and setup.prompts.has_message(UNASKED)):
+def _unasked(call: ToolCall, transcript: Transcript, chances: intent.Chances) -> Objection | None:
+    prompts, tool = transcript.setup.prompts, transcript.setup.names[call.tool.key]
+    if not (prompts.has_message(Reason.UNASKED) and intent.is_in_doubt(call, transcript, chances)):
         return None
-    if not intent.is_in_doubt(call, transcript, chances):
-        return None
-    question = setup.prompts.message(
-        UNASKED, tool=setup.names[call.tool.key], input=call.input, language=transcript.language
-    )
-    return Objection(UNASKED, question)
+    values = {"tool": tool, "input": call.input, "language": transcript.language}
+    return Objection(Reason.UNASKED, prompts.message(Reason.UNASKED, **values))
 
 
-def _refusal(
-    call: ToolCall, transcript: Transcript, approve: Callable[[ToolCall], bool | str]
-) -> Objection | None:
+def _refusal(call: ToolCall, transcript: Transcript, approve: _Approve) -> Objection | None:
     for step in transcript.steps:
         if step.refused and is_same_call(call, step.refused.tool_key, step.refused.arguments):
-            return Objection(DECLINED, step.observation)
+            return Objection(Reason.DECLINED, step.observation)
     if (verdict := approve(call)) is True:
         return None
-    message = transcript.setup.correction(DECLINED, transcript.setup.names[call.tool.key])
-    return Objection(DECLINED, f"{message} {verdict}" if verdict else message)
+    message = transcript.setup.correction(Reason.DECLINED, transcript.setup.names[call.tool.key])
+    return Objection(Reason.DECLINED, f"{message} {verdict}" if verdict else message)

@@ -3,13 +3,12 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langgraph.graph import END, START, StateGraph
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 
 from react_agent.core import calls
@@ -26,10 +25,11 @@ from react_agent.support.text import clip
 from react_agent.support.threads import OutOfTime, start
 
 MAX_CALLS_A_REPLY = 32
+_Accepted = list[tuple[Step, ToolCall]]
 
 
 class _State(TypedDict):
-    accepted: list[tuple[Step, ToolCall]]
+    accepted: _Accepted
 
 
 def run(session: Session, config: RunnableConfig | None) -> Ending:
@@ -47,9 +47,9 @@ def _ask_model(state: _State, config: RunnableConfig) -> _State:
     session: Session = config["configurable"]["session"]
     if session.ending:
         return _State(accepted=[])
-    is_last, functions = bool(session.limit_reached), by_function_name(session.setup.listings)
-    request = next_request(session, is_last, session.model.context_window)
-    request = replace(request, grammar=next_grammar(session, functions, is_last))
+    functions = by_function_name(session.setup.listings)
+    request = next_request(session, session.model.context_window)
+    request = replace(request, grammar=next_grammar(session, functions))
     reply = session.ask_model(session.model.call_tools, request, config.get("callbacks"))
     accepted = []
     session.reply_readings = list(_read(reply, functions))
@@ -86,7 +86,7 @@ def _read_call(call: FunctionCall, functions: dict[str, Listing]) -> Reading:
 
 def _run_tools(state: _State, config: RunnableConfig) -> _State:
     """Run a reply's calls in order, and side by side where they only read."""
-    groups: list[list[tuple[Step, ToolCall]]] = []
+    groups: list[_Accepted] = []
     for step, call in state["accepted"]:
         if not groups or call.tool.may_write or groups[-1][-1][1].tool.may_write:
             groups.append([])
@@ -96,9 +96,7 @@ def _run_tools(state: _State, config: RunnableConfig) -> _State:
     return _State(accepted=[])
 
 
-def _run_side_by_side(
-    group: list[tuple[Step, ToolCall]], session: Session, config: RunnableConfig
-) -> None:
+def _run_side_by_side(group: _Accepted, session: Session, config: RunnableConfig) -> None:
     functions = by_function_name(session.setup.listings)
     names = {listing.tool.key: name for name, listing in functions.items()}
     # Some services give every call the same id.
@@ -128,15 +126,13 @@ def _route(state: _State, config: RunnableConfig) -> str:
     return "tools" if state["accepted"] else END if has_ended else "model"
 
 
-def _build() -> CompiledStateGraph[Any]:
-    # The session is passed in at run time, so one compiled graph serves every agent.
-    graph = StateGraph(_State)
-    graph.add_node("model", _ask_model)
-    graph.add_node("tools", _run_tools)
-    graph.add_edge(START, "model")
-    graph.add_conditional_edges("model", _route, ["tools", "model", END])
-    graph.add_edge("tools", "model")
-    return graph.compile(checkpointer=False)
-
-
-GRAPH = _build()
+# The session is passed in at run time, so one compiled graph serves every agent.
+GRAPH = (
+    StateGraph(_State)
+    .add_node("model", _ask_model)
+    .add_node("tools", _run_tools)
+    .add_edge(START, "model")
+    .add_conditional_edges("model", _route, ["tools", "model", END])
+    .add_edge("tools", "model")
+    .compile(checkpointer=False)
+)

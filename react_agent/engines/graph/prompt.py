@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import count, groupby
 from typing import Any
 
@@ -23,9 +22,7 @@ def by_function_name(listings: Sequence[Listing]) -> dict[str, Listing]:
     return named
 
 
-def next_request(
-    transcript: Transcript, is_last: bool = False, window: int | None = None
-) -> Request:
+def next_request(transcript: Transcript, window: int | None = None) -> Request:
     prompts, listings = transcript.setup.prompts, transcript.setup.listings
     functions = by_function_name(listings)
     names = {listing.tool.key: name for name, listing in functions.items()}
@@ -43,7 +40,7 @@ def next_request(
         messages.append(Message("user", transcript.question))
         for _, of_one_reply in groupby(steps, key=lambda step: step.call):
             messages += _messages_of(list(of_one_reply), names)
-        if is_last:
+        if transcript.limit_reached:
             messages.append(Message("user", prompts.message("last_call_with_tools")))
         sent = {"messages": [message.to_openai() for message in messages], "tools": tools}
         return Request(to_json(sent, indent=2), messages, tools=tools)
@@ -71,15 +68,11 @@ def _messages_of(steps: list[Step], names: dict[str, str]) -> Iterator[Message]:
         yield Message("user", steps[0].observation or "")
         return
     reply = Reply.from_record(steps[0].completion)
-    calls = [
-        replace(
-            call,
-            id=step.call_id,
-            name=names.get(step.tool_key or "") or _valid_name(call.name or "") or "unknown",
-            arguments=call.arguments if isinstance(call.arguments, dict) else {},
-        )
-        for step, call in zip(steps, reply.calls, strict=False)
-    ]
+    calls = []
+    for step, call in zip(steps, reply.calls, strict=False):
+        name = names.get(step.tool_key or "") or _valid_name(call.name or "") or "unknown"
+        arguments = call.arguments if isinstance(call.arguments, dict) else {}
+        calls.append(FunctionCall(step.call_id, name, arguments, call.extra))
     yield Message("assistant", reply.text, calls, extra=reply.extra)
     for step in steps:
         yield Message("tool", step.observation or "", call_id=step.call_id)

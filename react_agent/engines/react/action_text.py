@@ -54,11 +54,10 @@ def split_call(text: str, tools: Sequence[str]) -> tuple[str, str] | None:
     """Split `search("x")`, `search[x]` or `book {"isbn": "x"}` into the tool and the input."""
     opening = re.search(r"(?<=.)[(\[{]", text[:200])
     tool = tool_named(text[: opening.start()], tools) if opening else None
-    if opening and not tool and opening[0] == "[":  # the paper's Search[x], for Google Search
-        ending = [
-            t for t in tools if fold(re.split("[ _.]", t)[-1]) == fold(text[: opening.start()])
-        ]
-        tool = ending[0] if len(ending) == 1 and fold(text[: opening.start()]) == "search" else None
+    if opening and not tool and fold(text[: opening.start()]) == "search" and opening[0] == "[":
+        # This is the paper's Search[x], for Google Search.
+        searches = [name for name in tools if fold(re.split("[ _.]", name)[-1]) == "search"]
+        tool = searches[0] if len(searches) == 1 else None
     if not opening or not tool:
         return None
     rest = text[opening.start() :]
@@ -66,11 +65,8 @@ def split_call(text: str, tools: Sequence[str]) -> tuple[str, str] | None:
     if end is None or opening[0] == "{":
         return tool, rest if opening[0] == "{" else ""
     inside = rest[1 : end - 1].strip()
-    if any(
-        fold(other) in fold(rest[:400])
-        for other in tools
-        if other != tool and re.match(r"(?i)\W*(or|and|then)\b", rest[end:] or inside)
-    ):
+    goes_on = re.match(r"(?i)\W*(or|and|then)\b", rest[end:] or inside)
+    if goes_on and any(fold(other) in fold(rest[:400]) for other in tools if other != tool):
         return None
     if text[opening.start() - 1] == " " and not inside.startswith(("{", *_QUOTES)):
         return tool, ""  # "search (to find the ISBN)" is a remark, not an input
@@ -125,10 +121,8 @@ def _without_stop_fragment(text: str, shortest: int = 1) -> str:
     """Remove the first letters of `Observation:`, which some servers send as they stop."""
     body, _, last = text.rstrip().rpartition("\n")
     letters = narrow(last).strip(" \t*_-#")
-    is_fragment = "Observation:".startswith(letters) and (
-        len(letters) >= shortest or last.strip() == "**"
-    )
-    return body if is_fragment and body.strip() else text
+    is_long_enough = len(letters) >= shortest or last.strip() == "**"
+    return body if "Observation:".startswith(letters) and is_long_enough and body.strip() else text
 
 
 def _unquote(text: str) -> str:

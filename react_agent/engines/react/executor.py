@@ -10,14 +10,12 @@ from langchain_core.runnables import RunnableConfig
 
 from react_agent.core.history import read_history
 from react_agent.core.run import Turn
-from react_agent.engines.langchain_tool import text_tool
+from react_agent.engines.langchain_tool import text_tool, text_tools
 from react_agent.engines.react.planner import Planner, SentBack, session_after
 from react_agent.engines.session import Ending, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.protocol import Model
 from react_agent.support.errors import UsageError
-
-__all__ = ["AgentExecutor", "build_executor", "run"]
 
 
 def build_executor(
@@ -32,10 +30,7 @@ def build_executor(
     handler = keywords.pop("handle_parsing_errors", True)
     return AgentExecutor(
         agent=planner,
-        tools=[
-            text_tool(listing, setup, return_direct=listing.tool.return_direct)
-            for listing in setup.listings
-        ],
+        tools=text_tools(setup),
         handle_parsing_errors=handler is True or partial(_handle_format_error, handler),
         **keywords,
     )

@@ -75,7 +75,7 @@ def split_inline_input(line: str) -> tuple[str, int | None]:
     return (line[: match.start()], match.end()) if match else (line, None)
 
 
-def break_before_keywords(text: str, is_tool: Callable[[str], bool]) -> str:
+def break_before_keywords(text: str, is_tool: Callable[[str], object]) -> str:
     """Put keywords that stand in the middle of a line on lines of their own."""
 
     def if_it_names_a_tool(gap: re.Match[str]) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from react_agent.core.run import TRUNCATED
@@ -10,7 +11,7 @@ from react_agent.engines.react import action_text, keywords
 from react_agent.engines.react.keywords import Keyword
 from react_agent.engines.reading import Fault, FinalAnswer
 from react_agent.models.thinking import without_thinking
-from react_agent.support.text import clip, to_json
+from react_agent.support.text import as_text, clip
 
 MAX_LENGTH = 100_000
 MAX_LINES = 1000
@@ -20,6 +21,7 @@ _BLOB = re.compile(
     r'^[ ]{0,8}(?:<tool_call>)?(\{)\s{0,20}"(?:action|action_input|thought|tool|name)"',
     re.MULTILINE,
 )
+_INPUT_KEYS = ("action_input", "tool_input", "input", "arguments")
 _FENCE_LINE = re.compile(r"^ {0,4}```\w{0,12} {0,4}$", re.MULTILINE)
 
 
@@ -53,9 +55,8 @@ def parse(
         return Fault("", TRUNCATED if truncated else "empty")
     reading = _Reader(text, tools, take_long_text, truncated).read()
     if isinstance(reading, Fault) and reading.kind == "unreadable":
-        broken = keywords.break_before_keywords(
-            text, lambda name: bool(action_text.tool_named(name, tools))
-        )
+        is_tool = partial(action_text.tool_named, tools=tools)
+        broken = keywords.break_before_keywords(text, is_tool)
         reading = _Reader(broken, tools, take_long_text, truncated).read()
     return reading._replace(kind=TRUNCATED) if truncated and isinstance(reading, Fault) else reading
 
@@ -102,9 +103,8 @@ class _Reader:
         if blob and not declined:
             self._thought = self._thought_before(blob.start())
             return self._blob(self._text[blob.start(1) :])
-        return Fault(
-            self._thought if declined else self._thought_before(len(self._text)), "unreadable"
-        )
+        thought = self._thought if declined else self._thought_before(len(self._text))
+        return Fault(thought, "unreadable")
 
     def _action(self, at: int) -> Parsed | None:
         """Read an action. Return None if the model says that it takes none."""
@@ -124,7 +124,7 @@ class _Reader:
         if (answer := action_text.finish_with(value)) is not None:
             if self._truncated and not self._kind(at + 1):
                 return Fault(self._thought, TRUNCATED)
-            return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
+            return self._final(answer)
         tool = action_text.tool_named(name, self._tools)
         if not tool and (call := action_text.split_call(name if given else value, self._tools)):
             tool, given = call[0], given or call[1]
@@ -136,11 +136,7 @@ class _Reader:
         argument = action_text.read_input(given, all_paragraphs=takes_long_text)
         if argument is None or (self._truncated and not self._kind(last + 1)):
             return Fault(self._thought, TRUNCATED)
-        return (
-            Action(self._thought, tool, argument)
-            if argument
-            else Fault(self._thought, "missing_input", tool)
-        )
+        return self._call(tool, argument)
 
     def _answer(self, at: int) -> Parsed:
         start, end, scanned, in_fence = self._words[at].end, None, self._words[at].end, False
@@ -148,21 +144,18 @@ class _Reader:
             word = self._words[later]
             in_fence ^= self._text.count("```", scanned, word.start) % 2 == 1
             scanned = word.start
-            if (
-                not in_fence
-                and word.kind == "final"
-                and self._value(later).strip() != self._text[start : word.start].strip()
-            ):
-                return Fault(self._thought, "unreadable")  # two answers, and no telling which holds
-            if not in_fence and self._resumes_loop(later):
+            if in_fence:
+                continue
+            is_other = self._value(later).strip() != self._text[start : word.start].strip()
+            if word.kind == "final" and is_other:
+                return Fault(self._thought, "unreadable")  # There is no telling which answer holds.
+            if self._resumes_loop(later):
                 end = word.start
                 break
         if self._truncated and end is None:
             return Fault(self._thought, TRUNCATED)
-        answer = action_text.read_answer(
-            self._text[start:end], self._text[:start], self._words[at].is_bold_line
-        )
-        return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
+        text, before = self._text[start:end], self._text[:start]
+        return self._final(action_text.read_answer(text, before, self._words[at].is_bold_line))
 
     def _resumes_loop(self, at: int) -> bool:
         """Tell whether a keyword ends the answer. There, `Action: 12` may be part of a list."""
@@ -174,11 +167,8 @@ class _Reader:
                 return following != "bare_final"
             case "action":
                 name = self._value(at).strip()
-                return (
-                    following == "input"
-                    or action_text.is_nothing(name)
-                    or bool(action_text.tool_named(name, self._tools))
-                )
+                is_tool = action_text.tool_named(name, self._tools)
+                return bool(is_tool or following == "input" or action_text.is_nothing(name))
             case "observation":
                 return following in ("thought", "final", "question") or not self._value(at).strip()
         return False
@@ -189,28 +179,21 @@ class _Reader:
         except (ValueError, RecursionError):
             return Fault(self._thought, "unreadable")
         name = str(blob.get("action") or blob.get("tool") or blob.get("name") or "")
-        given = next(
-            (
-                blob[key]
-                for key in ("action_input", "tool_input", "input", "arguments")
-                if key in blob
-            ),
-            None,
-        )
-        argument = (
-            "" if given is None else given.strip() if isinstance(given, str) else to_json(given)
-        )
+        given = next((blob[key] for key in _INPUT_KEYS if key in blob), None)
+        argument = as_text(given).strip() if given is not None else ""
         if action_text.is_final(name):
-            return (
-                FinalAnswer(self._thought, argument) if argument else Fault(self._thought, "empty")
-            )
+            return self._final(argument)
         if not (tool := action_text.tool_named(name, self._tools)):
             return Fault(self._thought, "unknown_tool" if name else "unreadable", clip(name, 80))
-        return (
-            Action(self._thought, tool, argument)
-            if argument
-            else Fault(self._thought, "missing_input", tool)
-        )
+        return self._call(tool, argument)
+
+    def _call(self, tool: str, argument: str) -> Parsed:
+        if not argument:
+            return Fault(self._thought, "missing_input", tool)
+        return Action(self._thought, tool, argument)
+
+    def _final(self, answer: str) -> Parsed:
+        return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
 
     def _kind(self, at: int) -> str | None:
         return self._words[at].kind if at < len(self._words) else None
@@ -233,9 +216,6 @@ class _Reader:
     def _thought_before(self, end: int) -> str:
         labels = [word for word in self._words if word.kind == "thought" and word.start < end]
         echoes_question = any(word.kind == "question" and word.start < end for word in self._words)
-        start = (
-            labels[0].end
-            if labels and (echoes_question or not self._text[: labels[0].start].strip(" \n`"))
-            else 0
-        )
+        opens = labels and (echoes_question or not self._text[: labels[0].start].strip(" \n`"))
+        start = labels[0].end if opens else 0
         return _FENCE_LINE.sub("", self._text[start:end]).strip()

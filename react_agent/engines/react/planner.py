@@ -25,7 +25,7 @@ from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
 from react_agent.support.event_loops import in_thread
 
-IntermediateSteps = list[tuple[AgentAction, Any]]
+Steps = list[tuple[AgentAction, Any]]  # These are the executor's `intermediate_steps`.
 
 
 class SentBack(OutputParserException):
@@ -42,7 +42,7 @@ class SentBack(OutputParserException):
 class Planner(BaseSingleActionAgent):
     """The agent that AgentExecutor asks for each next action."""
 
-    session_for: Callable[[str, IntermediateSteps], Session] = Field(repr=False)
+    session_for: Callable[[str, Steps], Session] = Field(repr=False)
     variables: list[str] = Field(default_factory=list)
 
     @property
@@ -50,18 +50,18 @@ class Planner(BaseSingleActionAgent):
         return ["input"]
 
     def plan(
-        self, intermediate_steps: IntermediateSteps, callbacks: Callbacks = None, **inputs: Any
+        self, intermediate_steps: Steps, callbacks: Callbacks = None, **inputs: Any
     ) -> AgentAction | AgentFinish:
         return self._plan(intermediate_steps, inputs, callbacks)
 
     async def aplan(
-        self, intermediate_steps: IntermediateSteps, callbacks: Callbacks = None, **inputs: Any
+        self, intermediate_steps: Steps, callbacks: Callbacks = None, **inputs: Any
     ) -> AgentAction | AgentFinish:
         handlers = on_callers_loop(callbacks)
         return await in_thread(lambda: self._plan(intermediate_steps, inputs, handlers))
 
     def return_stopped_response(
-        self, early_stopping_method: str, intermediate_steps: IntermediateSteps, **inputs: Any
+        self, early_stopping_method: str, intermediate_steps: Steps, **inputs: Any
     ) -> AgentFinish:
         """Stop at the executor's limit. With `generate`, the model is asked for a last answer."""
         if early_stopping_method != "generate":
@@ -71,14 +71,10 @@ class Planner(BaseSingleActionAgent):
         return finish
 
     def _plan(
-        self,
-        intermediate_steps: IntermediateSteps,
-        inputs: dict[str, Any],
-        callbacks: Callbacks,
-        is_last: bool = False,
+        self, steps: Steps, inputs: dict[str, Any], callbacks: Callbacks, is_last: bool = False
     ) -> AgentAction | AgentFinish:
         """Make the text loop's one decision: stop, call a tool, or have the model try again."""
-        session = self.session_for(str(inputs["input"]), intermediate_steps)
+        session = self.session_for(str(inputs["input"]), steps)
         session.variables = {name: inputs[name] for name in self.variables if name in inputs}
         if is_last:
             session.setup = replace(session.setup, max_steps=session.steps_used)
@@ -95,10 +91,9 @@ class Planner(BaseSingleActionAgent):
 
 def _ask_model(session: Session, callbacks: Callbacks) -> tuple[Step, Reading]:
     """Render the prompt, call the model, and read its reply as a call, an answer or a fault."""
-    is_last, model = bool(session.limit_reached), session.model
-    request = next_request(session, is_last, model.context_window)
-    grammar = next_grammar(session, session.setup.names.values(), is_last)
-    reply = session.ask_model(model.complete, replace(request, grammar=grammar), callbacks)
+    request = next_request(session, session.model.context_window)
+    request = replace(request, grammar=next_grammar(session, session.setup.names.values()))
+    reply = session.ask_model(session.model.complete, request, callbacks)
     thought, reading = read_reply(reply, session.setup)
     return Step(request.prompt, reply.text, thought=thought), reading
 
@@ -109,15 +104,11 @@ def _finish(session: Session, ending: Ending, completion: str) -> AgentFinish:
 
 
 def session_after(
-    setup: EngineSetup,
-    model: Model,
-    question: str,
-    history: list[Turn],
-    intermediate_steps: IntermediateSteps,
+    setup: EngineSetup, model: Model, question: str, history: list[Turn], steps: Steps
 ) -> Session:
     """Rebuild a session for a caller's own executor, which keeps nothing but these steps."""
     session = Session(setup, model, question, history)
-    for action, observation in intermediate_steps:
+    for action, observation in steps:
         session.begin_call()
         was_cut_off = observation == setup.correction(TRUNCATED)
         thought, reading = read_reply(Reply(action.log, truncated=was_cut_off), setup)

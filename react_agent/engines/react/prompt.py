@@ -10,7 +10,7 @@ from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import Transcript
 from react_agent.language.detection import language_named
-from react_agent.models.messages import Message
+from react_agent.models.messages import Message, in_turns
 from react_agent.models.protocol import Request
 from react_agent.support.text import clip
 
@@ -22,19 +22,18 @@ _EXAMPLE_REPLY = re.compile(r"^(Thought:.*(?:\n(?!Observation:|\n).*)*)", re.MUL
 _SLOT, _LINE_BREAK = "\ud800", "\ud801"
 
 
-def next_request(
-    transcript: Transcript, is_last: bool = False, window: int | None = None
-) -> Request:
+def next_request(transcript: Transcript, window: int | None = None) -> Request:
     setup, prompts = transcript.setup, transcript.setup.prompts
+    named = not prompts.renderer.tell_language_requests and language_named(transcript.question)
     values: dict[str, Any] = {
         "instructions": escape_keywords(setup.instructions),
         **transcript.variables,
         "tools": prompts.tool_list(setup.listings),
         "tool_names": ", ".join(setup.names.values()),
         "question": _question(transcript),
-        "language": _language(transcript) or "",
+        "language": named or transcript.language or "",
     }
-    last_call = prompts.message("last_call") if is_last else ""
+    last_call = prompts.message("last_call") if transcript.limit_reached else ""
 
     def render(steps: Sequence[Step]) -> Request:
         # This is built from the parsed steps, so nothing that the model invented comes back.
@@ -54,12 +53,6 @@ def next_request(
     return transcript.fit(render, window)
 
 
-def _language(transcript: Transcript) -> str | None:
-    follows_any_mention = not transcript.setup.prompts.renderer.tell_language_requests
-    named = language_named(transcript.question) if follows_any_mention else None
-    return named or transcript.language
-
-
 def _question(transcript: Transcript) -> str:
     prompts, question = transcript.setup.prompts, escape_keywords(transcript.question)
     if not (turns := list(transcript.shown_history)):
@@ -67,10 +60,8 @@ def _question(transcript: Transcript) -> str:
 
     def result(step: Step) -> str:
         if step.may_write and prompts.renderer.show_earlier_writes:
-            sent = clip(step.input or "", _LONGEST_THOUGHT)
-            return prompts.message(
-                "earlier_write", tool=step.tool, input=sent, detail=step.observation
-            )
+            sent = {"tool": step.tool, "input": clip(step.input or "", _LONGEST_THOUGHT)}
+            return prompts.message("earlier_write", detail=step.observation, **sent)
         return step.observation or ""
 
     return prompts.message(
@@ -108,10 +99,7 @@ def _chat_turns(
         return [], ""
     has_examples = prompts.is_on("has_examples")
     texts = _EXAMPLE_REPLY.split(opening) if has_examples else [opening]
-    turns = [
-        Message("assistant" if index % 2 else "user", text.replace(_LINE_BREAK, "\n").strip())
-        for index, text in enumerate(texts)
-    ]
+    turns = in_turns(text.replace(_LINE_BREAK, "\n") for text in texts)
     if not has_examples:
         return turns, label + "".join(_step_text(setup, s, s.observation or "") for s in steps)
     for step in steps:

@@ -47,9 +47,8 @@ def parse_as_stock(completion: str, tools: Sequence[str]) -> Parsed:
     except OutputParserException:
         return Fault("", "unreadable")
     if isinstance(step, AgentFinish):
-        return FinalAnswer(
-            completion.partition("Final Answer:")[0].strip(), step.return_values["output"]
-        )
+        thought = completion.partition("Final Answer:")[0].strip()
+        return FinalAnswer(thought, step.return_values["output"])
     thought = completion.partition("Action")[0].strip()
     if step.tool not in tools:
         return Fault(thought, "unknown_tool", clip(step.tool, 80))

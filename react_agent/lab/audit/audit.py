@@ -1,8 +1,7 @@
 """An audit: write questions for the tools, and score them as an ordinary experiment."""
 
 import math
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -98,30 +97,26 @@ class Audit:
             return f"{len(listings)} tools do not fit its context, so it is not asked."
         if not self.agent.capabilities.probabilities:
             return f"{plan}: {2 * total * len(self.models)} calls to score them."
-        reading = (
-            estimate_tokens(self.agent.setup.prompts.tool_list(listings)) / TOKENS_READ_A_SECOND
-        )
+        tokens = estimate_tokens(self.agent.setup.prompts.tool_list(listings))
+        reading = tokens / TOKENS_READ_A_SECOND
         seconds = to_write * _SECONDS_TO_WRITE + 2 * (reading + total * _SECONDS_TO_SCORE)
         return f"{plan}: about {math.ceil(seconds / 60)} minutes on two cores, less what is stored."
 
-    def write_questions(
-        self, show_progress: Callable[[], AbstractContextManager[Progress]]
-    ) -> None:
+    def write_questions(self, progress: Progress) -> None:
         if not (tools := self.tools_to_write_for):
             return
         options = {"model": self.writer, "measure": None, "guide": None} if self.writer else {}
         written = [(text, str(label_of(meta))) for text, meta in self._rows]
         writer = QuestionWriter(self.agent.changed(**options), self.agent.setup.listings, written)
-        with show_progress() as progress:
-            progress(0, len(tools))
-            if self._near_misses:
-                self._append(writer.for_no_tool(self._near_misses))
-            for done, listing in enumerate(tools, 1):
-                self._append(rows := writer.for_tool(listing, self.each))
-                if len(rows) < self.each:
-                    few = counted(len(rows), "usable question")
-                    warn(f"The model wrote only {few} for {listing.name}. Add to {self._path}.")
-                progress(done, len(tools))
+        progress(0, len(tools))
+        if self._near_misses:
+            self._append(writer.for_no_tool(self._near_misses))
+        for done, listing in enumerate(tools, 1):
+            self._append(rows := writer.for_tool(listing, self.each))
+            if len(rows) < self.each:
+                few = counted(len(rows), "usable question")
+                warn(f"The model wrote only {few} for {listing.name}. Add to {self._path}.")
+            progress(done, len(tools))
         if not self._path.exists():
             raise UsageError("The model wrote no usable question. Use --writer or --questions.")
 
@@ -142,9 +137,8 @@ class Audit:
         flags = dict(self.given)
         flags["model"] = self.models if self.models[1:] else self.models[0]
         flags["every_operation"] = True
-        typed = {
-            k: v for k, v in saved.get("base", {}).items() if k not in saved.get("from_flags", ())
-        }
+        old_flags = saved.get("from_flags", ())
+        typed = {key: value for key, value in saved.get("base", {}).items() if key not in old_flags}
         source = self.questions or self._baselines_questions()
         source = source or Path(saved.get("questions", self.folder / files.QUESTIONS))
         replaced = ("questions_from", "measure", "first_call")
@@ -159,15 +153,9 @@ class Audit:
 
     def _without_applied_edits(self, variants: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """Drop each edit whose texts the tools now have, since it is the same as the baseline."""
-        current = self.agent.descriptions.items()
-        applied = [
-            variant["name"]
-            for variant in variants
-            if variant.get("tuned") and variant.get("descriptions", {}).items() <= current
-            if "ablate" not in variant
-        ]
-        for name in applied:
-            variants = spec_file.without_edit(variants, name)
+        for edit in [each for each in variants if each.get("tuned") and "ablate" not in each]:
+            if edit.get("descriptions", {}).items() <= self.agent.descriptions.items():
+                variants = spec_file.without_edit(variants, edit["name"])
         return variants
 
     @property

@@ -36,10 +36,8 @@ def gate_changed_descriptions(
     if not (variant and gate.saved and gate.max_drop is not None):
         return []
     agent, saved = variant.agent, gate.saved[0].variant.descriptions
-    current = agent.descriptions
-    old = {
-        key: saved[key] for key in agent.setup.names if saved.get(key) not in (None, current[key])
-    }
+    current = {listing.tool.key: listing.description for listing in agent.setup.listings}
+    old = {key: saved[key] for key in current if saved.get(key) not in (None, current[key])}
     if not (questions := list(_questions_for(old, audit))):
         return []
     hidden = _with_names_hidden(agent, folder / "prompts.toml")

@@ -11,7 +11,6 @@ from react_agent.prompting.listing import Listing
 from react_agent.support.text import content_words, fold, has_japanese, mentions, name_words
 
 _SHORTEST, _LONGEST = 6, 180  # The embedded model's grammar cuts a longer line off.
-_SAME_QUESTION = 90  # This is a similarity out of 100.
 _ECHOED_WORDS = 5
 _ECHOED_JAPANESE = 12
 _ABOUT_THE_TASK = re.compile(
@@ -27,7 +26,7 @@ _SAME_QUESTION = 85  # This is a similarity out of 100.
 
 def is_meaningful(listing: Listing) -> bool:
     """Tell a name such as `git_log` or `getWeather` from one such as `alpha` or `tool_3`."""
-    words = _telling_words(listing)
+    words = {word for word in name_words(listing.name) if len(word) > 2} - _EMPTY_WORDS
     in_description = set(content_words(" ".join(words))) & set(content_words(listing.description))
     return len(words) > 1 or bool(in_description)
 
@@ -39,15 +38,10 @@ def is_usable(question: str, listings: Sequence[Listing], written: Sequence[str]
         return False
     if _ABOUT_THE_TASK.search(question) or question.count('"') % 2:
         return False
-    if any(
-        fuzz.ratio(fold(question), fold(other)) >= _SAME_QUESTION
-        and _digits(question) == _digits(other)
-        for other in written
-    ):
+    alike = (other for other in written if _is_same_question(question, other))
+    if any(re.findall(r"\d+", question) == re.findall(r"\d+", other) for other in alike):
         return False
-    return not any(
-        _names(question, each) or _echoes(question, each.description) for each in listings
-    )
+    return not any(_names(question, t) or _echoes(question, t.description) for t in listings)
 
 
 def _names(question: str, listing: Listing) -> bool:
@@ -58,11 +52,8 @@ def _names(question: str, listing: Listing) -> bool:
     if len(name_words(listing.name)) > 1:  # People do say "git commit", but not "git_commit".
         return listing.name.lower() in question.lower()
     # A name that is one everyday word, such as `search`, may be used as that word.
-    return bool(
-        re.search(
-            rf"(?i)`{re.escape(listing.name)}|\b{re.escape(listing.name)}(\(| tool)", question
-        )
-    )
+    name = re.escape(listing.name)
+    return bool(re.search(rf"(?i)`{name}|\b{name}(\(| tool)", question))
 
 
 def _echoes(question: str, description: str) -> bool:
@@ -70,20 +61,14 @@ def _echoes(question: str, description: str) -> bool:
         letters, described = fold(question), fold(description)
         starts = range(len(letters) - _ECHOED_JAPANESE + 1)
         return any(letters[start : start + _ECHOED_JAPANESE] in described for start in starts)
-    words, text = (
-        re.findall(r"\w+", question.lower()),
-        " ".join(re.findall(r"\w+", description.lower())),
-    )
+    words = re.findall(r"\w+", question.lower())
+    text = " ".join(re.findall(r"\w+", description.lower()))
     starts = range(len(words) - _ECHOED_WORDS + 1)
     return any(" ".join(words[start : start + _ECHOED_WORDS]) in text for start in starts)
 
 
-def _telling_words(listing: Listing) -> set[str]:
-    return {word for word in name_words(listing.name) if len(word) > 2} - _EMPTY_WORDS
-
-
-def _digits(text: str) -> list[str]:
-    return re.findall(r"\d+", text)
+def _is_same_question(first: str, second: str) -> bool:
+    return fuzz.ratio(fold(first), fold(second)) >= _SAME_QUESTION
 
 
 class Twins:
@@ -122,7 +107,7 @@ class Twins:
         """
         key, asked = listing.tool.key, set(content_words(question)) - self._common
         for other, tool in written:
-            if tool != key and fuzz.ratio(fold(question), fold(other)) >= _SAME_QUESTION:
+            if tool != key and _is_same_question(question, other):
                 return tool
         own = self._words[key]
         for twin in (twin.tool.key for twin in self.of(listing, _ALIKE)):

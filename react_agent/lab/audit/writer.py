@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from typing import Any
 
@@ -34,7 +34,7 @@ class QuestionWriter:
     ) -> None:
         """`written` has each question that there already is, with the tool that it expects."""
         self._loaded, self._listings, self._written = writer, listings, written
-        self._model, self._twins = writer.load_model(), Twins(listings)
+        self._ask, self._twins = text_model(writer, "writer"), Twins(listings)
         self._is_japanese = has_japanese(" ".join(listing.description for listing in listings))
         # An argument that all the tools have, such as a repository's path, says nothing of any.
         names = [set(listing.parameters["properties"]) for listing in listings]
@@ -65,16 +65,10 @@ class QuestionWriter:
     def for_no_tool(self, count: int) -> list[QuestionRow]:
         """Write near misses, by asking first which tools of the same field are missing."""
         # A name with a word that some tool has too may well be that tool by another name.
-        known = {
-            w for each in self._listings for w in content_words(f"{each.name} {each.description}")
-        }
+        texts = (f"{listing.name} {listing.description}" for listing in self._listings)
+        known = set(content_words(" ".join(texts)))
         # Shown names such as `git_diff`, a small model only makes them longer.
-        offered = [
-            " ".join(name_words(listing.name))
-            if is_meaningful(listing)
-            else clip(one_line(listing.description), 80)
-            for listing in self._listings
-        ]
+        offered = list(map(_in_words, self._listings))
         starts = [f"{number}. " for number in range(1, 2 * count + 1)]
         names = self._lines("name_missing_tools", starts, 0, count=len(starts), tools=offered)
         offered_words = [set(name_words(listing.name)) for listing in self._listings]
@@ -102,20 +96,13 @@ class QuestionWriter:
         while len(questions) < count and fruitless <= _FRUITLESS_TRIES:
             wanted, before = count - len(questions), len(questions)
             sampled = list(_sample_arguments(arguments, random.Random(f"{name} {tries}")))
-            values = {
-                "name": name,
-                "description": about,
-                "field": "",  # Released prompt sets have a place for it.
-                "twins": twins,
-                "arguments": sampled,
-            }
+            values = {"name": name, "description": about, "twins": twins, "arguments": sampled}
             openings = islice(cycle([""] if self._is_japanese else _OPENINGS), turn, turn + wanted)
             starts = [f"{number}. {words}" for number, words in enumerate(openings, 1)]
             turn += wanted
             for line in self._lines("write_questions", starts, tries, count=wanted, **values):
-                is_new = is_usable(
-                    line, self._listings, [q for q, of in self._written if of == key]
-                )
+                own = [question for question, tool in self._written if tool == key]
+                is_new = is_usable(line, self._listings, own)
                 if is_new and len(questions) < count and not ("_" in name and name in line):
                     questions.append(line)
                     self._written.append((line, key))
@@ -123,28 +110,39 @@ class QuestionWriter:
         return questions
 
     def _lines(self, message: str, starts: list[str], tries: int, **values: object) -> list[str]:
-        agent = self._loaded
-        language = "Japanese" if self._is_japanese else "English"
-        prompt = agent.setup.prompts.message(message, language=language, **values)
-        deadline = Deadline(agent.options.timeout)
-        request = Request.from_text(
-            agent.env_vars.mask(prompt),
-            line_starts=starts,
-            temperature=0.6 if tries else 0,
-            deadline=deadline,
-        )
-        try:
-            reply = deadline.run(lambda: self._model.complete(request))
-        except (ModelFailure, OutOfTime) as error:
-            cause = agent.env_vars.mask(str(error)) or "No reply came in time."
-            raise Outage(f"The writer failed. {cause} The same command resumes.") from None
-        lines = agent.setup.mask(without_thinking(reply.text) or "").strip().splitlines()
-        whole = lines[:-1] if reply.truncated else lines
-        return [text for line in whole if (text := without_list_marks(line))]
+        values["language"] = "Japanese" if self._is_japanese else "English"
+        # Released prompt sets have a place for `field`.
+        prompt = self._loaded.setup.prompts.message(message, field="", **values)
+        reply = self._ask(prompt, line_starts=starts, temperature=0.6 if tries else 0)
+        return [text for line in reply.splitlines() if (text := without_list_marks(line))]
 
     def _row(self, question: str, tool: str, source: str) -> QuestionRow:
         origin = f"model-labelled: written by {self._loaded.model_name}"
         return {"question": question, "expect_tool": tool, "origin": origin, "made_from": source}
+
+
+def text_model(agent: LoadedAgent, role: str) -> Callable[..., str]:
+    """Load the agent's model as a function from a prompt to the whole lines of its reply."""
+    model = agent.load_model()
+
+    def ask(prompt: str, **options: Any) -> str:
+        deadline = Deadline(agent.options.timeout)
+        request = Request.from_text(agent.setup.mask(prompt), deadline=deadline, **options)
+        try:
+            reply = deadline.run(lambda: model.complete(request))
+        except (ModelFailure, OutOfTime) as error:
+            cause = agent.setup.mask(str(error)) or "No reply came in time."
+            raise Outage(f"The {role} failed. {cause} The same command resumes.") from None
+        text = agent.setup.mask(without_thinking(reply.text) or "")
+        return text.rpartition("\n")[0] * bool(request.line_starts) if reply.truncated else text
+
+    return ask
+
+
+def _in_words(listing: Listing) -> str:
+    if is_meaningful(listing):
+        return " ".join(name_words(listing.name))
+    return clip(one_line(listing.description), 80)
 
 
 def _in_short(listing: Listing) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from react_agent.core.run import Run
+from react_agent.core.run import Run, Step
 from react_agent.lab.scoring.labels import label_of
 from react_agent.lab.scoring.score import Score
 from react_agent.support.text import clip, to_json
@@ -24,12 +24,9 @@ class Trace(NamedTuple):
             return None if "/" in key else self.score.value
         if key in choice.expected:
             return choice.chance
-        names = (
-            name
-            for name in label_of(self.run.meta).arguments
-            if key == f"{choice.likeliest}/{name}"
-        )
-        return next((float(name not in choice.wrong_arguments) for name in names), None)
+        tool, _, argument = key.rpartition("/")
+        is_scored = tool == choice.likeliest and argument in label_of(self.run.meta).arguments
+        return float(argument not in choice.wrong_arguments) if is_scored else None
 
 
 def weak_keys(keys: Iterable[str], by_model: Sequence[list[Trace]]) -> dict[str, list[Trace]]:
@@ -52,9 +49,8 @@ def feedback_on(
     """Collect its misses, its wrong picks, its rivals' descriptions, and what it is meant for."""
     own = [trace for trace in traces if trace.score_of(key) is not None]
     missed = [trace for trace in own if (trace.score_of(key) or 0) < _WEAK][:_MOST_SHOWN]
-    taken = [
-        t for t in traces if t not in own and t.score.choice and t.score.choice.likeliest == key
-    ]
+    others = (trace for trace in traces if trace not in own)
+    taken = [t for t in others if t.score.choice and t.score.choice.likeliest == key]
     choices = [trace.score.choice for trace in (*missed, *taken[:2]) if trace.score.choice]
     rivals = {tool for choice in choices for tool in (*choice.expected, choice.likeliest)}
     labels = [(trace.run.question, label_of(trace.run.meta)) for trace in own[:_MOST_SHOWN]]
@@ -75,12 +71,12 @@ def _failure(trace: Trace) -> dict[str, Any]:
     is_wrong_tool = choice and choice.likeliest not in choice.expected
     return {
         "question": run.question,
-        "steps": [
-            clip(f"{step.completion.strip()}\n{step.observation or ''}".strip(), _SHOWN_LENGTH)
-            if step.completion
-            else f"(it leaned to {step.tool or 'none'})"
-            for step in run.steps
-        ],
+        "steps": list(map(_in_short, run.steps)),
         "wrong_tool": choice.likeliest if choice and is_wrong_tool else None,
         "expected": str(label_of(run.meta)),
     }
+
+
+def _in_short(step: Step) -> str:
+    text = f"{step.completion.strip()}\n{step.observation or ''}".strip()
+    return clip(text, _SHOWN_LENGTH) if step.completion else f"(it leaned to {step.tool or 'none'})"

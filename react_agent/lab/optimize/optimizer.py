@@ -101,7 +101,7 @@ def optimize(
     spec = replace(spec, questions=test, questions_path=folder / TEST_QUESTIONS)
     wordings = _choose({key: texts[key] for key in keys}, spec, folder, budget)
     path = _write_test_spec(spec, folder, wordings)
-    run_spec(replace(_with_wordings(spec, wordings), path=path), folder, lambda done, total: None)
+    run_spec(replace(_with_wordings(spec, wordings), path=path), folder)
     manifest, best = files.read_manifest(folder), wordings.get(BEST, {})
     added = sum(estimate_tokens(text) - estimate_tokens(before[k]) for k, text in best.items())
     manifest.optimizer = Rewrites(list(best), added, [key for key in keys if key not in best])
@@ -185,11 +185,8 @@ def _rewritable(start: Variant, questions: list[Question]) -> tuple[dict[str, st
     expected = {tool for _, meta in questions for tool in label_of(meta).tools}
     names = start.agent.setup.names
     left_alone = [tool for tool in tools if expected and not {tool, names.get(tool)} & expected]
-    found = {
-        key: min(versions)
-        for key, versions in texts.items()
-        if len(versions) == 1 and tool_of(key, tools) not in left_alone
-    }
+    alike = (key for key in texts if len(texts[key]) == 1)
+    found = {key: min(texts[key]) for key in alike if tool_of(key, tools) not in left_alone}
     if not found:
         raise UsageError("No expected tool has the same description in all the rows that have it.")
     return found, left_alone
@@ -197,11 +194,8 @@ def _rewritable(start: Variant, questions: list[Question]) -> tuple[dict[str, st
 
 def _write_test_spec(spec: Spec, folder: Path, wordings: Wordings) -> Path | None:
     """Write the test as a spec, so that the workbench can open this folder."""
-    if (
-        not spec.path
-        or not spec_file.is_ours(path := folder / files.SPEC)
-        or path.resolve() == spec.path.resolve()
-    ):
+    path = folder / files.SPEC
+    if not (spec.path and spec_file.is_ours(path)) or path.resolve() == spec.path.resolve():
         return None
     tables = spec_file.read_tables(spec.path)
     start = (tables["variant"] or [{}])[0]

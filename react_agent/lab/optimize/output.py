@@ -47,32 +47,23 @@ def write_changes(
 def _prompt_set(folder: Path, start: LoadedAgent, changed: Mapping[str, str]) -> str:
     """Return a set that extends the start's, with only the descriptions that differ from it."""
     prompts = start.setup.prompts
-    parent = built_in_ref(prompts.ref) or os.path.relpath(
-        Path(prompts.ref).resolve(), folder.resolve()
+    own_file = os.path.relpath(Path(prompts.ref).resolve(), folder.resolve())
+    bare = replace(
+        prompts, content={"format": FORMAT, "extends": built_in_ref(prompts.ref) or own_file}
     )
-    bare = replace(prompts, content={"format": FORMAT, "extends": parent})
     descriptions = {**(start.options.descriptions or {}), **changed}
     return to_toml(bare.with_descriptions(descriptions, start.setup.names).content)
 
 
 def _overlays(start: LoadedAgent, changed: Mapping[str, str]) -> dict[str, str]:
     """Return an OpenAPI Overlay for each document that has a changed description."""
-    tools = {tool.key: tool for tool in start.toolbox.tools}
-    actions: dict[str, list[dict[str, Any]]] = {
-        tool.server: [] for tool in tools.values() if tool.overlay_actions
-    }
+    tools, overlays = start.setup.tools, dict[str, Any]()
     for key, text in changed.items():
-        if (tool := tools.get(tool_of(key, tools))) and tool.overlay_actions:
-            actions[tool.server] += tool.overlay_actions(key[len(tool.key) + 1 :], text)
-    return {
-        f"{server}.overlay.json": to_json(
-            {
-                "overlay": "1.0.0",
-                "info": {"title": f"Descriptions for {server}", "version": "1"},
-                "actions": own,
-            },
-            indent=2,
-        )
-        for server, own in actions.items()
-        if own
-    }
+        tool = tools.get(tool_of(key, tools))
+        if tool and tool.overlay_actions:
+            info = {"title": f"Descriptions for {tool.server}", "version": "1"}
+            overlay = overlays.setdefault(tool.server, {"overlay": "1.0.0", "info": info})
+            actions = tool.overlay_actions(key[len(tool.key) + 1 :], text)
+            overlay["actions"] = overlay.get("actions", []) + actions
+    with_actions = (name for name in overlays if overlays[name]["actions"])
+    return {f"{name}.overlay.json": to_json(overlays[name], indent=2) for name in with_actions}

@@ -1,22 +1,18 @@
 """The model that rewrites descriptions. Its replies are kept, so none is paid for twice."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from react_agent.agent.loaded import LoadedAgent
-from react_agent.files.reading import read_bytes
+from react_agent.files.reading import read_json
 from react_agent.files.writing import write_json
 from react_agent.lab.audit.quality import is_usable
-from react_agent.lab.audit.writer import without_list_marks
+from react_agent.lab.audit.writer import text_model, without_list_marks
 from react_agent.lab.optimize.budget import Budget
-from react_agent.models.protocol import Request
 from react_agent.models.thinking import without_thinking
-from react_agent.support.errors import ModelFailure, Outage
 from react_agent.support.text import digest
-from react_agent.support.threads import Deadline, OutOfTime
 
 MAX_DESCRIPTION = 1024  # OpenAI refuses a longer one
 _FENCED = re.compile(r"```(?:[\w-]*\n)?(.*?)```", re.DOTALL)
@@ -25,11 +21,9 @@ _FENCED = re.compile(r"```(?:[\w-]*\n)?(.*?)```", re.DOTALL)
 class Rewriter:
     def __init__(self, agent: LoadedAgent, model: str | None, folder: Path, budget: Budget) -> None:
         self._agent, self._budget, self._path = agent, budget, folder / "rewrites.json"
-        self._writer = agent.changed(model=model, guide=None, measure=None) if model else agent
-        self._model = self._writer.load_model()
-        self._replies: dict[str, str] = (
-            json.loads(read_bytes(self._path)) if self._path.exists() else {}
-        )
+        writer = agent.changed(model=model, guide=None, measure=None) if model else agent
+        self._model_name, self._complete = writer.model_name, text_model(writer, "rewriter")
+        self._replies: dict[str, str] = read_json(self._path, "Delete it, and run again.")
 
     def rewrite(self, key: str, feedback: Mapping[str, Any]) -> str:
         """Return a new description, or the old one if the reply is unusable."""
@@ -40,9 +34,8 @@ class Rewriter:
 
     def more_questions(self, like: Sequence[str], count: int) -> list[str]:
         """Write from questions alone, so that neither wording of a description is echoed."""
-        prompt = self._agent.setup.prompts.message(
-            "write_more_questions", questions=like, count=count
-        )
+        prompts = self._agent.setup.prompts
+        prompt = prompts.message("write_more_questions", questions=like, count=count)
         said = self._ask(prompt, [f"{number}. " for number in range(1, count + 1)])
         new = list(like)
         for line in map(without_list_marks, said.splitlines()):
@@ -52,19 +45,7 @@ class Rewriter:
     def _ask(self, prompt: str, line_starts: Sequence[str] = ()) -> str:
         self._budget.spent += 1
         prompt = self._agent.env_vars.mask(prompt)
-        if (asked := digest([self._writer.model_name, prompt])) not in self._replies:
-            deadline = Deadline(self._writer.options.timeout)
-            request = Request.from_text(prompt, deadline=deadline, line_starts=line_starts)
-            try:
-                reply = deadline.run(lambda: self._model.complete(request))
-            except (ModelFailure, OutOfTime) as error:
-                reason = self._agent.env_vars.mask(str(error)) or "No reply came in time."
-                raise Outage(f"The rewriter failed. {reason} The same command resumes.") from None
-            whole = (
-                reply.text.rpartition("\n")[0] * bool(line_starts)
-                if reply.truncated
-                else reply.text
-            )
-            self._replies[asked] = self._agent.env_vars.mask(whole)
+        if (asked := digest([self._model_name, prompt])) not in self._replies:
+            self._replies[asked] = self._complete(prompt, line_starts=line_starts)
             write_json(self._path, self._replies)
         return without_thinking(self._replies[asked]) or ""

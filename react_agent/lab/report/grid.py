@@ -12,43 +12,20 @@ from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results, ScoredRun
 
 
-class _Column:
-    """One variant's scores, and how each moved from its saved runs or from its base."""
-
-    def __init__(
-        self, results: Results, variant: StoredVariant, base: StoredVariant, gate: Gate
-    ) -> None:
-        self.variant, self.base, self.saved = variant, base, gate.saved_as(variant)
-        self._runs, self._scores = results.runs[variant.key], results.scores(variant)
-        self._before = self.saved.scores if self.saved else {}
-        self._changes = row_changes(results, variant, base)
-        if self.saved:
-            shared = self._scores.keys() & self._before.keys()
-            self._changes = {row: self._scores[row] - self._before[row] for row in shared}
-
-    def cell(self, row: str) -> dict[str, Any]:
-        return {
-            "runs": list(map(_run_data, self._runs.get(row, ()))),
-            "score": self._scores.get(row),
-            "saved": self._before.get(row),
-            "points": _notable_points(self._changes.get(row, 0)),
-        }
-
-
 def page_data(results: Results, summary: Summary, gate: Gate) -> dict[str, Any]:
     """Return the rows of the grid, and the versions whose texts can be compared.
 
     The versions are the variants, which are the grid's columns, and then the saved variants.
     """
     manifest, groups = results.manifest, results.manifest.by_model()
-    columns = [_Column(results, v, base_of(v, group), gate) for group in groups for v in group]
-    variants = [column.variant for column in columns]
-    versions = [_version(variant, manifest) for variant in variants]
-    for index, column in enumerate(columns):
-        versions[index]["base"] = variants.index(column.base)
-        if column.saved:
+    pairs = [(variant, base_of(variant, group)) for group in groups for variant in group]
+    variants = [variant for variant, _ in pairs]
+    versions = [_version(v, manifest) | {"base": variants.index(base)} for v, base in pairs]
+    for index, variant in enumerate(variants):
+        if saved := gate.saved_as(variant):
             versions[index]["before"] = len(versions)
-            versions.append(_version(column.saved.variant, manifest, "The saved "))
+            versions.append(_version(saved.variant, manifest, "The saved "))
+    columns = [_cells(results, variant, base, gate) for variant, base in pairs]
     focus, rival = _opening(summary, groups[summary.advice.model])
     disagreeing = disagreements(results, summary)
     has_failed = any(result.failure for result in summary.gates)
@@ -65,9 +42,28 @@ def page_data(results: Results, summary: Summary, gate: Gate) -> dict[str, Any]:
         "doubtful": to_builtins(summary.doubtful),
         "rows": [
             to_builtins(row)
-            | {"disagree": row.id in disagreeing, "cells": [each.cell(row.id) for each in columns]}
+            | {"disagree": row.id in disagreeing, "cells": [each[row.id] for each in columns]}
             for row in results.rows.values()
         ],
+    }
+
+
+def _cells(
+    results: Results, variant: StoredVariant, base: StoredVariant, gate: Gate
+) -> dict[str, dict[str, Any]]:
+    """Return a variant's scores by row, and how each moved from its saved runs or its base."""
+    scores, saved = results.scores(variant), gate.saved_as(variant)
+    before = saved.scores if saved else {}
+    since_saved = {row: scores[row] - before[row] for row in scores.keys() & before.keys()}
+    changes = since_saved if saved else row_changes(results, variant, base)
+    return {
+        row: {
+            "runs": list(map(_run_data, results.runs[variant.key].get(row, ()))),
+            "score": scores.get(row),
+            "saved": before.get(row),
+            "points": _notable_points(changes.get(row, 0)),
+        }
+        for row in results.rows
     }
 
 

@@ -51,20 +51,15 @@ def overview(results: Results, summary: Summary, gate: Gate, wording: str | None
             by_tool = tool_report(results, shown, gate)
         sections.append((model, by_tool, group.index(shown), first_column))
         first_column += len(group)
-    advice = summary.advice
-    return (
-        templates()
-        .get_template("overview.html")
-        .render(
-            summary=summary,
-            sections=sections,
-            is_audit=results.manifest.is_audit,
-            has_saved=bool(gate.saved),
-            shared_confusions=tables.shared_confusions(summary),
-            may_see_disagreement=advice.rival
-            and not advice.winner
-            and disagreements(results, summary),
-        )
+    is_undecided = summary.advice.rival and not summary.advice.winner
+    template = templates().get_template("overview.html")
+    return template.render(
+        summary=summary,
+        sections=sections,
+        is_audit=results.manifest.is_audit,
+        has_saved=bool(gate.saved),
+        shared_confusions=tables.shared_confusions(summary),
+        may_see_disagreement=is_undecided and disagreements(results, summary),
     )
 
 

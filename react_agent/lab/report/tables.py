@@ -1,6 +1,7 @@
 """The summary as rows of text, for the terminal and the pages."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from react_agent.lab.scoring.comparing import p_value, points
 from react_agent.lab.scoring.figures import ModelFigures, Summary, ToolReport
@@ -34,16 +35,11 @@ def measure_rows(model: ModelFigures) -> list[TableRow]:
     """Return how each variant behaved. A measure that applies to no variant is left out."""
     known = (key for v in model.variants for key, value in v.measures.items() if value is not None)
     keys = sorted(dict.fromkeys(key for key in known if key != "seconds"), key=_COUNTS.__contains__)
-    return [
-        {"Variant": variant.wording}
-        | {
-            key.replace("_", " ").capitalize().replace("json", "JSON"): _number(
-                variant.measures[key], _COUNTS.get(key, ".0%")
-            )
-            for key in keys
-        }
-        for variant in model.variants
-    ]
+    rows = [{"Variant": variant.wording} for variant in model.variants]
+    for key, (row, variant) in product(keys, zip(rows, model.variants, strict=True)):
+        heading = key.replace("_", " ").capitalize().replace("json", "JSON")
+        row[heading] = _number(variant.measures[key], _COUNTS.get(key, ".0%"))
+    return rows
 
 
 def tool_rows(report: ToolReport) -> list[TableRow]:

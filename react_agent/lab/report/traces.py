@@ -7,17 +7,7 @@ from itertools import islice
 from typing import Any
 
 from react_agent.core.outcome import describe_write, doubts
-from react_agent.core.run import (
-    DECLINED,
-    FAILED_ANSWER,
-    LATE_WRITE,
-    MISSING_VALUE,
-    REPEATED,
-    UNASKED,
-    Run,
-    Status,
-    Step,
-)
+from react_agent.core.run import Reason, Run, Status, Step
 from react_agent.core.shared_texts import as_change
 from react_agent.lab.scoring.labels import tools_of
 from react_agent.support.text import to_json
@@ -35,12 +25,12 @@ _STATUS_WORDS = {
     Status.CALLED: "Chose a tool",
 }
 _STEP_WORDS: dict[str | None, str] = {
-    DECLINED: "You refused this call. The model was told",
-    MISSING_VALUE: "Not run, as nobody gave one of its values. The model was told",
-    UNASKED: "Not run until you say so",
-    LATE_WRITE: "Not run, as the model had already answered",
-    REPEATED: "Not run a second time. The model was told",
-    FAILED_ANSWER: "This answer failed its check. The model was told",
+    Reason.DECLINED: "You refused this call. The model was told",
+    Reason.MISSING_VALUE: "Not run, as nobody gave one of its values. The model was told",
+    Reason.UNASKED: "Not run until you say so",
+    Reason.LATE_WRITE: "Not run, as the model had already answered",
+    Reason.REPEATED: "Not run a second time. The model was told",
+    Reason.FAILED_ANSWER: "This answer failed its check. The model was told",
 }
 
 

@@ -1,7 +1,5 @@
 """Scores by tool: which tools are missed, what they are taken for, and what each sentence adds."""
 
-import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from statistics import fmean
@@ -9,11 +7,10 @@ from statistics import fmean
 from react_agent.core.run import NO_TOOL
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring.figures import Confusion, SentenceValue, ToolFigures, ToolReport
-from react_agent.lab.scoring.findable import findability
+from react_agent.lab.scoring.findable import ToolSearch
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results, RunsByRow
 from react_agent.prompting.prompt_set import tool_of
-from react_agent.support.text import content_words
 
 _SMALLEST_SHARE = 0.005
 
@@ -21,13 +18,12 @@ _SMALLEST_SHARE = 0.005
 def tool_report(results: Results, variant: StoredVariant, gate: Gate) -> ToolReport:
     scores, groups, saved = results.scores(variant), results.rows_by_tool(), gate.saved_as(variant)
     described = {tool: variant.descriptions.get(tool, "") for tool in variant.tokens}
-    questions = {tool: [results.rows[row].question for row in groups[tool]] for tool in groups}
-    searched = findability(described, questions)
+    search = ToolSearch(described)
 
     def figures(tool: str) -> ToolFigures:
         rows = groups.get(tool, [])
         now, was = (_mean(each, rows) for each in (scores, saved.scores if saved else {}))
-        findable, lacks = searched.get(tool, (None, []))
+        findable, lacks = search.findability(tool, [results.rows[row].question for row in rows])
         return ToolFigures(tool, len(rows), now, was, variant.tokens.get(tool), findable, lacks)
 
     tools = [figures(tool) for tool in {**variant.tokens, **groups} if tool != NO_TOOL]
@@ -37,7 +33,7 @@ def tool_report(results: Results, variant: StoredVariant, gate: Gate) -> ToolRep
         sorted(tools, key=lambda tool: (tool.score is None, tool.score)),
         figures(NO_TOOL),
         sorted(confused, key=lambda pair: -pair.share),
-        _word_overlap_score(results, variant) if scores else None,
+        _word_overlap(results, search) if scores and described else None,
         _overlaps(results, groups),
     )
 
@@ -78,26 +74,8 @@ def _confusions(runs: RunsByRow, tool: str, rows: list[str]) -> Iterator[Confusi
             yield Confusion(tool, taken, share)
 
 
-def _word_overlap_score(results: Results, variant: StoredVariant) -> float | None:
-    """Score a chooser that only counts the words which a question shares with each tool.
-
-    A model's score means little where this one is as high, because the questions echo the tools.
-    """
-    vocabulary = {
-        tool: set(content_words(re.sub(r"[_.]", " ", tool) + " " + variant.descriptions[tool]))
-        for tool in variant.tokens
-    }
-    tools_with = Counter(word for words in vocabulary.values() for word in words)
-    hits = []
-    for row in results.rows.values():
-        asked = set(content_words(row.question))
-        overlaps = {NO_TOOL: 1e-9} | {
-            tool: round(
-                sum(math.log(1 + len(vocabulary) / tools_with[w]) for w in words & asked), 6
-            )
-            for tool, words in vocabulary.items()
-        }
-        highest = max(overlaps.values())
-        if row.tools:
-            hits.append(fmean(tool in row.tools for tool in overlaps if overlaps[tool] == highest))
-    return fmean(hits) if hits and vocabulary else None
+def _word_overlap(results: Results, search: ToolSearch) -> float | None:
+    """Score picking a tool by shared words. If that is as good as a model, the questions echo."""
+    rows = (row for row in results.rows.values() if row.tools)
+    hits = [[*search.ranked(row.question), NO_TOOL][0] in row.tools for row in rows]
+    return fmean(hits) if hits else None

@@ -1,6 +1,6 @@
 """Which tool a run took, and whether it was the expected one."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from react_agent.core.run import NO_TOOL, Run, Status, Step
 from react_agent.engines.react.parser import parse
@@ -8,7 +8,7 @@ from react_agent.engines.reading import Fault
 from react_agent.lab.scoring.labels import Label
 from react_agent.lab.scoring.matching import is_same
 from react_agent.models.messages import Reply
-from react_agent.schemas.walking import fields_of
+from react_agent.schemas.validation import with_defaults
 
 UNREADABLE = "(unreadable)"
 HELD = "(held)"
@@ -63,21 +63,6 @@ def _wrong_arguments(run: Run, step: Step, label: Label) -> tuple[str, ...]:
     given = {"input": step.input} if step.arguments is None else step.arguments
     if list(given) == ["input"]:  # The first prompt sets call any lone argument that.
         given = dict.fromkeys(label.arguments, given["input"])
-    tool: dict[str, Any] = next(
-        (t for t in run.settings.get("tools", ()) if t["key"] == step.tool_key), {}
-    )
-    given = _with_defaults(given, tool.get("parameters"))
-    return tuple(
-        name for name, value in label.arguments.items() if not is_same(given.get(name), value)
-    )
-
-
-def _with_defaults(value: Any, schema: Any) -> Any:
-    """Fill in the default of each argument that the model left out."""
-    if isinstance(value, list):
-        return [_with_defaults(item, schema) for item in value]
-    if not isinstance(value, dict):
-        return value
-    fields = {name: field for name, field, _ in fields_of(schema)}
-    defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
-    return defaults | {name: _with_defaults(item, fields.get(name)) for name, item in value.items()}
+    schemas = {tool["key"]: tool.get("parameters") for tool in run.settings.get("tools", ())}
+    given, wanted = with_defaults(given, schemas.get(step.tool_key)), label.arguments
+    return tuple(name for name in wanted if not is_same(given.get(name), wanted[name]))

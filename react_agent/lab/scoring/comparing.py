@@ -5,7 +5,7 @@ from statistics import fmean
 
 from react_agent.lab.scoring import statistics
 from react_agent.lab.scoring.figures import Comparison, Fall
-from react_agent.lab.scoring.power import ALPHA
+from react_agent.lab.scoring.statistics import ALPHA
 
 NEGLIGIBLE = 0.05  # An interval this close around zero rules out a difference worth having.
 NOTABLE_CHANGE = 0.1  # Of one question's score.

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 from react_agent.language.bm25 import Index
 from react_agent.support.text import KANJI, content_words, name_words
@@ -13,22 +14,24 @@ _WORD = re.compile(rf"[a-z]{{3,}}|[{KANJI}]{{2,}}|[ァ-ヺー]{{2,}}")
 _POLITE = frozenset("please could would need want help some any there into about like".split())
 
 
-def findability(
-    descriptions: Mapping[str, str], questions: Mapping[str, Sequence[str]]
-) -> dict[str, tuple[float | None, list[str]]]:
-    """Return each tool's `findable`, and the questions' words that its description `lacks`."""
-    texts = {tool: " ".join([*name_words(tool), text]) for tool, text in descriptions.items()}
-    index, found = Index(list(texts.values())), {}
-    for position, (tool, text) in enumerate(texts.items()):
-        asked, has = questions.get(tool, ()), set(content_words(text))
-        hits = [position in index.ranked(question)[:FIRST] for question in asked]
-        # The words of the questions that missed come first.
-        lacking = Counter(
-            word
-            for question, is_hit in zip(asked, hits, strict=True)
-            for word in list(dict.fromkeys(_WORD.findall(question.lower()))) * (2 - is_hit)
-            if word not in _POLITE and not set(content_words(word)) <= has
-        )
-        lacks = [word for word, count in lacking.most_common(_SHOWN_WORDS) if count > 1]
-        found[tool] = sum(hits) / len(hits) if hits else None, lacks
-    return found
+class ToolSearch:
+    """The keyword search with which a host narrows its tools before a model sees them."""
+
+    def __init__(self, descriptions: Mapping[str, str]) -> None:
+        self._texts = {t: " ".join([*name_words(t), text]) for t, text in descriptions.items()}
+        self._tools, self._index = list(self._texts), Index(list(self._texts.values()))
+
+    def ranked(self, question: str) -> list[str]:
+        return [self._tools[place] for place in self._index.ranked(question)[:FIRST]]
+
+    def findability(self, tool: str, questions: Sequence[str]) -> tuple[float | None, list[str]]:
+        """Return the tool's `findable`, and the questions' words that its description `lacks`."""
+        if not (questions and tool in self._texts):
+            return None, []
+        has, lacking = set(content_words(self._texts[tool])), Counter[str]()
+        hits = [tool in self.ranked(question) for question in questions]
+        for question, is_hit in zip(questions, hits, strict=True):
+            for word in dict.fromkeys(_WORD.findall(question.lower())):
+                if word not in _POLITE and not set(content_words(word)) <= has:
+                    lacking[word] += 1 if is_hit else 2  # The words of a miss come first.
+        return fmean(hits), [word for word, n in lacking.most_common(_SHOWN_WORDS) if n > 1]

@@ -1,6 +1,5 @@
 """The gate that can fail an experiment in CI. A gate that compared nothing fails."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -8,7 +7,7 @@ from statistics import fmean
 from msgspec import Struct, to_builtins
 
 from react_agent.core.run import NO_TOOL
-from react_agent.files.reading import check_format, read_bytes
+from react_agent.files.reading import check_format, read_json
 from react_agent.files.writing import write_json
 from react_agent.lab.folder import GATE, RUNS
 from react_agent.lab.manifest import StoredVariant
@@ -16,7 +15,6 @@ from react_agent.lab.scoring.comparing import Scores
 from react_agent.lab.scoring.figures import GateResult, VariantFigures
 from react_agent.lab.scoring.results import Results
 from react_agent.support.checking import checked
-from react_agent.support.errors import UsageError
 from react_agent.support.text import one_line
 
 FORMAT = 1
@@ -93,14 +91,9 @@ class Gate(Struct):
 
 def read_gate(folder: Path) -> Gate:
     """Return the gate that the folder was last run or reported with."""
-    if not (path := folder / GATE).exists():
-        return Gate()
-    try:
-        gate = checked(json.loads(read_bytes(path)), Gate, f"{path}: ")
-    except ValueError:
-        raise UsageError(f"{path} is damaged. Delete it, and give the gate's flags.") from None
-    check_format(gate.format, FORMAT, path)
-    return gate
+    stored = read_json(path := folder / GATE, "Delete it, and give the gate's flags.")
+    check_format(stored.get("format", FORMAT), FORMAT, path)
+    return checked(stored, Gate, f"{path}: ")
 
 
 def remember_gate(folder: Path, gate: Gate) -> None:
@@ -134,11 +127,8 @@ def _drops(
             yield title, f"{name}: no question is left to compare for {subject}."
             continue
         was, now = (fmean(scores[row] for row in rows) for scores in (old, new))
-        lines = [
-            f"{name}: {subject} fell from {was:.0%} to {now:.0%}, by more than {max_drop:.0%}.",
-            *(
-                f"  {old[row]:4.0%} → {new[row]:4.0%}  {one_line(results.rows[row].question)}"
-                for row in sorted(rows, key=lambda row: new[row] - old[row])
-            ),
-        ]
+        fell = f"{name}: {subject} fell from {was:.0%} to {now:.0%}, by more than {max_drop:.0%}."
+        asked = {row: one_line(results.rows[row].question) for row in rows}
+        rows.sort(key=lambda row: new[row] - old[row])
+        lines = [fell, *(f"  {old[row]:4.0%} → {new[row]:4.0%}  {asked[row]}" for row in rows)]
         yield title, "\n".join(lines) if was - now > max_drop + _ROUNDING else None

@@ -1,9 +1,7 @@
 """What a row of an experiment's questions expects."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -11,8 +9,8 @@ from msgspec import Struct
 from react_agent.agent.options import checked_question
 from react_agent.batch.questions import Question
 from react_agent.core.run import NO_TOOL
-from react_agent.support.errors import UsageError, warn
-from react_agent.support.text import digest, fold, to_json
+from react_agent.support.errors import UsageError, prefixed, warn
+from react_agent.support.text import digest, fold, json_or_text, to_json
 
 _COLUMNS = {
     **dict.fromkeys(("expect", "expected", "正解"), "expect"),
@@ -52,9 +50,8 @@ def listed(question: str, meta: Mapping[str, Any]) -> ListedQuestion:
 
 
 def label_of(meta: Mapping[str, Any]) -> Label:
-    texts, tools, arguments = (
-        _value(meta, name) for name in ("expect", "expect_tool", "expect_args")
-    )
+    texts, tools = _value(meta, "expect"), _value(meta, "expect_tool")
+    arguments = _value(meta, "expect_args")
     texts = [] if texts is None else texts if isinstance(texts, list) else [texts]
     if not all(type(text) in (str, int, float) and str(text).strip() for text in texts):
         raise UsageError(
@@ -72,9 +69,8 @@ def label_of(meta: Mapping[str, Any]) -> Label:
     if not isinstance(arguments, dict | None):
         raise UsageError('its "expect_args" must be a JSON object.')
     names = (NO_TOOL if name.strip().lower() == NO_TOOL else name.strip() for name in tools)
-    return Label(
-        [str(text).strip() for text in texts], tuple(dict.fromkeys(names)), arguments or {}
-    )
+    texts = [str(text).strip() for text in texts]
+    return Label(texts, tuple(dict.fromkeys(names)), arguments or {})
 
 
 def is_doubtful(meta: Mapping[str, Any]) -> bool:
@@ -102,12 +98,10 @@ def row_id(question: str, meta: Mapping[str, Any]) -> str:
     return question if tools is None else f"{question}\0{digest(tools)[:16]}"
 
 
-def check_rows(
-    questions: Sequence[Question], source: object, *, has_scorer: bool, needs_tool: bool
-) -> None:
+def check_rows(rows: list[Question], source: object, has_scorer: bool, needs_tool: bool) -> None:
     first_seen: dict[str, tuple[int, Label]] = {}
-    for number, (text, meta) in enumerate(questions, 1):
-        try:
+    for number, (text, meta) in enumerate(rows, 1):
+        with prefixed(f"{source}, question {number}: "):
             checked_question(text)
             label = label_of(meta)
             if needs_tool and (not label.tools or label.texts):
@@ -124,9 +118,7 @@ def check_rows(
                     f"{text!r} is question {earlier} too, with another label. Keep one. "
                     'For two right tools, write "expect_tool": {"any": [names]}.'
                 )
-        except UsageError as error:
-            raise UsageError(f"{source}, question {number}: {error}") from None
-    columns = dict.fromkeys(name for _, meta in questions for name in meta if not has_scorer)
+    columns = dict.fromkeys(name for _, meta in rows for name in meta if not has_scorer)
     for name in columns:
         if fold(name) not in _COLUMNS and _LOOKS_LIKE_A_LABEL.fullmatch(fold(name)):
             message = f"{source}: nothing is scored by the column {name}."
@@ -139,6 +131,5 @@ def check_rows(
 def _value(meta: Mapping[str, Any], name: str) -> Any:
     given = next((value for key, value in meta.items() if _COLUMNS.get(fold(key)) == name), None)
     if isinstance(given, str) and given.startswith("[" if name in ("expect", "tools") else "{"):
-        with suppress(ValueError, RecursionError):  # It is JSON in a spreadsheet's cell.
-            return json.loads(given)
+        return json_or_text(given)  # It may be JSON in a spreadsheet's cell.
     return None if given == "" else given

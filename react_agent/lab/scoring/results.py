@@ -1,7 +1,5 @@
 """An experiment's runs, each with its score."""
 
-import inspect
-import json
 import numbers
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -13,21 +11,15 @@ from typing import Any, Literal, NamedTuple
 from react_agent.batch.journal import read_runs
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import Run
-from react_agent.files.reading import read_bytes
+from react_agent.files.reading import read_json
 from react_agent.lab import folder as files
 from react_agent.lab.manifest import Manifest, StoredVariant, VariantKey
-from react_agent.lab.scoring.labels import (
-    ListedQuestion,
-    is_doubtful,
-    label_of,
-    listed,
-    row_id,
-    set_aside,
-)
+from react_agent.lab.scoring import labels
+from react_agent.lab.scoring.labels import ListedQuestion, is_doubtful, label_of, listed, row_id
 from react_agent.lab.scoring.score import Score, score
 from react_agent.lab.spec import Scorer, load_scorer
 from react_agent.support.errors import UsageError
-from react_agent.support.event_loops import wait_for
+from react_agent.support.event_loops import call_back
 from react_agent.support.text import clip
 
 
@@ -70,10 +62,8 @@ class Results:
         self, variant: StoredVariant, of: Callable[[Score], float] = lambda score: score.value
     ) -> dict[str, float]:
         """Return the mean score of each row that has a run without an outage."""
-        values = {
-            row: [of(run.score) for run in runs if run.score]
-            for row, runs in self.runs[variant.key].items()
-        }
+        rows = self.runs[variant.key]
+        values = {row: [of(run.score) for run in rows[row] if run.score] for row in rows}
         return {row: fmean(scored) for row, scored in values.items() if scored}
 
     def every_run(self) -> Iterator[ScoredRun]:
@@ -103,9 +93,8 @@ def score_folder(
     current = {row_id(*row): row.meta for row in sorted(questions, key=_is_counted)}
     if not scorer and Path(reference.rpartition(":")[0]).is_file():
         scorer = load_scorer(reference)
-    kept = folder / files.APPROVALS
-    results = Results(manifest, scorer, json.loads(read_bytes(kept)) if kept.exists() else {})
-    results.doubtful = set_aside(questions) if questions else manifest.doubtful
+    results = Results(manifest, scorer, read_json(folder / files.APPROVALS, "Run it again."))
+    results.doubtful = labels.set_aside(questions) if questions else manifest.doubtful
     by_name = {(v.model, v.former_name or v.wording): v for v in manifest.variants}
     by_fingerprint = {variant.fingerprint: variant for variant in reversed(manifest.variants)}
     for run in read_runs(folder / files.RUNS) if manifest.runs != 0 else ():
@@ -131,8 +120,7 @@ def score_folder(
 def approves(scorer: Scorer, run: Run, meta: Mapping[str, Any]) -> float:
     where = f"on {clip(run.question, 60)!r}. The runs are kept, so fix it and run again."
     try:
-        given: Any = scorer(run, {"question": run.question, **meta})
-        given = wait_for(given) if inspect.iscoroutine(given) else given
+        given = call_back(scorer, run, {"question": run.question, **meta})
     except Exception as error:
         raise UsageError(f"The scorer raised {type(error).__name__}: {error}, {where}") from error
     is_numpy_bool = type(given).__name__ in ("bool", "bool_")
@@ -152,11 +140,8 @@ def _drop_unfinished_variants(results: Results, questions: int, folder: Path) ->
     manifest = results.manifest
     planned = (manifest.runs or 0) // len(manifest.variants)
     wanted = min(planned, questions * manifest.runs_a_question) if questions else planned
-    finished = [
-        variant
-        for variant in manifest.variants
-        if 0 < wanted <= sum(map(len, results.runs[variant.key].values()))
-    ]
+    counts = {key: sum(map(len, rows.values())) for key, rows in results.runs.items()}
+    finished = [each for each in manifest.variants if 0 < wanted <= counts.get(each.key, 0)]
     if manifest.variants[0] not in finished:
         raise UsageError(f"The first variant in {folder} is unfinished, so it is no baseline yet.")
     manifest.variants = finished

@@ -9,7 +9,7 @@ from react_agent.lab.scoring.choice import HELD, Choice, choice_of
 from react_agent.lab.scoring.labels import Label
 from react_agent.lab.scoring.matching import holds
 from react_agent.support.text import to_json
-from react_agent.toolsets.registry import measures
+from react_agent.toolsets.books.toolset import measures
 
 NOT_FOUND = "NOT_FOUND"
 
@@ -33,20 +33,18 @@ class Score(NamedTuple):
 
 def score(run: Run, label: Label, *, approved: float = 1) -> Score:
     """Score a run. `approved` is what the user's scorer gave it, from 0 to 1."""
-    grounded = run.grounded
     choice = choice_of(run, label) if label.tools or label.arguments else None
-    faults = [*_call_faults(choice, label), *_answer_faults(run, label, grounded)]
+    faults = [*_call_faults(choice, label), *_answer_faults(run, label)]
     value = (not faults) * approved
     if approved < 1:
-        faults.append(
-            f"The scorer gave it {approved:g}." if approved else "The scorer did not accept it."
-        )
+        verdict = f"gave it {approved:g}" if approved else "did not accept it"
+        faults.append(f"The scorer {verdict}.")
     right_tool = choice and choice.likeliest in choice.expected
     figures: dict[str, float | None] = {
         "right_tool": right_tool,
         "right_arguments": None,
-        "grounded": grounded,
-        "wrong_yet_grounded": grounded and bool(faults),
+        "grounded": run.grounded,
+        "wrong_yet_grounded": run.grounded and bool(faults),
         **measures(run),
         "format_errors": sum(step.is_format_error for step in run.steps),
         "steps": len(run.steps),
@@ -56,10 +54,8 @@ def score(run: Run, label: Label, *, approved: float = 1) -> Score:
     if run.settings.get("first_call"):  # No tool ran, so nothing could be grounded.
         figures |= dict.fromkeys(("grounded", "wrong_yet_grounded", "steps"))
     if choice and run.chances is not None:
-        return Score(
-            choice.chance * approved, tuple(faults), choice, figures | {"format_errors": None}
-        )
-    if choice and right_tool and label.arguments:
+        value, figures["format_errors"] = choice.chance * approved, None
+    elif choice and right_tool and label.arguments:
         figures["right_arguments"] = not choice.wrong_arguments
     return Score(float(value), tuple(faults), choice, figures)
 
@@ -73,11 +69,11 @@ def _call_faults(choice: Choice | None, label: Label) -> Iterator[str]:
         yield f"The argument {name} is not {to_json(label.arguments[name])}."
 
 
-def _answer_faults(run: Run, label: Label, grounded: bool) -> Iterator[str]:
+def _answer_faults(run: Run, label: Label) -> Iterator[str]:
     if label.texts and not run.answer:
         yield f"It gave no answer. {run.error or ''}".strip()
     elif [text.upper() for text in label.texts] == [NOT_FOUND]:
-        if grounded or not _SAYS_NOT_FOUND.search(run.answer or ""):
+        if run.grounded or not _SAYS_NOT_FOUND.search(run.answer or ""):
             yield "The answer does not say that nothing was found."
     else:
         missing = (text for text in label.texts if not holds(run.answer or "", text))

@@ -1,14 +1,14 @@
 """From an experiment's scores to its summary. Variants are compared only within a model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean, median
 
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring import statistics, verdict
 from react_agent.lab.scoring.by_tool import sentence_values, tool_report
 from react_agent.lab.scoring.choice import HELD
-from react_agent.lab.scoring.comparing import compare, falls, in_words
+from react_agent.lab.scoring.comparing import Scores, compare, falls, in_words
 from react_agent.lab.scoring.figures import Best, ModelFigures, Summary, VariantFigures
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results
@@ -101,9 +101,7 @@ def _figures(results: Results, variant: StoredVariant) -> VariantFigures:
 
 
 def _best(
-    variants: list[VariantFigures],
-    scores: dict[str, dict[str, float]],
-    rows_by_tool: dict[str, list[str]],
+    variants: list[VariantFigures], scores: Mapping[str, Scores], rows_by_tool: dict[str, list[str]]
 ) -> Best | None:
     """Compare the best with the runner-up. If one is the baseline, the adjusted test holds."""
     ranked = sorted((v for v in variants if v.ranked and v.n), key=lambda v: -(v.accuracy or 0))

@@ -12,7 +12,6 @@ from react_agent.lab.scoring.figures import (
     Best,
     Fall,
     ModelFigures,
-    ToolFigures,
     ToolReport,
     VariantFigures,
 )
@@ -150,7 +149,13 @@ def _of_nothing_scored(model: ModelFigures, manifest: Manifest) -> Advice:
 def _of_audit(report: ToolReport) -> Advice:
     weak = [tool for tool in report.rows if tool.score is not None and tool.score < _GOOD_ENOUGH]
     weakest = next((tool for tool in weak if tool.name != NO_TOOL), None)
-    sentences = [_weakness(weakest, report)] if weakest else []
+    sentences = []
+    if weakest:
+        found = f"{weakest.name} is the weakest tool: it gets {weakest.score:.0%} of its questions"
+        for rival in report.taken_instead(weakest.name)[:1]:
+            taken = "no tool" if rival.taken == NO_TOOL else rival.taken
+            found += f", and {rival.share:.0%} go to {taken}"
+        sentences.append(f"{found}.")
     if report.no_tool in weak:
         share = 1 - (report.no_tool.score or 0)
         sentences.append(f"Of the questions that no tool fits, {share:.0%} draw a call.")
@@ -169,14 +174,6 @@ def _of_audit(report: ToolReport) -> Advice:
         sentences = [f"No tool scores below {_GOOD_ENOUGH:.0%} on its questions."]
         advice = "Keep this folder as a baseline, and gate changes with --baseline."
     return Advice(" ".join(sentences), advice)
-
-
-def _weakness(tool: ToolFigures, report: ToolReport) -> str:
-    sentence = f"{tool.name} is the weakest tool: it gets {tool.score:.0%} of its questions"
-    for rival in report.taken_instead(tool.name)[:1]:
-        taken = "no tool" if rival.taken == NO_TOOL else rival.taken
-        sentence += f", and {rival.share:.0%} go to {taken}"
-    return f"{sentence}."
 
 
 def _of_sentences(model: ModelFigures) -> Advice:

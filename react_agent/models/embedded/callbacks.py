@@ -20,11 +20,8 @@ def report_call(name: str, request: Request, generate: Callable[[], Reply]) -> R
     except BaseException as error:
         run.on_llm_error(error)
         raise
-    usage = {
-        "input_tokens": reply.input_tokens,
-        "output_tokens": reply.output_tokens,
-        "total_tokens": reply.input_tokens + reply.output_tokens,
-    }
+    usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    usage["total_tokens"] = sum(usage.values())
     message = AIMessage(reply.text, usage_metadata=usage, response_metadata={"model_name": name})
     run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
     return reply

@@ -31,9 +31,8 @@ def option_chances(options: Sequence[Tokens], next_tokens: NextTokens) -> list[f
         shares: dict[int | None, float] = dict.fromkeys(branches, 1.0)
         if len(branches) > 1:
             listed = next_tokens(options[members[0]][:depth])
-            shares = {
-                token: listed.get(token, 0) + _FLOOR for token in branches if token is not None
-            }
+            tokens = (token for token in branches if token is not None)
+            shares = {token: listed.get(token, 0) + _FLOOR for token in tokens}
             if None in branches:
                 shares[None] = max(1 - sum(shares.values()), _FLOOR)
         for token, group in branches.items():

@@ -20,6 +20,7 @@ _PRE_TOKENIZERS = {128_256: "smaug-bpe", 49_152: "smollm"}
 _END_OF_TURN = "<|im_end|>"
 _SMALL = 1_000_000_000  # parameters; below this, four bits cost too much and save little
 _ROWS_AT_ONCE = 512
+_HEAD_COUNTS = {"attn_q": "num_attention_heads", "attn_k": "num_key_value_heads"}
 
 
 def can_convert(folder: Path) -> bool:
@@ -62,10 +63,8 @@ def convert(folder: Path, target: Path, progress: Callable[[int, int], None]) ->
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         for done, (name, tensor) in enumerate(tensors.items(), 1):
-            rows = _rows(tensor, _heads(name, config))
-            writer.write_tensor_data(
-                np.concatenate([quants.quantize(r, kinds[name]) for r in rows])
-            )
+            blocks = [quants.quantize(row, kinds[name]) for row in _rows(tensor, name, config)]
+            writer.write_tensor_data(np.concatenate(blocks))
             progress(done, len(tensors))
     finally:
         writer.close()
@@ -81,22 +80,15 @@ def _kind(name: str, shape: tuple[int, ...], parameters: int) -> Kind:
     return Kind.Q4_0 if name.startswith("blk.") and parameters >= _SMALL else Kind.Q8_0
 
 
-def _heads(name: str, config: dict[str, Any]) -> int | None:
-    head_counts = {"attn_q": "num_attention_heads", "attn_k": "num_key_value_heads"}
-    key = head_counts.get(name.split(".")[-2])
-    return config[key] if key else None
-
-
-def _rows(tensor: LocalTensor, heads: int | None) -> Iterator[np.ndarray]:
+def _rows(tensor: LocalTensor, name: str, config: dict[str, Any]) -> Iterator[np.ndarray]:
     data = tensor.mmap_bytes().reshape(*tensor.shape[:-1], -1)
-    if heads:
+    if heads := config.get(_HEAD_COUNTS.get(name.split(".")[-2], "")):
         # llama.cpp rotates neighbouring pairs, where the checkpoint pairs the halves of a head.
         data = data.reshape(heads, 2, -1, data.shape[-1]).swapaxes(1, 2).reshape(data.shape)
     data = np.atleast_2d(data)
     for start in range(0, len(data), _ROWS_AT_ONCE):
-        yield quants.dequantize(
-            np.array(data[start : start + _ROWS_AT_ONCE]), GGMLQuantizationType[tensor.dtype]
-        )
+        rows = np.array(data[start : start + _ROWS_AT_ONCE])
+        yield quants.dequantize(rows, GGMLQuantizationType[tensor.dtype])
 
 
 def _describe_network(writer: GGUFWriter, config: dict[str, Any]) -> None:
@@ -111,12 +103,9 @@ def _describe_network(writer: GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_vocab_size(config["vocab_size"])
 
 
-def _describe_tokenizer(
-    writer: GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any]
-) -> None:
-    known = {
-        number: (text, TokenType.NORMAL) for text, number in tokenizer["model"]["vocab"].items()
-    }
+def _describe_tokenizer(writer: GGUFWriter, config: dict[str, Any], tokenizer: Any) -> None:
+    vocabulary = tokenizer["model"]["vocab"]
+    known = {number: (text, TokenType.NORMAL) for text, number in vocabulary.items()}
     for token in tokenizer["added_tokens"]:
         kind = TokenType.CONTROL if token["special"] else TokenType.USER_DEFINED
         known[token["id"]] = token["content"], kind

@@ -30,14 +30,8 @@ def react_step(grammar: Grammar) -> str:
         actions.append(_literal(f"Action: {call.name}\nAction Input: ") + f' {name} "\\n"?')
         rules.append(rule)
     ending = _any_of(actions + ['"Final Answer: " ANSWER'] * grammar.may_answer)
-    return "\n".join(
-        [
-            f'start: THOUGHT "\\n" {ending}',
-            f"THOUGHT: {_thought(grammar.longest_thought)}",
-            _answer(grammar, r"\s"),
-            *rules,
-        ]
-    )
+    start, thought = f'start: THOUGHT "\\n" {ending}', _thought(grammar.longest_thought)
+    return "\n".join([start, f"THOUGHT: {thought}", _answer(grammar, r"\s"), *rules])
 
 
 def tool_call(grammar: Grammar) -> str:
@@ -55,10 +49,8 @@ def tool_call(grammar: Grammar) -> str:
 def short_lines(starts: Iterable[str]) -> str:
     """Return the grammar of lines that each begin with given words and hold one sentence."""
     items = " /\\s?\\s?\\n/ ".join(f"{_literal(start)} SENTENCE" for start in starts)
-    return (
-        f"start: {items} /\\s\\n?/?\n"
-        + r"SENTENCE: /[^\s*]([^\n.?!。？]|\.[a-z0-9\/]){1,180}([.?!。？][\"')]?)?/"
-    )
+    sentence = r"/[^\s*]([^\n.?!。？]|\.[a-z0-9\/]){1,180}([.?!。？][\"')]?)?/"
+    return f"start: {items} /\\s\\n?/?\nSENTENCE: {sentence}"
 
 
 def _answer(grammar: Grammar, not_first: str) -> str:
@@ -117,21 +109,16 @@ def _json(schema: Schema) -> str:
             part["anyOf"] = part.pop("oneOf")
         # A union's branches may add fields, so only an object without one can be closed.
         if "type" in part and "properties" in part and "anyOf" not in part:
-            is_free_form = not part["properties"] and part.get("required")
-            part.setdefault(
-                "additionalProperties", bool(is_free_form or "patternProperties" in part)
-            )
+            is_free_form = bool(part.get("required")) and not part["properties"]
+            part.setdefault("additionalProperties", is_free_form or "patternProperties" in part)
         return {key: value for key, value in part.items() if key in _STRUCTURE.split()}
 
     def open_if_empty(part: dict[str, Any]) -> dict[str, Any]:
         return part if part.get("properties", True) else {"additionalProperties": True} | part
 
-    schema = dict(schema)
-    schema["properties"] = {
-        name: map_schemas(field, open_if_empty)
-        for name, field in schema.get("properties", {}).items()
-    }
-    schema = map_schemas({"type": "object"} | schema, structure_only)
+    fields = schema.get("properties", {})
+    opened = {name: map_schemas(field, open_if_empty) for name, field in fields.items()}
+    schema = map_schemas({"type": "object", **schema, "properties": opened}, structure_only)
     return f"%json {to_json(schema | {'x-guidance': _JSON_STYLE | {'lenient': True}})}"
 
 

@@ -8,7 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -50,12 +50,8 @@ class LlamaModel(Model):
         file = path.stat()
         version = digest([str(path), file.st_size, file.st_mtime])[:16]
         self._prefixes = PrefixCache(folder / "starts" / version)
-        self._arguments = (
-            path,
-            context_window,
-            self._prefixes.folder,
-            weights.chat_template_for(path),
-        )
+        template = weights.chat_template_for(path)
+        self._arguments = path, context_window, self._prefixes.folder, template
         self._is_special: dict[str, bool] = {}
         self._lock = threading.RLock()
         self.server = LlamaServer(*self._arguments)
@@ -82,10 +78,8 @@ class LlamaModel(Model):
             def next_tokens(written: Tokens) -> dict[int, float]:
                 body = {"n_predict": 1, "n_probs": _LISTED_TOKENS, "temperature": 0}
                 events = self._stream(request, prompt=[*prompt, *written], logit_bias=bias, **body)
-                listed = (event.get("completion_probabilities") for event in events)
-                top: list[Any] = [
-                    token for steps in listed if steps for token in steps[0]["top_logprobs"]
-                ]
+                listed = filter(None, (event.get("completion_probabilities") for event in events))
+                top = (token for steps in listed for token in steps[0]["top_logprobs"])
                 return {token["id"]: math.exp(token["logprob"] or 0) for token in top}
 
             space = " " if request.prefill.endswith(":") else ""
@@ -93,14 +87,13 @@ class LlamaModel(Model):
             return option_chances(tokens, next_tokens), len(prompt)
 
     def chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
-        blank = replace(request.messages[-1], content="")
+        *examples, last = request.messages
+        blank = replace(request, messages=[*examples, replace(last, content="")])
         with self._lock:
             # The server has one slot, and reading the agent's prefix again would take minutes.
             agents_prefix = self._prefixes.in_memory
             try:
-                self.load_prefix_cache(
-                    [request, replace(request, messages=[*request.messages[:-1], blank])]
-                )
+                self.load_prefix_cache([request, blank])
                 return self.chances(request, options)[0]
             finally:
                 if agents_prefix:
@@ -129,9 +122,8 @@ class LlamaModel(Model):
         )
 
     def _load_prefix(self, prefix: str, request: Request) -> None:
-        self._prefixes.load(
-            prefix, self.server, lambda: self._stream(request, prompt=prefix, n_predict=1)
-        )
+        compute = partial(self._stream, request, prompt=prefix, n_predict=1)
+        self._prefixes.load(prefix, self.server, compute)
 
     def _stream(self, request: Request, **body: object) -> list[dict[str, Any]]:
         """Run a completion as a stream, so that hanging up at the deadline stops the work."""

@@ -20,10 +20,8 @@ def serve(model: str, context: int, prefix_folder: str, chat_template: str) -> N
     # The weights are repacked for the CPU, and a mapped file would be a second copy of them.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # llama.cpp takes every physical core, even those that a container is kept off.
-    if (
-        hasattr(os, "sched_getaffinity")
-        and (mine := len(os.sched_getaffinity(0))) != os.cpu_count()
-    ):
+    mine = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    if mine and mine != os.cpu_count():
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = mine
     # No drafting from the prompt: on a CPU, checking a draft costs what its hits save.
     server = xllamacpp.Server(params)

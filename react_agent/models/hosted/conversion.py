@@ -1,14 +1,14 @@
 """Converting between our messages and replies and LangChain's."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from react_agent.models.hosted.openai_protocol import Exchange
-from react_agent.models.hosted.refusals import Adjustment
+from react_agent.models.hosted.openai_protocol import Exchange, other_fields
+from react_agent.models.hosted.refusals import Adjustment, Adjustments
 from react_agent.models.messages import FunctionCall, Message, Reply
 from react_agent.models.protocol import Request
 
@@ -21,9 +21,7 @@ _FINISHED = {
 }
 
 
-def to_langchain(
-    messages: Sequence[Message], adjustments: Collection[Adjustment]
-) -> list[dict[str, Any]]:
+def to_langchain(messages: Sequence[Message], adjustments: Adjustments) -> list[dict[str, Any]]:
     adjusted: list[Message] = []
     for message in messages:
         if Adjustment.NO_EXTRAS in adjustments:
@@ -64,15 +62,12 @@ def text_reply(message: AIMessage, *, must_finish: bool) -> Reply:
 
 
 def tool_reply(message: AIMessage, exchange: Exchange, *, must_finish: bool) -> Reply:
+    extras = exchange.extra_by_call
     calls = [
-        FunctionCall(
-            call["id"], call["name"], call["args"], exchange.extra_by_call.get(call["id"], {})
-        )
+        FunctionCall(call["id"], call["name"], call["args"], extras.get(call["id"], {}))
         for call in (*message.tool_calls, *message.invalid_tool_calls)
     ]
-    kept = {
-        name: value for name, value in message.additional_kwargs.items() if name not in _NOT_EXTRA
-    }
+    kept = other_fields(message.additional_kwargs, _NOT_EXTRA)
     extra = json.loads(json.dumps(kept | exchange.extra, default=str))
     blocks = (block for block in message.content if isinstance(block, dict))
     if any(block.get("type") not in _PLAIN_BLOCKS for block in blocks):

@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from traceback import walk_tb
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 # OpenAI's client takes httpx from sys.modules, and fails if another thread is just importing it.
 import httpx  # noqa: F401
@@ -20,7 +21,7 @@ from pydantic import SecretStr
 
 from react_agent.models.hosted import conversion, providers, refusals
 from react_agent.models.hosted.openai_protocol import Exchange, client_for, is_openai_chat
-from react_agent.models.hosted.refusals import Adjustment
+from react_agent.models.hosted.refusals import Adjustment, Adjustments
 from react_agent.models.hosted.truncation import check_prompt_was_read
 from react_agent.models.hosted.wrappers import inner_models, map_models, primary_model
 from react_agent.models.messages import FunctionCall, Reply
@@ -30,11 +31,6 @@ from react_agent.schemas.walking import for_tool_calling
 from react_agent.support import http
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import ModelFailure, UsageError, warn
-
-if TYPE_CHECKING:
-    from react_agent.models.protocol import LangChainModel
-
-Adjustments = frozenset[Adjustment]
 
 _HIGHER_LIMIT = 4096
 
@@ -65,9 +61,7 @@ class _LastResult(BaseCallbackHandler):
 class HostedModel(Model):
     """A LangChain model, with its requests adjusted to what its service accepts."""
 
-    def __init__(
-        self, runnable: "LangChainModel", env_vars: EnvVars, name: str | None = None
-    ) -> None:
+    def __init__(self, runnable: object, env_vars: EnvVars, name: str | None = None) -> None:
         if not isinstance(runnable, Runnable):
             raise UsageError("model must be a name, or a LangChain model or other Runnable.")
         self._runnable, primary = runnable, primary_model(runnable)
@@ -172,24 +166,20 @@ class HostedModel(Model):
         runnable = map_models(self._runnable, prepared)
         output = runnable.invoke(self._input(request), {"callbacks": request.callbacks})
         message = _as_message(output)
-        reply = conversion.text_reply(
-            message, must_finish=self._must_finish and isinstance(output, AIMessage)
-        )
+        reply = conversion.text_reply(message, must_finish=self._must_finish and message is output)
         if last.result:
             about = last.result.generations[0][0].generation_info or {}
             usage = (last.result.llm_output or {}).get("token_usage", {})
             reason = conversion.unfinished_reason(about, must_finish="finish_reason" in about)
             counts = usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0)
             reply = Reply(reply.text, (), {}, *counts, bool(reason), reason)
-        has_reasoning = not exchange.has_content or any(
-            "reasoning" in name for name in (*exchange.extra, *message.additional_kwargs)
-        )
-        only_thought = without_thinking(reply.text) is None or (
-            has_reasoning and not reply.text.strip()
-        )
+        extras = (*exchange.extra, *message.additional_kwargs)
+        visible = without_thinking(reply.text)
+        has_reasoning = not exchange.has_content or any("reasoning" in name for name in extras)
+        only_thought = visible is None or (has_reasoning and not reply.text.strip())
         if stop and only_thought and not reply.truncated:
             raise _CutWhileThinking(Adjustment.NO_STOP)
-        has_thought = has_reasoning or without_thinking(reply.text) != reply.text
+        has_thought = has_reasoning or visible != reply.text
         # A server may count thinking that it does not show. A model may also never stop.
         cure = Adjustment.NO_LIMIT if has_thought else Adjustment.HIGHER_LIMIT
         if reply.truncated and _limit(request, adjustments) and cure not in adjustments:
@@ -198,15 +188,12 @@ class HostedModel(Model):
 
     def _stream_until_stop(self, request: Request, adjustments: Adjustments) -> Reply:
         """Hang up at the stop sequence, so as not to pay for an observation that is invented."""
-        runnable = map_models(
-            self._runnable, lambda model: _adjusted(model, request, adjustments, Exchange())
-        )
-        message = AIMessageChunk(content="")
-        with closing(
-            runnable.stream(self._input(request), {"callbacks": request.callbacks})
-        ) as chunks:
+        adjust = partial(_adjusted, request=request, adjustments=adjustments, exchange=Exchange())
+        runnable, message = map_models(self._runnable, adjust), AIMessageChunk(content="")
+        stream = runnable.stream(self._input(request), {"callbacks": request.callbacks})
+        with closing(stream):
             try:
-                for chunk in chunks:
+                for chunk in stream:
                     message += AIMessageChunk(content=chunk) if isinstance(chunk, str) else chunk
                     if _before_stop(message.text, request) is not None:
                         break
@@ -218,11 +205,8 @@ class HostedModel(Model):
         if message.usage_metadata:
             return reply
         # The counts come last in a stream, after we have hung up.
-        counts = (
-            estimate_tokens(request.prompt, at_most=True),
-            estimate_tokens(reply.text, at_most=True),
-        )
-        return replace(reply, input_tokens=counts[0], output_tokens=counts[1])
+        read, wrote = (estimate_tokens(text, at_most=True) for text in (request.prompt, reply.text))
+        return replace(reply, input_tokens=read, output_tokens=wrote)
 
 
 def _adjusted(

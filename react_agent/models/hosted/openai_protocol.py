@@ -68,15 +68,14 @@ class _ChatClient:
             message = reply["choices"][0]["message"]
         except (LookupError, TypeError):
             is_error = isinstance(reply, dict) and reply.get("error")
-            raise ValueError(
-                reply if is_error else f"it sent no reply: {str(reply)[:200]}"
-            ) from None
+            cause = reply if is_error else f"it sent no reply: {str(reply)[:200]}"
+            raise ValueError(cause) from None
         for call in message.get("tool_calls") or ():
             function = call.get("function") or {}
             if not isinstance(function.get("arguments"), str):
                 function["arguments"] = json.dumps(function.get("arguments") or {})
-            self._exchange.extra_by_call[call.get("id")] = _other_fields(call, _CALL_FIELDS)
-        self._exchange.extra = _other_fields(message, _MESSAGE_FIELDS)
+            self._exchange.extra_by_call[call.get("id")] = other_fields(call, _CALL_FIELDS)
+        self._exchange.extra = other_fields(message, _MESSAGE_FIELDS)
         self._exchange.has_content = message.get("content") is not None
         return reply
 
@@ -92,7 +91,6 @@ class _CompletionClient:
         return self._client.create(prompt=text, **options)
 
 
-def _other_fields(fields: dict[str, Any], standard: Sequence[str]) -> dict[str, Any]:
-    return {
-        name: value for name, value in fields.items() if name not in standard and value is not None
-    }
+def other_fields(fields: dict[str, Any], standard: Sequence[str]) -> dict[str, Any]:
+    others = (name for name in fields if name not in standard)
+    return {name: fields[name] for name in others if fields[name] is not None}

@@ -1,19 +1,18 @@
 """From `PROVIDER:NAME` to a LangChain model."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from langchain_core.runnables import Runnable
 
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
 from react_agent.support.text import clip, one_line
 
-if TYPE_CHECKING:
-    from react_agent.models.protocol import LangChainModel
-
 RETRIES = 3  # the SDKs back off, and honour Retry-After
 _COMPLETION_TOKENS = 512
 
 
-def connect(spec: str, env_vars: EnvVars, timeout: float) -> "LangChainModel":
+def connect(spec: str, env_vars: EnvVars, timeout: float) -> Runnable[Any, Any]:
     provider, _, name = spec.partition(":")
     common: dict[str, Any] = {"temperature": 0, "max_retries": RETRIES, "timeout": timeout}
     if provider in ("openai", "completion"):
@@ -21,10 +20,8 @@ def connect(spec: str, env_vars: EnvVars, timeout: float) -> "LangChainModel":
 
         url = env_vars.get("OPENAI_BASE_URL")
         # A server of one's own seldom wants a key, but the SDK always does.
-        key = env_vars.get("OPENAI_API_KEY") or (
-            "none" if url else env_vars.require("OPENAI_API_KEY", spec)
-        )
-        common |= {"model": name, "api_key": key, "base_url": url}
+        key = env_vars.get("OPENAI_API_KEY") if url else env_vars.require("OPENAI_API_KEY", spec)
+        common |= {"model": name, "api_key": key or "none", "base_url": url}
         if provider == "completion":
             return OpenAI(max_tokens=_COMPLETION_TOKENS, **common)
         return ChatOpenAI(use_responses_api=False, **common)
@@ -38,10 +35,6 @@ def connect(spec: str, env_vars: EnvVars, timeout: float) -> "LangChainModel":
         else:
             common["api_key"] = env_vars.require("AZURE_OPENAI_API_KEY", spec)
         return AzureChatOpenAI(azure_deployment=name, model=name, use_responses_api=False, **common)
-    return _other_provider(provider, name, env_vars)
-
-
-def _other_provider(provider: str, name: str, env_vars: EnvVars) -> "LangChainModel":
     from langchain.chat_models import init_chat_model
 
     env_vars.get(f"{provider.upper()}_API_KEY")  # This raises if the key has a stray character.

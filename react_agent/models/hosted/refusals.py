@@ -5,7 +5,6 @@ A model's name says nothing reliable about what it accepts, so nothing here goes
 
 import json
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -26,6 +25,9 @@ class Adjustment(StrEnum):
     NO_LIMIT = "no max_tokens"
     HIGHER_LIMIT = "a higher max_tokens"
     NO_EXTRAS = "its own fields not sent back"
+
+
+Adjustments = frozenset[Adjustment]
 
 
 # The words that call for each, in the order in which they are tried.
@@ -57,7 +59,7 @@ class Refusal(NamedTuple):
         status = self.status or 0
         return self.came_with_200 and (status in (408, 429) or status >= 500)
 
-    def adjustment(self, made: Collection[Adjustment]) -> Adjustment | None:
+    def adjustment(self, made: Adjustments) -> Adjustment | None:
         if self.status not in (None, 400, 422):
             return None
         for text in (self.labels, self.words):  # A named parameter is the surer sign.
@@ -82,20 +84,16 @@ class Refusal(NamedTuple):
 def read(error: Exception) -> Refusal:
     response = getattr(error, "response", None)
     status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
-    body = getattr(error, "body", None) or next(
-        (a for a in error.args if isinstance(a, dict)), None
-    )
+    dicts = (argument for argument in error.args if isinstance(argument, dict))
+    body = getattr(error, "body", None) or next(dicts, None)
     if body is None and status:
         with suppress(Exception):  # a streamed response that nobody has read
             body = getattr(response, "text", None)
     fields = _innermost(body)
-    inner = _innermost(
-        fields.get("metadata", {}).get("raw") if isinstance(fields.get("metadata"), dict) else None
-    )
+    metadata = fields.get("metadata")
+    inner = _innermost(metadata.get("raw")) if isinstance(metadata, dict) else {}
     said = (part.get(name) for part in (fields, inner) for name in ("message", "detail"))
-    words = " ".join(str(text) for text in said if text) or (
-        str(body) if body else _with_cause(error)
-    )
+    words = " ".join(str(text) for text in said if text) or str(body or _with_cause(error))
     code = str(fields.get("code", ""))
     return Refusal(
         status or (int(code) if re.fullmatch(r"[45]\d\d", code) else None),

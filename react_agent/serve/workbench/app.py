@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.resources import files
+from inspect import signature
 from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
@@ -32,17 +33,11 @@ from react_agent.support.threads import start
 
 _OURS, _SHARED = "react_agent.serve.workbench", "react_agent.lab.report"
 _ASSETS = {
-    "page.css": _SHARED,
-    "diff.js": _SHARED,
-    "results.js": _SHARED,
-    "workbench.css": _OURS,
-    "connection.js": _OURS,
-    "descriptions.js": _OURS,
-    "questions.js": _OURS,
-    "consent.js": _OURS,
-    "ask.js": _OURS,
+    file.name: file
+    for package in (_OURS, _SHARED)
+    for file in files(package).joinpath("templates").iterdir()
+    if file.name.endswith((".css", ".js"))
 }
-_TEXTS = dict[str, str]
 
 
 class Workbench:
@@ -68,35 +63,29 @@ class Workbench:
             Route("/static/{name}", _asset),
             self._json("GET", "status", self._status),
             self._json("GET", "runs", asker.state),
-            self._json("POST", "draft", self.notebook.set_draft, field=str, text=str | None),
+            self._json("POST", "draft", self.notebook.set_draft),
             self._json("POST", "stop", self.worker.stop),
-            self._json("POST", "confirm", self._confirm, request=str, consent=Consent),
-            self._json("POST", "prompt", asker.first_prompt, question=str, descriptions=_TEXTS),
-            self._json(
-                "POST", "ask", asker.ask, question=str, descriptions=_TEXTS, follows=str | None
-            ),
-            self._json(
-                "POST", "continue", asker.continue_from, run=str, step=int, descriptions=_TEXTS
-            ),
-            self._json("GET", "run", asker.run, run=str),
-            self._json("GET", "recording.json", asker.recording, run=str),
-            self._json("POST", "delete-run", asker.delete, run=str),
+            self._json("POST", "confirm", self._confirm),
+            self._json("POST", "prompt", asker.first_prompt),
+            self._json("POST", "ask", asker.ask),
+            self._json("POST", "continue", asker.continue_from),
+            self._json("GET", "run", asker.run),
+            self._json("GET", "recording.json", asker.recording),
+            self._json("POST", "delete-run", asker.delete),
         ]
-        if not study:
-            return routes
-        question = {"row": str | None, "question": str, "expected": list[str], "arguments": str}
-        return [
-            *routes,
-            self._json("GET", "study", study.state, variant=str, key=str),
-            self._json("GET", "trace", study.trace, key=str),
-            self._json("GET", "changes.json", study.changes, variant=str),
-            self._json("POST", "score", study.score_the_rest),
-            self._json("POST", "edit", study.save_edit, variant=str, key=str, text=str),
-            self._json("POST", "sentences", study.weigh_sentences, variant=str, key=str),
-            self._json("POST", "question", study.change_question, **question),
-            self._json("POST", "restore-question", study.restore_question, row=str),
-            self._json("POST", "delete-variant", study.delete_variant, variant=str),
-        ]
+        if study:
+            routes += [
+                self._json("GET", "study", study.state),
+                self._json("GET", "trace", study.trace),
+                self._json("GET", "changes.json", study.changes),
+                self._json("POST", "score", study.score_the_rest),
+                self._json("POST", "edit", study.save_edit),
+                self._json("POST", "sentences", study.weigh_sentences),
+                self._json("POST", "question", study.change_question),
+                self._json("POST", "restore-question", study.restore_question),
+                self._json("POST", "delete-variant", study.delete_variant),
+            ]
+        return routes
 
     def _page(self, _: Request) -> Response:
         details = templates().get_template("details.html").render()
@@ -123,15 +112,14 @@ class Workbench:
         text = self.study.spec.variants[0].agent.env_vars.mask(text) if self.study else text
         return self.asker.agent.env_vars.mask(text)
 
-    def _json(
-        self, method: str, name: str, handler: Callable[..., object], /, **kinds: Any
-    ) -> Route:
-        """Make a route that calls `handler` with exactly these keywords, and sends its result."""
+    def _json(self, method: str, name: str, handler: Callable[..., object]) -> Route:
+        """Make a route that checks a request against the handler's signature, and calls it."""
+        kinds = {key: each.annotation for key, each in signature(handler).parameters.items()}
 
         async def endpoint(request: Request) -> Response:
             try:
                 query = {key: text for key, text in request.query_params.items() if key != "token"}
-                given = table(query if method == "GET" else await _body(request), kinds)
+                given = table(query if method == "GET" else _read(await request.body()), kinds)
                 if missing := kinds.keys() - given.keys():
                     raise UsageError(f"{min(missing)}: it is missing.")
                 result, status = await run_in_threadpool(handler, **given), 200
@@ -148,9 +136,8 @@ def serve(workbench: Workbench, port: int, announce: Callable[[str], object]) ->
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise UsageError(
-            f"Cannot listen on port {port}: {error.strerror}. Use another --port."
-        ) from None
+        cause = f"Cannot listen on port {port}: {error.strerror}"
+        raise UsageError(f"{cause}. Use another --port.") from None
     port, token = listener.getsockname()[1], token_urlsafe(32)
     app = OwnerOnly(Starlette(routes=workbench.routes()), port, token)
     config = uvicorn.Config(
@@ -170,9 +157,9 @@ def serve(workbench: Workbench, port: int, announce: Callable[[str], object]) ->
         workbench.worker.wait(5)  # A run that was under way is saved as far as it got.
 
 
-async def _body(request: Request) -> Any:
+def _read(body: bytes) -> Any:
     try:
-        return map_strings(json.loads(await request.body() or b"{}"), encodable)
+        return map_strings(json.loads(body or b"{}"), encodable)
     except (ValueError, RecursionError):
         raise UsageError("The request is not valid JSON.") from None
 
@@ -180,5 +167,5 @@ async def _body(request: Request) -> Any:
 def _asset(request: Request) -> Response:
     if (name := request.path_params["name"]) not in _ASSETS:
         return Response(status_code=404)
-    content = files(_ASSETS[name]).joinpath("templates", name).read_bytes()
-    return Response(content, media_type="text/css" if name.endswith(".css") else "text/javascript")
+    kind = "text/css" if name.endswith(".css") else "text/javascript"
+    return Response(_ASSETS[name].read_bytes(), media_type=kind)

@@ -1,8 +1,9 @@
 """The Ask tab: putting a question, going on from a step, and the history of runs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from react_agent.agent.asking import ask, first_prompt
@@ -10,14 +11,13 @@ from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import continue_from, first_unfinished_step, prompt_at
 from react_agent.core.history import History
 from react_agent.core.run import Run, Status, Step
-from react_agent.engines.session import OnStep
 from react_agent.lab.report.traces import status_in_words, step_data, trace_of
 from react_agent.serve.workbench.notebook import Notebook, new_run_id
 from react_agent.serve.workbench.worker import Task, Worker
 from react_agent.support.errors import UsageError
 from react_agent.support.text import clip
 
-_Texts = Mapping[str, str]
+_Texts = dict[str, str]
 _SHOWN_ANSWER = 80
 
 
@@ -69,11 +69,7 @@ class Asker:
         agent, earlier = self._agent_with(descriptions), follows and self._notebook.run(follows)
         history: History = [*earlier.history, earlier] if earlier else []
         first_prompt(agent, question)  # A bad question is refused at once.
-
-        def make_run(on_step: OnStep, task: Task) -> Run:
-            stop = task.cancellation
-            return ask(agent, question, history=history, on_step=on_step, cancellation=stop)
-
+        make_run = partial(ask, agent, question, history)
         request = question, dict(descriptions), follows
         if self._latest[0] != request or self._latest[1] not in self._live:  # Or it came twice.
             self._latest = request, self._begin(agent, question, [], make_run, follows)
@@ -83,10 +79,7 @@ class Asker:
         agent, earlier = self._agent_with(descriptions), self._notebook.run(run)
         if not 1 <= step <= first_unfinished_step(earlier):
             raise UsageError(f"Step {step - 1} did not finish. Go on from an earlier one.")
-
-        def make_run(on_step: OnStep, task: Task) -> Run:
-            return continue_from(agent, earlier, step, on_step, task.cancellation)
-
+        make_run = partial(continue_from, agent, earlier, step)
         return self._begin(agent, earlier.question, earlier.steps[: step - 1], make_run)
 
     def _agent_with(self, descriptions: _Texts) -> LoadedAgent:
@@ -99,7 +92,7 @@ class Asker:
         agent: LoadedAgent,
         question: str,
         kept: list[Step],
-        make_run: Callable[[OnStep, Task], Run],
+        make_run: Callable[..., Run],
         follows: str | None = None,
     ) -> str:
         run_id, steps = new_run_id(), {id(step): replace(step, kept=True) for step in kept}
@@ -114,14 +107,13 @@ class Asker:
         def work(task: Task) -> None:
             def on_step(new: Step) -> None:
                 steps[id(new)] = new
-                is_running_tool = new.tool and new.observation is None
-                task.label = (
-                    f"Running {new.tool}" if is_running_tool else f"Writing step {len(steps) + 1}"
-                )
+                task.label = f"Writing step {len(steps) + 1}"
+                if new.tool and new.observation is None:
+                    task.label = f"Running {new.tool}"
                 show()
 
             try:
-                run = make_run(on_step, task)
+                run = make_run(on_step=on_step, cancellation=task.cancellation)
                 meta = {"edited_from": edited_from, "next_prompt": _next_prompt(agent, run)}
                 self._notebook.add_run(replace(run, meta=meta | {"follows": follows}), run_id)
                 self._usual_seconds = run.usage.seconds if run.ok else self._usual_seconds

@@ -1,8 +1,6 @@
 """The spec and the questions that the workbench edits. It writes only inside the folder."""
 
-import json
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +9,14 @@ from filelock import FileLock
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL
 from react_agent.lab import folder as files
-from react_agent.lab import spec_file
-from react_agent.lab.question_files import (
-    COPY,
-    DELETED,
-    EDITED,
-    rows_in,
-    with_corrections,
-    write_questions,
-)
-from react_agent.lab.scoring.labels import (
-    check_rows,
-    is_doubtful,
-    label_of,
-    row_id,
-    tools_of,
-    without_column,
-)
+from react_agent.lab import question_files, spec_file
+from react_agent.lab.question_files import DELETED, EDITED, rows_in, write_questions
+from react_agent.lab.scoring import labels
+from react_agent.lab.scoring.labels import is_doubtful, label_of, row_id, tools_of
 from react_agent.lab.spec import Spec, build_spec
 from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, unknown
-from react_agent.support.text import narrow, one_line
+from react_agent.support.text import json_or_text, narrow, one_line
 
 _EDIT = re.compile(r"edit (\d+)")
 
@@ -60,10 +45,11 @@ class EditableSpec:
             # The user's own spec is the source, and the edits that were made here still stand.
             names = {table.get("name") for table in tables["variant"]}
             edits = spec_file.read_tables(self.path)
-            tables["variant"] += [
-                t for t in edits["variant"] if t.get("tuned") and t["name"] not in names
-            ]
-            tables |= with_corrections(Path(tables["questions"]), edits, self._folder)
+            tuned = (table for table in edits["variant"] if table.get("tuned"))
+            tables["variant"] += [table for table in tuned if table["name"] not in names]
+            tables |= question_files.with_corrections(
+                Path(tables["questions"]), edits, self._folder
+            )
         return tables
 
     def save_as_it_is(self) -> Spec:
@@ -118,13 +104,15 @@ class EditableSpec:
         column = "expect_tool" if label_of((old or rows[0]).meta).tools else "expect"
         meta = old.meta if old else {}
         for name in (column, "expect_args", "doubtful"):
-            meta = without_column(meta, name)
+            meta = labels.without_column(meta, name)
         if old and meta.get("origin") != EDITED:
             meta["replaces"] = old.text
         value: Any = {"any": expected} if column == "expect_tool" else expected
         meta |= {column: expected[0] if len(expected) == 1 else value} if expected else {}
         if arguments.strip():
-            meta["expect_args"] = _json_object(arguments)
+            meta["expect_args"] = json_or_text(arguments)
+            if not isinstance(meta["expect_args"], dict):
+                raise UsageError('The arguments must be a JSON object, such as {"city": "Nara"}.')
         if column == "expect_tool" and tools_of(meta) is None:
             self._check_tools(expected)
         return self._save_rows(rows, old, Question(question.strip(), meta | {"origin": EDITED}))
@@ -144,14 +132,12 @@ class EditableSpec:
         if all(is_doubtful(row.meta) for row in others):
             raise UsageError("An experiment needs at least one question.")
         by_probability = bool(self._baselines[0].agent.options.measure)
-        check_rows(
-            others, "The questions", has_scorer="scorer" in tables, needs_tool=by_probability
-        )
+        labels.check_rows(others, "The questions", "scorer" in tables, needs_tool=by_probability)
         deleted = self.deleted | ({row_id(*old): old} if old and not new else {})
         if new:
             deleted.pop(row_id(*new), None)
         is_own = source.parent == self._folder and source.suffix == ".jsonl"
-        target = source if is_own else self._folder / COPY
+        target = source if is_own else self._folder / question_files.COPY
         if deleted != self.deleted:
             write_questions(self._folder / DELETED, deleted.values(), keep=False)
         write_questions(target, others, source=source, keep=not is_own)
@@ -165,9 +151,8 @@ class EditableSpec:
 
     def _save(self, tables: dict[str, Any]) -> Spec:
         spec = self._build(tables)
-        spec_file.write_tables(
-            self.path, tables, is_merged=self.path.resolve() == self._source.resolve()
-        )
+        is_source = self.path.resolve() == self._source.resolve()
+        spec_file.write_tables(self.path, tables, is_merged=is_source)
         return spec
 
     def _build(self, tables: dict[str, Any]) -> Spec:
@@ -180,10 +165,3 @@ class EditableSpec:
 def _is_twin(one: Question, other: Question) -> bool:
     first, second = (row_id(one_line(narrow(text)).lower(), meta) for text, meta in (one, other))
     return first == second
-
-
-def _json_object(text: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(found := json.loads(text), dict):
-            return found
-    raise UsageError('The arguments must be a JSON object, such as {"city": "Nara"}.')

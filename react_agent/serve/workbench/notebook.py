@@ -3,7 +3,6 @@
 Each run is a recording in a file of its own, so two workbenches can share a folder.
 """
 
-import json
 import re
 import time
 from pathlib import Path
@@ -13,8 +12,9 @@ from filelock import FileLock
 
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run
-from react_agent.files.reading import check_format, read_bytes
+from react_agent.files.reading import check_format, read_json
 from react_agent.files.writing import PRIVATE, write_json
+from react_agent.lab.folder import ASKED, DRAFTS
 from react_agent.support.errors import UsageError
 
 FORMAT = 2
@@ -26,7 +26,7 @@ def new_run_id() -> str:
 
 class Notebook:
     def __init__(self, folder: Path) -> None:
-        self._path, self._runs = folder / "workbench.json", folder / "workbench-runs"
+        self._path, self._runs = folder / DRAFTS, folder / ASKED
         self._lock = FileLock(folder / ".workbench.lock")
         with self._lock:
             saved = self._read()
@@ -65,10 +65,7 @@ class Notebook:
         return file
 
     def _read(self) -> dict[str, Any]:
-        try:
-            saved = dict(json.loads(read_bytes(self._path))) if self._path.exists() else {}
-        except (ValueError, TypeError):
-            raise UsageError(f"{self._path} is damaged. Move it aside.") from None
+        saved = read_json(self._path, "Move it aside.")
         check_format(saved.get("format", FORMAT), FORMAT, self._path)
         return saved
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -128,9 +129,12 @@ class Study:
             self._change(lambda: self.editable.delete_variant(variant))
             self._score([])
 
-    def change_question(self, **change: Any) -> None:
+    def change_question(
+        self, row: str | None, question: str, expected: list[str], arguments: str
+    ) -> None:
         """Correct a question. With no `row` it is added, and with no `question` it is deleted."""
-        self._change_questions(lambda: self.editable.change_question(**change))
+        change = partial(self.editable.change_question, row, question, expected, arguments)
+        self._change_questions(change)
 
     def restore_question(self, row: str) -> None:
         self._change_questions(lambda: self.editable.restore_question(row))
@@ -155,7 +159,8 @@ class Study:
         if self._changed_tools:
             raise UsageError(str(self.notice()))
         if not self._worker.task:  # Another workbench may be scoring, and then nothing is saved.
-            lock_journal(self.folder / files.RUNS).release()
+            with lock_journal(self.folder / files.RUNS):
+                pass
         spec, scoring = change(), self._scoring
         self._worker.stop()
         self._worker.wait()

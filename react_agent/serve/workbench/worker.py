@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
+from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
 from secrets import token_hex
 from time import monotonic
@@ -29,8 +29,7 @@ class Task:
         shown = {"id": token_hex(8), "tool": call.tool, "arguments": arguments}
         place = {"number": call.number, "total": call.total}
         self._request = shown | place | {"is_known_to_write": bool(call.effect)}, answer
-        either: list[Future[Any]] = [answer, self.cancellation.future]
-        wait(either, return_when=FIRST_COMPLETED)
+        self.cancellation.wait_for(answer)
         self._request = None
         self.cancellation.check()
         return answer.result()
@@ -44,13 +43,9 @@ class Task:
         elapsed, request, left = monotonic() - self._began, self._request, self.pace.seconds_left
         if left is None and self._expected_seconds:
             left = max(self._expected_seconds - elapsed, 0)
-        counts = {
-            "done": self.pace.done,
-            "total": self.pace.total,
-            "elapsed": elapsed,
-            "left": left,
-        }
-        return {"label": self.label, "confirm": request and request[0], **counts}
+        counts = {"done": self.pace.done, "total": self.pace.total}
+        times = {"elapsed": elapsed, "left": left}
+        return {"label": self.label, "confirm": request and request[0], **counts, **times}
 
 
 class Worker:
@@ -61,9 +56,7 @@ class Worker:
         self._running: Future[None] | None = None
         self._working: Task | None = None
 
-    def begin(
-        self, label: str, work: Callable[[Task], object], seconds: float | None = None
-    ) -> None:
+    def begin(self, label: str, work: Callable[[Task], None], seconds: float | None) -> None:
         """Start a task in place of the one that is running. What that has finished is kept."""
         with self._lock:
             self.stop()
@@ -85,9 +78,7 @@ class Worker:
         if self._running:
             wait([self._running], seconds)
 
-    def _run(
-        self, work: Callable[[Task], object], task: Task, previous: Future[None] | None
-    ) -> None:
+    def _run(self, work: Callable[[Task], None], task: Task, previous: Future[None] | None) -> None:
         if previous:
             previous.result()
         self._working = task
@@ -95,9 +86,7 @@ class Worker:
             with suppress(Cancelled):
                 work(task)
         except Exception as error:  # The page is the only place where its user is looking.
-            cause = (
-                str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
-            )
-            self.error = self._mask(cause)
+            kind = "" if isinstance(error, UsageError) else f"{type(error).__name__}: "
+            self.error = self._mask(f"{kind}{error}")
         with self._lock:
             self.task = None if self.task is task else self.task

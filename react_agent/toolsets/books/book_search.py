@@ -9,7 +9,7 @@ from react_agent.books.resolver import Fit, resolve
 from react_agent.search.hit import MAX_HITS, Hit
 from react_agent.search.ranking import ranked
 from react_agent.support.errors import Unavailable
-from react_agent.support.text import QUOTED, mentions
+from react_agent.support.text import mentions, quotations
 from react_agent.toolsets.protocol import ToolEnvironment
 
 _MAX_CANDIDATES = 20
@@ -40,7 +40,7 @@ class BookSearch:
             return books
         if books := self._fitting(query.rstrip(_PARTICLES)):
             return books
-        if query in ("".join(groups) for groups in QUOTED.findall(question)):
+        if query in quotations(question):
             return []  # The user marked it as one title.
         for part in named.possible_titles(query):
             self._gather(part)
@@ -61,9 +61,7 @@ class BookSearch:
     def _fitting(self, query: str) -> list[Book]:
         self._gather(query)
         if asked := isbns.find(query):
-            return list(
-                {book.isbn: book for book in self._candidates if book.isbn in asked}.values()
-            )
+            return list({b.isbn: b for b in self._candidates if b.isbn in asked}.values())
         resolution = resolve(query, self._candidates)
         if resolution.matches and resolution.matches[0].fit > Fit.RELATED:
             by_author = [m.book for m in resolution.matches if is_credited(query, m.book)]

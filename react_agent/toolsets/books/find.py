@@ -1,6 +1,6 @@
 """The find tool: a list of books by title, by author or by both."""
 
-from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool, wrong_arguments
+from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
 from react_agent.support.text import one_line
 from react_agent.toolsets.books import records
@@ -11,11 +11,10 @@ def find_tool(environment: ToolEnvironment) -> ReadyTool:
     def run(arguments: Arguments) -> Result:
         from react_agent.books.finder import DEFAULT_LIMIT, MAX_QUERY, find_in
 
-        title, author = (
-            one_line(str(arguments.get(name) or ""))[:MAX_QUERY] for name in ("title", "author")
-        )
+        texts = (one_line(str(arguments.get(name) or "")) for name in ("title", "author"))
+        title, author = (text[:MAX_QUERY] for text in texts)
         if not (title or author):
-            return wrong_arguments(["Give a title, an author or both."])
+            return Result.wrong_arguments("Give a title, an author or both.")
         results = find_in(environment.book_sources, title, author or None, DEFAULT_LIMIT)
         if results[0].status == "unavailable":
             return Result(str(results[0].message), "unavailable", "search_failed")

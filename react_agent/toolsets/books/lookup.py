@@ -29,12 +29,8 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
         if not books:
             return Result(", ".join(wanted), "empty", "book_not_found", "not_found")
         misses = [{"isbn": each.input, "error": each.status} for each in results if not each.book]
-        shown = [
-            records.full_record(result.book, len(results))
-            if result.book
-            else {"isbn": result.input, "error": result.status}
-            for result in results
-        ]
+        missing, count = iter(misses), len(results)
+        shown = [records.full_record(r.book, count) if r.book else next(missing) for r in results]
         text = to_json(shown if len(shown) > 1 else shown[0], compact=True)
         if environment.short_records:
             text = "\n".join(map(records.short_record, books))
@@ -61,9 +57,7 @@ def _isbns_to_try(evidence: Evidence, *, read: Sequence[Book] = ()) -> list[str]
     text = "\n".join([evidence.question, *observations, *(b.isbn for b in evidence.earlier_books)])
     sent = " ".join(step.input or "" for step in evidence.steps if step.tool_key == "book")
     done = {*isbns.find(sent), *(book.isbn for book in read)}
-    seen = (
-        (isbn, text[start:end]) for isbn, start, end in isbns.sightings(text) if isbn not in done
-    )
+    seen = ((isbn, text[a:b]) for isbn, a, b in isbns.sightings(text) if isbn not in done)
     return list(dict.fromkeys(spelling for pair in seen for spelling in pair if spelling))
 
 

@@ -11,13 +11,8 @@ _MAX_NAMES = 5
 
 
 def full_record(book: Book, among: int) -> dict[str, object]:
-    fields = {
-        name: value
-        for name, value in book.to_dict().items()
-        if value and name not in _HIDDEN_FIELDS
-    }
-    if book.description:
-        fields["description"] = clip(book.description, _LONGEST_DESCRIPTION)
+    fields = book.to_dict() | {"description": clip(book.description or "", _LONGEST_DESCRIPTION)}
+    fields = {name: value for name, value in fields.items() if value and name not in _HIDDEN_FIELDS}
     for name in reversed(_OPTIONAL_FIELDS):
         if len(str(fields)) > BUDGET / among:
             fields.pop(name, None)

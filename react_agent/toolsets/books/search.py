@@ -3,7 +3,8 @@
 import re
 
 from react_agent.books import isbn as isbns
-from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool, wrong_arguments
+from react_agent.books.query import keywords
+from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
 from react_agent.search.hit import MAX_HITS, Hit
 from react_agent.support.errors import Unavailable
@@ -23,7 +24,7 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
     def run(arguments: Arguments) -> Result:
         query = one_line(arguments.get("query", ""))[:MAX_QUERY]
         if not query:
-            return wrong_arguments(["query: it must hold the words to search for."])
+            return Result.wrong_arguments("query: it must hold the words to search for.")
         try:
             if environment.short_records:
                 from react_agent.toolsets.books.book_search import BookSearch
@@ -40,13 +41,12 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
         text = "\n".join(lines)
         return Result(text, books=books) if text else Result(query, "empty", "search_empty")
 
+    modes = ", offline" * environment.offline + ", records" * environment.short_records
     return built_in_tool(
         "search",
         run,
         object_schema(query="string"),
-        identity=environment.search_name
-        + ", offline" * environment.offline
-        + ", records" * environment.short_records,
+        identity=environment.search_name + modes,
         prepare=lambda: environment.search,
         query_endings=(" ISBN",),
         quotes_question=environment.quotes_question,
@@ -54,13 +54,9 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
 
 
 def _line(hit: Hit, query: str) -> str:
-    from react_agent.books.query import keywords
-
-    title = _SITE_NAME.sub("", isbns.as_bare_digits(one_line(hit.title)))
-    snippet = _trim(
-        isbns.as_bare_digits(one_line(hit.snippet)), _SNIPPET_LENGTH, " ".join(keywords(query))
-    )
-    return f"{_trim(title, _TITLE_LENGTH, '')} :: {snippet}"
+    title, snippet = (isbns.as_bare_digits(one_line(text)) for text in (hit.title, hit.snippet))
+    title = _trim(_SITE_NAME.sub("", title), _TITLE_LENGTH, "")
+    return f"{title} :: {_trim(snippet, _SNIPPET_LENGTH, ' '.join(keywords(query)))}"
 
 
 def _trim(text: str, length: int, wanted: str) -> str:
@@ -71,9 +67,8 @@ def _trim(text: str, length: int, wanted: str) -> str:
         spans.append(mention.span())
     before, after = _AROUND_ISBN
     kept: list[list[int]] = []
-    for start, end in sorted(
-        [(0, length), *((s - before, e + after) for s, e in spans if e > length)]
-    ):
+    windows = [(start - before, end + after) for start, end in spans if end > length]
+    for start, end in sorted([(0, length), *windows]):
         start = next((s for _, s, e in seen if s < start < e), max(start, 0))
         end = next((e for _, s, e in seen if s < end < e), end)
         if kept and start <= kept[-1][1]:

@@ -46,7 +46,7 @@ def sheet_cells(
     records = {book.isbn: cells(book) for book in named}
     thin = [isbn for isbn, record in records.items() if not all(map(record.get, fields))]
     wanted = attributes_for(fields)
-    for result, gathered in book_sources.complete(thin, wanted, lambda done: None):
+    for result, gathered in book_sources.complete(thin, wanted):
         own = {name: value for name, value in cells(result.book).items() if value not in (None, "")}
         message = "" if book_sources.offline else gathered.gap_in(wanted)
         records[result.input] |= own | {"message": message or gathered.credits}

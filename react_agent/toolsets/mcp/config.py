@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -15,7 +15,7 @@ from react_agent.support.checking import checked
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
 from react_agent.support.secrets import Secrets
-from react_agent.support.text import map_strings, to_json
+from react_agent.support.text import as_text, map_strings
 
 _VARIABLE = re.compile(r"\$\{(?:env:|input:)?([\w./-]+)(?::-([^}]*))?\}")
 _MOST_USES = 20  # More than this means that a variable is defined by itself.
@@ -46,12 +46,8 @@ def server_entries(document: Document) -> dict[str, Any] | None:
     if not (tables := [table for table in tables if table is not None]):
         return None
     where = f"{document.path}: mcpServers."
-    return {
-        name: entry
-        for table in tables
-        for name, entry in checked(table, dict[str, dict[str, Any]], where).items()
-        if not entry.get("disabled")
-    }
+    entries = (checked(table, dict[str, dict[str, Any]], where).items() for table in tables)
+    return {name: entry for name, entry in chain(*entries) if not entry.get("disabled")}
 
 
 def read_server(name: str, entry: dict[str, Any], file: Path, env_vars: EnvVars) -> ServerConfig:
@@ -90,11 +86,7 @@ def read_server(name: str, entry: dict[str, Any], file: Path, env_vars: EnvVars)
     if not (config.command or config.url):
         raise UsageError(f"{where}: it needs a command or a url.")
     from_file = dotenv_values(workspace / filled(entry["envFile"])) if "envFile" in entry else {}
-    env = {
-        key: value if isinstance(value, str) else to_json(value)
-        for key, value in (from_file | config.env).items()
-        if value is not None
-    }
+    env = {key: as_text(v) for key, v in (from_file | config.env).items() if v is not None}
     # VS Code starts a server in the workspace, where a relative script is.
     is_project_file = folder.name in (".vscode", ".cursor") or file.name == ".mcp.json"
     cwd = str(workspace / (config.cwd or "")) if is_project_file and config.command else config.cwd

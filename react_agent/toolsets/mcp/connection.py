@@ -49,7 +49,7 @@ class Server:
         self.refused: dict[str, str] = {}  # Why each tool that breaks the protocol is left out.
         self._listed: tuple[int, list[types.Tool]] = (0, [])
         self.instructions = ""
-        self._name, self._command, self._mask = name, config.command, mask
+        self._title, self._command, self._mask = f"The MCP server {name}", config.command, mask
         self._transport, self._start_seconds = Transport(name, config, mask), start_seconds
         self._lock = threading.Lock()
         self._client: Client | None = None
@@ -104,9 +104,7 @@ class Server:
                     self._client = ready.result(self._start_seconds)
                 except (FileNotFoundError, PermissionError) as error:
                     cause = f"{error.filename or self._command}: {error.strerror}"
-                    raise UsageError(
-                        f"The MCP server {self._name} cannot start. {cause}."
-                    ) from None
+                    raise UsageError(f"{self._title} cannot start. {cause}.") from None
                 except Exception as error:
                     self._stop()
                     if self._listed[1] or not self._transport.may_be_sse:
@@ -181,15 +179,13 @@ class Server:
         status, log_line = self._transport.last_status, self._transport.last_log_line
         if status in (401, 403):
             return Unavailable(
-                f"The MCP server {self._name} refused the login (HTTP {status}). "
+                f"{self._title} refused the login (HTTP {status}). "
                 "Check the Authorization in its headers. OAuth is not supported."
             )
         cause = "no answer in time" if isinstance(error, TimeoutError) else root_cause(error)
         cause = f"HTTP {status}" if status and status >= 400 else cause
         said = f" It last said: {clip(log_line, 200)}" if log_line else ""
-        return Unavailable(
-            self._mask(one_line(f"The MCP server {self._name} is down: {cause}.{said}"))
-        )
+        return Unavailable(self._mask(one_line(f"{self._title} is down: {cause}.{said}")))
 
 
 def _fault_in(page: dict[str, Any], version: str) -> str | None:

@@ -1,13 +1,11 @@
 """Turning an MCP tool's result into the text that the model reads."""
 
-import json
-from contextlib import suppress
 from typing import Any
 
 from mcp import types
 
 from react_agent.core.tool import Result
-from react_agent.support.text import to_json
+from react_agent.support.text import json_or_text, to_json
 
 
 def to_result(reply: types.CallToolResult) -> Result:
@@ -33,10 +31,6 @@ def _text_of(block: Any) -> str:
 
 def _is_in(texts: list[str], data: Any) -> bool:
     """Tell whether the texts already hold the data, which an SDK may wrap in "result"."""
-    parsed: list[Any] = []
-    for text in texts:
-        parsed.append(text)
-        with suppress(ValueError, RecursionError):
-            parsed[-1] = json.loads(text)
+    parsed = list(map(json_or_text, texts))
     forms = [data, *data.values()] if isinstance(data, dict) and len(data) == 1 else [data]
     return bool(texts) and any(form in (*texts, *parsed, texts, parsed) for form in forms)

@@ -12,24 +12,23 @@ from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.text import digest, map_strings
 from react_agent.support.threads import start
 from react_agent.toolsets.mcp.config import ServerConfig, read_server, server_entries
-from react_agent.toolsets.protocol import ToolEnvironment, Toolset
+from react_agent.toolsets.protocol import ToolEnvironment
 
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts")
 
 
-class McpToolset(Toolset):
-    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        if not isinstance(item, Document) or (entries := server_entries(item)) is None:
-            return None
-        require_extra("mcp")
-        configs, tools = {}, []
-        for name, entry in entries.items():
-            with environment.skipping_failure(""):
-                configs[name] = read_server(name, entry, item.path, environment.env_vars)
-        for loading in [start(_tools_of, *server, environment) for server in configs.items()]:
-            with environment.skipping_failure(""):
-                tools += loading.result()
-        return tools
+def mcp_tools(document: Document, environment: ToolEnvironment) -> list[ReadyTool] | None:
+    if (entries := server_entries(document)) is None:
+        return None
+    require_extra("mcp")
+    configs, tools = {}, []
+    for name, entry in entries.items():
+        with environment.skipping_failure(""):
+            configs[name] = read_server(name, entry, document.path, environment.env_vars)
+    for loading in [start(_tools_of, *server, environment) for server in configs.items()]:
+        with environment.skipping_failure(""):
+            tools += loading.result()
+    return tools
 
 
 def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> list[ReadyTool]:
@@ -61,11 +60,9 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
             parameters = map_strings(expanding.parameters(tool.input_schema), mask)
             read_only = bool(tool.annotations and tool.annotations.read_only_hint)
             run = validated(parameters, partial(server.call, tool.name, environment.call_timeout))
-            description = mask(tool.description or "").strip()
+            about = mask(tool.description or "").strip()
             effect: Effect = "reads" if read_only else "writes"
-            tools.append(
-                ReadyTool(tool.name, run, parameters, description, effect=effect, **shared)
-            )
+            tools.append(ReadyTool(tool.name, run, parameters, about, effect=effect, **shared))
     return tools
 
 

@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from react_agent.support.threads import start
 from react_agent.toolsets.mcp.config import ServerConfig
 
-_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+_CERTIFICATES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _NOT_STREAMABLE = (400, 404, 405)  # The MCP specification says to try SSE after these.
 
 
@@ -68,8 +68,5 @@ class Transport:
 def _network_variables() -> dict[str, str]:
     """Return the proxy and certificate settings. The SDK gives a child almost no environment."""
     proxies = {f"{scheme}_proxy" for scheme in getproxies_environment()}
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name.lower() in proxies or name in _CERTIFICATE_VARIABLES
-    }
+    wanted = (name for name in os.environ if name.lower() in proxies or name in _CERTIFICATES)
+    return {name: os.environ[name] for name in wanted}

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from itertools import chain, zip_longest
+from operator import mul
 from typing import Any, NamedTuple
 
 from filelock import FileLock
@@ -74,7 +75,8 @@ class _SearchingStore(SqliteStore):
             texts = [item.value["content"] for item in items]
             order = Index(texts).ranked(query)
             if self._embeddings_name:
-                order = interleave(self._by_meaning(query, texts), order)
+                pairs = zip_longest(self._by_meaning(query, texts), order)  # They take turns.
+                order = [index for index in dict.fromkeys(chain(*pairs)) if index is not None]
             items = [items[index] for index in order]
         return items[:limit]
 
@@ -87,10 +89,12 @@ class _SearchingStore(SqliteStore):
         options: Any = {"check_embedding_ctx_length": False} if "openai:" in name else {}
         try:
             model = init_embeddings(name, **options)
-            return by_meaning(model.embed_query(query), self._vectors(model, texts))
-        except Exception as error:  # each provider has its own classes
+            wanted, notes = model.embed_query(query), self._vectors(model, texts)
+        except Exception as error:  # Each provider has its own classes.
             cause = one_line(self._env_vars.mask(str(error)))
             raise UsageError(f"REACT_AGENT_EMBEDDINGS={name} failed: {cause}") from None
+        cosines = [sum(map(mul, wanted, note)) / (math.hypot(*note) or 1) for note in notes]
+        return sorted(range(len(notes)), key=cosines.__getitem__, reverse=True)
 
     def _vectors(self, model: Embeddings, texts: Sequence[str]) -> list[list[float]]:
         keys = [digest([self._embeddings_name, text]) for text in texts]
@@ -104,16 +108,3 @@ class _SearchingStore(SqliteStore):
                 cursor.executemany("INSERT OR REPLACE INTO note_vectors VALUES (?, ?)", rows)
             known.update(rows)
         return [json.loads(known[key]) for key in keys]
-
-
-def by_meaning(query: Sequence[float], notes: Sequence[Sequence[float]]) -> list[int]:
-    def similarity(index: int) -> float:
-        product = sum(a * b for a, b in zip(query, notes[index], strict=True))
-        return product / (math.hypot(*notes[index]) or 1)
-
-    return sorted(range(len(notes)), key=similarity, reverse=True)
-
-
-def interleave(*rankings: Sequence[int]) -> list[int]:
-    """Merge rankings, so that the best of each is among the first."""
-    return [index for index in dict.fromkeys(chain(*zip_longest(*rankings))) if index is not None]

@@ -2,14 +2,13 @@
 
 import json
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.text import to_json
-from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -19,15 +18,6 @@ if TYPE_CHECKING:
 MAX_NOTE = 2000
 _RESULTS = 5
 _ACTIONS = ("create", "update", "delete")
-
-
-class Memory(NamedTuple):
-    name: str
-
-
-class MemoryToolset(Toolset):
-    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        return memory_tools(item.name, environment.env_vars) if isinstance(item, Memory) else None
 
 
 def open_notes(name: str, env_vars: EnvVars) -> "Notes":
@@ -45,11 +35,8 @@ def memory_tools(name: str, env_vars: EnvVars) -> list[ReadyTool]:
         notes = open_notes(name, env_vars)
         from langmem import create_manage_memory_tool, create_search_memory_tool
 
-        return (
-            notes,
-            create_manage_memory_tool(notes.namespace, store=notes.store),
-            create_search_memory_tool(notes.namespace, store=notes.store),
-        )
+        manage = create_manage_memory_tool(notes.namespace, store=notes.store)
+        return notes, manage, create_search_memory_tool(notes.namespace, store=notes.store)
 
     def manage(fields: Arguments) -> Result:
         notes, tool, _ = connect()
@@ -70,16 +57,14 @@ def memory_tools(name: str, env_vars: EnvVars) -> list[ReadyTool]:
         query = arguments.get("query", "")
         items = json.loads(connect()[2].invoke({"query": query, "limit": _RESULTS}))
         found = [{"id": item["key"], "content": item["value"]["content"]} for item in items]
-        return (
-            Result(to_json(found, compact=True)) if found else Result("", "empty", "memory_empty")
-        )
+        text = to_json(found, compact=True)
+        return Result(text) if found else Result("", "empty", "memory_empty")
 
     changes = object_schema(action="string", content="string", id="string")
     changes["properties"]["action"]["enum"] = list(_ACTIONS)
     common: dict[str, Any] = {"identity": name, "prepare": connect, "freezable": False}
+    writer = {"effect": "writes", "main_argument": "content"}
     return [
-        built_in_tool(
-            "manage_memory", manage, changes, effect="writes", main_argument="content", **common
-        ),
+        built_in_tool("manage_memory", manage, changes, **writer, **common),
         built_in_tool("search_memory", search, object_schema(query="string"), **common),
     ]

@@ -54,9 +54,8 @@ def _property(api: Any, schema: Place, name: str) -> Place:
         node = _at(api, place)
         if name in node.get("properties", ()):
             return (*place, "properties", name)
-        places += [
-            (*place, key, index) for key in ALTERNATIVES for index in range(len(node.get(key, ())))
-        ]
+        for key in ALTERNATIVES:
+            places += [(*place, key, index) for index in range(len(node.get(key, ())))]
         places += [(*place, "items")] if "items" in node else []
     raise LookupError(name)
 

@@ -1,16 +1,16 @@
 """Calling one operation over HTTP."""
 
-import json
 import re
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from email.message import Message
 from typing import Any
 
-from react_agent.core.tool import Arguments, Result, wrong_arguments
+from react_agent.core.tool import Arguments, Result
 from react_agent.support.errors import Unavailable
-from react_agent.support.text import to_json
-from react_agent.toolsets.openapi.styles import Parameter, as_text, escape, form_pairs, segment
+from react_agent.support.text import json_or_text, to_json
+from react_agent.toolsets.openapi.styles import Parameter, escape, form_pairs, segment, spelt
 
 MAX_REPLY_BYTES = 1_000_000
 
@@ -31,16 +31,16 @@ class Body:
         if self.media_type.startswith("multipart/") and isinstance(value, dict):
             return {"files": [part for pair in value.items() for part in self._parts(*pair)]}
         if "x-www-form-urlencoded" in self.media_type and isinstance(value, dict):
-            text = "&".join("=".join(pair) for item in value.items() for pair in self._pairs(*item))
+            text = "&".join(_form_fields(map(self._field, value, value.values())))
         else:
-            text = to_json(value) if "json" in self.media_type else as_text(value)
+            text = to_json(value) if "json" in self.media_type else spelt(value)
         return {"data": text.encode(), "headers": {"Content-Type": self.media_type}}
 
-    def _pairs(self, name: str, value: Any) -> list[tuple[str, str]]:
+    def _field(self, name: str, value: Any) -> tuple[Parameter, Any]:
         encoding = self.encodings.get(name, {})
         if isinstance(value, dict) and not encoding.keys() & {"style", "explode"}:
             encoding = {"contentType": "application/json"}
-        return form_pairs(Parameter.from_openapi(name, "query", encoding), value)
+        return Parameter.from_openapi(name, "query", encoding), value
 
     def _parts(self, name: str, value: Any) -> list[tuple[str, Any]]:
         declared = self.encodings.get(name, {}).get("contentType", "").partition(",")[0] or None
@@ -48,7 +48,7 @@ class Body:
         parts = []
         for item in value if isinstance(value, list) else [value]:
             media_type = "application/json" if isinstance(item, dict) else declared
-            parts.append((name, (file_name, as_text(item), media_type)))
+            parts.append((name, (file_name, spelt(item), media_type)))
         return parts
 
 
@@ -65,36 +65,24 @@ class Operation:
     def __call__(self, arguments: Arguments) -> Result:
         import requests
 
-        values = [
-            (parameter, arguments[name])
-            for name, parameter in self.parameters.items()
-            if arguments.get(name) is not None
-        ] + self.fixed
-
-        def at(place: str) -> list[tuple[Parameter, Any]]:
-            return [pair for pair in values if pair[0].place == place]
-
-        def joined(place: str, separator: str) -> str:
-            return separator.join(
-                "=".join(pair) for item in at(place) for pair in form_pairs(*item)
-            )
-
-        slots = {
-            parameter.name: segment(parameter, value, escape) for parameter, value in at("path")
-        }
+        given = (name for name in self.parameters if arguments.get(name) is not None)
+        values: dict[str, list[tuple[Parameter, Any]]] = defaultdict(list)
+        for parameter, value in (*((self.parameters[n], arguments[n]) for n in given), *self.fixed):
+            values[parameter.place].append((parameter, value))
+        slots = {each.name: segment(each, value, escape) for each, value in values["path"]}
         for name in re.findall(r"{(.+?)}", self.url):
             if not slots.get(name, "").strip("."):
-                return wrong_arguments([f"{name}: it must not be empty, or only dots."])
+                return Result.wrong_arguments(f"{name}: it must not be empty, or only dots.")
         options = self.body.request_options(arguments) if self.body else {}
-        headers = {p.name: segment(p, value, as_text) for p, value in at("header")}
-        headers |= options.pop("headers", {}) | (
-            {"Cookie": joined("cookie", "; ")} if at("cookie") else {}
-        )
+        headers = {each.name: segment(each, value, spelt) for each, value in values["header"]}
+        headers |= options.pop("headers", {})
+        if values["cookie"]:
+            headers["Cookie"] = "; ".join(_form_fields(values["cookie"]))
         try:
             with requests.request(
                 self.method,
                 re.sub(r"{(.+?)}", lambda slot: slots[slot[1]], self.url),
-                params=joined("query", "&"),
+                params="&".join(_form_fields(values["query"])),
                 headers={name: text.encode() for name, text in headers.items()},
                 timeout=self.timeout,
                 allow_redirects=False,  # The keys are for this server alone.
@@ -103,7 +91,7 @@ class Operation:
             ) as reply:
                 return self._result(reply.status_code, _read_text(reply))
         except requests.exceptions.InvalidHeader:
-            return wrong_arguments(["A header's value must be one line."])
+            return Result.wrong_arguments("A header's value must be one line.")
         except requests.RequestException as error:  # Its text holds the URL, which may hold a key.
             raise Unavailable(f"Its server did not answer ({type(error).__name__}).") from None
 
@@ -114,6 +102,10 @@ class Operation:
             raise Unavailable(f"HTTP {status}: {text}")
         hint = f" {self.login_hint}" if status == 401 else ""
         return Result(f"HTTP {status}: {text}{hint}", "failed", "tool_failed")
+
+
+def _form_fields(values: Iterable[tuple[Parameter, Any]]) -> list[str]:
+    return ["=".join(pair) for item in values for pair in form_pairs(*item)]
 
 
 def _read_text(reply: Any) -> str:
@@ -127,6 +119,5 @@ def _read_text(reply: Any) -> str:
     header["Content-Type"] = reply.headers.get("Content-Type", "")
     encoding = webencodings.lookup(header.get_content_charset("utf-8")) or webencodings.UTF8
     text: str = webencodings.decode(data, encoding)[0]
-    with suppress(ValueError, RecursionError):
-        return to_json(json.loads(text))  # A model reads 猫 better than its escape.
-    return text
+    parsed = json_or_text(text)
+    return text if parsed is text else to_json(parsed)  # A model reads 猫 better than its escape.

@@ -25,14 +25,14 @@ class Parameter(NamedTuple):
         return cls(name, place, style, declared.get("explode", style == "form"), as_json)
 
 
-def as_text(value: object) -> str:
-    return (
-        value if isinstance(value, str) else "" if value is None else to_json(value, compact=True)
-    )
+def spelt(value: object) -> str:
+    if isinstance(value, str | None):
+        return value or ""
+    return to_json(value, compact=True)
 
 
 def escape(value: object) -> str:
-    return quote(as_text(value), safe="")
+    return quote(spelt(value), safe="")
 
 
 def form_pairs(parameter: Parameter, value: Any) -> Pairs:

@@ -18,30 +18,28 @@ from react_agent.support.text import digest, one_line
 from react_agent.toolsets.openapi.overlay import overlay_actions
 from react_agent.toolsets.openapi.request import Body, Operation
 from react_agent.toolsets.openapi.styles import Parameter
-from react_agent.toolsets.protocol import ToolEnvironment, Toolset
+from react_agent.toolsets.protocol import ToolEnvironment
 
 _WRITES = ("post", "put", "patch", "delete")
 
 
-class OpenApiToolset(Toolset):
-    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        if not (isinstance(item, Document) and isinstance(item.content, dict)):
-            return None
-        if "swagger" in item.content:
-            raise UsageError(f"{item.path} is Swagger 2. Convert it to OpenAPI 3.")
-        if "openapi" not in item.content:
-            return None
-        failures = len(environment.failures)
-        try:
-            tools = list(_Api(item, environment).tools())
-        except (LookupError, TypeError, AttributeError) as error:
-            raise UsageError(f"{item.path} is not valid OpenAPI 3 ({error!r}).") from None
-        for failure in environment.failures[failures:]:
-            if isinstance(failure, RemoteReference) or not tools:
-                raise failure
-        if not tools:
-            raise UsageError(f"{item.path} has no GET operation. --allow-writes offers the others.")
-        return tools
+def openapi_tools(document: Document, environment: ToolEnvironment) -> list[ReadyTool] | None:
+    path, content = document
+    if isinstance(content, dict) and "swagger" in content:
+        raise UsageError(f"{path} is Swagger 2. Convert it to OpenAPI 3.")
+    if not (isinstance(content, dict) and "openapi" in content):
+        return None
+    failures = len(environment.failures)
+    try:
+        tools = list(_Api(document, environment).tools())
+    except (LookupError, TypeError, AttributeError) as error:
+        raise UsageError(f"{path} is not valid OpenAPI 3 ({error!r}).") from None
+    for failure in environment.failures[failures:]:
+        if isinstance(failure, RemoteReference) or not tools:
+            raise failure
+    if not tools:
+        raise UsageError(f"{path} has no GET operation. --allow-writes offers the others.")
+    return tools
 
 
 class _Api:
@@ -85,9 +83,7 @@ class _Api:
             effect="reads" if method == "get" else "writes",
         )
 
-    def _add_parameters(
-        self, operation: Operation, schema: dict[str, Any], levels: list[Located]
-    ) -> None:
+    def _add_parameters(self, operation: Operation, schema: Any, levels: list[Located]) -> None:
         declared = {}  # An operation's parameter overrides the path's of that name and place.
         for level, level_file in levels:
             for given in level.get("parameters", ()):
@@ -104,9 +100,7 @@ class _Api:
             required = place == "path" or given.get("required")
             _add_argument(schema, argument, shape, given | {"required": required})
 
-    def _add_body(
-        self, operation: Operation, schema: dict[str, Any], given: Any, file: Path | None
-    ) -> None:
+    def _add_body(self, operation: Operation, schema: Any, given: Any, file: Path | None) -> None:
         body, file = self._references.resolve(given, file)
         if not (kinds := body.get("content")):
             return
@@ -115,14 +109,7 @@ class _Api:
         shape = expanding.expand_references(content.get("schema", {}), self._references, file)
         shape = map_schemas(shape, _without_read_only)
         fields = shape.get("properties", {})
-        files = [
-            name
-            for name, field in fields.items()
-            if any(
-                p.get("format") == "binary" or "contentMediaType" in p
-                for p in nested_schemas(field)
-            )
-        ]
+        files = [name for name in fields if any(map(_is_file, nested_schemas(fields[name])))]
         if fields and not fields.keys() & schema["properties"].keys():
             schema["properties"] |= fields
             schema["required"] += shape.get("required", [])
@@ -130,10 +117,8 @@ class _Api:
             fields = {}
             _add_argument(schema, "body", shape, body)
         media_type = "application/json" if "*" in kind else kind
-        encodings = content.get("encoding", {})
-        operation.body = Body(
-            media_type, list(fields), bool(body.get("required")), encodings, files
-        )
+        encodings, is_required = content.get("encoding", {}), bool(body.get("required"))
+        operation.body = Body(media_type, list(fields), is_required, encodings, files)
 
     def _server(self, own_servers: list[Any] | None) -> str:
         """Return the operation's address, which is empty if nothing gives one."""
@@ -146,9 +131,8 @@ class _Api:
     def _credentials(self, operation: dict[str, Any]) -> Iterator[tuple[Parameter, str]]:
         """Yield the keys that the operation's security schemes ask for, and the fixed headers."""
         schemes = (self._api.get("components") or {}).get("securitySchemes") or {}
-        ways = operation.get(
-            "security", self._api.get("security", [{name: []} for name in schemes])
-        )
+        any_scheme: list[Any] = [{name: []} for name in schemes]
+        ways = operation.get("security", self._api.get("security", any_scheme))
         keys = ({name: self._key_for(name) for name in way} for way in ways if way)
         for name, key in next((way for way in keys if all(way.values())), {}).items():
             scheme = self._references.resolve(schemes[name], self._references.file).content
@@ -164,9 +148,8 @@ class _Api:
 
     def _key_for(self, scheme: str) -> str:
         prefix, name = f"REACT_AGENT_{self._service}", re.sub(r"\W+", "_", scheme).upper()
-        return (
-            self._env_vars.get(f"{prefix}_{name}_KEY") or self._env_vars.get(f"{prefix}_KEY") or ""
-        )
+        own_key = self._env_vars.get(f"{prefix}_{name}_KEY")
+        return own_key or self._env_vars.get(f"{prefix}_KEY") or ""
 
 
 def _add_argument(schema: dict[str, Any], name: str, shape: Any, declared: dict[str, Any]) -> None:
@@ -174,6 +157,10 @@ def _add_argument(schema: dict[str, Any], name: str, shape: Any, declared: dict[
     schema["properties"][name] = (shape if isinstance(shape, dict) else {}) | described
     if declared.get("required"):
         schema["required"].append(name)
+
+
+def _is_file(schema: Any) -> bool:
+    return schema.get("format") == "binary" or "contentMediaType" in schema
 
 
 def _without_read_only(schema: dict[str, Any]) -> dict[str, Any]:
@@ -188,6 +175,5 @@ def _without_read_only(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _first_url(servers: list[Any] | None) -> str:
     first = (servers or [{"url": ""}])[0]
-    return re.sub(
-        r"{(.+?)}", lambda slot: str(first["variables"][slot[1]]["default"]), first["url"]
-    )
+    variables = first.get("variables")
+    return re.sub(r"{(.+?)}", lambda slot: str(variables[slot[1]]["default"]), first["url"])

@@ -5,15 +5,7 @@ from collections.abc import Callable
 from inspect import Parameter
 from typing import Annotated, Any, get_args, get_origin
 
-from react_agent.core.tool import (
-    Arguments,
-    Observation,
-    ReadyTool,
-    Result,
-    validated,
-    wrong_arguments,
-)
-from react_agent.files.revisions import function_revision, source_hash
+from react_agent.core.tool import Arguments, Observation, ReadyTool, Result, validated
 from react_agent.prompting.listing import Renderer
 from react_agent.schemas import expanding
 from react_agent.schemas.walking import object_schema
@@ -24,18 +16,12 @@ from react_agent.support.text import one_line, to_json
 def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyTool:
     key = getattr(function, "__name__", type(function).__name__)
     docstring, parameters = inspect.getdoc(function) or "", _parameters(function)
-    code: dict[str, Any] = {
-        "identity": source_hash(function),
-        "revision": function_revision(function),
-    }
     if parameters is None or (_is_one_text(parameters) and not renderer.name_lone_argument):
-        return ReadyTool(
-            key,
-            lambda arguments: as_result(function(arguments.get("input", ""))),
-            object_schema(input="string"),
-            docstring,
-            **code,
-        )
+
+        def run_on_text(arguments: Arguments) -> Result:
+            return as_result(function(arguments.get("input", "")))
+
+        return ReadyTool(key, run_on_text, object_schema(input="string"), docstring)
     from pydantic import PydanticUserError, ValidationError
 
     summary, about = _split(docstring)
@@ -51,19 +37,16 @@ def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyT
         try:
             checked = vars(model.model_validate(arguments)).values()
         except ValidationError as error:  # A type may have rules that its schema cannot state.
-            return wrong_arguments(
-                [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()]
-            )
+            causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
+            return Result.wrong_arguments(*causes)
         values = list(zip(parameters, checked, strict=True))
         by_place = [value for part, value in values if part.kind != Parameter.KEYWORD_ONLY]
-        by_name = {
-            part.name: value for part, value in values if part.kind == Parameter.KEYWORD_ONLY
-        }
+        by_name = {part.name: value for part, value in values if part.kind == part.KEYWORD_ONLY}
         return as_result(function(*by_place, **by_name))
 
     # Where the prompt does not list a lone text argument, the docstring keeps its words on it.
     is_listed = renderer.show_every_description or not _is_one_text(parameters)
-    return ReadyTool(key, validated(shape, run), shape, summary if is_listed else docstring, **code)
+    return ReadyTool(key, validated(shape, run), shape, summary if is_listed else docstring)
 
 
 def as_result(value: object) -> Result:
@@ -95,11 +78,8 @@ def _parameters(function: Callable[..., object]) -> list[Parameter] | None:
 
 
 def _is_one_text(parameters: list[Parameter]) -> bool:
-    return (
-        len(parameters) == 1
-        and parameters[0].kind != Parameter.KEYWORD_ONLY
-        and _type(parameters[0], lone=True)[0] in (str, str | None)
-    )
+    is_lone = len(parameters) == 1 and parameters[0].kind != Parameter.KEYWORD_ONLY
+    return is_lone and _type(parameters[0], lone=True)[0] in (str, str | None)
 
 
 def _type(part: Parameter, *, lone: bool) -> tuple[Any, str | None]:
@@ -112,7 +92,7 @@ def _type(part: Parameter, *, lone: bool) -> tuple[Any, str | None]:
     if kind is not Parameter.empty and not isinstance(kind, str):
         return kind, None
     if type(part.default) in (int, float, bool) and kind is Parameter.empty:
-        return (float if type(part.default) is float else type(part.default)), None
+        return type(part.default), None
     return (str if lone or isinstance(part.default, str) or kind == "str" else Any), None
 
 
@@ -122,15 +102,12 @@ def _model(parameters: list[Parameter], about: dict[str, str]) -> Any:
     fields: dict[str, Any] = {}
     for at, part in enumerate(parameters):
         kind, description = _type(part, lone=len(parameters) == 1)
-        described: dict[str, Any] = (
-            {"description": text} if (text := description or about.get(part.name)) else {}
-        )
+        text = description or about.get(part.name)
+        described: dict[str, Any] = {"description": text} if text else {}
         # Under an alias, since a model's own attributes take names such as `schema` and `json`.
         annotated: Any = Annotated[kind, Field(alias=part.name, **described)]
-        fields[f"argument{at}"] = (
-            annotated,
-            ... if part.default is Parameter.empty else part.default,
-        )
+        default = ... if part.default is Parameter.empty else part.default
+        fields[f"argument{at}"] = annotated, default
     config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
     return create_model("Arguments", __config__=config, **fields)
 

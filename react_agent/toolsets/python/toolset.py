@@ -3,19 +3,15 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 from react_agent.core.tool import Arguments, Effect, Inputs, ReadyTool, Result, Values, validated
 from react_agent.files.code import load_code
-from react_agent.files.documents import Document, is_file
 from react_agent.files.revisions import function_revision, source_hash
+from react_agent.prompting.listing import Renderer
 from react_agent.schemas import expanding
 from react_agent.support.errors import UsageError, unknown
-from react_agent.toolsets.protocol import ToolEnvironment, Toolset
 from react_agent.toolsets.python.function import as_result, function_tool
-
-if TYPE_CHECKING:
-    from langchain_core.tools import BaseTool
 
 
 @dataclass(frozen=True)
@@ -37,19 +33,12 @@ class Tool:
             raise unknown("effect", self.effect, ("reads", "writes"))
 
 
-UserTool: TypeAlias = "Callable[..., object] | BaseTool | Tool"
+def python_tools(given: Any, renderer: Renderer) -> list[ReadyTool]:
+    """Load a function, a LangChain tool, a `Tool`, a list of these, or a file that has them."""
+    return _from_file(given, renderer) if isinstance(given, str) else _load(given, renderer)
 
 
-class PythonToolset(Toolset):
-    kinds = ("FILE.py", "FILE.py:NAME")
-
-    def load(self, item: object, environment: ToolEnvironment) -> list[ReadyTool] | None:
-        if isinstance(item, str):
-            return _from_file(item, environment) if is_file(item) else None
-        return None if isinstance(item, Document) else _load(item, environment)
-
-
-def _from_file(reference: str, environment: ToolEnvironment) -> list[ReadyTool]:
+def _from_file(reference: str, renderer: Renderer) -> list[ReadyTool]:
     code = load_code(reference)
     named = code.named or {
         name: value
@@ -59,12 +48,10 @@ def _from_file(reference: str, environment: ToolEnvironment) -> list[ReadyTool]:
         and _is_defined_in(value, code.module.__name__)
     }
     if not named:
-        raise UsageError(
-            f"{reference} defines no public function. Name one, as in {reference}:NAME."
-        )
+        raise UsageError(f"{reference} defines no public function. Name one: {reference}:NAME.")
     found = []
     for key, value in named.items():
-        for tool in _load(value, environment):
+        for tool in _load(value, renderer):
             if not isinstance(value, list | tuple):
                 name = tool.key if _is_langchain(getattr(value, "function", value)) else key
                 tool = replace(tool, key=key, name="" if name == key else name)
@@ -75,35 +62,30 @@ def _from_file(reference: str, environment: ToolEnvironment) -> list[ReadyTool]:
 def _is_defined_in(value: Any, module: str) -> bool:
     if isinstance(value, Tool) or (_is_langchain(value) and not isinstance(value, type)):
         return True
-    return (
-        inspect.isfunction(inspect.unwrap(value) if callable(value) else None)
-        and value.__module__ == module
-    )
+    is_function = callable(value) and inspect.isfunction(inspect.unwrap(value))
+    return is_function and value.__module__ == module
 
 
 def _is_langchain(value: object) -> bool:
     return hasattr(value, "tool_call_schema")
 
 
-def _load(given: Any, environment: ToolEnvironment) -> list[ReadyTool]:
+def _load(given: Any, renderer: Renderer) -> list[ReadyTool]:
     if isinstance(given, list | tuple):
-        return [tool for item in given for tool in _load(item, environment)]
+        return [tool for item in given for tool in _load(item, renderer)]
     if isinstance(given, Tool):
-        wrapped = _load(given.function, environment)
-        stated = {
-            name: value for name, value in vars(given).items() if value and name != "function"
-        }
-        return [replace(tool, **stated) for tool in wrapped]
-    if not (_is_langchain(given) or callable(given)):
-        raise UsageError(
-            f"A tool must be a function or a LangChain tool, not {type(given).__name__}."
-        )
-    tool = (
-        _langchain_tool(given)
-        if _is_langchain(given)
-        else function_tool(given, environment.prompts.renderer)
-    )
-    return [replace(tool, needs_description=True)]
+        stated = {k: value for k, value in vars(given).items() if value and k != "function"}
+        return [replace(tool, **stated) for tool in _load(given.function, renderer)]
+    if _is_langchain(given):
+        tool = _langchain_tool(given)
+        code = getattr(given, "func", None) or getattr(given, "coroutine", None) or type(given)
+    elif callable(given):
+        tool, code = function_tool(given, renderer), given
+    else:
+        kind = type(given).__name__
+        raise UsageError(f"A tool must be a function or a LangChain tool, not {kind}.")
+    identity, revision = source_hash(code), function_revision(code)
+    return [replace(tool, identity=identity, revision=revision, needs_description=True)]
 
 
 def _langchain_tool(tool: Any) -> ReadyTool:
@@ -117,14 +99,11 @@ def _langchain_tool(tool: Any) -> ReadyTool:
     declared = convert_to_openai_function(tool)["parameters"]
     parameters = expanding.parameters(declared)
     has_one_argument = len(parameters["properties"]) == 1  # It is shown as LangChain spells it.
-    code = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or type(tool)
     return ReadyTool(
         tool.name,
         validated(parameters, run),
         declared if has_one_argument else parameters,
         tool.description,
-        identity=source_hash(code),
-        revision=function_revision(code),
         return_direct=tool.return_direct,
         labels={"tags": tool.tags, "metadata": tool.metadata},
         schema_is_final=has_one_argument,

@@ -26,11 +26,7 @@ def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grou
     if run.book:  # Then a fact is taken to be about that book, unless the answer names another.
         books += [b for b in run.wrong_hits if sentences.work(b) != sentences.work(run.book)]
     check = _AnswerCheck(run.answer or "", [turn.question for turn in turns], books, others)
-    doubted = (
-        c
-        for c in check.claims
-        if is_all_books or c.value or c.kind or c.holders or check.statements[c].role
-    )
+    doubted = check.claims if is_all_books else filter(check.is_about_a_book, check.claims)
     unsupported = list(dict.fromkeys(claim.text for claim in doubted if not check.holds(claim)))
     omitted = list(check.omitted(run.question)) if is_all_books else []
     is_after_a_miss = [step.outcome for step in run.steps if step.tool][-1:] == ["empty"]
@@ -52,13 +48,15 @@ class _AnswerCheck:
         self._question = Given(*(AnswerText(question).plain for question in questions))
         self._blurbs = "\n".join(f"{b.title} {b.description or ''} {b.subjects}" for b in books)
         self.claims = _claims_in(text, books)
-        self.claims += names.find(
-            text, books, [c for c in self.claims if c.holders and not c.value]
-        )
+        known_names = [claim for claim in self.claims if claim.holders and not claim.value]
+        self.claims += names.find(text, books, known_names)
         self.claims.sort(key=lambda claim: claim.start)
         named = (sentences.books_named(_claims_in(AnswerText(q), books)) for q in questions[::-1])
         self._asked = next(filter(None, named), [])  # Those of the latest question that names any.
         self.statements = sentences.read(text, self.claims, self._asked)
+
+    def is_about_a_book(self, claim: Claim) -> bool:
+        return bool(claim.value or claim.kind or claim.holders or self.statements[claim].role)
 
     def holds(self, claim: Claim) -> bool:
         statement = self.statements[claim]

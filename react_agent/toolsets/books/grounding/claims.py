@@ -52,15 +52,10 @@ class AnswerText:
         self.rest = self.rest[:start] + mark * (end - start) + self.rest[end:]
 
     def take(
-        self,
-        start: int,
-        end: int,
-        kind: str | None,
-        holders: Holders = (),
-        value: Value | None = None,
+        self, start: int, end: int, kind: str | None, held: Holders = (), value: Value | None = None
     ) -> Claim:
         self.blank_out(start, end)
-        return Claim(self.plain[start:end], start, end, kind, holders, value)
+        return Claim(self.plain[start:end], start, end, kind, held, value)
 
 
 def known_values(text: AnswerText, books: Sequence[Book]) -> list[Claim]:

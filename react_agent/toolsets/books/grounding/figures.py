@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from react_agent.books import titles
 from react_agent.books.book import Book
+from react_agent.books.resolver import edition_of, stated_volume
 from react_agent.engines.checks.answer import totals_of
 from react_agent.engines.checks.given import Given
 from react_agent.language.numbers import number_value
@@ -50,21 +50,13 @@ def find(text: AnswerText, books: Sequence[Book]) -> Iterator[Claim]:
             continue
         held = tuple(holders(kind, value.number, f"{before[-9:]}#{unit}#{after[len(unit) :][:20]}"))
         if value.dates and not kind:
-            dated = tuple(
-                (book, "date")
-                for book in books
-                if Given(book.published or "").has(value._replace(number=None))
-            )
-            if (
-                dated
-                or value.number is None
-                or after[:1] == "年"
-                or re.search(r"\b(in|since) $", before)
-            ):
+            date = value._replace(number=None)
+            dated = tuple((book, "date") for book in books if Given(book.published or "").has(date))
+            is_a_year = after[:1] == "年" or re.search(r"\b(in|since) $", before)
+            if dated or is_a_year or value.number is None:
                 kind, held = "date", dated
-        yield text.take(
-            value.start, value.end + len(unit), None if kind == "books" else kind, held, value
-        )
+        kind = None if kind == "books" else kind
+        yield text.take(value.start, value.end + len(unit), kind, held, value)
 
 
 def is_worked_out(claim: Claim, books: Sequence[Book]) -> bool:
@@ -81,30 +73,23 @@ def _field_of(before: str, after: str) -> tuple[str | None, str]:
     for field, (words, _) in _FIELDS.items():
         if unit := re.match(f"(?i)[ -]?(?:{words})", after):
             return field, unit[0]
-    labelled = (
-        name for name, (_, words) in _FIELDS.items() if re.search(f"(?i)(?:{words})$", before)
-    )
+    labelled = (name for name in _FIELDS if re.search(f"(?i)(?:{_FIELDS[name][1]})$", before))
     return next(labelled, None), ""
 
 
 def _figures(book: Book, books_in_hand: int, around: str) -> dict[str, set[object]]:
-    parts, price = titles.split(book.title), book.price
-    amount = price and (
-        price.with_tax if price.with_tax and re.search(_WITH_TAX, around) else price.amount
-    )
-    named = [
-        code
-        for code, signs in _CURRENCIES.items()
-        if re.search(f"(?i)(?:{signs}) ?#|# ?(?:{signs})", around)
-    ]
+    price, prices = book.price, set[object]()
+    signs = {code: f"(?i)(?:{sign}) ?#|# ?(?:{sign})" for code, sign in _CURRENCIES.items()}
+    named = [code for code in signs if re.search(signs[code], around)]
+    if price and named in ([], [price.currency]):
+        with_tax = re.search(_WITH_TAX, around) and price.with_tax
+        prices.add(Decimal(str(with_tax or price.amount)))
     return {
-        "price": {Decimal(str(amount))} if price and named in ([], [price.currency]) else set(),
+        "price": prices,
         "pages": {book.pages or ""},
         "ndc": {number_value(book.ndc or "")},
-        "volume": {number_value(titles.value(titles.VOLUME, book.volume or parts.volume) or "")},
-        "edition": {
-            number_value(titles.value(titles.EDITION, book.edition or parts.edition) or "")
-        },
+        "volume": {number_value(stated_volume(book) or "")},
+        "edition": {number_value(edition_of(book) or "")},
         "people": {len(book.authors), len(book.translators) or ""},
         "books": set(range(1, books_in_hand + 1)),
     }

@@ -52,27 +52,13 @@ def quoted(text: AnswerText, books: Sequence[Book]) -> Iterator[Claim]:
         said, is_key = text.plain[start:end], text.rest[match.end() :].lstrip(" ").startswith(":")
         left = text.rest[start:end].replace(TAKEN, "")
         is_figure = not re.search(r"[^\d\W年月日円]", left) and TAKEN not in match[0]
-        if (
-            not fold(left)
-            or is_figure
-            or (is_key and said.isascii())
-            or is_everyday(said)
-            or _is_gloss(text, *match.span())
-        ):
+        is_no_title = not fold(left) or is_figure or (is_key and said.isascii())
+        if is_no_title or is_everyday(said) or _is_gloss(text, *match.span()):
             continue
-        pieces = [fold(piece) for piece in re.split(r"\.\.\.", said)]
-        holders = tuple(
-            (book, "title")
-            for book in books
-            if is_title_of(said, book)
-            or (len(pieces) > 1 and all(p in fold(book.title) for p in pieces))
-        )
-        resembles = any(
-            fold(said) in fold(b.title) or fold(b.main_title) in fold(said) for b in books
-        )
-        yield text.take(
-            start, end, "title" if holders else "lookalike" if resembles else None, holders
-        )
+        holders = tuple((book, "title") for book in books if _is_short_title(said, book))
+        resembles = (fold(said) in fold(b.title) or fold(b.main_title) in fold(said) for b in books)
+        kind = "title" if holders else "lookalike" if any(resembles) else None
+        yield text.take(start, end, kind, holders)
 
 
 def find(text: AnswerText, books: Sequence[Book], values: Sequence[Claim]) -> list[Claim]:
@@ -81,22 +67,21 @@ def find(text: AnswerText, books: Sequence[Book], values: Sequence[Claim]) -> li
         if _is_gloss(text, start, end):
             continue
         # A name that runs on from a known one is another name, as Dune Messiah is not Dune.
-        touching = [
-            c
-            for c in values
-            if c.kind != "isbn" and text.plain[c.end : start] in ("", " ") and c.end <= start
-        ]
+        before = (c for c in values if c.kind != "isbn" and c.end <= start)
+        touching = next((c for c in before if text.plain[c.end : start] in ("", " ")), None)
         name = _HONORIFIC.sub("", text.plain[start:end])
-        is_longer = (
-            touching
-            and not _short_for(name, books)
-            and name.isascii() == touching[0].text.isascii()
-        )
-        if is_longer:
-            claims.append(text.take(touching[0].start, end, "lookalike"))
+        holders = _short_for(name, books)
+        if touching and not holders and name.isascii() == touching.text.isascii():
+            claims.append(text.take(touching.start, end, "lookalike"))
         else:
-            claims.append(text.take(start, start + len(name), None, _short_for(name, books)))
+            claims.append(text.take(start, start + len(name), None, holders))
     return claims
+
+
+def _is_short_title(said: str, book: Book) -> bool:
+    pieces = [fold(piece) for piece in said.split("...")]
+    is_elided = len(pieces) > 1 and all(piece in fold(book.title) for piece in pieces)
+    return is_elided or is_title_of(said, book)
 
 
 def _latin(text: AnswerText) -> Iterator[tuple[int, int]]:
@@ -106,19 +91,13 @@ def _latin(text: AnswerText) -> Iterator[tuple[int, int]]:
         if not named:
             continue
         start, end = match.start() + named[0].start(), match.start() + named[-1].end()
-        opens_sentence = re.search(
-            r"(?:^|[.!?\n] *|^\W+|\n\W+)\Z",
-            text.rest[max(start - 10, 0) : start].replace(TAKEN, "x"),
-        )
+        before = text.rest[max(start - 10, 0) : start].replace(TAKEN, "x")
+        opens_sentence = re.search(r"(?:^|[.!?\n] *|^\W+|\n\W+)\Z", before)
         # Any word has a capital there, so it is a name only where the sentence treats it as one.
         is_alone = not re.match(r",? [a-z]|[:,!]| [-—–]|[.] +\S", text.rest[end:])
         is_label = opens_sentence and text.rest[match.end() :].startswith(":")
-        if (
-            (len(named) > 1 and not is_label)
-            or not opens_sentence
-            or is_alone
-            or cues.role(text.rest, start, end)
-        ):
+        is_full_name = len(named) > 1 and not is_label
+        if is_full_name or is_alone or not opens_sentence or cues.role(text.rest, start, end):
             yield start, end
 
 
@@ -129,12 +108,10 @@ def _japanese(text: AnswerText, books: Sequence[Book]) -> Iterator[tuple[int, in
         if not run or is_everyday(run):
             continue
         stem = _HONORIFIC.sub("", run)
-        is_cut_short = len(stem) > 1 and any(
-            name.startswith(stem) and not name.endswith(("社", "出版")) for name in known
-        )
-        fills_a_role = cues.role(text.rest, start, end) and re.match(
-            rf"です|さん|[。\n|)]|$|[、と]{TAKEN}", text.rest[end:]
-        )
+        longer = (name for name in known if name.startswith(stem) and len(stem) > 1)
+        is_cut_short = any(not name.endswith(("社", "出版")) for name in longer)
+        ends_there = re.match(rf"です|さん|[。\n|)]|$|[、と]{TAKEN}", text.rest[end:])
+        fills_a_role = ends_there and cues.role(text.rest, start, end)
         is_institution = len(run) > 2 and _INSTITUTION.search(run)
         if is_cut_short or fills_a_role or is_institution or (run[1:] and has_proper_noun(run)):
             yield start, end
@@ -156,9 +133,8 @@ def _short_for(name: str, books: Sequence[Book]) -> Holders:
         )
         return spelt and parts[-1] in words
 
-    return tuple(
-        (book, role) for book in books for role, full in people(book) if words and fits(full, book)
-    )
+    credits = ((book, role, full) for book in books for role, full in people(book))
+    return tuple((book, role) for book, role, full in credits if words and fits(full, book))
 
 
 def _is_gloss(text: AnswerText, start: int, end: int) -> bool:
@@ -167,10 +143,7 @@ def _is_gloss(text: AnswerText, start: int, end: int) -> bool:
     neighbour = text.plain[opened.start()] if opened else ""
     if glossed := _GLOSSED.match(text.rest, end):
         neighbour = text.plain[glossed.start() + glossed[0].index(TAKEN)]
-    if not neighbour or (
-        opened and cues.role(text.rest, start, end, window=start - opened.start())
-    ):
-        return False
-    return neighbour.isascii() != text.plain[start:end].strip('"').isascii() or bool(
-        opened and re.fullmatch("[ァ-ヺー・ ]+", text.plain[start:end])
-    )
+    has_role = opened and cues.role(text.rest, start, end, window=start - opened.start())
+    is_reading = opened and re.fullmatch("[ァ-ヺー・ ]+", text.plain[start:end])
+    is_other_script = neighbour.isascii() != text.plain[start:end].strip('"').isascii()
+    return bool(neighbour and not has_role and (is_reading or is_other_script))

@@ -30,10 +30,8 @@ def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[C
         inside, sentence = _between(claims, start, end), text.rest[start:end]
         is_one_clause = _IN_TURN.search(sentence) or sentence.lstrip().startswith("|")
         clauses = [(start, end)] if is_one_clause else _spans(_CLAUSE_END, text.rest, start, end)
-        named, titled = (
-            books_named(inside),
-            [c for c in inside if c.kind == "title" or not c.holders],
-        )
+        named = books_named(inside)
+        titled = [claim for claim in inside if claim.kind == "title" or not claim.holders]
         in_turn = dict(_in_turn(inside)) if _IN_TURN.search(sentence) else {}
         # A title may come after what is said of it.
         subject, together = named or subject, list[Book]()

@@ -1,0 +1,51 @@
+"""The flags that several commands share, and how `--help` groups a command's flags."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+from typer.core import TyperCommand
+
+from react_agent.cli.output import show_notices
+
+
+class GroupedCommand(TyperCommand):
+    """A command whose plain-text help lists the options under their `rich_help_panel`."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}
+        for each in self.get_params(ctx):
+            group = getattr(each, "rich_help_panel", None) or "Options"
+            title = "Arguments" if each.param_type_name == "argument" else group
+            if record := each.get_help_record(ctx):
+                sections.setdefault(title, []).append(record)
+        for title in filter(sections.get, sections):
+            with formatter.section(title):
+                formatter.write_dl(sections[title])
+
+
+def use_env_file(path: str | Path | None) -> str | Path | None:
+    """Tell the writers of files, since they keep their hashes in the data folder."""
+    from react_agent.files.output import env_file
+
+    env_file.set(path)
+    return path
+
+
+def _show_notices(verbose: bool) -> bool:
+    show_notices(verbose=verbose)
+    return verbose
+
+
+_ENV_FILE = "Keys and other variables. Default: .env."
+_VERBOSE = "Show on stderr what MCP servers say and, for one question, each step."
+
+EnvFile = Annotated[Path | None, Option(metavar="FILE", help=_ENV_FILE, callback=use_env_file)]
+Verbose = Annotated[bool, Option("--verbose", "-v", help=_VERBOSE, callback=_show_notices)]
+Fresh = Annotated[bool, Option("--fresh", help="Run everything again.")]
+Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
+Sources = Annotated[str, Option(metavar="LIST", help="In the order to ask.")]
+Fields = Annotated[str | None, Option(metavar="LIST", help="isbn, title, price_with_tax, …")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")]
+Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's, if it is misread.")]
