@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # `X as X` tells a type checker that the name is public.
     from react_agent.lab.api import run_experiment as run_experiment
     from react_agent.support.errors import ReplayMismatch as ReplayMismatch
     from react_agent.support.errors import UsageError as UsageError
-    from react_agent.toolsets.python.toolset import Tool as Tool
+    from react_agent.toolsets.python import Tool as Tool
 
 _MODULES = {
     "Agent": "agent.agent",
@@ -29,7 +29,7 @@ _MODULES = {
     "Run": "core.run",
     "Status": "core.run",
     "Step": "core.run",
-    "Tool": "toolsets.python.toolset",
+    "Tool": "toolsets.python",
     "UsageError": "support.errors",
     "create_executor": "agent.executor",
     "find": "books.finder",

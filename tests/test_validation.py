@@ -3,7 +3,7 @@
 import pytest
 
 from react_agent.core.tool import Result, validated
-from react_agent.schemas.expanding import parameters
+from react_agent.schemas.references import parameters
 from react_agent.schemas.walking import for_tool_calling
 
 

@@ -1,23 +1,24 @@
 """The Python interface: options as keywords, questions in, Runs out."""
 
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial, wraps
 from pathlib import Path
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Self
 
 from react_agent.agent import asking, replaying
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, Options, check_option_names
 from react_agent.agent.replaying import recorded_options
-from react_agent.agent.streaming import stream
 from react_agent.core.history import History
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run, Step
 from react_agent.engines.session import OnStep
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.event_loops import call_back, in_thread
-from react_agent.support.threads import Cancellation, as_finished
+from react_agent.support.threads import Cancellation, as_finished, start
 
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable, RunnableConfig
@@ -185,3 +186,32 @@ class Agent(Options):
 
 def _calling(on_step: Callable[[Step], object] | None) -> OnStep | None:
     return partial(call_back, on_step) if on_step else None
+
+
+def stream(ask: Callable[..., Run], stop: Cancellation) -> Generator[Step | Run, None, None]:
+    """Yield each step, and then the Run. The run waits for its reader, and stops if that leaves."""
+    queue: SimpleQueue[tuple[Step, Future[None]] | None] = SimpleQueue()
+    written: list[Step] = []
+    sent = 0
+
+    def on_step(step: Step) -> None:
+        nonlocal sent
+        if not any(step is other for other in written):
+            written.append(step)
+        while sent < len(written) and (written[sent].outcome or not written[sent].tool):
+            read: Future[None] = Future()
+            queue.put((written[sent].frozen(), read))
+            sent += 1
+            stop.wait_for(read)
+
+    running = start(lambda: ask(on_step=on_step, cancellation=stop))
+    running.add_done_callback(lambda _: queue.put(None))
+    try:
+        for step, read in iter(queue.get, None):
+            yield step
+            read.set_result(None)
+        run = running.result()
+        yield from (step.frozen() for step in run.steps[sent:])  # Their tools gave no result.
+        yield run
+    finally:
+        stop.cancel()

@@ -88,7 +88,7 @@ def ready_model(
 
 def run_session(agent: LoadedAgent, session: Session, config: Any = None) -> Run:
     """Run the engine to the end. A timeout or a failure of the model becomes the Run's status."""
-    from react_agent.engines.handlers import config_on_callers_loop
+    from react_agent.engines.adapters import config_on_callers_loop
 
     run_engine = load_engine(session.setup)
     try:

@@ -10,8 +10,8 @@ from react_agent.agent.asking import ready_model
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, Options, Trait, check_option_names, options_that
 from react_agent.agent.toolbox import tools_alone
-from react_agent.engines.langchain_tool import text_tools
-from react_agent.engines.react.executor import build_executor
+from react_agent.engines.adapters import text_tools
+from react_agent.engines.react.loop import build_executor
 from react_agent.models.protocol import ModelOption
 from react_agent.prompting.langchain_template import extra_variables
 from react_agent.support.errors import UsageError, unknown

@@ -14,7 +14,7 @@ from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
 from react_agent.toolsets import registry
-from react_agent.toolsets.protocol import ToolEnvironment
+from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.registry import select_tools
 
 

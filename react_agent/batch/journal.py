@@ -12,8 +12,8 @@ from typing import IO, Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from react_agent.core import shared_texts
-from react_agent.core.run import FORMAT, Run, Status
+from react_agent.core import recording
+from react_agent.core.run import FORMAT, PACKED_FORMAT, Run, Status
 from react_agent.files.reading import check_format
 from react_agent.files.writing import create, replacing
 from react_agent.support.errors import UsageError
@@ -81,11 +81,11 @@ class Journal:
         with self._lock:
             self._file.seek(self.entries[key].offset)
             line = self._file.readline()
-        return Run.from_dict(shared_texts.unpacked(json.loads(line), self.path))
+        return Run.from_dict(recording.unpacked(json.loads(line), self.path))
 
     def _line(self, run: Run) -> bytes:
         data = run.to_dict()
-        data = shared_texts.packed(data, self.path) if self._shares_texts else data
+        data = recording.packed(data, self.path) if self._shares_texts else data
         return to_json(data).encode() + b"\n"
 
     def _index(self, run: Run, offset: int) -> None:
@@ -149,8 +149,8 @@ def _own_run(line: bytes, path: Path) -> Run | None:
     data = json_or_text(line)
     if not (isinstance(data, dict) and data.get("key") and "steps" in data):
         return None
-    check_format(data.get("format"), shared_texts.FORMAT, path)
-    return Run.from_dict(shared_texts.unpacked(data, path))
+    check_format(data.get("format"), PACKED_FORMAT, path)
+    return Run.from_dict(recording.unpacked(data, path))
 
 
 def _is_torn(line: bytes, *, alone: bool) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from react_agent.files.reading import read_bytes
-from react_agent.schemas.expanding import MAX_NESTING
+from react_agent.schemas.references import MAX_NESTING
 from react_agent.sheets import lists
 from react_agent.sheets.results import Block
 from react_agent.sheets.sheet import column_named, read_sheet

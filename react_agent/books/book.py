@@ -1,4 +1,4 @@
-"""A bibliographic record."""
+"""A bibliographic record, and the fields of it that `--fields` can name."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from react_agent.older_releases import records as older_records
+from react_agent.support.errors import unknown
 
 CREDITS = {
     "openbd": "openBD",
@@ -19,6 +20,19 @@ CREDITS = {
 _CONSUMPTION_TAX = 10  # In percent. Books do not get the reduced rate.
 _TAX_SINCE = "2019-10"
 _AFTER_MAIN_TITLE = re.compile(r" [:=] |: |\. (?=\d|第|Vol)")
+
+# These are what `fill` adds unless it is told otherwise. Scripts may count them.
+USUAL_FIELDS = (
+    *("isbn", "title", "authors", "publisher", "published", "price", "currency", "tax_included"),
+    *("pages", "series", "volume", "title_reading", "ndc", "subjects", "edition", "description"),
+    "translators",
+)
+FIELDS = (*USUAL_FIELDS, "year", "cover", "price_with_tax")
+_ALWAYS_GIVEN = ("input", "status", "source", "message")
+_MADE_FROM = {
+    "year": "published",
+    **dict.fromkeys(("currency", "tax_included", "price_with_tax"), "price"),
+}
 
 
 @dataclass(frozen=True)
@@ -141,3 +155,25 @@ def credited(people: Sequence[Person]) -> dict[str, Any]:
 def with_lists(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Make a record's dict, with a list for each tuple, as it would come back from JSON."""
     return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
+
+
+def read_fields(fields: str | None) -> list[str]:
+    asked = [name.strip().lower() for name in (fields or "").split(",") if name.strip()]
+    for name in asked:
+        if name not in (*FIELDS, *_ALWAYS_GIVEN):
+            raise unknown("field", name, FIELDS)
+    return [name for name in dict.fromkeys(asked) if name in FIELDS]
+
+
+def attributes_for(fields: Iterable[str]) -> set[str]:
+    """Return what a Book must have to give these fields."""
+    return {_MADE_FROM.get(name, name) for name in fields}
+
+
+def cells(book: Book | None) -> dict[str, object]:
+    if not book:
+        return {}
+    lists = {"authors": book.authors, "subjects": book.subjects, "translators": book.translators}
+    price = vars(book.price) | {"price": book.price.amount} if book.price else {}
+    derived = {"year": book.year, "price_with_tax": book.price_with_tax}
+    return vars(book) | {name: "; ".join(texts) for name, texts in lists.items()} | price | derived

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from react_agent.books import isbn as isbns
 from react_agent.books import query, titles
-from react_agent.books.book import Book, Person
-from react_agent.books.fields import attributes_for, cells
+from react_agent.books.book import Book, Person, attributes_for, cells
 from react_agent.books.lookup import SOURCES, BookSources, Lookup, LookupStatus
 from react_agent.books.people import name_parts, read_people
 from react_agent.books.resolver import Fit, Match, Resolution, resolve

@@ -14,7 +14,7 @@ from react_agent.batch.jobs import is_stuck
 from react_agent.batch.journal import read_runs
 from react_agent.batch.questions import QuestionFile
 from react_agent.batch.running import Batch, run_batch
-from react_agent.books.fields import FIELDS, read_fields
+from react_agent.books.book import FIELDS, read_fields
 from react_agent.cli import agent_options, flags
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import tally

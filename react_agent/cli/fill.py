@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from react_agent.books.citations import FORMATS, MARK
-from react_agent.books.fields import read_fields
+from react_agent.books.book import read_fields
+from react_agent.books.export import FORMATS, MARK
 from react_agent.books.lookup import BookSources, Lookup
 from react_agent.books.sheets.book_list import read_books
 from react_agent.books.sheets.fill import Filler

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from react_agent.books.fields import attributes_for
+from react_agent.books.book import attributes_for
 from react_agent.books.lookup import BookSources
 from react_agent.books.sheets.book_list import IsbnList, read_books
 from react_agent.cli import flags, records

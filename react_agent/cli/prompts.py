@@ -8,8 +8,7 @@ from typer import Argument, Option, Typer
 
 from react_agent.cli.output import show
 from react_agent.files.output import ANY_FILE, Output
-from react_agent.prompting.loading import default_ref, load, locked_hashes
-from react_agent.prompting.writing import editable_copy, to_toml
+from react_agent.prompting.loading import default_ref, editable_copy, load, locked_hashes, to_toml
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
 from react_agent.support.text import difference

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from react_agent.books import citations, export
-from react_agent.books.fields import cells, read_fields
+from react_agent.books import export
+from react_agent.books.book import cells, read_fields
 from react_agent.books.lookup import SOURCES, Lookup
 from react_agent.cli.output import show_table, tally
 from react_agent.support.errors import UsageError, unknown
@@ -58,7 +58,7 @@ def show_results(results: Iterable[Lookup | None], format: str, fields: list[str
     elif format == "jsonl":
         sys.stdout.writelines(export.as_jsonl(filter(None, counted()), fields))
     else:
-        sys.stdout.writelines(citations.FORMATS[format](filter(None, counted())))
+        sys.stdout.writelines(export.FORMATS[format](filter(None, counted())))
     sys.stdout.flush()
     if statuses.keys() - {"found"}:
         say(f"{tally(statuses)}.", "yellow")

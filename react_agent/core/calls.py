@@ -1,11 +1,11 @@
-"""Turning what a model wrote for a tool into a ToolCall."""
+"""What an engine reads in a reply: an answer, a fault, or a call with its arguments."""
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from react_agent.core.tool import Arguments, ReadyTool, ToolCall
-from react_agent.schemas.expanding import MAX_NESTING
+from react_agent.schemas.references import MAX_NESTING
 from react_agent.schemas.validation import coerce
 from react_agent.schemas.walking import fields_of, types_of
 from react_agent.support.text import as_text, nesting, to_json
@@ -13,6 +13,24 @@ from react_agent.support.text import as_text, nesting, to_json
 MAX_INPUT = 100_000
 _LONGEST_REPAIRED = 10_000  # Repair takes quadratic time on some texts.
 _NO_INPUT = re.compile(r"(?i)[(\[]?(none|null|n/?a|no input|なし|)[)\]]?")
+
+
+class FinalAnswer(NamedTuple):
+    """A reply that answers the question."""
+
+    thought: str
+    text: str
+
+
+class Fault(NamedTuple):
+    """A reply that cannot be used, so the model is asked again."""
+
+    thought: str
+    kind: str  # This is the key of the message that tells the model.
+    detail: str = ""
+
+
+Reading = FinalAnswer | ToolCall | Fault
 
 
 class _KeyTwice(Exception):

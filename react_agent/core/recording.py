@@ -1,17 +1,30 @@
-"""Loading and saving a run."""
+"""Saving and loading runs.
+
+The runs of an experiment store once what they share. Such a line names a file in `shared/` in place
+of its tools, and each of its prompts is only the lines that differ from the prompt in that file.
+"""
 
 import json
+import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from react_agent.core.run import Run, Status
-from react_agent.core.shared_texts import unpacked
+from react_agent.core.run import PACKED_FORMAT, Run, Status
 from react_agent.files.output import Output
 from react_agent.files.reading import decode_utf8, read_bytes
+from react_agent.files.writing import write_json
 from react_agent.support.errors import UsageError, warn
+from react_agent.support.text import digest, to_json
 
 # One Run, where a batch has a Run on each line.
 RECORDING_MARK = rb'\A\W*"format": ?\d+,\s+"question"(?!(?s:.*)\n\{"format")'
+
+FOLDER = "shared"
+_WORTH_SHARING = 2000  # In characters of the list of tools. A smaller run stays whole.
+
+Change = tuple[int, str, int]
 
 
 def save_run(run: Run, output: Output) -> None:
@@ -40,3 +53,49 @@ def load_run(path: Path, question: str | None = None) -> Run:
     if not runs:
         raise UsageError(f"{path} holds {len(saved)} runs. Give the question of the one to replay.")
     return runs[0]
+
+
+def packed(run: dict[str, Any], journal: Path) -> dict[str, Any]:
+    settings = dict(run["settings"])
+    tools = settings.pop("tools", [])
+    if len(to_json(tools)) < _WORTH_SHARING or not run["steps"] or "tools" in run["meta"]:
+        return run
+    name = digest([tools, run["prompt_set"], settings.get("engine"), settings.get("measure")])[:24]
+    if not (file := journal.parent / FOLDER / f"{name}.json").exists():
+        write_json(file, {"tools": tools, "prompt": run["steps"][0]["prompt"]}, journal)
+    settings["shared"] = {"file": name, "lines": []}
+    for step in run["steps"]:
+        start, step["prompt"], end = as_change(_read(file)["prompt"], step["prompt"])
+        settings["shared"]["lines"].append((start, end))
+    return run | {"format": PACKED_FORMAT, "settings": settings}
+
+
+def unpacked(run: Any, journal: Path) -> Any:
+    if not (isinstance(run, dict) and "shared" in (run.get("settings") or ())):
+        return run
+    settings = dict(run["settings"])
+    about = settings.pop("shared")
+    shared = _read(journal.parent / FOLDER / f"{Path(about['file']).name}.json")
+    lines = shared["prompt"].split("\n")
+    for step, (start, end) in zip(run["steps"], about["lines"], strict=True):
+        step["prompt"] = "\n".join([*lines[:start], step["prompt"], *lines[len(lines) - end :]])
+    return run | {"settings": settings | {"tools": shared["tools"]}}
+
+
+def as_change(old: str, new: str) -> Change:
+    """Return how many lines are shared at the start, the text between, and how many at the end."""
+    old_lines, lines = old.split("\n"), new.split("\n")
+    start = len(os.path.commonprefix([old_lines, lines[:-1]]))  # noqa: RUF071
+    end = len(os.path.commonprefix([old_lines[start:][::-1], lines[start + 1 :][::-1]]))  # noqa: RUF071
+    return start, "\n".join(lines[start : len(lines) - end]), end
+
+
+def _read(file: Path) -> Any:
+    if not file.exists():
+        raise UsageError(f"{file} is missing, and the runs beside it need it. Restore it.")
+    return _parse(file.resolve(), file.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=16)
+def _parse(file: Path, _: int) -> Any:
+    return json.loads(read_bytes(file))

@@ -7,7 +7,6 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from react_agent.books.book import Book, with_lists
-from react_agent.core import shared_texts
 from react_agent.files.reading import check_format
 from react_agent.older_releases import records as older_records
 from react_agent.support.checking import checked
@@ -15,6 +14,7 @@ from react_agent.support.errors import UsageError
 from react_agent.support.text import clip, to_json
 
 FORMAT = 1
+PACKED_FORMAT = 2  # It is that of a line of runs.jsonl which keeps its prompts in shared/.
 TRUNCATED = "truncated"  # The error of a step whose reply was cut off.
 NO_TOOL = "none"  # The choice of calling no tool, in `chances` and in a label.
 
@@ -202,8 +202,8 @@ class Run:
     def from_dict(cls, data: Mapping[str, Any]) -> "Run":
         if not isinstance(data, Mapping) or "format" not in data:
             raise UsageError("This is not a saved run: it has no format.")
-        check_format(data["format"], shared_texts.FORMAT, "This run")
-        if shared_texts.is_packed(data):
+        check_format(data["format"], PACKED_FORMAT, "This run")
+        if "shared" in (data.get("settings") or ()):
             raise UsageError(
                 "This line of an experiment's runs.jsonl keeps its prompts in shared/. Get the "
                 "whole run with: react-agent ask QUESTION --replay runs.jsonl --json"

@@ -16,13 +16,13 @@ from react_agent.support.errors import ModelFailure, UsageError
 def load_engine(setup: EngineSetup) -> Callable[[Session, Any], Ending]:
     """Return the engine's `run`. The imports wait until now, since LangChain takes seconds."""
     if setup.engine == "react":
-        from react_agent.engines.react import executor
+        from react_agent.engines.react import loop as text_loop
 
-        return executor.run
+        return text_loop.run
     if setup.engine == "graph":
-        from react_agent.engines.graph import loop
+        from react_agent.engines.graph import loop as graph_loop
 
-        return loop.run
+        return graph_loop.run
     return probability.run
 
 

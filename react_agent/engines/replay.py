@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from react_agent.core.calls import Fault, Reading
 from react_agent.core.run import TRUNCATED, Run, Status, Step
 from react_agent.core.tool import Observation, Result, ToolCall
-from react_agent.engines.reading import Fault, Reading
 from react_agent.engines.session import Ending, OnStep, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply

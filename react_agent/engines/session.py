@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from react_agent.core.approval import Call
+from react_agent.core.calls import Fault, FinalAnswer, Reading
 from react_agent.core.outcome import failed_writes
 from react_agent.core.run import (
     Grounding,
@@ -22,7 +23,6 @@ from react_agent.core.tool import Observation, Result, ToolCall, call_hook
 from react_agent.engines.checks import arguments, intent, policy
 from react_agent.engines.checks.answer import MAX_ANSWER
 from react_agent.engines.checks.policy import Objection
-from react_agent.engines.reading import Fault, FinalAnswer, Reading
 from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import MAX_FAULTS, Transcript
 from react_agent.models.messages import Reply

@@ -10,7 +10,7 @@ from react_agent.lab.report.page import write_report
 from react_agent.lab.running import run_spec
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import score_folder
-from react_agent.lab.spec import build_spec, check_expected_tools, load_spec
+from react_agent.lab.spec import Scorer, build_spec, check_expected_tools, load_spec
 from react_agent.support.errors import UsageError
 
 _Table = Mapping[str, Any]
@@ -22,6 +22,11 @@ def run_experiment(
     *,
     questions: Iterable[_Table | str] | str | Path | None = None,
     variants: Iterable[_Table] | Mapping[str, _Table] | None = None,
+    base: _Table | None = None,
+    scorer: Scorer | None = None,
+    first_call: bool | None = None,
+    repeats: int | None = None,
+    concurrency: int | None = None,
     fresh: bool = False,
     **keys: Any,
 ) -> dict[str, Any]:
@@ -37,7 +42,9 @@ def run_experiment(
             questions = [from_entry(row) for row in questions]  # type: ignore[misc]
         except (ValueError, TypeError) as error:
             raise UsageError(f"questions: {error}.") from None
-    keys = {"questions": questions or None, "variant": variants and list(variants)} | keys
+    keys |= {"questions": questions or None, "variant": variants and list(variants)}
+    keys |= {"base": base, "scorer": scorer, "first_call": first_call}
+    keys |= {"repeats": repeats, "concurrency": concurrency}
     if spec and (given := [name for name, value in keys.items() if value is not None]):
         raise UsageError(f"With a spec's file, {given[0]} belongs in that file.")
     loaded = load_spec(Path(spec)) if spec else build_spec(keys, None)

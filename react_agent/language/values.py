@@ -8,8 +8,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from react_agent.language.dates import Date, find_dates, find_vague_dates, with_western_numbers
-from react_agent.language.numbers import ANY_NUMBER, DIGITS, NUMBER, SCALES, number_value
-from react_agent.language.units import UNIT, conversions, is_measure
+from react_agent.language.numbers import (
+    ANY_NUMBER,
+    DIGITS,
+    NUMBER,
+    SCALES,
+    UNIT,
+    conversions,
+    is_measure,
+    number_value,
+)
 
 _BLANK = "\0"
 # It has a letter and a digit, as in M-204 or 3adb401, or it is a mail address or a version.

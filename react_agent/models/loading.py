@@ -58,7 +58,7 @@ def model_address(model: ModelOption, name: str, env_vars: EnvVars) -> object:
 
 
 def _primary_model(model: object) -> Any:
-    from react_agent.models.hosted.wrappers import primary_model
+    from react_agent.models.hosted.providers import primary_model
 
     return primary_model(model)
 

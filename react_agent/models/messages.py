@@ -2,17 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from react_agent.models.thinking import without_thinking
 from react_agent.support.text import to_json
 
 _CALL_WRAPPING = re.compile(
     r"\s*(?:(?:</?tool_call>|```(?:json)?|<\|python_tag\|>|\[TOOL_CALLS\]|[][,;])\s*)*"
 )
 _LOOKS_LIKE_CALL = re.compile(r'\{\s*"name"\s*:.*"(?:arguments|parameters)"\s*:', re.DOTALL)
+
+_TAG = "think|thinking|reasoning|thought"
+_OPENING = re.compile(rf"<(?:{_TAG})>", re.IGNORECASE)
+_CLOSING = re.compile(rf"</(?:{_TAG})>", re.IGNORECASE)
+_MAX_BLOCKS = 10
 
 
 @dataclass(frozen=True)
@@ -108,3 +112,23 @@ def _parse_calls(text: str) -> list[FunctionCall]:
         calls.append(FunctionCall(None, str(call["name"]), arguments))
         text = text[end:]
     return calls
+
+
+def without_thinking(text: str, has_begun: Callable[[str], object] = str.strip) -> str | None:
+    """Return what follows the thinking, or None if the thinking never ends.
+
+    `has_begun` tells whether the text before a tag is already the reply. The tag is then ordinary
+    text, as in an answer about HTML.
+    """
+    for _ in range(_MAX_BLOCKS):
+        closing = _CLOSING.search(text)
+        if opening := _OPENING.search(text, 0, closing.start() if closing else len(text)):
+            if has_begun(text[: opening.start()]):
+                return text
+            if not closing:
+                return None
+        # Some servers put the opening tag in the prompt, so a closing tag that ends a line counts.
+        elif not closing or text[closing.end() : closing.end() + 1] not in ("\n", ""):
+            return text
+        text = text[closing.end() :]
+    return None

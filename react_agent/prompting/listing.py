@@ -1,17 +1,102 @@
 """A tool with all that a model is told about it, and the renderer that writes that down."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 from react_agent.core.tool import ReadyTool
-from react_agent.prompting.arguments import (
-    Argument,
-    all_arguments,
-    top_arguments,
-    without_optional_nulls,
+from react_agent.schemas.walking import (
+    Schema,
+    field_paths,
+    fields_of,
+    for_tool_calling,
+    map_schemas,
+    nested_schemas,
+    with_null_types,
 )
-from react_agent.schemas.walking import Schema, field_paths, for_tool_calling, with_null_types
+from react_agent.support.text import one_line, to_json
+
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems")
+
+
+class Argument(NamedTuple):
+    """One line of the list, with the fields that the `arguments` message can use."""
+
+    name: str
+    type: str
+    required: bool
+    allowed: str
+    default: str
+    description: str
+    indent: str = ""  # A nested field is indented under its argument.
+
+
+def top_arguments(schema: Schema) -> list[Argument]:
+    """List the top-level arguments, with the fields of an object named in its type."""
+    arguments, required = [], schema.get("required", ())
+    for name, field in schema.get("properties", {}).items():
+        kind, about = _type(field, with_fields=True), one_line(str(field.get("description", "")))
+        arguments.append(Argument(name, kind, name in required, *_values(field), about))
+    return arguments
+
+
+def all_arguments(schema: Schema) -> list[Argument]:
+    """List every argument and nested field, each with its whole description."""
+    return list(dict.fromkeys(_walk(with_null_types(schema), "")))
+
+
+def without_optional_nulls(schema: Schema) -> dict[str, Any]:
+    """Shorten a schema for the sets that do not show that an optional argument may be null."""
+
+    def shorten(part: dict[str, Any]) -> dict[str, Any]:
+        part.pop("nullable", None)
+        for name, field in part.get("properties", {}).items():
+            forms = [form for form in field.get("anyOf", ()) if form != {"type": "null"}]
+            if len(forms) == 1 and name not in part.get("required", ()):
+                others = {key: value for key, value in field.items() if key != "anyOf"}
+                part["properties"][name] = forms[0] | others
+        return part
+
+    return dict(map_schemas(schema, shorten))
+
+
+def _walk(schema: Any, indent: str) -> Iterator[Argument]:
+    for name, field, required in fields_of(schema):
+        parts = list(nested_schemas(field))  # An array's items may have a description too.
+        texts = dict.fromkeys(str(part.get("description", "")).strip() for part in parts)
+        bounds = [f"{key} {part[key]}" for part in parts for key in _BOUNDS if key in part]
+        kind = ", ".join([_type(field, with_fields=False), *bounds])
+        description = " ".join(filter(None, texts))
+        yield Argument(name, kind, required, *_values(field), description, indent)
+        yield from _walk(field, f"{indent}  ")
+
+
+def _values(field: Schema) -> tuple[str, str]:
+    """Return the values that a field allows, and its default."""
+    default = "" if field.get("default") is None else to_json(field["default"])
+    return ", ".join(map(to_json, field.get("enum", ()))), default
+
+
+def _type(schema: Any, *, with_fields: bool) -> str:
+    def inner(part: Any) -> str:
+        if isinstance(part, dict) and "enum" in part:
+            return " or ".join(map(to_json, part["enum"]))
+        return _type(part, with_fields=with_fields)
+
+    if not isinstance(schema, dict):
+        return "any"
+    if "const" in schema and not with_fields:
+        return to_json(schema["const"])
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return " or ".join(map(inner, choices))
+    kind = schema.get("type", "any")
+    if kind == "array" and schema.get("items"):
+        return f"array of {inner(schema['items'])}"
+    if fields := schema.get("properties"):
+        named = ", ".join(f"{name}: {inner(field)}" for name, field in fields.items())
+        return f"object {{{named}}}" if with_fields else "object"
+    text = " or ".join(map(str, kind)) if isinstance(kind, list) else str(kind)
+    return f"{text} as {schema['format']}" if kind == "string" and "format" in schema else text
 
 
 class Listing(NamedTuple):

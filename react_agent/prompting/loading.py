@@ -1,15 +1,19 @@
-"""From `NAME@N`, `NAME` or a path to a prompt set."""
+"""Prompt sets as files: loading one by `NAME@N`, `NAME` or a path, and writing one to edit."""
 
 import re
+import runpy
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, reduce
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+import tomli_w
 
 from react_agent.files.reading import check_format, read_toml
 from react_agent.older_releases import records as older_records
 from react_agent.prompting.checking import FORMAT, check
-from react_agent.prompting.langchain_wording import with_langchains_wording
 from react_agent.prompting.listing import VERSIONS, Renderer
 from react_agent.prompting.prompt_set import PromptSet, merge
 from react_agent.support.errors import UsageError, prefixed, unknown
@@ -22,6 +26,11 @@ _MESSAGE_SOURCES = "books@1 books@2 tools@1 tools@2 tools-local@2 tools@3 tools-
 # Installed, the sets are inside the package. In a checkout they are beside it.
 _INSTALLED = Path(__file__).parents[1] / "prompts"
 _BUILT_IN = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "prompts"
+
+_HEADER = """\
+# Edit freely, and pass this file to --prompt. What you delete is taken from `extends`.
+# The template and the messages are Jinja; descriptions are plain text.
+"""
 
 
 def default_ref(*, has_book_tools: bool, has_users_tools: bool, needs_examples: bool) -> str:
@@ -100,3 +109,28 @@ def _renderer(own: dict[str, Any], inherited: Renderer) -> Renderer:
     flags = {flag: bool(own[flag]) for flag in older_records.RENDERER_FLAGS if flag in own}
     named = (renderer for version, renderer in VERSIONS.items() if version == own.get("renderer"))
     return next(named, inherited._replace(**flags))
+
+
+@cache
+def with_langchains_wording(template: str) -> str:
+    """Fill in LangChain's own words of 2023, which `legacy@1` borrows and does not copy."""
+    if "${langchain." not in template:
+        return template
+    # Importing this file would import the whole package; running it alone takes no time.
+    package = find_spec("langchain_classic")
+    assert package and package.origin
+    constants = runpy.run_path(str(Path(package.origin).parent / "agents/mrkl/prompt.py"))
+    ours = {"tool_names": "tool_names", "input": "question", "agent_scratchpad": "scratchpad"}
+    variables = {theirs: f"{{{{ {own} }}}}" for theirs, own in ours.items()}
+    for name in ("PREFIX", "FORMAT_INSTRUCTIONS", "SUFFIX"):
+        template = template.replace(f"${{langchain.{name}}}", constants[name].format(**variables))
+    return template
+
+
+def to_toml(content: Mapping[str, Any]) -> str:
+    return tomli_w.dumps(content, multiline_strings=True)
+
+
+def editable_copy(source: PromptSet) -> str:
+    extends = {"extends": source.shipped} if source.shipped else {}
+    return _HEADER + to_toml({"format": FORMAT, **extends, **source.content})

@@ -8,7 +8,7 @@ from googleapiclient.discovery import build
 from googleapiclient.errors import HttpError
 from googleapiclient.http import HttpRequest
 
-from react_agent.search.hit import MAX_HITS, Hit, web_hit
+from react_agent.search.backends import MAX_HITS, Hit, web_hit
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable
 from react_agent.support.http import RETRIES, UNREADABLE

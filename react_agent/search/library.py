@@ -4,7 +4,7 @@ from react_agent.books import finder
 from react_agent.books.book import Book
 from react_agent.books.catalogue import nickname
 from react_agent.books.lookup import BookSources
-from react_agent.search.hit import MAX_HITS, Backend, Hit
+from react_agent.search.backends import MAX_HITS, Backend, Hit
 from react_agent.support.errors import Unavailable
 
 

@@ -8,7 +8,7 @@ from react_agent.books import isbn as isbns
 from react_agent.books.frame import read_words
 from react_agent.books.query import keywords
 from react_agent.books.titles import key
-from react_agent.search.hit import Hit
+from react_agent.search.backends import Hit
 from react_agent.support.text import narrow
 
 _READ = 2000  # In characters of a hit. Some services send a whole page.

@@ -4,10 +4,10 @@ from typing import Any, NoReturn
 
 from react_agent.core.tool import Effect, ReadyTool
 from react_agent.files.documents import Document
-from react_agent.schemas import expanding
+from react_agent.schemas import references
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, prefixed
-from react_agent.toolsets.protocol import ToolEnvironment
+from react_agent.toolsets.environment import ToolEnvironment
 
 
 def schema_tools(document: Document, _: ToolEnvironment) -> list[ReadyTool] | None:
@@ -28,7 +28,7 @@ def _tool(entry: object, server: str, where: str) -> ReadyTool:
     about = checked(given.get("description") or "", str, f"{where}description: ")
     schema = given.get("parameters") or given.get("inputSchema") or given.get("input_schema")
     with prefixed(where):
-        parameters = expanding.parameters(schema)
+        parameters = references.parameters(schema)
 
     def refuse(*_: object) -> NoReturn:
         raise UsageError(

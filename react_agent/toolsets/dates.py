@@ -9,7 +9,7 @@ from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.language.dates import find_dates, with_western_numbers
 from react_agent.schemas.walking import object_schema
 from react_agent.support.text import narrow, to_json
-from react_agent.toolsets.protocol import ToolEnvironment
+from react_agent.toolsets.environment import ToolEnvironment
 
 _LONGEST = 1000
 _UNITS = {

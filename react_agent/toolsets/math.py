@@ -11,7 +11,7 @@ from fractions import Fraction
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
 from react_agent.support.text import narrow
-from react_agent.toolsets.protocol import ToolEnvironment
+from react_agent.toolsets.environment import ToolEnvironment
 
 MAX_LENGTH = 500
 MAX_DIGITS = 1000

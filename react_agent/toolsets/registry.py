@@ -14,12 +14,12 @@ from react_agent.support.errors import UsageError, unknown, warn
 from react_agent.toolsets.bare_schemas import schema_tools
 from react_agent.toolsets.books.toolset import BOOK_TOOLS
 from react_agent.toolsets.dates import dates_tool
+from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.math import math_tool
 from react_agent.toolsets.mcp.toolset import mcp_tools
 from react_agent.toolsets.memory.toolset import memory_tools
 from react_agent.toolsets.openapi.toolset import openapi_tools
-from react_agent.toolsets.protocol import ToolEnvironment
-from react_agent.toolsets.python.toolset import Tool, python_tools
+from react_agent.toolsets.python import Tool, python_tools
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from react_agent.lab.manifest import Manifest, Rewrites, StoredVariant
-from react_agent.lab.report.grid import page_data
+from react_agent.lab.report.data import page_data
 from react_agent.lab.report.page import overview
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.labels import listed

@@ -10,7 +10,7 @@ import requests
 from react_agent import Agent, Tool, UsageError
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import Options
-from react_agent.models.embedded import hub, lark, llama, weights
+from react_agent.models.embedded import lark, llama, weights
 from react_agent.models.embedded.chances import option_chances
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Grammar, Model, Request, ToolRule
@@ -130,9 +130,9 @@ def test_one_gguf_file_of_a_repository(wanted, files):
         "big/m-F16-00002-of-00002.gguf",
         "big/m-F16-00001-of-00002.gguf",
     ]
-    assert hub.choose_gguf(names, wanted, "x") == files
+    assert weights.choose_gguf(names, wanted, "x") == files
     with pytest.raises(UsageError, match=r"m-Q8_0\.gguf"):
-        hub.choose_gguf(names, "Q2", "x")
+        weights.choose_gguf(names, "Q2", "x")
 
 
 def test_a_checkpoint_that_cannot_be_converted_is_refused(tmp_path):

@@ -5,8 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from react_agent.books.sheets.headings import columns_by_field, is_isbn_heading
-from react_agent.books.sheets.layout import SAMPLE_ROWS, find_layout, is_isbn, lists_books
+from react_agent.books.sheets.layout import (
+    SAMPLE_ROWS,
+    columns_by_field,
+    find_layout,
+    is_isbn,
+    is_isbn_heading,
+    lists_books,
+)
 from react_agent.sheets import lists
 from react_agent.sheets.sheet import Sheet, read_sheet
 from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, cell

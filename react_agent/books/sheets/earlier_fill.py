@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from react_agent.books import isbn as isbns
-from react_agent.books.book import Book
-from react_agent.books.fields import FIELDS, cells
+from react_agent.books.book import FIELDS, Book, cells
 from react_agent.books.lookup import BookSources
 from react_agent.sheets.tables import inert
 

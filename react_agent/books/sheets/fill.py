@@ -7,15 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from react_agent.books import fields as book_fields
+from react_agent.books import book as book_fields
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
 from react_agent.books.lookup import BookSources
-from react_agent.books.sheets.by_title import Verdict, find_book
 from react_agent.books.sheets.earlier_fill import EarlierFill, read_earlier_fill
-from react_agent.books.sheets.headings import is_isbn_heading, is_year_heading
-from react_agent.books.sheets.layout import find_layout, is_isbn
-from react_agent.books.sheets.row import BookRow
+from react_agent.books.sheets.layout import find_layout, is_isbn, is_isbn_heading, is_year_heading
+from react_agent.books.sheets.row import BookRow, Verdict, find_book
 from react_agent.sheets.results import Block, ResultSheet
 from react_agent.sheets.sheet import Sheet
 from react_agent.sheets.tables import HEADER_ROWS, Row, cell

@@ -3,21 +3,47 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, product
 
 from react_agent.books import isbn as isbns
-from react_agent.books.sheets.headings import (
-    NO_ISBN,
-    columns_by_field,
-    is_barcode_heading,
-    is_isbn_heading,
-)
 from react_agent.sheets.sheet import column_named
 from react_agent.sheets.tables import HEADER_ROWS, Row, cell
 from react_agent.support.errors import UsageError
 from react_agent.support.text import clip, fold
 
 SAMPLE_ROWS = 500
+
+# Of each field's patterns, the first that fits a heading wins. They see only letters and digits.
+_FIELDS = {
+    "title": (
+        "(book)?titles?|book(name)?|(本の)?(タイトル|題名)|(図?書|書籍|作品|本の?|商品|資料)名|書籍|図書|本",
+        "(本|正|正式)?(書名|タイトル|題名|標題).{0,8}|(full|main)title|title(and)?subtitle",
+    ),
+    "author": (
+        "(primary|main|first)?authors?(name)?|writer|creators?|(著者|作者|著作者|編著者|著編者|作家)名?",
+        "責任表示.?|(著者|作者|編著者).{1,8}|authors?(lf|lastfirst|editors?)|編者",
+    ),
+    "publisher": ("publishers?(name)?|(出版[社者元]|発行[所者元]|版元)名?", "publication"),
+    "year": (
+        "(publication|pub|published)?year(published|ofpublication)?|(出版|発行|刊行|発売)年",
+        "(publication|pub|release)date|datepublished|published|(出版|発行|刊行|発売)(年月日?|日)",
+    ),
+    "volume": ("vol(ume)?|巻(次|号|数|冊次)?",),
+    "edition": ("edition|版(次|表示)?",),
+    "kind": ("itemtype",),
+    "price": ("(list)?price|(本体)?価格|定価|値段",),
+    "pages": ("(num(berof)?)?pages|pagecount|(ページ|頁)数?",),
+    "ndc": ("ndc(分類)?|分類(記号|番号)",),
+    "series": ("series|シリーズ名?|叢書名?",),
+    "translators": ("translators?|翻?訳者名?",),
+}
+_READING = re.compile("ヨミ|よみ|読み|カナ|かな|ガナ|がな|記号|コード|id$|番号")
+_ISBN = re.compile(r"\D{0,20}isbn(10|13)?\D{0,20}")
+_BARCODE = re.compile("(jan|ean|ean13|bar)(code|コード)?|バーコード")
+# A cell that says a book has no ISBN is no heading.
+NO_ISBN = re.compile(
+    r"なし|無|ない|不明|未|以前|^no|^pre|none|without|missing|unknown|^na|na$|lack"
+)
 
 
 @dataclass(frozen=True)
@@ -156,3 +182,27 @@ def _check_agreement(columns: list[int], header: Row, body: list[Row], name: str
     if any(len({isbn for c in columns for isbn in isbns.find(cell(row, c))}) > 1 for row in body):
         names = " and ".join(repr(cell(header, column) or column + 1) for column in columns)
         raise UsageError(f"{name} has different ISBNs in columns {names}. Pick one with --column.")
+
+
+def columns_by_field(header: Row) -> dict[str, int]:
+    headings = [fold(text) for text in header]
+    columns: dict[str, int] = {}
+    for name, patterns in _FIELDS.items():
+        for pattern, (column, heading) in product(patterns, enumerate(headings)):
+            if re.fullmatch(pattern, heading) and (name == "ndc" or not _READING.search(heading)):
+                columns.setdefault(name, column)
+    if "year" not in columns and {"publication", "date"} <= set(headings):  # As in LibraryThing.
+        columns["year"] = headings.index("date")
+    return columns
+
+
+def is_year_heading(text: str) -> bool:
+    return bool(re.fullmatch(_FIELDS["year"][0], fold(text)))
+
+
+def is_isbn_heading(text: str) -> bool:
+    return bool(_ISBN.fullmatch(fold(text))) and not NO_ISBN.search(fold(text))
+
+
+def is_barcode_heading(text: str) -> bool:
+    return bool(_BARCODE.fullmatch(fold(text)))

@@ -14,7 +14,7 @@ from operator import mul
 
 from react_agent.core.run import Grounding, Run, Step
 from react_agent.engines.checks.given import Given, Sources, gives, is_roughly, result_text, unit_of
-from react_agent.language.units import conversions, is_measure
+from react_agent.language.numbers import conversions, is_measure
 from react_agent.language.values import Value, as_one, read_values
 from react_agent.support.text import content_words, json_or_text
 

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from react_agent.core.run import Step, Turn
-from react_agent.language.units import conversions, is_measure
+from react_agent.language.numbers import conversions, is_measure
 from react_agent.language.values import Value, read_values
 from react_agent.support.text import json_or_text, leaves, mentions
 

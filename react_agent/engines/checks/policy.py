@@ -10,7 +10,7 @@ from react_agent.core.calls import canonical, is_same_call
 from react_agent.core.run import Grounding, Reason
 from react_agent.core.tool import ToolCall
 from react_agent.engines.checks import arguments, intent
-from react_agent.engines.checks.suppliers import names_sent_as_keys, suppliers_of
+from react_agent.engines.checks.arguments import names_sent_as_keys, suppliers_of
 from react_agent.engines.setup import MAX_OBSERVATION
 from react_agent.engines.transcript import Transcript
 from react_agent.language.detection import language_of

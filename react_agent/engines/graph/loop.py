@@ -12,12 +12,12 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.prebuilt import ToolNode
 
 from react_agent.core import calls
+from react_agent.core.calls import Fault, FinalAnswer, Reading
 from react_agent.core.run import TRUNCATED, Step
 from react_agent.core.tool import ToolCall
+from react_agent.engines.adapters import tool_calling_tool
 from react_agent.engines.grammar import next_grammar
 from react_agent.engines.graph.prompt import by_function_name, next_request
-from react_agent.engines.langchain_tool import tool_calling_tool
-from react_agent.engines.reading import Fault, FinalAnswer, Reading
 from react_agent.engines.session import Ending, Session
 from react_agent.models.messages import FunctionCall, Reply
 from react_agent.prompting.listing import Listing

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from react_agent.core.calls import Fault, FinalAnswer
 from react_agent.core.run import TRUNCATED
 from react_agent.engines.react import action_text, keywords
 from react_agent.engines.react.keywords import Keyword
-from react_agent.engines.reading import Fault, FinalAnswer
-from react_agent.models.thinking import without_thinking
+from react_agent.models.messages import without_thinking
 from react_agent.support.text import as_text, clip
 
 MAX_LENGTH = 100_000

@@ -7,10 +7,10 @@ from langchain_core.agents import AgentFinish
 from langchain_core.exceptions import OutputParserException
 
 from react_agent.core import calls
+from react_agent.core.calls import Fault, FinalAnswer, Reading
 from react_agent.core.run import TRUNCATED
 from react_agent.core.tool import ReadyTool
 from react_agent.engines.react.parser import Action, Parsed, parse
-from react_agent.engines.reading import Fault, FinalAnswer, Reading
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
 from react_agent.support.text import clip

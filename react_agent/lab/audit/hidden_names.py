@@ -19,8 +19,8 @@ from react_agent.lab.scoring.labels import label_of, tools_of
 from react_agent.lab.scoring.results import score_folder
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant
+from react_agent.prompting.loading import editable_copy
 from react_agent.prompting.prompt_set import merge
-from react_agent.prompting.writing import editable_copy
 from react_agent.support.progress import Progress
 
 FOLDER = "names-hidden"

@@ -9,10 +9,9 @@ from typing import Any
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.core.run import NO_TOOL
 from react_agent.lab.audit.quality import Twins, is_meaningful, is_usable
+from react_agent.models.messages import without_thinking
 from react_agent.models.protocol import Request
-from react_agent.models.thinking import without_thinking
-from react_agent.prompting.arguments import Argument, all_arguments
-from react_agent.prompting.listing import Listing
+from react_agent.prompting.listing import Argument, Listing, all_arguments
 from react_agent.support.errors import ModelFailure, Outage
 from react_agent.support.text import clip, content_words, has_japanese, name_words, one_line
 from react_agent.support.threads import Deadline, OutOfTime

@@ -13,10 +13,8 @@ from react_agent.core.run import Run
 from react_agent.lab import folder as files
 from react_agent.lab import spec_file
 from react_agent.lab.manifest import Rewrites
-from react_agent.lab.optimize.budget import Budget
-from react_agent.lab.optimize.feedback import Trace, feedback_on, weak_keys
 from react_agent.lab.optimize.output import SEARCH, write_changes
-from react_agent.lab.optimize.rewriter import Rewriter
+from react_agent.lab.optimize.rewriter import Budget, Rewriter, Trace, feedback_on, weak_keys
 from react_agent.lab.question_files import write_questions
 from react_agent.lab.report.page import write_report
 from react_agent.lab.running import check_folder, open_plan, run_frozen, run_spec

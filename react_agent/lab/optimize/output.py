@@ -10,9 +10,8 @@ from react_agent.agent.loaded import LoadedAgent
 from react_agent.files.output import ANY_FILE, Output
 from react_agent.lab import folder as files
 from react_agent.prompting.checking import FORMAT
-from react_agent.prompting.loading import built_in_ref
+from react_agent.prompting.loading import built_in_ref, to_toml
 from react_agent.prompting.prompt_set import tool_of
-from react_agent.prompting.writing import to_toml
 from react_agent.support.errors import warn
 from react_agent.support.text import difference, to_json
 

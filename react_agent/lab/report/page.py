@@ -11,8 +11,7 @@ from react_agent.batch.journal import read_runs
 from react_agent.files.writing import write_json
 from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, output
 from react_agent.lab.report import tables
-from react_agent.lab.report.grid import disagreements, page_data
-from react_agent.lab.report.traces import packed_traces
+from react_agent.lab.report.data import disagreements, packed_traces, page_data
 from react_agent.lab.scoring.by_tool import tool_report
 from react_agent.lab.scoring.comparing import p_value, points
 from react_agent.lab.scoring.figures import Summary

@@ -7,11 +7,11 @@ from statistics import fmean, median
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring import statistics, verdict
 from react_agent.lab.scoring.by_tool import sentence_values, tool_report
-from react_agent.lab.scoring.choice import HELD
 from react_agent.lab.scoring.comparing import Scores, compare, falls, in_words
 from react_agent.lab.scoring.figures import Best, ModelFigures, Summary, VariantFigures
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results
+from react_agent.lab.scoring.score import HELD
 
 
 def summarise(results: Results, gate: Gate) -> Summary:

@@ -6,7 +6,7 @@ import os
 import re
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,10 +15,8 @@ from typing import Any
 import requests
 
 from react_agent.models.embedded import lark, weights
-from react_agent.models.embedded.callbacks import report_call
 from react_agent.models.embedded.chances import Tokens, option_chances
-from react_agent.models.embedded.prefix_cache import PrefixCache
-from react_agent.models.embedded.server import LlamaServer
+from react_agent.models.embedded.server import LlamaServer, PrefixCache
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
 from react_agent.support.errors import ModelFailure, UsageError
@@ -165,3 +163,24 @@ class LlamaModel(Model):
 
     def _tokenize(self, text: str, **options: bool) -> Tokens:
         return tuple(self.server.post("/tokenize", content=text, **options).json()["tokens"])
+
+
+def report_call(name: str, request: Request, generate: Callable[[], Reply]) -> Reply:
+    if request.callbacks is None:
+        return generate()
+    from langchain_core.callbacks import CallbackManager
+    from langchain_core.messages import AIMessage, HumanMessage
+    from langchain_core.outputs import ChatGeneration, LLMResult
+
+    manager = CallbackManager.configure(request.callbacks)
+    (run,) = manager.on_chat_model_start({"name": name}, [[HumanMessage(request.prompt)]])
+    try:
+        reply = generate()
+    except BaseException as error:
+        run.on_llm_error(error)
+        raise
+    usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    usage["total_tokens"] = sum(usage.values())
+    message = AIMessage(reply.text, usage_metadata=usage, response_metadata={"model_name": name})
+    run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
+    return reply

@@ -21,12 +21,10 @@ from pydantic import SecretStr
 
 from react_agent.models.hosted import conversion, providers, refusals
 from react_agent.models.hosted.openai_protocol import Exchange, client_for, is_openai_chat
-from react_agent.models.hosted.refusals import Adjustment, Adjustments
-from react_agent.models.hosted.truncation import check_prompt_was_read
-from react_agent.models.hosted.wrappers import inner_models, map_models, primary_model
-from react_agent.models.messages import FunctionCall, Reply
+from react_agent.models.hosted.providers import inner_models, map_models, primary_model
+from react_agent.models.hosted.refusals import Adjustment, Adjustments, check_prompt_was_read
+from react_agent.models.messages import FunctionCall, Reply, without_thinking
 from react_agent.models.protocol import Model, Request, estimate_tokens
-from react_agent.models.thinking import without_thinking
 from react_agent.schemas.walking import for_tool_calling
 from react_agent.support import http
 from react_agent.support.env_vars import EnvVars

@@ -1,8 +1,10 @@
-"""From `PROVIDER:NAME` to a LangChain model."""
+"""LangChain's models: making one from `PROVIDER:NAME`, and reaching one inside its wrappers."""
 
+from collections.abc import Callable
 from typing import Any
 
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableSequence, RunnableWithFallbacks
+from langchain_core.runnables.base import RunnableBindingBase
 
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
@@ -44,3 +46,32 @@ def connect(spec: str, env_vars: EnvVars, timeout: float) -> Runnable[Any, Any]:
     except Exception as error:  # each provider's package has its own errors
         cause = clip(one_line(env_vars.mask(str(error))), 500)
         raise UsageError(f"Cannot use the model {provider}:{name}. {cause}") from None
+
+
+def map_models(runnable: Any, change: Callable[[Any], Any]) -> Any:
+    """Copy the wrappers, with `change` applied to each model inside them."""
+    if isinstance(runnable, RunnableBindingBase):
+        return runnable.model_copy(update={"bound": map_models(runnable.bound, change)})
+    if isinstance(runnable, RunnableWithFallbacks):
+        first, *others = (map_models(each, change) for each in runnable.runnables)
+        return runnable.model_copy(update={"runnable": first, "fallbacks": others})
+    if isinstance(runnable, RunnableSequence):
+        return RunnableSequence(*(map_models(step, change) for step in runnable.steps))
+    return change(runnable)
+
+
+def inner_models(runnable: Any) -> list[Any]:
+    found: list[Any] = []
+
+    def collect(model: Any) -> Any:
+        found.append(model)
+        return model
+
+    map_models(runnable, collect)
+    return found
+
+
+def primary_model(runnable: Any) -> Any:
+    """Return the model that is tried first."""
+    found = inner_models(runnable)
+    return next((model for model in found if hasattr(model, "generate_prompt")), found[0])

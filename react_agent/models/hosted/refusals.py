@@ -9,10 +9,15 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from react_agent.support.errors import root_cause
+from react_agent.models.protocol import estimate_tokens
+from react_agent.support.errors import ModelFailure, root_cause
 from react_agent.support.text import clip, one_line
 
 NO_TOOLS = "This model cannot call tools. Use --engine react, or another model."
+
+_WINDOWS = [2**power for power in range(11, 19)]
+_COUNTS_AFTER_A_CUT = {*_WINDOWS, *(window // 2 + 2 for window in _WINDOWS)}
+_SMALLEST_CUT = 1000  # A lower count comes from a server that counts in some other way.
 
 
 class Adjustment(StrEnum):
@@ -122,3 +127,16 @@ def _innermost(body: Any) -> dict[str, Any]:
 def _with_cause(error: Exception) -> str:
     cause = root_cause(error)
     return cause if str(error).rstrip(". ") in cause else f"{error} ({cause})"
+
+
+def check_prompt_was_read(prompt: str, reported_tokens: int) -> None:
+    text = " ".join(prompt.split())
+    usual = estimate_tokens(text) * 0.9  # Erring low, so that a whole prompt is not taken for cut.
+    # No tokenizer is twice as thrifty as usual, unless the text repeats itself.
+    is_far_too_few = _SMALLEST_CUT <= reported_tokens < usual / 2 and len(set(text.split())) > 100
+    if is_far_too_few or (reported_tokens in _COUNTS_AFTER_A_CUT and reported_tokens < usual):
+        raise ModelFailure(
+            f"The server cut the prompt to fit its context: it read {reported_tokens:,} of about "
+            f"{usual:,.0f} tokens. Raise its context (for Ollama, OLLAMA_CONTEXT_LENGTH), or offer "
+            "fewer tools. With REACT_AGENT_CONTEXT set, long observations are shortened to fit."
+        )

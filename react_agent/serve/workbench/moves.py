@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from react_agent.lab.manifest import StoredVariant
-from react_agent.lab.report.grid import base_of, row_changes
+from react_agent.lab.report.data import base_of, row_changes
 from react_agent.lab.scoring.comparing import NOTABLE_CHANGE
 from react_agent.lab.scoring.figures import ModelFigures
 from react_agent.lab.scoring.results import Results

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from react_agent.books import isbn as isbns
-from react_agent.books.fields import attributes_for, cells
+from react_agent.books.book import attributes_for, cells
 from react_agent.books.lookup import BookSources
 from react_agent.books.question import Search, Subject, subject_of
-from react_agent.books.sheets.by_title import listed
+from react_agent.books.sheets.row import listed
 from react_agent.core.run import Run
 
 _SEARCHES = ("search", "find")

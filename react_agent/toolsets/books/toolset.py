@@ -8,9 +8,7 @@ from react_agent.books import isbn as isbns
 from react_agent.core.run import Grounding, Run, Turn
 from react_agent.engines.checks.answer import check_values
 from react_agent.engines.checks.given import Sources
-from react_agent.toolsets.books.find import find_tool
-from react_agent.toolsets.books.lookup import book_tool
-from react_agent.toolsets.books.search import search_tool
+from react_agent.toolsets.books.tools import book_tool, find_tool, search_tool
 
 BOOK_TOOLS = {"search": search_tool, "book": book_tool, "find": find_tool}
 

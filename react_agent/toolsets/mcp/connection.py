@@ -18,9 +18,8 @@ from pydantic import ValidationError
 from react_agent.core.tool import Arguments, Result
 from react_agent.support.errors import Outage, Unavailable, UsageError, root_cause
 from react_agent.support.event_loops import submit
-from react_agent.support.text import clip, one_line
+from react_agent.support.text import clip, json_or_text, one_line, to_json
 from react_agent.toolsets.mcp.config import ServerConfig
-from react_agent.toolsets.mcp.results import to_result
 from react_agent.toolsets.mcp.transport import Transport
 
 MAX_PAGES = 1000
@@ -196,3 +195,31 @@ def _fault_in(page: dict[str, Any], version: str) -> str | None:
         first = error.errors()[0]
         return f"{'.'.join(map(str, first['loc'][2:]))}: {first['msg']}."
     return None
+
+
+def to_result(reply: types.CallToolResult) -> Result:
+    texts = [_text_of(block) for block in reply.content if _is_for_the_model(block)]
+    data = reply.structured_content
+    if data is not None and not _is_in(texts, data):
+        texts.append(to_json(data))
+    text = "\n".join(texts)
+    return Result(text, "failed", "tool_failed") if reply.is_error else Result(text or "OK")
+
+
+def _is_for_the_model(block: Any) -> bool:
+    audience = block.annotations and block.annotations.audience
+    return not audience or "assistant" in audience
+
+
+def _text_of(block: Any) -> str:
+    content = getattr(block, "resource", block)
+    text: str | None = getattr(content, "text", None)
+    placeholder = f"{block.type} {getattr(content, 'uri', '')}".strip()
+    return f"[{placeholder}]" if text is None else text
+
+
+def _is_in(texts: list[str], data: Any) -> bool:
+    """Tell whether the texts already hold the data, which an SDK may wrap in "result"."""
+    parsed = list(map(json_or_text, texts))
+    forms = [data, *data.values()] if isinstance(data, dict) and len(data) == 1 else [data]
+    return bool(texts) and any(form in (*texts, *parsed, texts, parsed) for form in forms)

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from react_agent.core.tool import Effect, ReadyTool, validated
+from react_agent.files.code import file_revision
 from react_agent.files.documents import Document
-from react_agent.files.revisions import file_revision
-from react_agent.schemas import expanding
+from react_agent.schemas import references
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.text import digest, map_strings
 from react_agent.support.threads import start
+from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.mcp.config import ServerConfig, read_server, server_entries
-from react_agent.toolsets.protocol import ToolEnvironment
 
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts")
 
@@ -57,7 +57,7 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
         if needs_tasks or tool.name in config.disabledTools:
             continue
         with environment.skipping_failure(f"The tool {tool.name} of the MCP server {name}: "):
-            parameters = map_strings(expanding.parameters(tool.input_schema), mask)
+            parameters = map_strings(references.parameters(tool.input_schema), mask)
             read_only = bool(tool.annotations and tool.annotations.read_only_hint)
             run = validated(parameters, partial(server.call, tool.name, environment.call_timeout))
             about = mask(tool.description or "").strip()

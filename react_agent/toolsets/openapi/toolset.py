@@ -10,15 +10,14 @@ from urllib.parse import urljoin
 
 from react_agent.core.tool import ReadyTool, validated
 from react_agent.files.documents import Document
-from react_agent.schemas import expanding
+from react_agent.schemas import references
 from react_agent.schemas.references import Located, References, RemoteReference
 from react_agent.schemas.walking import map_schemas, nested_schemas
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest, one_line
+from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.openapi.overlay import overlay_actions
-from react_agent.toolsets.openapi.request import Body, Operation
-from react_agent.toolsets.openapi.styles import Parameter
-from react_agent.toolsets.protocol import ToolEnvironment
+from react_agent.toolsets.openapi.request import Body, Operation, Parameter
 
 _WRITES = ("post", "put", "patch", "delete")
 
@@ -96,7 +95,7 @@ class _Api:
             argument = f"{name}_{place}" if name in operation.parameters else name
             operation.parameters[argument] = Parameter.from_openapi(name, place, given)
             holder = next(iter(given.get("content", {}).values()), given)
-            shape = expanding.expand_references(holder.get("schema", {}), self._references, file)
+            shape = references.expand_references(holder.get("schema", {}), self._references, file)
             required = place == "path" or given.get("required")
             _add_argument(schema, argument, shape, given | {"required": required})
 
@@ -106,7 +105,7 @@ class _Api:
             return
         kind = min(kinds, key=lambda kind: ("json" not in kind, "form" not in kind))
         content = kinds[kind] or {}
-        shape = expanding.expand_references(content.get("schema", {}), self._references, file)
+        shape = references.expand_references(content.get("schema", {}), self._references, file)
         shape = map_schemas(shape, _without_read_only)
         fields = shape.get("properties", {})
         files = [name for name in fields if any(map(_is_file, nested_schemas(fields[name])))]

@@ -3,17 +3,32 @@
 It must also give each field that was asked for. Web snippets account for nothing.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from react_agent.books import isbn as isbns
+from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.core.run import Grounding, Run, Turn
 from react_agent.engines.checks.answer import Support, repeats_a_result
 from react_agent.engines.checks.given import Given, Sources, result_text
 from react_agent.support.text import mentions
-from react_agent.toolsets.books.grounding import cues, figures, names, sentences
-from react_agent.toolsets.books.grounding.claims import IDENTIFYING, AnswerText, Claim, known_values
+from react_agent.toolsets.books.grounding import cues, figures, names
+from react_agent.toolsets.books.grounding.claims import (
+    IDENTIFYING,
+    PRINTING,
+    AnswerText,
+    Claim,
+    known_values,
+)
 from react_agent.toolsets.books.records import short_facts
+
+_SENTENCE_END = re.compile(r"[。!?\n]|\.(?= |$)|\}")
+_CLAUSE_END = re.compile(r"[、;]|,(?= )| (?:and|while|whereas|but) ")
+_IN_TURN = re.compile("respectively|それぞれ")
+_OF_ALL = re.compile(r"(?i)\b(?:both|all)\b|どちらも|両方|いずれも|ともに|共に")
 
 
 def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grounding:
@@ -24,7 +39,7 @@ def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grou
     turns: list[Run | Turn] = [*run.history, run]
     books = list({book.isbn: book for turn in reversed(turns) for book in turn.books}.values())
     if run.book:  # Then a fact is taken to be about that book, unless the answer names another.
-        books += [b for b in run.wrong_hits if sentences.work(b) != sentences.work(run.book)]
+        books += [b for b in run.wrong_hits if work(b) != work(run.book)]
     check = _AnswerCheck(run.answer or "", [turn.question for turn in turns], books, others)
     doubted = check.claims if is_all_books else filter(check.is_about_a_book, check.claims)
     unsupported = list(dict.fromkeys(claim.text for claim in doubted if not check.holds(claim)))
@@ -51,9 +66,9 @@ class _AnswerCheck:
         known_names = [claim for claim in self.claims if claim.holders and not claim.value]
         self.claims += names.find(text, books, known_names)
         self.claims.sort(key=lambda claim: claim.start)
-        named = (sentences.books_named(_claims_in(AnswerText(q), books)) for q in questions[::-1])
+        named = (books_named(_claims_in(AnswerText(q), books)) for q in questions[::-1])
         self._asked = next(filter(None, named), [])  # Those of the latest question that names any.
-        self.statements = sentences.read(text, self.claims, self._asked)
+        self.statements = read(text, self.claims, self._asked)
 
     def is_about_a_book(self, claim: Claim) -> bool:
         return bool(claim.value or claim.kind or claim.holders or self.statements[claim].role)
@@ -98,7 +113,7 @@ class _AnswerCheck:
             works: dict[object, list[Book]] = {}
             for book in (b for b in self._asked or self._books if field in short_facts(b)):
                 is_apart = bool(self._asked) and not cues.CHOICE.search(text.rest)
-                works.setdefault(is_apart and sentences.work(book), []).append(book)
+                works.setdefault(is_apart and work(book), []).append(book)
             for books in works.values():
                 if not any((book, field) in given for book in books):
                     title = f"{books[0].main_title}: " * (len(self._books) > 1)
@@ -123,3 +138,85 @@ def _is_in(text: str, claim: Claim) -> bool:
 
 def _claims_in(text: AnswerText, books: list[Book]) -> list[Claim]:
     return [*known_values(text, books), *names.quoted(text, books), *figures.find(text, books)]
+
+
+class Statement(NamedTuple):
+    books: list[Book]  # It may be said of these books, or of any if there are none.
+    of_all: bool  # it is said of every one of them
+    role: str | None
+    denied: bool
+    compared: bool
+
+
+def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[Claim, Statement]:
+    statements, subject = {}, asked
+    for start, end in _spans(_SENTENCE_END, text.rest, 0, len(text.rest)):
+        inside, sentence = _between(claims, start, end), text.rest[start:end]
+        is_one_clause = _IN_TURN.search(sentence) or sentence.lstrip().startswith("|")
+        clauses = [(start, end)] if is_one_clause else _spans(_CLAUSE_END, text.rest, start, end)
+        named = books_named(inside)
+        titled = [claim for claim in inside if claim.kind == "title" or not claim.holders]
+        in_turn = dict(_in_turn(inside)) if _IN_TURN.search(sentence) else {}
+        # A title may come after what is said of it.
+        subject, together = named or subject, list[Book]()
+        for left, right in clauses:
+            clause = _between(inside, left, right)
+            subject = books_named(clause, among=subject) or subject
+            # With one value, "both" is of books. With more, it may be of two authors.
+            is_plural = len(inside) - len(titled) == 1 or len(subject) > 1
+            of_all = bool(is_plural and _OF_ALL.search(sentence))
+            for claim in clause:
+                holders = [book for book, _ in claim.holders]
+                together = [book for book in together if book in holders] or together or holders
+                # With no book named, facts that are given together must be of one book.
+                books = in_turn.get(claim) or subject or together
+                if claim.kind in IDENTIFYING:
+                    books = (books_named(titled) or asked) if claim.kind == "isbn" else []
+                before, after = text.rest[left : claim.start], text.rest[claim.end : end]
+                compared = cues.is_compared(before, after)
+                denied = claim.kind not in IDENTIFYING and cues.is_denied(before, after)
+                role = _role(text, claim)
+                is_of_all = of_all and claim not in titled
+                statements[claim] = Statement(books, is_of_all, role, denied > compared, compared)
+    return statements
+
+
+def books_named(claims: Iterable[Claim], among: Sequence[Book] = ()) -> list[Book]:
+    """Return the books that the claims name. A volume or an edition narrows them down."""
+    claims = list(claims)
+    named = [book for claim in claims if claim.kind in IDENTIFYING for book, _ in claim.holders]
+    works = set(map(work, named or among))
+    printings = [b for c in claims if c.kind in PRINTING for b, _ in c.holders if work(b) in works]
+    picked = set(map(work, printings))
+    return list(dict.fromkeys([*printings, *(book for book in named if work(book) not in picked)]))
+
+
+def _in_turn(claims: Sequence[Claim]) -> Iterator[tuple[Claim, list[Book]]]:
+    """Pair values with titles, as in "A and B are by X and Y respectively"."""
+    named = [claim for claim in claims if claim.kind == "title"]
+    values = [claim for claim in claims if claim.kind != "title"]
+    if len(named) == len(values):
+        yield from zip(values, (books_named([title]) for title in named), strict=True)
+
+
+def _role(text: AnswerText, claim: Claim) -> str | None:
+    if claim.kind:  # its own shape says what it is
+        return None
+    if claim.value:
+        heading = cues.column(text.rest, claim.start)
+        return heading if heading in cues.FIGURE_ROLES else None
+    role = cues.role(text.rest, claim.start, claim.end)
+    return None if role in cues.FIGURE_ROLES else role
+
+
+def work(book: Book) -> str:
+    return titles.key(titles.split(book.title).main)
+
+
+def _between(claims: Sequence[Claim], start: int, end: int) -> list[Claim]:
+    return [claim for claim in claims if start <= claim.start < end]
+
+
+def _spans(boundary: re.Pattern[str], text: str, start: int, end: int) -> list[tuple[int, int]]:
+    cuts = [match.end() for match in boundary.finditer(text, start, end)]
+    return list(pairwise([start, *cuts, end]))

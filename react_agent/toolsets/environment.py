@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from react_agent.prompting.prompt_set import PromptSet
-from react_agent.search.backends import build_backend, choose_backend
-from react_agent.search.hit import Backend
+from react_agent.search.backends import Backend, build_backend, choose_backend
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
 

@@ -1,16 +1,148 @@
-"""A function as a tool: its schema comes from its signature, and its words from its docstring."""
+"""A user's own Python: functions and LangChain tools, given as they are or named in a file."""
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from inspect import Parameter
 from typing import Annotated, Any, get_args, get_origin
 
-from react_agent.core.tool import Arguments, Observation, ReadyTool, Result, validated
+from react_agent.core.tool import (
+    Arguments,
+    Effect,
+    Inputs,
+    Observation,
+    ReadyTool,
+    Result,
+    Values,
+    validated,
+)
+from react_agent.files.code import function_revision, load_code, source_hash
 from react_agent.prompting.listing import Renderer
-from react_agent.schemas import expanding
+from react_agent.schemas import references
 from react_agent.schemas.walking import object_schema
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import one_line, to_json
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A function or a LangChain tool, with what is known about it.
+
+    `effect` says whether it only reads, or writes. Without it, that is unknown.
+    `inputs` returns the inputs that a guided model may send now: none for "not now", or None for
+    any. `values` returns the facts that its results so far support, for the check of the answer.
+    """
+
+    function: Callable[..., object]
+    inputs: Inputs | None = None
+    values: Values | None = None
+    effect: Effect = None
+
+    def __post_init__(self) -> None:
+        if self.effect not in (None, "reads", "writes"):
+            raise unknown("effect", self.effect, ("reads", "writes"))
+
+
+def python_tools(given: Any, renderer: Renderer) -> list[ReadyTool]:
+    """Load a function, a LangChain tool, a `Tool`, a list of these, or a file that has them."""
+    return _from_file(given, renderer) if isinstance(given, str) else _load(given, renderer)
+
+
+def _from_file(reference: str, renderer: Renderer) -> list[ReadyTool]:
+    code = load_code(reference)
+    named = code.named or {
+        name: value
+        for name, value in vars(code.module).items()
+        if name in getattr(code.module, "__all__", [name])
+        and name[0] != "_"
+        and _is_defined_in(value, code.module.__name__)
+    }
+    if not named:
+        raise UsageError(f"{reference} defines no public function. Name one: {reference}:NAME.")
+    found = []
+    for key, value in named.items():
+        for tool in _load(value, renderer):
+            if not isinstance(value, list | tuple):
+                name = tool.key if _is_langchain(getattr(value, "function", value)) else key
+                tool = replace(tool, key=key, name="" if name == key else name)
+            found.append(replace(tool, identity=code.sha256, revision=code.revision))
+    return found
+
+
+def _is_defined_in(value: Any, module: str) -> bool:
+    if isinstance(value, Tool) or (_is_langchain(value) and not isinstance(value, type)):
+        return True
+    is_function = callable(value) and inspect.isfunction(inspect.unwrap(value))
+    return is_function and value.__module__ == module
+
+
+def _is_langchain(value: object) -> bool:
+    return hasattr(value, "tool_call_schema")
+
+
+def _load(given: Any, renderer: Renderer) -> list[ReadyTool]:
+    if isinstance(given, list | tuple):
+        return [tool for item in given for tool in _load(item, renderer)]
+    if isinstance(given, Tool):
+        stated = {k: value for k, value in vars(given).items() if value and k != "function"}
+        return [replace(tool, **stated) for tool in _load(given.function, renderer)]
+    if _is_langchain(given):
+        tool = _langchain_tool(given)
+        code = getattr(given, "func", None) or getattr(given, "coroutine", None) or type(given)
+    elif callable(given):
+        tool, code = function_tool(given, renderer), given
+    else:
+        kind = type(given).__name__
+        raise UsageError(f"A tool must be a function or a LangChain tool, not {kind}.")
+    identity, revision = source_hash(code), function_revision(code)
+    return [replace(tool, identity=identity, revision=revision, needs_description=True)]
+
+
+def _langchain_tool(tool: Any) -> ReadyTool:
+    from langchain_core.utils.function_calling import convert_to_openai_function
+
+    def run(arguments: Arguments) -> Result:
+        given = arguments.get("__arg1", arguments)  # This names the text of a tool with no schema.
+        invoke = tool.ainvoke if _runs_async(tool) else tool.invoke
+        return as_result(invoke(given, _config_without_own_events()))
+
+    declared = convert_to_openai_function(tool)["parameters"]
+    parameters = references.parameters(declared)
+    has_one_argument = len(parameters["properties"]) == 1  # It is shown as LangChain spells it.
+    return ReadyTool(
+        tool.name,
+        validated(parameters, run),
+        declared if has_one_argument else parameters,
+        tool.description,
+        return_direct=tool.return_direct,
+        labels={"tags": tool.tags, "metadata": tool.metadata},
+        schema_is_final=has_one_argument,
+    )
+
+
+def _runs_async(tool: Any) -> bool:
+    """Choose without trying, since a call that fails half way may have had its effect."""
+    from langchain_core.tools import BaseTool
+
+    from react_agent.support.event_loops import callers_loop
+
+    if hasattr(tool, "coroutine"):
+        has_async, has_sync = tool.coroutine, tool.func
+    else:
+        has_async = type(tool)._arun is not BaseTool._arun
+        has_sync = "NotImplementedError" not in tool._run.__code__.co_names
+    return bool(has_async and (callers_loop.get() or not has_sync))
+
+
+def _config_without_own_events() -> Any:
+    """Return the current config for a tool that the executor has already reported to callbacks."""
+    from langchain_core.runnables import ensure_config
+
+    config: Any = ensure_config()
+    if hasattr(config.get("callbacks"), "handlers"):
+        config["callbacks"] = config["callbacks"].copy()
+        config["callbacks"].handlers = []  # What the tool itself calls is still reported.
+    return config
 
 
 def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyTool:
@@ -27,7 +159,7 @@ def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyT
     summary, about = _split(docstring)
     try:
         model = _model(parameters, about)
-        shape = expanding.parameters(model.model_json_schema())
+        shape = references.parameters(model.model_json_schema())
     except (PydanticUserError, UsageError) as error:
         cause = one_line(str(error).partition("\n")[0])
         raise UsageError(f"The tool {key} has an argument that JSON cannot give: {cause}") from None
