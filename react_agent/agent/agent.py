@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from react_agent.agent import asking, replaying
 from react_agent.agent.loaded import LoadedAgent
-from react_agent.agent.options import DECLARED, Options, check_option_names
+from react_agent.agent.options import DECLARED, Options
 from react_agent.agent.replaying import recorded_options
 from react_agent.core.history import History
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run, Step
 from react_agent.engines.session import OnStep
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, check_known, unknown
 from react_agent.support.event_loops import call_back, in_thread
 from react_agent.support.threads import Cancellation, as_finished, start
 
@@ -36,7 +36,7 @@ class Agent(Options):
 
         @wraps(Options.__init__)
         def __init__(self, *model, **options):
-            check_option_names(options)
+            check_known("option", options, DECLARED)
             super().__init__(*model, **options)
             self._given = {"model", *options}
 
@@ -85,7 +85,6 @@ class Agent(Options):
         timeout: float | None = None,
     ) -> Run:
         """Answer as `ask` does, with async tools and handlers on this loop. Cancelling stops it."""
-
         stop = Cancellation()
         arguments = question, history, _calling(on_step), config, timeout, stop
         return await in_thread(lambda: asking.ask(self._loaded, *arguments), stop)
@@ -111,7 +110,6 @@ class Agent(Options):
         timeout: float | None = None,
     ) -> AsyncGenerator[Step | Run, None]:
         """Yield what `stream` does, with async tools and handlers on this loop."""
-
         stop = Cancellation()
         ask = partial(asking.ask, self._loaded, question, history, config=config, timeout=timeout)
         items = stream(ask, stop)

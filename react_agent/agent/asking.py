@@ -58,6 +58,7 @@ def refusal(agent: LoadedAgent, question: str) -> Run | None:
 def first_prompt(
     agent: LoadedAgent, question: str, setup: EngineSetup | None = None, history: History = ()
 ) -> str:
+    """Return what the model would get first, with no model loaded."""
     agent.env_vars.check_no_key_in(question := checked_question(question))
     turns, instructions = read_history(history, agent.setup.mask)
     if not setup:

@@ -8,13 +8,13 @@ from langchain_core.tools import BaseTool
 
 from react_agent.agent.asking import ready_model
 from react_agent.agent.loaded import LoadedAgent
-from react_agent.agent.options import DECLARED, Options, Trait, check_option_names, options_that
+from react_agent.agent.options import DECLARED, Options, Trait, options_that
 from react_agent.agent.toolbox import tools_alone
 from react_agent.engines.adapters import text_tools
 from react_agent.engines.react.loop import build_executor
 from react_agent.models.protocol import ModelOption
 from react_agent.prompting.langchain_template import extra_variables
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, check_known
 from react_agent.toolsets.registry import ToolsOption
 
 _ZERO_SHOT = "zero-shot-react-description"
@@ -34,8 +34,7 @@ def create_executor(
     prompt = prompt or ("legacy@1" if kind else None)
     ours = {name: keywords.pop(name) for name in keywords.keys() - AgentExecutor.model_fields}
     known = [name for name in DECLARED if name not in options_that(Trait.NEEDS_SESSION)]
-    if strange := ours.keys() - known:
-        raise unknown("keyword", min(strange), [*AgentExecutor.model_fields, *known])
+    check_known("keyword", sorted(ours), [*AgentExecutor.model_fields, *known])
     agent = LoadedAgent(Options(model, tools=tools, prompt=prompt, **ours))
     agent.check_option_keys()
     # With no deadline, the model and the tools run on the caller's thread.
@@ -45,7 +44,7 @@ def create_executor(
 
 def langchain_tools(tools: ToolsOption = None, **options: Any) -> list[BaseTool]:
     """Return tools that take a string and return one. The options are those of `Agent`."""
-    check_option_names(options)
+    check_known("option", options, DECLARED)
     if unused := options.keys() & {"approve", "instructions"}:
         raise UsageError(f"A bare tool has no use for {min(unused)}. Give it to create_executor.")
     return text_tools(tools_alone(Options(tools=tools, **options)))

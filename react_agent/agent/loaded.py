@@ -17,7 +17,7 @@ from react_agent.models.protocol import Model
 from react_agent.prompting.checking import check_tool_keys
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.env_vars import EnvVars
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, check_known
 from react_agent.support.text import digest
 from react_agent.support.threads import start
 from react_agent.toolsets.books.toolset import add_subject, check_grounding
@@ -149,19 +149,17 @@ class LoadedAgent:
     def check_option_keys(self, also_known: Sequence[str] = ()) -> None:
         """Raise UsageError if the options name a tool or an argument that the model cannot see."""
         known = [*self.descriptions, *also_known]
+        check_known("tool in descriptions:", self.options.descriptions or (), known)
         setup = self.setup
         shows_fields = setup.engine == "graph" or setup.prompts.renderer.show_every_description
         for key in self.options.descriptions or ():
-            if key not in known:
-                raise unknown("tool in descriptions:", key, known)
             if key.removeprefix(tool_of(key, self.setup.names)).count("/") > 1 and not shows_fields:
                 raise UsageError(
                     f"{self.setup.prompts.ref} does not show the model a nested field such as "
                     f"{key}. Use a newer prompt set, such as tools@3."
                 )
-        for key in () if self.options.tool_order == "reversed" else self.options.tool_order or ():
-            if key not in known:
-                raise unknown("tool in tool_order:", key, known)
+        if self.options.tool_order != "reversed":
+            check_known("tool in tool_order:", self.options.tool_order or (), known)
 
     def check_prompt_keys(self, also_known: Sequence[str] = ()) -> None:
         """Raise UsageError if a user's set describes a tool or an argument that is not there."""

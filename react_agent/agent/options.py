@@ -73,7 +73,9 @@ class Options:
     prompt: str | Path | None = _option(
         None, str, _SOURCE, MODEL, "SET", "NAME@N, NAME or a file. See `prompts list`."
     )
-    engine: Engine = _option("react", Engine, _SHAPES_LOOP, MODEL, None, "graph uses tool calling.")
+    engine: Engine = _option(
+        "react", Engine, _SHAPES_LOOP, MODEL, None, "graph calls tools natively."
+    )
     tools: ToolsOption = _option(
         None, list[str] | str, LOADS_TOOLS | OBJECT, TOOLS, "LIST", _TOOL_KINDS
     )
@@ -90,9 +92,9 @@ class Options:
     memory: str | None = _option(
         None, str, LOADS_TOOLS | REPLAYED | NEEDS_SESSION, TOOLS, "NAME", "Keep notes under NAME."
     )
-    max_steps: int = _option(8, _Steps, _SHAPES_LOOP, RUN, "N", "Default: 8.")
+    max_steps: int = _option(8, _Steps, _SHAPES_LOOP, RUN, "N", "The most steps. Default: 8.")
     timeout: float = _option(
-        180, _Seconds, _SELECTS_TOOLS, RUN, "SECONDS", "For one question. Default: 180."
+        180, _Seconds, _SELECTS_TOOLS, RUN, "SECONDS", "The limit for a question. Default: 180."
     )
     offline: bool = _option(
         False, bool, LOADS_TOOLS | REPLAYED, TOOLS, None, "Use only cached books and the sample."
@@ -101,7 +103,12 @@ class Options:
         None, str, _SOURCE, RUN, "FILE", "Keys and other variables. Default: .env."
     )
     temperature: float | None = _option(
-        None, Annotated[float, Meta(ge=0, le=2)], REPLAYED, MODEL, "T", "Default: 0."
+        None,
+        Annotated[float, Meta(ge=0, le=2)],
+        REPLAYED,
+        MODEL,
+        "T",
+        "Sampling temperature. Default: 0.",
     )
     allow_writes: bool | None = _option(
         None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer tools that write, and run them unasked."
@@ -125,7 +132,12 @@ class Options:
     # This overrides the prompt set's, so that stored work goes on with the tools that it had.
     short_records: bool | None = _option(None, bool, LOADS_TOOLS)
     instructions: str | None = _option(
-        None, str, SHAPES_PROMPT | REPLAYED | NOT_RECORDED, MODEL, "TEXT", "For every question."
+        None,
+        str,
+        SHAPES_PROMPT | REPLAYED | NOT_RECORDED,
+        MODEL,
+        "TEXT",
+        "What the model must know for every question.",
     )
     approve: Approve | None = _option(None, None, NOT_RECORDED | OBJECT)  # No file can hold it.
 
@@ -156,11 +168,6 @@ DECLARED: dict[str, Declared] = {part.name: part.metadata["declared"] for part i
 def options_that(traits: Trait) -> list[str]:
     """Return the names of the options that have any of these traits."""
     return [name for name, declared in DECLARED.items() if declared.traits & traits]
-
-
-def check_option_names(names: Iterable[str]) -> None:
-    if strange := set(names) - DECLARED.keys():
-        raise unknown("option", min(strange), DECLARED)
 
 
 def as_list(given: Any) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from react_agent.older_releases import records as older_records
-from react_agent.support.errors import unknown
+from react_agent.support.errors import check_known
 
 CREDITS = {
     "openbd": "openBD",
@@ -37,6 +37,8 @@ _MADE_FROM = {
 
 @dataclass(frozen=True)
 class Price:
+    """A price as the record states it, for the printing that was catalogued."""
+
     amount: int | float
     currency: str
     tax_included: bool | None  # None when the source does not say
@@ -56,6 +58,8 @@ class Price:
 
 @dataclass(frozen=True)
 class Person:
+    """Someone whom a book credits, with their role."""
+
     name: str
     role: str = "author"
     family: str | None = None  # these two only where the source parts the name
@@ -159,9 +163,7 @@ def with_lists(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def read_fields(fields: str | None) -> list[str]:
     asked = [name.strip().lower() for name in (fields or "").split(",") if name.strip()]
-    for name in asked:
-        if name not in (*FIELDS, *_ALWAYS_GIVEN):
-            raise unknown("field", name, FIELDS)
+    check_known("field", (name for name in asked if name not in _ALWAYS_GIVEN), FIELDS)
     return [name for name in dict.fromkeys(asked) if name in FIELDS]
 
 

@@ -21,6 +21,8 @@ DEFAULT_LIMIT = 10
 
 
 class Findings(NamedTuple):
+    """What a search brought: the ranked books, and the failures on the way."""
+
     resolution: Resolution
     failures: list[str]  # These are from the services that could not answer.
     candidates: Sequence[Book] = ()

@@ -34,12 +34,16 @@ _CAUSES = {
 
 
 class InvalidIsbn(ValueError):
+    """A text holds no valid ISBN. `cause` is a key that says why."""
+
     def __init__(self, cause: str) -> None:
         super().__init__(_CAUSES[cause])
         self.cause = cause
 
 
 class Sighting(NamedTuple):
+    """A place in a text where something has the shape of an ISBN."""
+
     isbn: str | None  # None when the check digit is wrong
     start: int
     end: int

@@ -14,7 +14,7 @@ from react_agent.books.sources.openbd import OpenBD
 from react_agent.books.sources.openlibrary import OpenLibrary
 from react_agent.books.sources.source import Searchable, Source
 from react_agent.support.env_vars import EnvVars
-from react_agent.support.errors import Unavailable, UsageError, unknown
+from react_agent.support.errors import Unavailable, UsageError, check_known
 
 SOURCES = ("openbd", "ndl", "openlibrary")
 # Asking for these would cost a second a book, and bring nothing.
@@ -84,9 +84,7 @@ class BookSources:
     ) -> None:
         listed = sources.split(",") if isinstance(sources, str) else sources
         names = tuple(name.strip().lower() for name in listed if name.strip())
-        for name in names:
-            if name not in SOURCES:
-                raise unknown("source", name, SOURCES)
+        check_known("source", names, SOURCES)
         if not names:
             raise UsageError(f"Name at least one source: {', '.join(SOURCES)}.")
         self.offline = offline

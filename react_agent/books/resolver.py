@@ -32,6 +32,8 @@ _LONGEST_NICKNAME = 8
 
 
 class Fit(IntEnum):
+    """How well a book fits a query, from worst to best."""
+
     NONE = 0
     RELATED = 1  # the query holds its title, and more that it cannot account for
     OTHER_PRINTING = 2  # the work, in another volume or edition
@@ -42,6 +44,8 @@ class Fit(IntEnum):
 
 
 class Match(NamedTuple):
+    """A book, and how it fits the query."""
+
     book: Book
     fit: Fit
     is_plain: bool  # no retelling, and no volume that was not asked for

@@ -91,10 +91,11 @@ def with_arabic_volume(title: str) -> str:
 
 def without_notes(title: str) -> str:
     """Remove what people add to a title, such as 【中古】, (新潮文庫) or (Dune, #1)."""
-    text = narrow(title)
-    text = _TAG.sub(
-        lambda tag: f" {tag[0][1:-1]} " if "版" in tag[0] and tag.start() else " ", text
-    )
+
+    def edition_in(tag: re.Match[str]) -> str:
+        return f" {tag[0][1:-1]} " if "版" in tag[0] and tag.start() else " "
+
+    text = _TAG.sub(edition_in, narrow(title))
     while (note := _NOTE.search(text, 1)) and not _PRINTING_NOTE.fullmatch(note[0]):
         text = text[: note.start()]
     text = re.sub(r"(?i)^(.+), (the|an?)$", r"\2 \1", text.strip())

@@ -34,7 +34,7 @@ Command = Callable[..., None]
 Question = Annotated[str | None, Argument(help="The question; - reads it from stdin.")]
 Tools = Annotated[list[str] | None, Argument(metavar="TOOLS…", help="Anything that --tools takes.")]
 Replay = Annotated[Path | None, Option(metavar="FILE", help="A saved Run to repeat.")]
-FromStep = Annotated[int | None, Option(metavar="N", help="With --replay: go on from step N.")]
+FromStep = Annotated[int | None, Option(metavar="N", help="With --replay: go on live from step N.")]
 
 
 def with_agent_options(

@@ -28,8 +28,12 @@ def audit(
     given: Given,
     out: Annotated[Path, Option(metavar="DIR", help="The audit's folder.")],
     files: agent_options.Tools = None,
-    questions: Annotated[Path | None, Option(metavar="FILE", help="Write none; use these.")] = None,
-    model: Annotated[list[str] | None, Option(metavar="NAME", help="Repeat for several.")] = None,
+    questions: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own questions, in place of written ones.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="NAME", help="As in ask. Repeat it for several models.")
+    ] = None,
     each: Annotated[int, Option(metavar="N", min=1, max=50, help="Questions for each tool.")] = 4,
     writer: Annotated[
         str | None, Option(metavar="MODEL", help="Writes the questions. Default: --model.")

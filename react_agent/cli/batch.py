@@ -30,9 +30,10 @@ from react_agent.toolsets.registry import has_book_tools
 def batch(
     given: Given,
     file: Annotated[
-        Path, Argument(help="A question a line; or CSV, xlsx or JSON Lines with `question`.")
+        Path,
+        Argument(help="One question on each line; or CSV, xlsx or JSON Lines with `question`."),
     ],
-    out: Annotated[Path, Option(metavar="FILE", help="A sheet (.csv, .xlsx), or a Run a line.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A sheet (.csv, .xlsx), or else JSON Lines.")],
     concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 4,
     fresh: flags.Fresh = False,
     retry: Annotated[

@@ -52,7 +52,6 @@ def _try_search(agent: LoadedAgent) -> None:
 
 
 def _try_model(agent: LoadedAgent) -> str:
-
     if needs_download(agent.model_name, agent.env_vars):
         return "not tried; it is made ready at its first use"
     model = agent.load_model()

@@ -59,9 +59,11 @@ def run(
 @experiment.command()
 def optimize(
     spec_file: SpecFile,
-    out: Annotated[Path, Option(metavar="DIR", help="Gets the changes, and their test.")],
-    budget: Annotated[int, Option(metavar="N", help="Model calls in all.")],
-    rewriter: Annotated[str | None, Option(metavar="MODEL", help="Default: the agent's.")] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the changes and their test.")],
+    budget: Annotated[int, Option(metavar="N", help="The most model calls to make.")],
+    rewriter: Annotated[
+        str | None, Option(metavar="MODEL", help="Rewords them. Default: the agent's model.")
+    ] = None,
 ) -> None:
     """Improve the first variant's descriptions. The same command resumes."""
     require_extra("lab")
@@ -112,7 +114,6 @@ def _gate(
 
 
 def _load(path: Path) -> Spec:
-
     with redirect_stdout(sys.stderr):  # A user's file may print as it loads.
         spec = load_spec(path)
     check_expected_tools(spec)

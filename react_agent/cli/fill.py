@@ -21,16 +21,19 @@ from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.progress import Progress, progress_bar, say
 
-NamedColumn = Annotated[str | None, Option(metavar="NAME", help="Its heading or number.")]
+NamedColumn = Annotated[str | None, Option(metavar="NAME", help="That column's heading or number.")]
 
 
 def fill(
     file: Annotated[Path, Argument(help="CSV, TSV, xlsx, or a list in Markdown or plain text.")],
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Gets the filled sheet, and may be the input.")
+        Path | None,
+        Option(metavar="FILE", help="The filled sheet. On a later run, it may be the input."),
     ] = None,
     fields: flags.Fields = None,
-    into_empty: Annotated[bool, Option("--into-empty", help="Fill your own empty cells.")] = False,
+    into_empty: Annotated[
+        bool, Option("--into-empty", help="Fill the empty cells of your own columns.")
+    ] = False,
     format: Annotated[
         str | None, Option(metavar="bibtex|csl|ris", help="Give citations, and no sheet.")
     ] = None,
@@ -71,7 +74,6 @@ def fill(
 
 
 def _cite(filler: Filler, format: str, output: Output | None, progress: Progress) -> Counter[str]:
-
     rows = list(filler.look_up(progress, skip_found=False))
     found = []
     for row, status, message, book, _ in rows:

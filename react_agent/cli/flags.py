@@ -38,14 +38,14 @@ def _show_notices(verbose: bool) -> bool:
 
 
 _ENV_FILE = "Keys and other variables. Default: .env."
-_VERBOSE = "Show on stderr what MCP servers say and, for one question, each step."
+_VERBOSE = "Show MCP servers' logs on stderr and, in ask and chat, each step."
 
 EnvFile = Annotated[Path | None, Option(metavar="FILE", help=_ENV_FILE, callback=use_env_file)]
 Verbose = Annotated[bool, Option("--verbose", "-v", help=_VERBOSE, callback=_show_notices)]
 Fresh = Annotated[bool, Option("--fresh", help="Run everything again.")]
 Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
-Sources = Annotated[str, Option(metavar="LIST", help="In the order to ask.")]
-Fields = Annotated[str | None, Option(metavar="LIST", help="isbn, title, price_with_tax, …")]
+Sources = Annotated[str, Option(metavar="LIST", help="The services to ask, in order.")]
+Fields = Annotated[str | None, Option(metavar="LIST", help="Columns to add: isbn, title, price, …")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")]
 Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's, if it is misread.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as cp932.")]

@@ -18,9 +18,11 @@ from react_agent.support.progress import progress_bar, say
 
 
 def lookup(
-    isbns: Annotated[list[str] | None, Argument(help="Default: stdin.")] = None,
+    isbns: Annotated[
+        list[str] | None, Argument(help="With none, they are read from stdin.")
+    ] = None,
     file: Annotated[
-        Path | None, Option("--file", metavar="FILE", help="A list or a sheet.")
+        Path | None, Option("--file", metavar="FILE", help="Text, Markdown, CSV, TSV or xlsx.")
     ] = None,
     format: records.Format = "table",
     fields: flags.Fields = None,

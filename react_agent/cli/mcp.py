@@ -10,7 +10,9 @@ from react_agent.support.errors import require_extra
 
 
 def mcp(
-    prompt: Annotated[str, Option(metavar="SET", help="It describes the tools.")] = "books",
+    prompt: Annotated[
+        str, Option(metavar="SET", help="The prompt set that describes the tools.")
+    ] = "books",
     search: Annotated[str | None, Option(metavar="NAME", help=DECLARED["search"].help)] = None,
     offline: Offline = False,
     env_file: EnvFile = None,

@@ -11,7 +11,7 @@ from react_agent.books import export
 from react_agent.books.book import cells, read_fields
 from react_agent.books.lookup import SOURCES, Lookup
 from react_agent.cli.output import show_table, tally
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, check_known
 from react_agent.support.progress import say
 
 _FORMATS = ("table", "jsonl", "csv", "bibtex", "csl", "ris")
@@ -19,8 +19,7 @@ ALL_SOURCES = ",".join(SOURCES)
 
 
 def _known_format(format: str) -> str:
-    if format.lower() not in _FORMATS:
-        raise unknown("format", format, _FORMATS)
+    check_known("format", [format.lower()], _FORMATS)
     return format.lower()
 
 
@@ -28,7 +27,6 @@ Format = Annotated[str, Option(metavar="|".join(_FORMATS), callback=_known_forma
 
 
 def chosen_fields(fields: str | None, format: str) -> list[str]:
-
     if fields and format not in ("table", "jsonl", "csv"):
         raise UsageError(f"{format} has fields of its own. Drop --fields, or use --format csv.")
     return read_fields(fields)
@@ -66,7 +64,6 @@ def show_results(results: Iterable[Lookup | None], format: str, fields: list[str
 
 
 def _row(result: Lookup, fields: list[str]) -> dict[str, str]:
-
     book = result.book
     if fields:
         values = {"input": result.input, "status": result.status} | cells(book)

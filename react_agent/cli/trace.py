@@ -53,7 +53,6 @@ def show_outcome(run: Run) -> None:
 
 
 def show_writes(run: Run) -> None:
-
     for step in run.writes:
         say(describe_write(step), "dim" if step.outcome == "ok" else "yellow", "May have written: ")
 

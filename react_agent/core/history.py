@@ -24,6 +24,8 @@ _ROLES = {
 
 
 class Conversation(NamedTuple):
+    """The earlier turns that a model is shown, and the instructions among them."""
+
     turns: list[Turn]
     instructions: list[str]  # The text of each system turn.
 

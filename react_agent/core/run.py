@@ -130,6 +130,8 @@ class Grounding:
 
 @dataclass
 class Usage:
+    """What a run cost in model calls, tokens and time."""
+
     model_calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -138,6 +140,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class PromptSetId:
+    """The name of a prompt set, and the hash of its content."""
+
     ref: str
     sha256: str
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from react_agent.core.run import NO_TOOL, Status, Step
+from react_agent.core.run import NO_TOOL, Status, Step, Usage
 from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.session import Ending, Session
 from react_agent.engines.transcript import Transcript
@@ -30,10 +30,8 @@ def run(session: Session, config: Any) -> Ending:
     request = replace(next_request(session, model.context_window), deadline=session.deadline)
     keys = {name: key for key, name in session.setup.names.items()}
     options = [*keys, NO_TOOL]
-    shares, session.usage.input_tokens = session.deadline.run(
-        lambda: model.chances(request, options)
-    )
-    session.usage.model_calls = 1
+    shares, tokens = session.deadline.run(lambda: model.chances(request, options))
+    session.usage = Usage(model_calls=1, input_tokens=tokens)
     chances = dict(zip(options, (round(share, 10) for share in shares), strict=True))
     likeliest = max(options, key=chances.__getitem__)
     step = Step(request.prompt, "", call=1)

@@ -82,6 +82,8 @@ class Replay(Session):
 
 
 class _RecordedModel(Model):
+    """Gives the recorded replies in order, as long as the prompts are the same."""
+
     def __init__(self, run: Run) -> None:
         self._run, self.context_window = run, run.settings.get("context")
         # One reply of the graph engine can make several steps.

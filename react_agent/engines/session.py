@@ -208,7 +208,9 @@ class Session(Transcript):
         return self._groundings[key]
 
     def _judge_answer(self, step: Step, answer: str) -> None:
-        setup, first = self.setup, self.first_answer
+        first = self.first_answer
+        has_check = self.setup.prompts.has_message(Reason.FAILED_ANSWER)
+        may_go_back = has_check and not (first or self.setup.first_call)
         if held := self.held_calls:
             missing = list(dict.fromkeys(name for call in held for name in call.missing))
             self._ending = Ending(Status.NEEDS_INPUT, answer, missing=missing)
@@ -217,11 +219,9 @@ class Session(Transcript):
             self._ending = Ending(Status.ANSWERED, first)
         elif self._last_because and not first:
             self._ending = Ending(Status.STEP_LIMIT, answer, self._last_because)
-        elif first or setup.first_call or not setup.prompts.has_message(Reason.FAILED_ANSWER):
-            self._ending = Ending(Status.ANSWERED, answer)
-        elif objection := policy.check_answer(answer, self._grounding(answer), self):
+        elif may_go_back and (fault := policy.check_answer(answer, self._grounding(answer), self)):
             step.answer = answer
-            self._send_back(step, objection)
+            self._send_back(step, fault)
         else:
             self._ending = Ending(Status.ANSWERED, answer)
 

@@ -75,9 +75,8 @@ class EngineSetup:
     def observe(self, call: ToolCall, evidence: Evidence) -> Observation:
         """Run a call. A failure becomes text for the model."""
         try:
-            result = (
-                Result.wrong_arguments(call.fault) if call.fault else self.run_tool(call, evidence)
-            )
+            refused = call.fault and Result.wrong_arguments(call.fault)
+            result = refused or self.run_tool(call, evidence)
         except Unavailable as error:
             result = Result(str(error), "unavailable", "tool_unavailable")
         except OutOfTime:

@@ -150,6 +150,8 @@ def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
 
 
 class FrozenResults:
+    """Tool results kept in a file, so that a changing world is not taken for an effect."""
+
     def __init__(self, path: Path, setup: EngineSetup) -> None:
         self._database = open_database(path, *_FORMATS)
         self._mask = setup.secrets.mask

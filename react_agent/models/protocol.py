@@ -95,11 +95,9 @@ class Model(Protocol):
 
     def complete(self, request: Request) -> Reply:
         """Continue a text prompt."""
-        ...
 
     def call_tools(self, request: Request) -> Reply:
         """Reply to messages, with native tool calling."""
-        ...
 
     def chances(self, request: Request, options: Sequence[str]) -> tuple[list[float], int]:
         """Return the probability of each option as the reply, and the prompt's length in tokens."""

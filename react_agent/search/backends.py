@@ -21,6 +21,8 @@ MAX_HITS = 8
 
 
 class Hit(NamedTuple):
+    """One search result."""
+
     title: str
     snippet: str
     book: Book | None = None  # from a catalogue, which has the record itself

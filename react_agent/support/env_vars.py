@@ -60,7 +60,9 @@ class EnvVars:
         value = self._values.get(name)
         # Such a key would fail deep inside an HTTP library, as "Connection error".
         if value and name.endswith(("_KEY", "_TOKEN")) and not re.fullmatch("[!#-&(-~]+", value):
-            raise UsageError(f"{name} holds a quote, space or stray character. Paste it again.")
+            raise UsageError(
+                f"{name} holds a quote, a space or another stray character. Paste it again."
+            )
         if _ADDRESS.fullmatch(name):
             of_service = (each for each in self._values if _first_word(each) == _first_word(name))
             self.check_destination(name, filter(_is_sent, of_service))

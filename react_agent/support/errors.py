@@ -1,7 +1,7 @@
 """Expected failures. Each message is one line that names the cause and, if it can, the cure."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -53,6 +53,13 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
     nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return UsageError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def check_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Raise UsageError for the first of the names that is not known."""
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known)
 
 
 def root_cause(error: BaseException) -> str:

@@ -1,1 +1,1 @@
-"""Where tools come from. `registry` lists the toolsets, and `protocol` says what each brings."""
+"""Where tools come from. `registry` loads them, with one module for each kind."""

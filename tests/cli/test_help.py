@@ -14,6 +14,14 @@ def test_commands_and_options_come_in_groups(cli):
     assert sections(cli("ask", "--help").out) == groups
 
 
+def test_each_command_s_help_opens_with_its_summary_in_the_list(cli):
+    commands = cli("--help").out.partition("\nAsk:")[2]
+    summaries = re.findall(r"(?m)^  ([a-z-]+) +(.*)", commands)
+    assert len(summaries) == 15
+    for name, summary in summaries:
+        assert summary in " ".join(cli(name, "--help").out.split())
+
+
 def test_a_command_refuses_an_option_that_it_would_not_use(cli):
     assert cli("tools", "math", "--only", "math").status == 0
     assert cli("tools", "math", "--temperature", 1).status == 2

@@ -75,6 +75,22 @@ def test_only_what_changed_is_written_and_an_edit_survives(lab):
     assert Path("out/best.toml").read_text() == "# mine"
 
 
+def test_a_change_to_an_openapi_file_is_written_as_an_overlay(lab, write):
+    def operation(name, description, argument):
+        parameter = {"name": argument, "in": "query", "required": True, "schema": {}}
+        return {"get": {"operationId": name, "description": description, "parameters": [parameter]}}
+
+    paths = {
+        "/stock": operation("alpha", "A tool.", "sku"),
+        "/weather": operation("beta", "Tells the weather.", "city"),
+    }
+    write("shop.json", json.dumps({"openapi": "3.0.3", "paths": paths}))
+    assert lab("optimize", "--budget", 80, spec=SPEC.replace("t.py", "shop.json")).status == 0
+    assert json.loads(Path("out/shop.overlay.json").read_bytes())["actions"] == [
+        {"target": "$['paths']['/stock']['get']", "update": {"description": "Counts stock."}}
+    ]
+
+
 def test_a_tool_that_no_question_expects_is_left_alone(lab, world, write):
     rows = [{"question": f"stock of k{n}", "expect_tool": "alpha"} for n in range(21)]
     write("q.jsonl", "\n".join(map(json.dumps, rows)))

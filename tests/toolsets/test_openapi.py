@@ -87,6 +87,18 @@ def test_a_key_comes_from_a_setting(operation, world, monkeypatch):
     assert world.seen["api"][0].query == {"appid": "0123456789"}
 
 
+def test_cookies_go_in_one_header(operation, world):
+    declared = [{"name": name, "in": "cookie"} for name in ("shop", "pet")]
+    operation({"parameters": declared}).run({"shop": "a;b", "pet": "猫"})
+    assert world.seen["api"][0].headers["Cookie"] == f"shop=a%3Bb; pet={CAT}"
+
+
+def test_a_default_that_looks_like_a_schema_is_copied_as_it_is(operation):
+    data = {"title": "Dune", "$ref": "#/nowhere"}
+    tool = operation({"parameters": [{"name": "f", "in": "query", "schema": {"default": data}}]})
+    assert tool.parameters["properties"]["f"] == {"default": data}
+
+
 def test_a_reply_s_charset_is_read(operation, world):
     tool = operation({})
     world.always["api"] = Raw(

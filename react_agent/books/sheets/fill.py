@@ -40,6 +40,8 @@ class FilledRow(NamedTuple):
 
 @dataclass
 class Filler:
+    """One run of `fill`: it looks up each row of a sheet, and writes the result."""
+
     book_sources: BookSources
     path: Path
     sheet: Sheet
@@ -149,11 +151,11 @@ class Filler:
 
     def _is_retitled(self, row: BookRow, cells: Row) -> bool:
         """Tell whether a row that was found by its title names another book now."""
-        if row.has_isbn or not (
-            self._out and self._out.has_seen(self.block.values(cells).values())
-        ):
+        if row.has_isbn or not self._out:
             return False
-        return not self._out.has_seen(cell(cells, column) for column in self._subject_columns)
+        is_as_we_left_it = self._out.has_seen(self.block.values(cells).values())
+        subject = (cell(cells, column) for column in self._subject_columns)
+        return is_as_we_left_it and not self._out.has_seen(subject)
 
     def _one_isbn(self, text: str) -> str:
         """Of a print and an e-book ISBN in one cell, return the first that has a record."""

@@ -112,6 +112,7 @@ class Verdict(NamedTuple):
 
 
 def find_book(book_sources: BookSources, row: BookRow) -> Verdict:
+    """Find the book of a row that has no ISBN, or say why no one book is certain."""
     words, author = row.full_title[: finder.MAX_QUERY], row.author or None
     search = partial(finder.search, book_sources, author=author, remember=True)
     found = search(words)

@@ -35,6 +35,8 @@ class _Page(NamedTuple):
 
 
 class NDL:
+    """The client of NDL Search, which asks at most once a second."""
+
     batch_size = 1
     silence_is_a_miss = True
 

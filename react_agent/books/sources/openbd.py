@@ -29,6 +29,8 @@ _BLURBS = ("03", "02")  # long, then short; 04 is a table of contents
 
 
 class OpenBD:
+    """The client of openBD, which takes many ISBNs in one request."""
+
     batch_size = 2000  # the service takes 10,000, but a reply of that size needs too much memory
     silence_is_a_miss = True
 

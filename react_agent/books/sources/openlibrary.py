@@ -21,6 +21,8 @@ _MAX_SUBJECTS = 20
 
 
 class OpenLibrary:
+    """The client of Open Library, which may ask faster with a contact address."""
+
     batch_size = 50
     silence_is_a_miss = False  # it answers {} for a whole batch on any inner error
 

@@ -12,6 +12,8 @@ class Record(NamedTuple):
 
 
 class Source(Protocol):
+    """A service that gives records by ISBN."""
+
     url: str
     batch_size: int
     silence_is_a_miss: bool  # whether a reply with no record at all proves that it has none
@@ -21,6 +23,8 @@ class Source(Protocol):
 
 
 class Searchable(Protocol):
+    """A service that also finds books by words."""
+
     def search(self, words: Sequence[str]) -> list[Book]:
         """Return candidates in any order. One from before ISBNs has an empty `isbn`.
 

@@ -68,6 +68,8 @@ def _is_key_or_sum(name: str, value: object) -> bool:
 
 
 class _ArgumentCheck:
+    """Tells whether the conversation or the schema gives each of a call's values."""
+
     def __init__(self, call: ToolCall, transcript: Transcript) -> None:
         sources, setup = transcript.sources, transcript.setup
         offered = call_hook(call.tool, "inputs", transcript.evidence) or ()

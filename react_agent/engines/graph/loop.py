@@ -29,6 +29,8 @@ _Accepted = list[tuple[Step, ToolCall]]
 
 
 class _State(TypedDict):
+    """What passes between the nodes: the calls that are to run next."""
+
     accepted: _Accepted
 
 

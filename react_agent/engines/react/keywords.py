@@ -51,6 +51,8 @@ _LOOP_KINDS = ("input", "action", "final", "observation", "thought", "question")
 
 
 class Keyword(NamedTuple):
+    """A word such as `Action:` that opens a line of a completion."""
+
     kind: str
     start: int  # This is where its line begins.
     end: int  # This is where its value begins.

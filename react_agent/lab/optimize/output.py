@@ -47,9 +47,8 @@ def _prompt_set(folder: Path, start: LoadedAgent, changed: Mapping[str, str]) ->
     """Return a set that extends the start's, with only the descriptions that differ from it."""
     prompts = start.setup.prompts
     own_file = os.path.relpath(Path(prompts.ref).resolve(), folder.resolve())
-    bare = replace(
-        prompts, content={"format": FORMAT, "extends": built_in_ref(prompts.ref) or own_file}
-    )
+    parent = built_in_ref(prompts.ref) or own_file
+    bare = replace(prompts, content={"format": FORMAT, "extends": parent})
     descriptions = {**(start.options.descriptions or {}), **changed}
     return to_toml(bare.with_descriptions(descriptions, start.setup.names).content)
 

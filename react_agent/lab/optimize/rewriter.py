@@ -122,6 +122,8 @@ def _in_short(step: Step) -> str:
 
 
 class Rewriter:
+    """Asks a model for new wordings, and keeps its replies so that a resumed run gets the same."""
+
     def __init__(self, agent: LoadedAgent, model: str | None, folder: Path, budget: Budget) -> None:
         self._agent, self._budget, self._path = agent, budget, folder / "rewrites.json"
         writer = agent.changed(model=model, guide=None, measure=None) if model else agent

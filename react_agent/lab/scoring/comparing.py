@@ -65,6 +65,6 @@ def _compare(before: Scores, after: Scores) -> Comparison | None:
     if not (rows := [row for row in before if row in after]):
         return None
     old, new = ([scores[row] for row in rows] for scores in (before, after))
-    diff, ci, p = statistics.compare(old, new)
+    diff, ci, p = statistics.paired_test(old, new)
     changed = sum(abs(after[row] - before[row]) >= NOTABLE_CHANGE for row in rows)
     return Comparison(diff, ci, p, p, "cannot_tell", len(rows), fmean(old), changed)

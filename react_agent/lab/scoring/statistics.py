@@ -29,7 +29,7 @@ def accuracy_interval(shares: Sequence[float]) -> tuple[float, float]:
     return max(0.0, min(centre - half, mean)), min(1.0, max(centre + half, mean))
 
 
-def compare(baseline: Sequence[float], variant: Sequence[float]) -> Difference:
+def paired_test(baseline: Sequence[float], variant: Sequence[float]) -> Difference:
     """Compare paired scores. The interval leaves out zero exactly when `p` is below ALPHA."""
     differences = [round(new - old, _DIGITS) for old, new in zip(baseline, variant, strict=True)]
     diff, changed = fmean(differences), [abs(each) for each in differences if each]

@@ -166,6 +166,7 @@ class LlamaModel(Model):
 
 
 def report_call(name: str, request: Request, generate: Callable[[], Reply]) -> Reply:
+    """Generate a reply, and report the call to LangChain's callbacks as a chat model does."""
     if request.callbacks is None:
         return generate()
     from langchain_core.callbacks import CallbackManager

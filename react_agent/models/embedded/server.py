@@ -24,6 +24,8 @@ _KEPT_PREFIXES = 12  # Each takes about 75 MB for a thousand tokens.
 
 
 class LlamaServer:
+    """The child process that holds the weights, and our HTTP session with it."""
+
     def __init__(self, *arguments: object) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(_WORKER), *map(str, arguments)],
@@ -73,7 +75,10 @@ class LlamaServer:
 
 
 class PrefixCache:
-    """Each prefix has two files: its text in NAME.txt, and its KV cache in NAME.bin."""
+    """The KV caches of prompt prefixes, kept on disk because a CPU reads a prompt slowly.
+
+    Each prefix has two files: its text in NAME.txt, and its KV cache in NAME.bin.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

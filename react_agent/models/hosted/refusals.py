@@ -21,6 +21,8 @@ _SMALLEST_CUT = 1000  # A lower count comes from a server that counts in some ot
 
 
 class Adjustment(StrEnum):
+    """A change to our requests that a service turns out to need."""
+
     RESPONSES = "tools through /v1/responses"
     NO_USAGE = "no stream_options"
     NO_STREAM = "no streaming"
@@ -53,6 +55,8 @@ _PART_OF_KEY = re.compile(r"\S*\*{3,}\S*|\b(?:sk|gsk|xai)[-_][\w-]{6,}")
 
 
 class Refusal(NamedTuple):
+    """A service's error, in one shape."""
+
     status: int | None
     words: str
     labels: str  # its `param`, `code` and `type`
@@ -130,6 +134,11 @@ def _with_cause(error: Exception) -> str:
 
 
 def check_prompt_was_read(prompt: str, reported_tokens: int) -> None:
+    """Raise ModelFailure if the server cut the prompt to fit its context window.
+
+    Ollama does so with a status of 200. The only sign is the count of prompt tokens that it
+    reports, which is the window (in older versions) or half the window and two.
+    """
     text = " ".join(prompt.split())
     usual = estimate_tokens(text) * 0.9  # Erring low, so that a whole prompt is not taken for cut.
     # No tokenizer is twice as thrifty as usual, unless the text repeats itself.

@@ -9,13 +9,20 @@ from filelock import FileLock
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL
 from react_agent.lab import folder as files
-from react_agent.lab import question_files, spec_file
-from react_agent.lab.question_files import DELETED, EDITED, rows_in, write_questions
+from react_agent.lab import spec_file
+from react_agent.lab.question_files import (
+    COPY,
+    DELETED,
+    EDITED,
+    rows_in,
+    with_corrections,
+    write_questions,
+)
 from react_agent.lab.scoring import labels
 from react_agent.lab.scoring.labels import is_doubtful, label_of, row_id, tools_of
 from react_agent.lab.spec import Spec, build_spec
 from react_agent.lab.variants import Variant
-from react_agent.support.errors import UsageError, unknown
+from react_agent.support.errors import UsageError, check_known
 from react_agent.support.text import json_or_text, narrow, one_line
 
 _EDIT = re.compile(r"edit (\d+)")
@@ -47,9 +54,7 @@ class EditableSpec:
             edits = spec_file.read_tables(self.path)
             tuned = (table for table in edits["variant"] if table.get("tuned"))
             tables["variant"] += [table for table in tuned if table["name"] not in names]
-            tables |= question_files.with_corrections(
-                Path(tables["questions"]), edits, self._folder
-            )
+            tables |= with_corrections(Path(tables["questions"]), edits, self._folder)
         return tables
 
     def save_as_it_is(self) -> Spec:
@@ -137,7 +142,7 @@ class EditableSpec:
         if new:
             deleted.pop(row_id(*new), None)
         is_own = source.parent == self._folder and source.suffix == ".jsonl"
-        target = source if is_own else self._folder / question_files.COPY
+        target = source if is_own else self._folder / COPY
         if deleted != self.deleted:
             write_questions(self._folder / DELETED, deleted.values(), keep=False)
         write_questions(target, others, source=source, keep=not is_own)
@@ -146,8 +151,7 @@ class EditableSpec:
 
     def _check_tools(self, expected: list[str]) -> None:
         names = self._baselines[0].agent.setup.names
-        if strange := set(expected) - {*names, *names.values(), NO_TOOL}:
-            raise unknown("tool", min(strange), [*names, NO_TOOL])
+        check_known("tool", expected, dict.fromkeys([*names, *names.values(), NO_TOOL]))
 
     def _save(self, tables: dict[str, Any]) -> Spec:
         spec = self._build(tables)

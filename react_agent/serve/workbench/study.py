@@ -172,15 +172,12 @@ class Study:
         """Score these variants, and then go on with those that were being scored."""
         spec = self.spec
         names = list(dict.fromkeys([*variants, *self._scoring, spec.variants[0].wording]))
-
-        def add(variant: Variant, run: Run) -> None:
-            with self._lock:
-                self._results.add(variant.key, run, run.meta)
-                self.version += 1
+        run = partial(run_spec, arrange=partial(_most_wanted_first, names=names, key=key))
 
         def work(task: Task) -> None:
+            add, stop = partial(self._add_run, task), task.cancellation
             try:
-                score(spec, self.folder, names, key, task, add)
+                run(spec, self.folder, task.pace.update, on_run=add, cancellation=stop)
             finally:
                 self._scoring = [] if self._scoring is names else self._scoring
             if files.read_manifest(self.folder).finished:
@@ -188,8 +185,16 @@ class Study:
                     write_report(self.folder, self._results, self._gate)
 
         self._scoring = names
-        seconds = seconds_for_a_variant(spec, self._results) * max(len(variants) - 1, 1)
+        seconds = _seconds_for_a_variant(spec, self._results) * max(len(variants) - 1, 1)
         self._worker.begin("Reading the tools", work, seconds or None)
+
+    def _add_run(self, task: Task, variant: Variant, run: Run) -> None:
+        task.label = "Weighing sentences" if variant.ablated else f"Scoring {variant.wording}"
+        with self._lock:
+            self._results.add(variant.key, run, run.meta)
+            self.version += 1
+        if run.outage and not run.steps:
+            raise UsageError(f"{run.outage_cause} Fix that, and choose Score the rest.")
 
     def _load(self, spec: Spec) -> None:
         spec = with_saved_defaults(spec, self.folder)
@@ -219,40 +224,23 @@ class Study:
         return [path.stat().st_mtime_ns for path in paths if path.is_file()]
 
 
-def score(
-    spec: Spec,
-    folder: Path,
-    names: Sequence[str],
-    key: str,
-    task: Task,
-    add: Callable[[Variant, Run], None],
-) -> None:
-    """Score these variants in this order. The questions of the description `key` come first."""
-    tools = spec.variants[0].agent.setup.names
+def _most_wanted_first(plan: Plan, names: Sequence[str], key: str) -> Plan:
+    """Keep these variants, in this order. The questions of the description `key` come first."""
+    tools = plan[0][0].agent.setup.names
     concerned = {tool := tool_of(key, tools), tools.get(tool)}
 
     def is_concerned(job: Job) -> bool:
         return bool(concerned & set(label_of(job.meta).tools or [NO_TOOL]))
 
-    def arrange(plan: Plan) -> Plan:
-        wanted = [(v, jobs) for name in names for v, jobs in plan if v.wording == name]
-        return [
-            (variant, [job for job in jobs if is_concerned(job) == is_first])
-            for is_first in (True, False)
-            for variant, jobs in wanted
-        ]
-
-    def on_run(variant: Variant, run: Run) -> None:
-        task.label = "Weighing sentences" if variant.ablated else f"Scoring {variant.wording}"
-        add(variant, run)
-        if run.outage and not run.steps:
-            raise UsageError(f"{run.outage_cause} Fix that, and choose Score the rest.")
-
-    stop = task.cancellation
-    run_spec(spec, folder, task.pace.update, arrange=arrange, on_run=on_run, cancellation=stop)
+    wanted = [(v, jobs) for name in names for v, jobs in plan if v.wording == name]
+    return [
+        (variant, [job for job in jobs if is_concerned(job) == is_first])
+        for is_first in (True, False)
+        for variant, jobs in wanted
+    ]
 
 
-def seconds_for_a_variant(spec: Spec, results: Results) -> float:
+def _seconds_for_a_variant(spec: Spec, results: Results) -> float:
     """Estimate it from the baseline's runs, for use until a task has a pace of its own."""
     agent, rows = spec.variants[0].agent, results.runs[spec.variants[0].key].values()
     seconds = sum(run.score.measures["seconds"] or 0 for row in rows for run in row if run.score)

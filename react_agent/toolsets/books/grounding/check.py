@@ -53,6 +53,8 @@ def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grou
 
 
 class _AnswerCheck:
+    """Holds an answer's claims, and tells which of them the records support."""
+
     def __init__(
         self, answer: str, questions: list[str], books: list[Book], others: Sources
     ) -> None:
@@ -141,6 +143,8 @@ def _claims_in(text: AnswerText, books: list[Book]) -> list[Claim]:
 
 
 class Statement(NamedTuple):
+    """What an answer says of a claim: of which book, in which role, and whether it denies it."""
+
     books: list[Book]  # It may be said of these books, or of any if there are none.
     of_all: bool  # it is said of every one of them
     role: str | None

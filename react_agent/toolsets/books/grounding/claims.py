@@ -32,6 +32,8 @@ Holders = tuple[tuple[Book, str], ...]
 
 @dataclass(frozen=True, eq=False)
 class Claim:
+    """A name or a value that an answer states, with its place in the text."""
+
     text: str
     start: int
     end: int
