@@ -22,7 +22,7 @@ def is_held(row):
     replies = iter([call, "Final Answer: Which?", "Final Answer: Which?"])
     tools = [Document(Path(), [row["tool"]])]
     agent = Agent(RunnableLambda(lambda _: next(replies)), tools=tools, prompt="tools-local")
-    agent._parts.toolbox.prepare = lambda **_: None  # A bare schema fails when it is run.
+    agent._loaded.toolbox.prepare = lambda **_: None  # A bare schema fails when it is run.
     return agent.ask(row["question"]).status == "needs_input"
 
 
