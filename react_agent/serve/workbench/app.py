@@ -10,6 +10,7 @@ from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
 
+import scipy.stats  # noqa: F401  Loaded now, so that the first edit does not wait for it.
 import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
