@@ -90,7 +90,9 @@ def _rule(name: str, tool: ReadyTool, transcript: Transcript) -> ToolRule | None
         rule = rule._replace(quoted_from=words, endings=tool.query_endings)
         return rule if len(tried) < _ZERO_SHOT_QUERIES else None
     if tool.quotes_question:
-        results = " ".join(s.observation or "" for s in transcript.steps if s.outcome == "ok")
+        # Kept from quoting a result that it is shown, a model searches for nonsense instead.
+        shown = [*(s for turn in transcript.shown_history for s in turn.steps), *transcript.steps]
+        results = " ".join(step.observation or "" for step in shown if step.outcome == "ok")
         source = one_line(" ".join([*said, results[-_QUOTABLE_RESULTS:]]))
         return None if _brought_nothing_new(tool, transcript) else rule._replace(quoted_from=source)
     return rule

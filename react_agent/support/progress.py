@@ -64,19 +64,19 @@ def progress_bar(label: str) -> Iterator[Progress]:
                 print(f"{label}: {done}/{total}{remark}", file=sys.stderr, flush=True)
                 next_line = monotonic() + _SECONDS_A_LINE
         elif bar or done < total:
-            bar = bar or stack.enter_context(_bar(label))
+            bar = bar or stack.enter_context(_bar(label, total))
             bar.update(bar.tasks[0].id, completed=done, total=total)
 
     with ExitStack() as stack:
         yield update
 
 
-def _bar(label: str) -> Any:
+def _bar(label: str, total: int) -> Any:
     from rich import progress
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     bar = progress.Progress(*columns, console=_stderr(), redirect_stdout=False, transient=True)
-    bar.add_task(label)
+    bar.add_task(label, total=total)
     return bar
 
 

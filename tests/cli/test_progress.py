@@ -23,3 +23,4 @@ def test_a_terminal_gets_a_bar_with_the_count(monkeypatch, capsys):
     assert out == ""
     assert "Filling" in err
     assert "3/7" in err
+    assert "/100" not in err

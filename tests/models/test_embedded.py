@@ -77,6 +77,15 @@ def test_a_search_quotes_the_question_and_closes_when_it_brings_nothing_new(aske
     assert not allowed(third)
 
 
+def test_a_follow_up_may_search_for_the_earlier_result_s_title_and_then_another(asked):
+    turns = React.call("search", "千葉ルー"), React.answer("済東鉄腸です。")
+    earlier, _ = asked(*turns, question="千葉ルーの著者は？", offline=True)
+    turns = React.call("search", earlier.book.title), React.answer("わかりません。")
+    _, (first, second) = asked(*turns, history=[earlier], question="火花より古い？", offline=True)
+    assert earlier.book.title in allowed(first)["search"].quoted_from
+    assert "火花" in allowed(second)["search"].quoted_from
+
+
 def test_a_zero_shot_model_tries_the_other_isbns_before_it_gives_up(asked):
     turns = React.call("get book information", made_up_isbn(1)), React.answer("No.")
     question = f"{made_up_isbn(1)} or {NEKO['isbn']}?"

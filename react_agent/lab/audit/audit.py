@@ -100,7 +100,8 @@ class Audit:
         tokens = estimate_tokens(self.agent.setup.prompts.tool_list(listings))
         reading = tokens / TOKENS_READ_A_SECOND
         seconds = to_write * _SECONDS_TO_WRITE + 2 * (reading + total * _SECONDS_TO_SCORE)
-        return f"{plan}: about {math.ceil(seconds / 60)} minutes on two cores, less what is stored."
+        minutes = counted(math.ceil(seconds / 60), "minute")
+        return f"{plan}: about {minutes} on two cores, less what is stored."
 
     def write_questions(self, progress: Progress) -> None:
         if not (tools := self.tools_to_write_for):
