@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from react_agent.core.run import PACKED_FORMAT, Run, Status
+from react_agent.core.run import PACKED_FORMAT, Run, Status, is_packed
 from react_agent.files.output import Output
 from react_agent.files.reading import decode_utf8, read_bytes
 from react_agent.files.writing import write_json
@@ -63,23 +63,26 @@ def packed(run: dict[str, Any], journal: Path) -> dict[str, Any]:
     name = digest([tools, run["prompt_set"], settings.get("engine"), settings.get("measure")])[:24]
     if not (file := journal.parent / FOLDER / f"{name}.json").exists():
         write_json(file, {"tools": tools, "prompt": run["steps"][0]["prompt"]}, journal)
-    settings["shared"] = {"file": name, "lines": []}
-    for step in run["steps"]:
-        start, step["prompt"], end = as_change(_read(file)["prompt"], step["prompt"])
-        settings["shared"]["lines"].append((start, end))
-    return run | {"format": PACKED_FORMAT, "settings": settings}
+    shared_prompt = _read(file)["prompt"]
+    changes = [as_change(shared_prompt, step["prompt"]) for step in run["steps"]]
+    settings["shared"] = {"file": name, "lines": [(start, end) for start, _, end in changes]}
+    pairs = zip(run["steps"], changes, strict=True)
+    steps = [step | {"prompt": own} for step, (_, own, _) in pairs]
+    return run | {"format": PACKED_FORMAT, "settings": settings, "steps": steps}
 
 
 def unpacked(run: Any, journal: Path) -> Any:
-    if not (isinstance(run, dict) and "shared" in (run.get("settings") or ())):
+    if not is_packed(run):
         return run
     settings = dict(run["settings"])
     about = settings.pop("shared")
     shared = _read(journal.parent / FOLDER / f"{Path(about['file']).name}.json")
     lines = shared["prompt"].split("\n")
-    for step, (start, end) in zip(run["steps"], about["lines"], strict=True):
-        step["prompt"] = "\n".join([*lines[:start], step["prompt"], *lines[len(lines) - end :]])
-    return run | {"settings": settings | {"tools": shared["tools"]}}
+    steps = [
+        step | {"prompt": "\n".join([*lines[:start], step["prompt"], *lines[len(lines) - end :]])}
+        for step, (start, end) in zip(run["steps"], about["lines"], strict=True)
+    ]
+    return run | {"settings": settings | {"tools": shared["tools"]}, "steps": steps}
 
 
 def as_change(old: str, new: str) -> Change:

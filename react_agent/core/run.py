@@ -207,9 +207,14 @@ class Run:
         if not isinstance(data, Mapping) or "format" not in data:
             raise UsageError("This is not a saved run: it has no format.")
         check_format(data["format"], PACKED_FORMAT, "This run")
-        if "shared" in (data.get("settings") or ()):
+        if is_packed(data):
             raise UsageError(
                 "This line of an experiment's runs.jsonl keeps its prompts in shared/. Get the "
                 "whole run with: react-agent ask QUESTION --replay runs.jsonl --json"
             )
         return checked(older_records.current_run(data), cls, "This is not a saved run: ")
+
+
+def is_packed(run: Any) -> bool:
+    """Tell whether a saved run is a line that keeps its prompts in shared/."""
+    return isinstance(run, Mapping) and "shared" in (run.get("settings") or ())

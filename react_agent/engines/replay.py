@@ -24,9 +24,14 @@ class Replay(Session):
     def __init__(
         self, setup: EngineSetup, saved: Run, question: str, on_step: OnStep | None
     ) -> None:
-        first_call = bool(saved.settings.get("first_call"))
-        setup = replace(setup, guide=False, context_window=None, first_call=first_call)
-        setup = replace(setup, approve=None, has_probabilities=False)
+        setup = replace(
+            setup,
+            guide=False,
+            context_window=None,
+            first_call=bool(saved.settings.get("first_call")),
+            approve=None,
+            has_probabilities=False,
+        )
         super().__init__(setup, _RecordedModel(saved), question, saved.history, on_step)
         self._saved = saved
         # With another parser, the point is to see how that one reads the same completions.

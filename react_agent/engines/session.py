@@ -102,8 +102,9 @@ class Session(Transcript):
     ) -> Reply:
         self.begin_call()
         self.usage.model_calls += 1
-        request = replace(request, deadline=self.deadline, callbacks=callbacks)
-        request = replace(request, temperature=self.setup.temperature)
+        request = replace(
+            request, deadline=self.deadline, callbacks=callbacks, temperature=self.setup.temperature
+        )
         reply = self.deadline.run(lambda: method(request))
         self._finish_reason = reply.finish_reason if reply.truncated else None
         self.usage.input_tokens += reply.input_tokens
@@ -219,9 +220,11 @@ class Session(Transcript):
             self._ending = Ending(Status.ANSWERED, first)
         elif self._last_because and not first:
             self._ending = Ending(Status.STEP_LIMIT, answer, self._last_because)
-        elif may_go_back and (fault := policy.check_answer(answer, self._grounding(answer), self)):
+        elif may_go_back and (
+            objection := policy.check_answer(answer, self._grounding(answer), self)
+        ):
             step.answer = answer
-            self._send_back(step, fault)
+            self._send_back(step, objection)
         else:
             self._ending = Ending(Status.ANSWERED, answer)
 

@@ -75,8 +75,10 @@ class EngineSetup:
     def observe(self, call: ToolCall, evidence: Evidence) -> Observation:
         """Run a call. A failure becomes text for the model."""
         try:
-            refused = call.fault and Result.wrong_arguments(call.fault)
-            result = refused or self.run_tool(call, evidence)
+            if call.fault:
+                result = Result.wrong_arguments(call.fault)
+            else:
+                result = self.run_tool(call, evidence)
         except Unavailable as error:
             result = Result(str(error), "unavailable", "tool_unavailable")
         except OutOfTime:

@@ -16,6 +16,7 @@ from urllib3.exceptions import NewConnectionError
 from urllib3.exceptions import TimeoutError as SocketTimeout
 
 from react_agent.support.errors import Unavailable
+from react_agent.support.secrets import MASK
 from react_agent.support.text import clip, digest, leaves, one_line
 
 T = TypeVar("T")
@@ -116,7 +117,7 @@ class Service:
             texts = (text for _, text in leaves(reply.json()) if isinstance(text, str))
             reason = ": ".join(texts) if self.advice else ""
         for name in self._session.headers.keys() & {"Authorization", "X-API-KEY"}:
-            reason = reason.replace(str(self._session.headers[name]).split()[-1], "[secret]")
+            reason = reason.replace(str(self._session.headers[name]).split()[-1], MASK)
         # Our advice is only a guess, except about a key.
         guess = "" if reason and status not in (401, 403) else (self.advice or {}).get(status, "")
         return one_line(f"{self.name} answered HTTP {status}. {clip(reason, 300)} {guess}")

@@ -3,7 +3,6 @@
 A model's name says nothing reliable about what it accepts, so nothing here goes by vendor.
 """
 
-import json
 import re
 from contextlib import suppress
 from enum import StrEnum
@@ -11,7 +10,8 @@ from typing import Any, NamedTuple
 
 from react_agent.models.protocol import estimate_tokens
 from react_agent.support.errors import ModelFailure, root_cause
-from react_agent.support.text import clip, one_line
+from react_agent.support.secrets import MASK
+from react_agent.support.text import clip, json_or_text, one_line
 
 NO_TOOLS = "This model cannot call tools. Use --engine react, or another model."
 
@@ -78,7 +78,7 @@ class Refusal(NamedTuple):
         return None
 
     def __str__(self) -> str:
-        said = clip(_PART_OF_KEY.sub("[secret]", self.words), 400)
+        said = clip(_PART_OF_KEY.sub(MASK, self.words), 400)
         if self.status == 401:
             return f"The API key was refused. Check OPENAI_API_KEY, or your provider's key. {said}"
         if self.status == 404:
@@ -117,10 +117,9 @@ def _innermost(body: Any) -> dict[str, Any]:
     """Unwrap an error, which services put in a list, under `error`, or both."""
     for _ in range(5):
         if isinstance(body, str):
-            try:
-                body = json.loads(body)
-            except (ValueError, RecursionError):
+            if (data := json_or_text(body)) is body:
                 return {"message": body}
+            body = data
         elif isinstance(body, list) and body:
             body = body[0]
         elif isinstance(body, dict) and body.get("error") and not body.get("message"):

@@ -172,12 +172,18 @@ class Study:
         """Score these variants, and then go on with those that were being scored."""
         spec = self.spec
         names = list(dict.fromkeys([*variants, *self._scoring, spec.variants[0].wording]))
-        run = partial(run_spec, arrange=partial(_most_wanted_first, names=names, key=key))
+        arrange = partial(_most_wanted_first, names=names, key=key)
 
         def work(task: Task) -> None:
-            add, stop = partial(self._add_run, task), task.cancellation
             try:
-                run(spec, self.folder, task.pace.update, on_run=add, cancellation=stop)
+                run_spec(
+                    spec,
+                    self.folder,
+                    task.pace.update,
+                    arrange=arrange,
+                    on_run=partial(self._add_run, task),
+                    cancellation=task.cancellation,
+                )
             finally:
                 self._scoring = [] if self._scoring is names else self._scoring
             if files.read_manifest(self.folder).finished:
