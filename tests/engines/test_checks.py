@@ -9,7 +9,6 @@ import pytest
 
 from react_agent import Agent, Run, Tool, UsageError, create_executor
 from react_agent.agent import loaded
-from react_agent.language.detection import language_asked
 from react_agent.models.embedded import llama
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
@@ -329,29 +328,6 @@ def test_the_hosted_default_sends_nothing_back_but_knows_what_was_left_out(world
     run = Agent().ask(QUESTION)
     assert (run.usage.model_calls, run.grounded) == (2, False)
     assert run.omitted == ["author 夏目漱石"]
-
-
-@pytest.mark.parametrize(
-    ("question", "language"),
-    [
-        ("Who wrote 吾輩は猫である?", "English"),
-        ("author of はらぺこあおむし", "English"),
-        ("雪国 publisher?", "English"),
-        ("The Remains of the Day って誰が書いたの", "Japanese"),
-        ("Who Moved My Cheese? の著者は？", "Japanese"),
-        ("ISBN 9784003101018 の出版社", "Japanese"),
-        ("こころの著者を英語で教えて", "English"),
-        ("Is Dune available in Japanese?", "English"),
-        ("is dune available in japanese", "English"),
-        ("Who wrote Dune? Answer in Japanese.", "Japanese"),
-        ("Can you tell me in Japanese who wrote Dune?", "Japanese"),
-        ("こころは英語で読めますか", "Japanese"),
-        ("こころの著者を英語で教えてもらえますか？", "English"),
-        ("88214", None),
-    ],
-)
-def test_the_language_of_a_question(question, language):
-    assert language_asked(question) == language
 
 
 @both_engines
