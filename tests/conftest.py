@@ -175,3 +175,10 @@ def browser():
         pytest.skip("needs chromium and chromedriver")
     with open_browser() as chrome:
         yield chrome
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    from tests.fakes.tiny_model import make_tiny_model
+
+    return make_tiny_model(tmp_path_factory.mktemp("tiny"))

@@ -1,5 +1,6 @@
 """Choosing and loading a model. Nothing heavy is imported until one is loaded."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,17 @@ SMALL_OPENAI_MODEL = "openai:gpt-6-luna"
 TOKENS_READ_A_SECOND = 18  # By the embedded model on two cores. It serves for estimates.
 
 _EMBEDDED_WINDOW = 8192
+_EMBEDDED = Capabilities(
+    grammar=True,
+    probabilities=True,
+    prefix_cache=True,
+    concurrent=False,
+    context_window=_EMBEDDED_WINDOW,
+)
 _CAPABILITIES = {
-    "local": Capabilities(
-        grammar=True,
-        probabilities=True,
-        prefix_cache=True,
-        concurrent=False,
-        context_window=_EMBEDDED_WINDOW,
-        needs_examples=True,
-    ),
-    "completion": Capabilities(tool_calls=False),
+    "local": replace(_EMBEDDED, has_adapter=True),
+    "local:": replace(_EMBEDDED, needs_examples=True),
+    "completion:": Capabilities(tool_calls=False),
 }
 
 
@@ -64,7 +66,8 @@ def _primary_model(model: object) -> Any:
 
 
 def capabilities_of(name: str) -> Capabilities:
-    return _CAPABILITIES.get(name.partition(":")[0], Capabilities())
+    provider, colon, _ = name.partition(":")
+    return _CAPABILITIES.get(provider + colon, Capabilities())
 
 
 def needs_download(name: str, env_vars: EnvVars) -> bool:
@@ -84,7 +87,9 @@ def load_model(model: ModelOption, env_vars: EnvVars, timeout: float) -> Model:
         from react_agent.models.embedded.llama import load_embedded
 
         window = env_vars.count("REACT_AGENT_CONTEXT") or _EMBEDDED_WINDOW
-        return load_embedded(model.partition(":")[2], env_vars.models, window)
+        threads = env_vars.count("REACT_AGENT_THREADS")
+        source = model.partition(":")[2]
+        return load_embedded(source, env_vars.models, window, threads, env_vars.get("HF_TOKEN"))
     from react_agent.models.hosted.model import HostedModel
     from react_agent.models.hosted.providers import connect
 

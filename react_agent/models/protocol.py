@@ -23,19 +23,13 @@ class ToolRule(NamedTuple):
     schema: Schema  # This is normalised.
     text_argument: str | None = None  # Its only argument, if that is text.
     inputs: Sequence[str] | None = None  # The only inputs allowed, if they are known.
-    repeats: Sequence[str] = ()  # Inputs that have been tried.
-    quoted_from: Sequence[str] = ()  # The input must be a run of these characters or words.
-    endings: Sequence[str] = ()  # What may follow that span.
 
 
 class Grammar(NamedTuple):
     """What the next reply may be: a call to one of the tools, or an answer."""
 
     tools: Sequence[ToolRule]
-    longest_thought: int = 400
     may_answer: bool = True
-    quotable: Sequence[str] = ()  # With these, the answer is English, and quotes no other Japanese.
-    begins_in_japanese: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,9 +47,12 @@ class Request:
     tools: Sequence[Mapping[str, Any]] = ()  # Function schemas in OpenAI's form.
     stop: Sequence[str] = ()
     as_turns: bool = False
+    wants_adapter: bool = False  # It is a step of the text loop, or a closing request.
     max_tokens: int | None = None  # This is lifted for a model that turns out to reason first.
     grammar: Grammar | None = None
     line_starts: Sequence[str] = ()  # With a grammar, the reply is a short line after each.
+    choices: Sequence[str] = ()  # With a grammar, the reply is a list of these, or `none`.
+    json_schema: Schema | None = None  # The reply is JSON of this form, if the model can be held.
     temperature: float | None = None  # None leaves the model's own, which is 0 by default.
     deadline: Deadline = field(default_factory=lambda: Deadline(None))
     callbacks: Any = None  # LangChain's callbacks, if the call is part of a chain.
@@ -86,6 +83,7 @@ class Capabilities:
     concurrent: bool = True
     context_window: int | None = None  # In tokens, unless a setting says otherwise.
     needs_examples: bool = False  # It is too small to follow instructions alone.
+    has_adapter: bool = False  # It has been trained on the text loop.
 
 
 class Model(Protocol):

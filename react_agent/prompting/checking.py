@@ -19,11 +19,12 @@ _TOP = {
     "template": str,
     "tools": dict,
     "messages": dict,
-    "guide": dict,  # Released sets and their copies hold this table, which nothing reads.
+    # Released sets and their copies hold these two, which nothing reads.
+    "guide": dict,
+    "quote_question": bool,
     "renderer": Annotated[int, Meta(ge=min(VERSIONS), le=max(VERSIONS))],
     "has_examples": bool,
     "short_records": bool,
-    "quote_question": bool,
     **dict.fromkeys(RENDERER_FLAGS, bool),
 }
 _REQUIRED = ("template", "tools", "messages")

@@ -21,7 +21,10 @@ from react_agent.support.errors import UsageError, prefixed, unknown
 DEFAULT = "books@5"
 MAX_EXTENDS = 20
 
-_MESSAGE_SOURCES = "books@1 books@2 tools@1 tools@2 tools-local@2 tools@3 tools-local@3".split()
+# The sets that brought new messages, oldest first.
+_MESSAGE_SOURCES = (
+    "books@1 books@2 tools@1 tools@2 tools-local@2 tools@3 tools-local@3 tools-local@4".split()
+)
 
 # Installed, the sets are inside the package. In a checkout they are beside it.
 _INSTALLED = Path(__file__).parents[1] / "prompts"
@@ -33,7 +36,11 @@ _HEADER = """\
 """
 
 
-def default_ref(*, has_book_tools: bool, has_users_tools: bool, needs_examples: bool) -> str:
+def default_ref(
+    *, has_book_tools: bool, has_users_tools: bool, needs_examples: bool, has_adapter: bool
+) -> str:
+    if has_adapter:
+        return "books-local@5" if has_book_tools else "tools-local@4"
     if needs_examples:
         return "books-local@4" if has_book_tools and not has_users_tools else "tools-local@3"
     return DEFAULT if has_book_tools else "tools@3"

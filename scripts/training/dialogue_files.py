@@ -16,10 +16,13 @@ _ENDING = re.compile(
     r"Thought: (?P<thought>.+)\nFinal Answer: (?P<answer>(?s:.+?))"
     r"(?:\nAbout: (?P<about>.+)|\nSchema: (?P<schema>.+)\nTyped: (?P<typed>.+))?"
 )
-_ARGUMENTS_BEGIN = re.compile(r"\n(?:Its one argument:|Input: a JSON object with .*|Input: \{\})$", re.M)
+_ARGUMENTS_BEGIN = re.compile(
+    r"\n(?:Its one argument:|Input: a JSON object with .*|Input: \{\})$", re.M
+)
 _ARGUMENT = re.compile(
     r"^  - (?P<name>\S+) \((?P<type>[^,)]+)(?P<optional>, optional)?"
-    r"(?:, (?:each )?one of (?P<allowed>.+?))?(?:, default (?P<default>.+?))?\)(?:: (?P<about>.*))?$",
+    r"(?:, (?:each )?one of (?P<allowed>.+?))?(?:, default (?P<default>.+?))?\)"
+    r"(?:: (?P<about>.*))?$",
     re.M,
 )
 

@@ -113,7 +113,11 @@ class Network:
         values = heads("attn_v")
         mixed = [
             functional.scaled_dot_product_attention(
-                queries[:, :, own], keys[:, :, visible], values[:, :, visible], mask, enable_gqa=True
+                queries[:, :, own],
+                keys[:, :, visible],
+                values[:, :, visible],
+                mask,
+                enable_gqa=True,
             )
             for own, visible, mask in blocks
         ]

@@ -67,7 +67,7 @@ def segments_of(
     transcript.steps.append(Step("", ending, thought=dialogue.thought))
 
     if dialogue.about:
-        asked = setup.prompts.message("which_records")
+        asked = setup.prompts.message("which_records", earlier={}, is_trained=True)
         add(closing_request(transcript, dialogue.answer, [asked]), dialogue.about + END_OF_TURN)
     if dialogue.typed:
         asked = setup.prompts.message("typed_result", schema=dialogue.schema)

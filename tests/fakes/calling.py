@@ -3,6 +3,7 @@
 from react_agent.agent.options import Options
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core import calls
+from react_agent.models.protocol import Capabilities
 from react_agent.support.env_vars import EnvVars
 
 
@@ -12,7 +13,7 @@ def with_text(tool):
 
 def load(tools, **options):
     """Return the tools by their keys."""
-    toolbox = Toolbox(Options(tools=tools, **options), EnvVars.load())
+    toolbox = Toolbox(Options(tools=tools, **options), EnvVars.load(), Capabilities())
     return {tool.key: tool for tool in toolbox.tools}
 
 

@@ -126,6 +126,36 @@ def google(request, world):
     return {"items": items} if items else {}
 
 
+def google_books(request, world):
+    if "key" not in request.query:
+        return 429, {"error": {"code": 429, "message": "Quota exceeded: Queries per day"}}
+    words = request.query["q"].removeprefix("isbn:").lower().split()
+    books = [
+        book
+        for book in world.books["google_books"].values()
+        if all(word in json.dumps(book, ensure_ascii=False).lower() for word in words)
+    ]
+    items = {"items": list(map(google_volume, books))} if books else {}
+    return {"kind": "books#volumes", "totalItems": len(books)} | items
+
+
+def google_volume(book):
+    about = {
+        "title": book["title"],
+        "subtitle": book.get("subtitle", ""),
+        "authors": book["authors"],
+        "publisher": book["publisher"],
+        "publishedDate": book["published"],
+        "description": book.get("blurb", ""),
+        "industryIdentifiers": [{"type": "ISBN_13", "identifier": book["isbn"]}],
+        "pageCount": book.get("pages", 0),
+        "categories": ["Fiction"],
+        "imageLinks": {"thumbnail": "https://example.org/cover"},
+    }
+    e_book = {"listPrice": {"amount": 99, "currencyCode": "JPY"}}
+    return {"kind": "books#volume", "volumeInfo": about, "saleInfo": e_book}
+
+
 def serper(request, world):
     pages = world.pages(request.body["q"])
     return {"organic": _hits(pages, "snippet", "link")}

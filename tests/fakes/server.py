@@ -1,6 +1,7 @@
 """One HTTP server on loopback that plays every service, in the shapes of their real replies."""
 
 import json
+import re
 import sys
 import threading
 import time
@@ -11,7 +12,14 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tests.fakes import replies
 
-SERVICES = ("openbd", "ndl", "openlibrary", "google", "serper", "tavily", "searxng")
+SERVICES = ("openbd", "ndl", "openlibrary", "google", "google_books", "serper", "tavily", "searxng")
+WHICH_RECORDS = "Which records is the question about?"
+
+
+def every_record(request):
+    """Choose each record that the conversation shows, as JSON or as a line."""
+    text = "\n".join(turn["content"] for turn in request.get("messages", ())) or request["prompt"]
+    return ", ".join(dict.fromkeys(re.findall(r'(?:"isbn":"|; ISBN )(\d{13})', text))) or "none"
 
 
 @dataclass
@@ -43,9 +51,10 @@ class World(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.books = {"openbd": {}, "ndl": {}, "openlibrary": {}}  # by ISBN
+        self.books = {"openbd": {}, "ndl": {}, "openlibrary": {}, "google_books": {}}  # by ISBN
         self.pages = lambda query: []  # Each is a title, a snippet and perhaps an address.
         self.model = lambda request: "Final Answer: nothing was scripted"
+        self.closing = every_record  # It replies to "Which records is the question about?"
         self.seen = defaultdict(list)
         self.next = defaultdict(deque)  # Raw replies to give first
         self.always = {}
@@ -87,6 +96,12 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(data) if data.startswith("{") else dict(parse_qsl(data))
         query = dict(parse_qsl(url.query))
         seen = Seen(self.command, url.path, query, self.headers, body, self.path, data)
+        if service == "model" and WHICH_RECORDS in json.dumps(body.get("messages", [body])[-1:]):
+            world.seen["closing"].append(seen)
+            reply = world.closing(body)
+            return self._send(
+                reply if isinstance(reply, Raw) else Raw(body=replies.model(seen, reply))
+            )
         world.seen[service].append(seen)
         time.sleep(world.latency[service])
         reply = world.next[service].popleft() if world.next[service] else world.always.get(service)
@@ -102,7 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
             reply = Raw(*body) if isinstance(body, tuple) else Raw(body=body)
         return self._send(reply)
 
-    do_POST = do_PATCH = do_DELETE = do_GET
+    do_HEAD = do_POST = do_PATCH = do_DELETE = do_GET
 
     def _send(self, reply):
         time.sleep(reply.delay)
@@ -116,7 +131,8 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(data)
+        if self.command != "HEAD":
+            self.wfile.write(data)
 
     def _stream(self, text):
         self.send_response(200)

@@ -34,7 +34,7 @@ def test_a_real_model_s_start_is_read_once_and_a_timeout_breaks_nothing(spawn, s
 
 @pytest.fixture
 def model(small):
-    return llama.load_embedded(str(small), small.parent, 2048)
+    return llama.load_embedded(str(small), small.parent, 2048, None, None)
 
 
 def forced_input(model, call):
@@ -51,17 +51,6 @@ def test_the_real_runtime_holds_a_call_to_its_types(model):
     fields = {"up": {"type": "boolean"}, "unit": {"enum": ["km"]}}
     sent = forced_input(model, ToolRule("go", {"properties": fields, "required": list(fields)}))
     assert json.loads(sent) in ({"up": True, "unit": "km"}, {"up": False, "unit": "km"})
-
-
-@pytest.mark.real_model
-@pytest.mark.timeout(1200)
-def test_the_real_runtime_quotes_the_question_and_never_repeats_itself(model):
-    tried = []
-    for _ in range(3):
-        call = ToolRule("go", {}, "query", repeats=tried, quoted_from="猫？", endings=[" ISBN"])
-        tried.append(forced_input(model, call))
-    assert len(set(tried)) == 3
-    assert all(text.removesuffix(" ISBN").strip('"') in "猫？" for text in tried)
 
 
 @pytest.mark.real_model
@@ -83,7 +72,7 @@ def test_the_real_runtime_gives_chances(model):
 @pytest.mark.real_model
 @pytest.mark.timeout(1200)
 def test_outside_text_cannot_write_any_of_the_vocabulary_s_special_tokens(model):
-    sent = model._apply_template(Request.from_text("a<file_sep>b<|im_end|>c<b>"))
+    sent = model.render(Request.from_text("a<file_sep>b<|im_end|>c<b>"))
     assert "a< file_sep>b< |im_end|>c<b>" in sent
 
 

@@ -94,16 +94,6 @@ def test_a_known_input_may_be_bare_or_json(text, is_allowed):
     assert allows_input(call, text) == is_allowed
 
 
-@pytest.mark.parametrize(
-    ("text", "is_allowed"),
-    [("雪国", True), ("雪国 ISBN", True), ("Snow Country", False), ("雪国の著者は？", False)],
-)
-def test_a_zero_shot_query_quotes_the_question_and_is_not_repeated(text, is_allowed):
-    question = "雪国の著者は？"
-    call = SEARCH._replace(quoted_from=question, endings=[" ISBN"], repeats=[question])
-    assert allows_input(call, text) == is_allowed
-
-
 def test_a_native_call_may_have_its_tags():
     call = '<tool_call>\n{"name": "search", "arguments": {"query": "雪国"}}\n</tool_call>'
     assert allows(lark.tool_call(Grammar([SEARCH])), call)
@@ -117,22 +107,14 @@ def test_a_written_line_ends_with_its_sentence(text, is_allowed):
     assert allows(lark.short_lines(["1. ", "2. "]), text) == is_allowed
 
 
-@pytest.mark.parametrize("length", [100, 400])
-def test_a_long_thought_is_cheap_to_follow_since_llama_cpp_drops_a_costly_grammar(length):
-    grammar = lark.react_step(Grammar([SEARCH], length))
+def test_a_long_thought_is_cheap_to_follow_since_llama_cpp_drops_a_costly_grammar():
+    grammar = lark.react_step(Grammar([SEARCH]))
     limits = LLParserLimits(step_lexer_fuel=8000)
     matcher = LLMatcher(LLTokenizer("byte"), grammar, log_level=0, limits=limits)
 
-    for byte in f" {'a' * (length + 90)}.\nFinal Answer: x".encode():
+    for byte in f" {'a' * 490}.\nFinal Answer: x".encode():
         matcher.compute_bitmask()
         assert matcher.consume_token(byte), matcher.get_error()
-
-
-@pytest.mark.parametrize(
-    ("text", "is_allowed"), [("Dune", True), ('"Dune"', True), ('"Dune', False), ('Dune"?', False)]
-)
-def test_a_quoted_query_closes_its_quotes(text, is_allowed):
-    assert allows_input(SEARCH._replace(quoted_from='Who wrote "Dune"?'), text) == is_allowed
 
 
 def test_an_answer_can_be_ruled_out():
@@ -140,36 +122,22 @@ def test_an_answer_can_be_ruled_out():
 
 
 @pytest.mark.parametrize(
-    ("query", "is_allowed"),
-    [
-        ("檸檬先生", True),
-        ("のだめ", True),
-        ("は", False),
-        ("は誰", False),
-        ("た", False),
-        ("Lemon", False),
-    ],
+    ("reply", "is_allowed"),
+    [("none", True), ("978", True), ("979, 978", True), ("977", False), ("978, none", False)],
 )
-def test_a_quotation_does_not_begin_with_a_particle(query, is_allowed):
-    rule = SEARCH._replace(quoted_from="檸檬先生とのだめを書いたのは誰？")
-    assert allows_input(rule, query) == is_allowed
+def test_only_a_record_that_was_read_can_be_chosen(reply, is_allowed):
+    assert allows(lark.some_of(["978", "979"]), reply) == is_allowed
 
 
 @pytest.mark.parametrize(
-    ("answer", "is_allowed"),
+    ("schema", "good", "bad"),
     [
-        ("It is from 翔泳社, 2011.", True),
-        ("It is from Shoeisha.", True),
-        ("It is from 翔永社.", False),
-        ("翔泳社です。", False),
+        ({"type": "array", "items": INTEGER}, "[1, 2]", "{}"),
+        ({"enum": ["buy", "ask"]}, '"buy"', '"sell"'),
+        ({"type": "object", "additionalProperties": INTEGER}, '{"a": 1}', '{"a": "b"}'),
+        ({"type": "object", "properties": {"n": INTEGER}, "required": ["n"]}, '{"n": 1}', "{}"),
     ],
 )
-def test_an_english_answer_can_only_quote_japanese(answer, is_allowed):
-    grammar = lark.react_step(Grammar([SEARCH], quotable=["翔泳社", "達人"]))
-    assert allows(grammar, f" Done.\nFinal Answer: {answer}") == is_allowed
-
-
-def test_an_answer_can_be_made_to_begin_in_japanese():
-    grammar = lark.react_step(Grammar([SEARCH], begins_in_japanese=True))
-    assert allows(grammar, " Done.\nFinal Answer: 『Dune』は Frank Herbert の本です。")
-    assert not allows(grammar, " Done.\nFinal Answer: It is by 夏目漱石.")
+def test_a_typed_result_is_held_to_its_type(schema, good, bad):
+    assert allows(lark.json_value(schema), good)
+    assert not allows(lark.json_value(schema), bad)

@@ -8,7 +8,6 @@ from react_agent.agent.options import Options
 from react_agent.models.embedded import llama
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
-from tests.fakes.facts import NEKO, made_up_isbn
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, React
 
 
@@ -37,18 +36,21 @@ def allowed(request):
     return {call.name: call for call in request.grammar.tools}
 
 
-def test_the_grammar_offers_what_has_been_seen_and_no_repeat(asked):
+@pytest.mark.parametrize("prompt", [None, "books-local@4", "books@5"])
+def test_the_grammar_allows_any_well_formed_step(asked, prompt):
     turns = React.call("search", "猫"), React.call(*LOOK_UP), React.answer(ANSWER)
-    run, (first, second, third) = asked(*turns, prompt="books-local@2")
-    assert allowed(first)["search"].inputs is None
-    assert allowed(first)["book"].inputs == [NEKO["isbn"]]
-    assert allowed(second)["search"].repeats == ["猫"]
-    assert list(allowed(third)) == ["search"]
-    _, (follow_up,) = asked(
-        React.answer("x"), history=[run], question="出版社は？", prompt="books-local@2"
-    )
-    assert allowed(follow_up)["book"].inputs == [NEKO["isbn"]]
-    assert asked(React.answer("x"), guide=False)[1][0].grammar is None
+    _, requests = asked(*turns, prompt=prompt)
+    for request in requests:
+        assert {name: rule.inputs for name, rule in allowed(request).items()} == {
+            "search": None,
+            "book": None,
+        }
+        assert request.grammar.may_answer
+
+
+def test_no_guide_means_no_grammar(asked):
+    _, (request,) = asked(React.answer("x"), guide=False)
+    assert request.grammar is None
 
 
 @pytest.mark.parametrize(("prompt", "is_short"), [("legacy@1", False), ("books-local@1", True)])
@@ -56,34 +58,6 @@ def test_the_grammar_offers_what_has_been_seen_and_no_repeat(asked):
 def test_the_prompt_set_decides_what_search_returns_on_any_model(model, prompt, is_short):
     parts = LoadedAgent(Options(model, prompt=prompt, offline=True))
     assert bool(parts.toolbox.tools[0].run({"query": "千葉ルー"}).books) == is_short
-
-
-def test_a_search_quotes_the_question_and_closes_when_it_brings_nothing_new(asked, world):
-    world.books["ndl"][NEKO["isbn"]] = NEKO
-    searches = (React.call("search", words) for words in ("吾輩は猫である", "吾輩は猫である 著者"))
-    _, (first, second, third) = asked(
-        *searches, React.answer(ANSWER), question="吾輩は猫である 著者"
-    )
-    assert "".join(allowed(first)["search"].quoted_from) == "吾輩は猫である 著者"
-    assert list(allowed(second)) == ["search"]
-    assert not allowed(third)
-
-
-def test_a_follow_up_may_search_for_the_earlier_result_s_title_and_then_another(asked):
-    turns = React.call("search", "千葉ルー"), React.answer("済東鉄腸です。")
-    earlier, _ = asked(*turns, question="千葉ルーの著者は？", offline=True)
-    turns = React.call("search", earlier.book.title), React.answer("わかりません。")
-    _, (first, second) = asked(*turns, history=[earlier], question="火花より古い？", offline=True)
-    assert earlier.book.title in allowed(first)["search"].quoted_from
-    assert "火花" in allowed(second)["search"].quoted_from
-
-
-def test_a_zero_shot_model_tries_the_other_isbns_before_it_gives_up(asked):
-    turns = React.call("get book information", made_up_isbn(1)), React.answer("No.")
-    question = f"{made_up_isbn(1)} or {NEKO['isbn']}?"
-    _, (_, second) = asked(*turns, prompt="legacy@1", question=question)
-    assert [rule.inputs for rule in second.grammar.tools] == [[NEKO["isbn"]]]
-    assert not second.grammar.may_answer
 
 
 def test_a_user_s_inputs_narrow_the_grammar_and_its_values_ground_the_answer(asked):

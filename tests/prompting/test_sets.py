@@ -42,7 +42,7 @@ def test_a_set_of_the_first_release_loads_and_gains_later_messages(write):
 
 
 def test_the_embedded_model_s_examples_name_no_real_tool():
-    prompt = Agent("local").first_prompt("?")
+    prompt = Agent("local:mine.gguf").first_prompt("?")
     named = set(re.findall("^Action: (.*)", prompt, re.MULTILINE))
     assert named
     assert named.isdisjoint(load("books").content["tools"])

@@ -10,7 +10,7 @@ from gguf import MODEL_ARCH, MODEL_ARCH_NAMES, GGMLQuantizationType, GGUFWriter,
 from gguf.tensor_mapping import get_tensor_name_map
 from gguf.utility import LocalTensor, SafetensorsLocal
 
-from react_agent.models.embedded.weights import chat_template
+from react_agent.models.embedded.template import chat_template
 
 Kind = GGMLQuantizationType
 

@@ -9,17 +9,27 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from react_agent.models.protocol import Grammar, ToolRule
-from react_agent.schemas.walking import Schema, map_schemas
-from react_agent.support.text import KANA, KANJI, to_json
+from react_agent.models.protocol import Grammar, Request, ToolRule
+from react_agent.schemas.walking import Schema, map_schemas, normalised
+from react_agent.support.text import to_json
 
 _STRUCTURE = "type properties required items prefixItems enum const anyOf additionalProperties"
 _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 _LINE = r"/\S([^\n]*\S)?/"
-# A span that opened a quotation or a bracket and did not close it would be read as cut off.
-_UNQUOTED = r'/[^\s"`\[{]([^\n"]*[^\s"])?/'
-# A model that has translated a title in its thought would quote a particle for want of it.
-_FROM_A_PARTICLE = "/[ぁ-ゖ]|[はをがのにとでも][^ぁ-ゖー].*/"
+# A thought may finish its sentence once it has 400 characters. Two counted repeats in a row could
+# split a text in many ways: llguidance then runs out of states, and llama.cpp drops the grammar.
+_THOUGHT = r"/ \S([^\n]{0,400}|[^\n]{400}[^\n.。]{0,100}[.。]?)/"
+
+
+def of_text_request(request: Request) -> str | None:
+    """Return the grammar of the form that a request wants of its reply, if it wants one."""
+    if request.grammar:
+        return react_step(request.grammar)
+    if request.line_starts:
+        return short_lines(request.line_starts)
+    if request.choices:
+        return some_of(request.choices)
+    return None if request.json_schema is None else json_value(request.json_schema)
 
 
 def react_step(grammar: Grammar) -> str:
@@ -30,8 +40,8 @@ def react_step(grammar: Grammar) -> str:
         actions.append(_literal(f"Action: {call.name}\nAction Input: ") + f' {name} "\\n"?')
         rules.append(rule)
     ending = _any_of(actions + ['"Final Answer: " ANSWER'] * grammar.may_answer)
-    start, thought = f'start: THOUGHT "\\n" {ending}', _thought(grammar.longest_thought)
-    return "\n".join([start, f"THOUGHT: {thought}", _answer(grammar, r"\s"), *rules])
+    start = f'start: THOUGHT "\\n" {ending}'
+    return "\n".join([start, f"THOUGHT: {_THOUGHT}", r"ANSWER: /\S(.|\n)*/", *rules])
 
 
 def tool_call(grammar: Grammar) -> str:
@@ -43,7 +53,7 @@ def tool_call(grammar: Grammar) -> str:
         calls.append(f'"<tool_call>\\n"? {opening} input{number} "}}" "\\n</tool_call>"?')
         rules.append(f"input{number}: {_arguments(call)}")
     start = _any_of(calls + ["ANSWER"] * grammar.may_answer)
-    return "\n".join([f"start: {start}", _answer(grammar, r"<{\s"), *rules])
+    return "\n".join([f"start: {start}", r"ANSWER: /[^<{\s](.|\n)*/", *rules])
 
 
 def short_lines(starts: Iterable[str]) -> str:
@@ -53,25 +63,14 @@ def short_lines(starts: Iterable[str]) -> str:
     return f"start: {items} /\\s\\n?/?\nSENTENCE: {sentence}"
 
 
-def _answer(grammar: Grammar, not_first: str) -> str:
-    """Return the rule of an answer. An English one can only quote Japanese, and not miscopy it."""
-    if grammar.begins_in_japanese:
-        return rf"ANSWER: /[{KANA}{KANJI}『「0-9](.|\n)*/"
-    if not grammar.quotable:
-        return rf"ANSWER: /[^{not_first}](.|\n)*/"
-    japanese = f"{KANA}{KANJI}。"
-    quotation = f"%regex {to_json({'substring_chars': ' '.join(grammar.quotable)})}"
-    return (
-        f"ANSWER: /[^{not_first}{japanese}]/ (QUOTATION? /[^{japanese}]/)* QUOTATION?\n"
-        f"QUOTATION: {quotation}"
-    )
+def some_of(choices: Iterable[str]) -> str:
+    """Return the grammar of a list of these texts, or of the word `none`."""
+    choice = _any_of(map(_literal, choices))
+    return f'start: "none" | CHOICE (", " CHOICE)*\nCHOICE: {choice}'
 
 
-def _thought(length: int) -> str:
-    """Return the pattern of a line that may finish its sentence once it has reached this length."""
-    # Two counted repeats in a row could split a text in many ways. llguidance then runs out of
-    # states, and llama.cpp drops the whole grammar without a word.
-    return rf"/ \S([^\n]{{0,{length}}}|[^\n]{{{length}}}[^\n.。]{{0,100}}[.。]?)/"
+def json_value(schema: Schema) -> str:
+    return f"start: {_json(normalised(schema))}"
 
 
 def _text_input(call: ToolRule, number: int) -> tuple[str, str]:
@@ -80,23 +79,20 @@ def _text_input(call: ToolRule, number: int) -> tuple[str, str]:
         spellings = [*call.inputs, *(_as_object(call, text) for text in call.inputs)]
         allowed = _any_of(map(_literal, dict.fromkeys(spellings)))
     elif not call.text_argument:
-        return f"input{number}", f"input{number}: {_json(call.schema)}"
-    elif call.quoted_from:
-        substring = f"%regex {to_json({'substring_chunks': list(call.quoted_from)})}"
-        span = f"({substring} & {_UNQUOTED} & ~{_FROM_A_PARTICLE})"
-        ending = f" {_any_of(map(_literal, call.endings))}?" if call.endings else ""
-        allowed = f'(({span} | "\\"" {span} "\\""){ending})'
+        return f"input{number}", f"input{number}: {_object(call)}"
     else:
         allowed = _LINE
-    if call.repeats:
-        allowed += f" & ~{_any_of(map(_literal, call.repeats))}"
     return f"INPUT{number}", f"INPUT{number}: {allowed}"
 
 
 def _arguments(call: ToolRule) -> str:
     if call.inputs is None:
-        return _json(call.schema)
+        return _object(call)
     return _any_of(_literal(_as_object(call, text)) for text in call.inputs)
+
+
+def _object(call: ToolRule) -> str:
+    return _json({"type": "object", "properties": {}, **call.schema})
 
 
 def _as_object(call: ToolRule, text: str) -> str:
@@ -116,9 +112,11 @@ def _json(schema: Schema) -> str:
     def open_if_empty(part: dict[str, Any]) -> dict[str, Any]:
         return part if part.get("properties", True) else {"additionalProperties": True} | part
 
-    fields = schema.get("properties", {})
-    opened = {name: map_schemas(field, open_if_empty) for name, field in fields.items()}
-    schema = map_schemas({"type": "object", **schema, "properties": opened}, structure_only)
+    if "properties" in schema:
+        fields = schema["properties"].items()
+        opened = {name: map_schemas(field, open_if_empty) for name, field in fields}
+        schema = {**schema, "properties": opened}
+    schema = map_schemas(schema, structure_only)
     return f"%json {to_json(schema | {'x-guidance': _JSON_STYLE | {'lenient': True}})}"
 
 

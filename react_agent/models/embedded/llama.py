@@ -6,7 +6,8 @@ import os
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,28 +16,36 @@ from typing import Any
 import requests
 
 from react_agent.models.embedded import lark, weights
+from react_agent.models.embedded.adapter import ADAPTER, adapter_hash, check_weights
 from react_agent.models.embedded.chances import Tokens, option_chances
-from react_agent.models.embedded.server import LlamaServer, PrefixCache
+from react_agent.models.embedded.cores import core_limit
+from react_agent.models.embedded.prefix_cache import PrefixCache
+from react_agent.models.embedded.server import LlamaServer, ServerSettings
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
 from react_agent.support.errors import ModelFailure, UsageError
 from react_agent.support.text import digest, map_strings
-from react_agent.support.threads import Deadline
 
 MAX_TOKENS = 300
+MAX_JSON_TOKENS = 1200
 _LISTED_TOKENS = 200
 _MAY_BE_SPECIAL = re.compile(r"<\||<[^\s<>]{1,40}>|\[/?[A-Z_]{2,30}\]")
 _TIMINGS = ("prompt_n", "prompt_ms", "predicted_n", "predicted_ms")
 
 
 @cache
-def load_embedded(source: str, folder: Path, context_window: int) -> Model:
-    """Load the model, once for all the agents in the process."""
-    path = weights.prepare_gguf(source, folder)
+def load_embedded(
+    source: str, folder: Path, context_window: int, threads: int | None, token: str | None
+) -> Model:
+    """Load the model, once for all the agents in the process. With no source, it is the default."""
+    path = weights.prepare_gguf(source, folder, token)
+    if not source:
+        check_weights(path)
     try:
-        return LlamaModel(path, folder, context_window)
+        adapter = None if source else ADAPTER
+        return LlamaModel(path, folder, context_window, threads=threads, adapter=adapter)
     except ModelFailure as error:
-        is_ours = path.parent == folder
+        is_ours = path.is_relative_to(folder)
         cure = f"If it is damaged, delete {path} and run again." if is_ours else f"Check {path}."
         raise UsageError(f"{error} {cure}") from None
 
@@ -44,21 +53,37 @@ def load_embedded(source: str, folder: Path, context_window: int) -> Model:
 class LlamaModel(Model):
     """The embedded model, which takes grammars and gives token probabilities."""
 
-    def __init__(self, path: Path, folder: Path, context_window: int) -> None:
+    def __init__(
+        self,
+        path: Path,
+        folder: Path,
+        context_window: int,
+        *,
+        threads: int | None = None,
+        adapter: Path | None = None,
+    ) -> None:
         file = path.stat()
-        version = digest([str(path), file.st_size, file.st_mtime])[:16]
-        self._prefixes = PrefixCache(folder / "starts" / version)
-        template = weights.chat_template_for(path)
-        self._arguments = path, context_window, self._prefixes.folder, template
+        prefix_folder = folder / "starts" / digest([str(path), file.st_size, file.st_mtime])[:16]
+        self._adapter_hash = adapter_hash(adapter) if adapter else None
+        self._active_adapter = self._adapter_hash
+        self._prefixes = PrefixCache(prefix_folder, self._active_adapter)
+        self._settings = ServerSettings(
+            weights=str(path),
+            adapter=str(adapter) if adapter else None,
+            context_window=context_window,
+            threads=threads or core_limit(),
+            prefix_folder=str(prefix_folder),
+            chat_template=weights.chat_template_for(path),
+        )
         self._is_special: dict[str, bool] = {}
+        self._side_answers: dict[str, list[float]] = {}
         self._lock = threading.RLock()
-        self.server = LlamaServer(*self._arguments)
+        self.server = LlamaServer(self._settings)
         self.context_window = self.server.properties["default_generation_settings"]["n_ctx"]
         self.timings: Counter[str] = Counter()  # The benchmarks read these.
 
     def complete(self, request: Request) -> Reply:
-        grammar = request.grammar and lark.react_step(request.grammar)
-        grammar = lark.short_lines(request.line_starts) if request.line_starts else grammar
+        grammar = lark.of_text_request(request)
         return report_call("local", request, lambda: self.generate(request, grammar))
 
     def call_tools(self, request: Request) -> Reply:
@@ -68,10 +93,10 @@ class LlamaModel(Model):
 
     def chances(self, request: Request, options: Sequence[str]) -> tuple[list[float], int]:
         with self._lock:
-            prompt = self._tokenize(self._apply_template(request), add_special=True)
+            prompt = self.tokenize(self.render(request), add_special=True)
             # The server lists nothing if the token that it writes ends inside a character. So it
             # is made to write a plain one, which does not change the probabilities that it lists.
-            bias = [[self._tokenize(".")[-1], 1000]]
+            bias = [[self.tokenize(".")[-1], 1000]]
 
             def next_tokens(written: Tokens) -> dict[int, float]:
                 body = {"n_predict": 1, "n_probs": _LISTED_TOKENS, "temperature": 0}
@@ -81,35 +106,36 @@ class LlamaModel(Model):
                 return {token["id"]: math.exp(token["logprob"] or 0) for token in top}
 
             space = " " if request.prefill.endswith(":") else ""
-            tokens = [self._tokenize(space + option) for option in options]
+            tokens = [self.tokenize(space + option) for option in options]
             return option_chances(tokens, next_tokens), len(prompt)
 
     def chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
-        *examples, last = request.messages
-        blank = replace(request, messages=[*examples, replace(last, content="")])
+        question = digest([request.prompt, list(options)])
         with self._lock:
-            # The server has one slot, and reading the agent's prefix again would take minutes.
-            agents_prefix = self._prefixes.in_memory
-            try:
-                self.load_prefix_cache([request, blank])
-                return self.chances(request, options)[0]
-            finally:
-                if agents_prefix:
-                    self._load_prefix(agents_prefix, replace(request, deadline=Deadline(None)))
+            if question not in self._side_answers:
+                with self._slot_put_aside():
+                    *examples, last = request.messages
+                    blank = replace(request, messages=[*examples, replace(last, content="")])
+                    self.load_prefix_cache([request, blank])
+                    self._side_answers[question] = self.chances(request, options)[0]
+            return self._side_answers[question]
 
     def load_prefix_cache(self, requests: Sequence[Request]) -> None:
         with self._lock:
-            prompts = [self._apply_template(request) for request in requests]
-            self._load_prefix(os.path.commonprefix(prompts).rstrip(), requests[0])  # noqa: RUF071
+            prompts = [self.render(request) for request in requests]
+            prefix = os.path.commonprefix(prompts).rstrip()  # noqa: RUF071
+            self._use_adapter(self._adapter_for(requests[0]))
+            compute = partial(self._stream, requests[0], prompt=prefix, n_predict=1)
+            self._prefixes.load(prefix, self.server, compute)
 
     def generate(self, request: Request, grammar: str | None) -> Reply:
         with self._lock:
             events = self._stream(
                 request,
-                prompt=self._apply_template(request),
+                prompt=self.render(request),
                 grammar=f"%llguidance {{}}\n{grammar}" if grammar else "",
                 stop=list(request.stop),
-                n_predict=MAX_TOKENS,
+                n_predict=MAX_TOKENS if request.json_schema is None else MAX_JSON_TOKENS,
                 temperature=request.temperature or 0,
             )
         return Reply(
@@ -119,13 +145,39 @@ class LlamaModel(Model):
             truncated=events[-1]["stop_type"] == "limit",
         )
 
-    def _load_prefix(self, prefix: str, request: Request) -> None:
-        compute = partial(self._stream, request, prompt=prefix, n_predict=1)
-        self._prefixes.load(prefix, self.server, compute)
+    @contextmanager
+    def _slot_put_aside(self) -> Iterator[None]:
+        """Keep what the server has read, since it has one slot and would read it again slowly."""
+        adapter = self._active_adapter
+        prefix = self._prefixes.in_memory
+        file = Path(self._settings.prefix_folder, f"aside{os.getpid()}.tmp")
+        with suppress(ModelFailure):  # The folder may be read-only.
+            self.server.post("/slots/0?action=save", filename=file.name)
+        try:
+            yield
+        finally:
+            with suppress(ModelFailure, OSError):
+                self._use_adapter(adapter)
+                self.server.post("/slots/0?action=restore", filename=file.name)
+                self._prefixes.in_memory = prefix
+                file.unlink()
+
+    def _adapter_for(self, request: Request) -> str | None:
+        return self._adapter_hash if request.wants_adapter else None
+
+    def _use_adapter(self, adapter: str | None) -> None:
+        if adapter != self._active_adapter:
+            self.server.scale_adapter(1 if adapter else 0)
+            self._note_empty_slot(adapter)
+
+    def _note_empty_slot(self, adapter: str | None) -> None:
+        self._active_adapter = adapter
+        self._prefixes = PrefixCache(Path(self._settings.prefix_folder), adapter)
 
     def _stream(self, request: Request, **body: object) -> list[dict[str, Any]]:
         """Run a completion as a stream, so that hanging up at the deadline stops the work."""
         request.deadline.check()
+        self._use_adapter(self._adapter_for(request))
         events: list[dict[str, Any]] = [{}]
         with self.server.post("/completion", stream=True, return_progress=True, **body) as reply:
             try:
@@ -140,9 +192,11 @@ class LlamaModel(Model):
         self.timings.update({name: events[-1]["timings"][name] for name in _TIMINGS})
         return events
 
-    def _apply_template(self, request: Request) -> str:
+    def render(self, request: Request) -> str:
+        """Return the text that the model reads, in its own chat template."""
         if not self.server.is_alive:
-            self.server, self._prefixes.in_memory = LlamaServer(*self._arguments), ""
+            self.server = LlamaServer(self._settings)
+            self._note_empty_slot(self._adapter_hash)
         chat: dict[str, Any] = {"messages": [message.to_openai() for message in request.messages]}
         if request.tools:
             if not self.server.properties["chat_template_caps"]["supports_tools"]:
@@ -157,11 +211,11 @@ class LlamaModel(Model):
     def _defused(self, found: re.Match[str]) -> str:
         """Put a space into text that this model's vocabulary has as a special token."""
         if (text := found[0]) not in self._is_special:
-            as_text = self._tokenize(text, parse_special=False)
-            self._is_special[text] = text == "<|" or self._tokenize(text) != as_text
+            as_text = self.tokenize(text, parse_special=False)
+            self._is_special[text] = text == "<|" or self.tokenize(text) != as_text
         return f"{text[0]} {text[1:]}" if self._is_special[text] else text
 
-    def _tokenize(self, text: str, **options: bool) -> Tokens:
+    def tokenize(self, text: str, **options: bool) -> Tokens:
         return tuple(self.server.post("/tokenize", content=text, **options).json()["tokens"])
 
 

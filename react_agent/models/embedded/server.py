@@ -1,34 +1,41 @@
-"""llama.cpp's server in a child process, with the KV caches that it keeps on disk."""
+"""llama.cpp's server in a child process."""
 
 import atexit
 import json
-import os
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import requests
 
 from react_agent.support.errors import ModelFailure
-from react_agent.support.progress import status
-from react_agent.support.text import clip, digest, one_line
+from react_agent.support.text import clip, one_line
 from react_agent.support.threads import start
 
 _WORKER = Path(__file__).with_name("worker.py")
 
-_KEPT_PREFIXES = 12  # Each takes about 75 MB for a thousand tokens.
+
+@dataclass(frozen=True, kw_only=True)
+class ServerSettings:
+    """The arguments of `serve` in worker.py."""
+
+    weights: str
+    adapter: str | None
+    context_window: int
+    threads: int | None  # None leaves it to llama.cpp.
+    prefix_folder: str
+    chat_template: str  # If it is empty, the file's own is used.
 
 
 class LlamaServer:
     """The child process that holds the weights, and our HTTP session with it."""
 
-    def __init__(self, *arguments: object) -> None:
+    def __init__(self, settings: ServerSettings) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", str(_WORKER), *map(str, arguments)],
+            [sys.executable, "-P", str(_WORKER), json.dumps(asdict(settings))],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -61,6 +68,14 @@ class LlamaServer:
             raise ModelFailure(f"The embedded model failed: {reply.json()['error']['message']}")
         return reply
 
+    def scale_adapter(self, scale: float) -> None:
+        """Turn the adapter on or off, and forget the tokens that were read before."""
+        try:
+            self._http.post(f"{self._url}/lora-adapters", json=[{"id": 0, "scale": scale}])
+        except requests.RequestException:
+            raise self.failure() from None
+        self.post("/slots/0?action=erase")
+
     def stop(self) -> None:
         atexit.unregister(self.stop)
         self._process.kill()
@@ -72,50 +87,3 @@ class LlamaServer:
         lines = [one_line(line.decode(errors="replace")) for line in self._stderr_tail.result()]
         cause = next((line for line in lines if "error" in line.lower()), "Is enough memory free?")
         return ModelFailure(f"The embedded model stopped. {clip(cause, 300)}")
-
-
-class PrefixCache:
-    """The KV caches of prompt prefixes, kept on disk because a CPU reads a prompt slowly.
-
-    Each prefix has two files: its text in NAME.txt, and its KV cache in NAME.bin.
-    """
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.in_memory = ""
-        with suppress(OSError):  # Without the folder, a prefix is computed each time.
-            folder.mkdir(parents=True, exist_ok=True)
-            folder.chmod(0o700)  # The prefixes hold the descriptions of the user's tools.
-
-    def load(self, prefix: str, server: LlamaServer, compute: Callable[[], object]) -> None:
-        """Restore the saved prefix that shares the most with this one, and compute the rest."""
-        if prefix == self.in_memory:
-            return
-        with suppress(ModelFailure, OSError, ValueError):  # The files are damaged or too old.
-            saved = {file.read_bytes().decode(): file for file in self.folder.glob("*.txt")}
-            nearest = max(
-                [self.in_memory, *saved],
-                key=lambda text: (text == prefix, len(os.path.commonprefix([text, prefix]))),  # noqa: RUF071
-            )
-            if nearest != self.in_memory:
-                file = saved[nearest].with_suffix(".bin")
-                server.post("/slots/0?action=restore", filename=file.name)
-                file.touch()
-                self.in_memory = nearest
-        if prefix != self.in_memory:
-            with status("Reading the prompt's fixed start, which is then kept on disk."):
-                compute()
-            self.in_memory = prefix
-            with suppress(ModelFailure, OSError):
-                self._save(prefix, server)
-
-    def _save(self, prefix: str, server: LlamaServer) -> None:
-        file = self.folder / f"{digest(prefix)[:32]}.bin"
-        draft = file.with_name(f"draft{os.getpid()}.tmp")
-        server.post("/slots/0?action=save", filename=draft.name)
-        draft.replace(file)
-        file.with_suffix(".txt").write_bytes(prefix.encode())
-        newest_first = sorted(self.folder.glob("*.bin"), key=os.path.getmtime, reverse=True)
-        for old in newest_first[_KEPT_PREFIXES:]:
-            old.with_suffix(".txt").unlink(missing_ok=True)
-            old.unlink()

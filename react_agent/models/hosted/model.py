@@ -76,7 +76,7 @@ class HostedModel(Model):
 
     def complete(self, request: Request) -> Reply:
         def attempt(adjustments: Adjustments) -> Reply:
-            if Adjustment.NO_STOP not in adjustments:
+            if Adjustment.NO_STOP not in adjustments or not request.stop:
                 return self._invoke(request, adjustments, list(request.stop))
             if Adjustment.NO_STREAM in adjustments or not self._is_chat:
                 reply = self._invoke(request, adjustments, [])
@@ -219,13 +219,26 @@ def _adjusted(
     changes: dict[str, Any] = {name: value for name, value in wanted.items() if value is not None}
     if Adjustment.NO_TEMPERATURE in adjustments:
         changes["temperature"] = None
-    if (limit := _limit(request, adjustments)) and is_openai_chat(model) and not model.max_tokens:
-        # LangChain would rename it to max_completion_tokens, which Ollama ignores.
-        changes["extra_body"] = {"max_tokens": limit, **(model.extra_body or {})}
+    if is_openai_chat(model) and (body := _extra_body(model, request, adjustments)):
+        changes["extra_body"] = body | dict(model.extra_body or {})
     fields = getattr(type(model), "model_fields", ())
     known = {name: value for name, value in changes.items() if name in fields}
     # A needless copy would restart a scripted model, which counts its replies in itself.
     return model.model_copy(update=known) if known else model
+
+
+def _extra_body(model: Any, request: Request, adjustments: Adjustments) -> dict[str, Any]:
+    """Return the fields of OpenAI's protocol that must reach the server just as they are."""
+    body: dict[str, Any] = {}
+    if (limit := _limit(request, adjustments)) and not model.max_tokens:
+        # LangChain would rename it to max_completion_tokens, which Ollama ignores.
+        body["max_tokens"] = limit
+    schema = request.json_schema or {}
+    # OpenAI takes nothing but an object at the top.
+    if schema.get("type") == "object" and Adjustment.NO_JSON_SCHEMA not in adjustments:
+        form = {"name": "result", "schema": for_tool_calling(schema)}
+        body["response_format"] = {"type": "json_schema", "json_schema": form}
+    return body
 
 
 def _limit(request: Request, adjustments: Adjustments) -> int | None:

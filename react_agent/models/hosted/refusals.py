@@ -24,6 +24,7 @@ class Adjustment(StrEnum):
     """A change to our requests that a service turns out to need."""
 
     RESPONSES = "tools through /v1/responses"
+    NO_JSON_SCHEMA = "no response_format"
     NO_USAGE = "no stream_options"
     NO_STREAM = "no streaming"
     NO_STOP = "no stop"
@@ -39,6 +40,7 @@ Adjustments = frozenset[Adjustment]
 
 # The words that call for each, in the order in which they are tried.
 _TRIGGERS = {
+    Adjustment.NO_JSON_SCHEMA: r"response_format|json_schema|structured outputs?",
     Adjustment.RESPONSES: r"reasoning_effort|/v1/responses",
     Adjustment.NO_USAGE: r"stream_options|include_usage",
     Adjustment.NO_STREAM: r"\bstream(ing)?\b",
