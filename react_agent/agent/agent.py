@@ -67,13 +67,16 @@ class Agent(Options):
         on_step: Callable[[Step], object] | None = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        output_type: Any = None,
     ) -> Run:
         """Answer a question. `history` holds earlier Runs, pairs of texts or role/content dicts.
 
         `on_step` is called on this thread when the model has written a step, and again when the
-        step's tool has run. `config` is LangChain's, with callbacks and tags.
+        step's tool has run. `config` is LangChain's, with callbacks and tags. With `output_type`,
+        which may be any type that pydantic validates, the Run's `output` is a value of that type.
         """
-        return asking.ask(self._loaded, question, history, _calling(on_step), config, timeout)
+        arguments = question, history, _calling(on_step), config, timeout
+        return asking.ask(self._loaded, *arguments, output_type=output_type)
 
     async def aask(
         self,
@@ -83,11 +86,13 @@ class Agent(Options):
         on_step: Callable[[Step], object] | None = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        output_type: Any = None,
     ) -> Run:
         """Answer as `ask` does, with async tools and handlers on this loop. Cancelling stops it."""
         stop = Cancellation()
         arguments = question, history, _calling(on_step), config, timeout, stop
-        return await in_thread(lambda: asking.ask(self._loaded, *arguments), stop)
+        ask = partial(asking.ask, self._loaded, *arguments, output_type=output_type)
+        return await in_thread(ask, stop)
 
     def stream(
         self,
@@ -96,9 +101,11 @@ class Agent(Options):
         history: History = (),
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        output_type: Any = None,
     ) -> Generator[Step | Run, None, None]:
         """Yield each step when it is finished, and then the Run. Leaving the loop stops the run."""
-        ask = partial(asking.ask, self._loaded, question, history, config=config, timeout=timeout)
+        keywords = {"config": config, "timeout": timeout, "output_type": output_type}
+        ask = partial(asking.ask, self._loaded, question, history, **keywords)
         return stream(ask, Cancellation())
 
     async def astream(
@@ -108,10 +115,12 @@ class Agent(Options):
         history: History = (),
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        output_type: Any = None,
     ) -> AsyncGenerator[Step | Run, None]:
         """Yield what `stream` does, with async tools and handlers on this loop."""
         stop = Cancellation()
-        ask = partial(asking.ask, self._loaded, question, history, config=config, timeout=timeout)
+        keywords = {"config": config, "timeout": timeout, "output_type": output_type}
+        ask = partial(asking.ask, self._loaded, question, history, **keywords)
         items = stream(ask, stop)
         try:
             while item := await in_thread(lambda: next(items, None), stop):
@@ -119,7 +128,9 @@ class Agent(Options):
         finally:
             stop.cancel()
 
-    def ask_many(self, questions: Iterable[str], *, concurrency: int = 4) -> list[Run]:
+    def ask_many(
+        self, questions: Iterable[str], *, concurrency: int = 4, output_type: Any = None
+    ) -> list[Run]:
         """Return a Run for each question, in order. One that fails does not stop the rest.
 
         After Ctrl-C, the KeyboardInterrupt has the finished ones as its `runs`.
@@ -131,7 +142,9 @@ class Agent(Options):
         def ask(job: tuple[int, str]) -> None:
             number, question = job
             refused = asking.refusal(agent, question)
-            runs[number] = refused or asking.ask(agent, question, cancellation=stop)
+            runs[number] = refused or asking.ask(
+                agent, question, cancellation=stop, output_type=output_type
+            )
 
         try:
             list(as_finished(ask, enumerate(questions), agent.concurrency(concurrency)))

@@ -1,11 +1,14 @@
 """Taking a question through an engine, and making its Run."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from react_agent.agent.closing import close
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, checked_question
 from react_agent.core.history import History, read_history
+from react_agent.core.output import from_python_type
 from react_agent.core.run import Run, Status
 from react_agent.engines.choosing import load_engine, next_request
 from react_agent.engines.session import Ending, OnStep, Session
@@ -16,6 +19,8 @@ from react_agent.support.checking import checked
 from react_agent.support.errors import ModelFailure, UsageError
 from react_agent.support.text import clip
 from react_agent.support.threads import Cancellation, Cancelled, Deadline, OutOfTime
+
+OnAnswer = Callable[[str], None]  # It gets the answer before the closing requests are sent.
 
 
 class Interrupted(KeyboardInterrupt):
@@ -33,6 +38,9 @@ def ask(
     config: Any = None,
     timeout: float | None = None,
     cancellation: Cancellation | None = None,
+    *,
+    output_type: Any = None,
+    on_answer: OnAnswer | None = None,
 ) -> Run:
     """Open a session for one question, and run it."""
     if timeout is not None:
@@ -41,8 +49,11 @@ def ask(
     agent.env_vars.check_no_key_in(question := checked_question(question))
     turns, instructions = read_history(history, agent.setup.mask)
     setup = replace(agent.with_instructions(instructions), timeout=timeout or agent.setup.timeout)
+    if output_type is not None:
+        setup = replace(setup, output_type=from_python_type(output_type))
     model = ready_model(agent, setup, cancellation)
-    return run_session(agent, Session(setup, model, question, turns, on_step, cancellation), config)
+    session = Session(setup, model, question, turns, on_step, cancellation)
+    return run_session(agent, session, config, on_answer)
 
 
 def refusal(agent: LoadedAgent, question: str) -> Run | None:
@@ -87,30 +98,43 @@ def ready_model(
     return model
 
 
-def run_session(agent: LoadedAgent, session: Session, config: Any = None) -> Run:
-    """Run the engine to the end. A timeout or a failure of the model becomes the Run's status."""
+def run_session(
+    agent: LoadedAgent, session: Session, config: Any = None, on_answer: OnAnswer | None = None
+) -> Run:
+    """Run the engine to its end, and then send the closing requests."""
     from react_agent.engines.adapters import config_on_callers_loop
 
-    run_engine = load_engine(session.setup)
+    config = config_on_callers_loop(config)
+    ending = Ending(Status.INTERRUPTED, error="Interrupted.")
     try:
-        ending = run_engine(session, config_on_callers_loop(config))
-    except Cancelled:
-        ending = Ending(Status.INTERRUPTED, error="Stopped.")
-    except OutOfTime:
-        error = f"No answer within {session.setup.timeout:g} seconds. Raise --timeout."
-        ending = Ending(Status.TIMEOUT, error=error)
-    except ModelFailure as failure:
-        status = Status.STEP_LIMIT if session.limit_reached else Status.MODEL_ERROR
-        ending = Ending(status, error=clip(session.mask(str(failure)), 600), model_failed=True)
+        ending = _run_engine(session, config)
+        if ending.answer and on_answer:
+            on_answer(ending.answer)
+        ending = close(session, ending, config)
     except KeyboardInterrupt:
         session.deadline.cancellation.cancel()
-        ending = Ending(Status.INTERRUPTED, error="Interrupted.")
         raise Interrupted(record_of(agent, session, ending)) from None
     return record_of(agent, session, ending)
+
+
+def _run_engine(session: Session, config: Any) -> Ending:
+    """Run the loop. A timeout or a failure of the model becomes the ending's status."""
+    try:
+        return load_engine(session.setup)(session, config)
+    except Cancelled:
+        return Ending(Status.INTERRUPTED, error="Stopped.")
+    except OutOfTime:
+        error = f"No answer within {session.setup.timeout:g} seconds. Raise --timeout."
+        return Ending(Status.TIMEOUT, error=error)
+    except ModelFailure as failure:
+        status = Status.STEP_LIMIT if session.limit_reached else Status.MODEL_ERROR
+        return Ending(status, error=clip(session.mask(str(failure)), 600), model_failed=True)
 
 
 def record_of(agent: LoadedAgent, session: Session, ending: Ending) -> Run:
     """Return the session's Run, with the model and the options that made it."""
     origin = {"fingerprint": agent.fingerprint, "address": agent.address}
+    if agent.adapter:
+        origin["adapter"] = agent.adapter
     settings = agent.recorded_settings(session.setup) | origin
     return replace(session.to_run(ending), model=agent.model_name, settings=settings)

@@ -9,9 +9,11 @@ from typing import Any
 
 from react_agent.agent.options import DECLARED, Options, Trait, options_that
 from react_agent.agent.toolbox import Toolbox
+from react_agent.core.output import OutputType, from_json_schema, from_python_type
 from react_agent.core.run import NO_TOOL
 from react_agent.engines.choosing import load_engine
 from react_agent.engines.setup import EngineSetup
+from react_agent.models.embedded.adapter import adapter_hash
 from react_agent.models.loading import capabilities_of, load_model, model_address, model_name
 from react_agent.models.protocol import Model
 from react_agent.prompting.checking import check_tool_keys
@@ -20,7 +22,8 @@ from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, check_known
 from react_agent.support.text import digest
 from react_agent.support.threads import start
-from react_agent.toolsets.books.toolset import add_subject, check_grounding
+from react_agent.toolsets.books.subject import add_subject
+from react_agent.toolsets.books.toolset import check_grounding
 
 MAX_INSTRUCTIONS = 20_000
 MAX_CONCURRENCY = 256
@@ -51,7 +54,8 @@ class LoadedAgent:
             first_call=bool(options.first_call or options.measure),
             context_window=self.env_vars.count("REACT_AGENT_CONTEXT"),
             approve=options.approve,
-            has_probabilities=self.capabilities.probabilities,
+            capabilities=self.capabilities,
+            output_type=_output_type(options),
             add_subject=add_subject,
             check_grounding=check_grounding,
         )
@@ -114,6 +118,12 @@ class LoadedAgent:
         """A hash of where the model is, since two servers may serve models of one name."""
         return digest(model_address(self.options.model, self.model_name, self.env_vars))[:16]
 
+    @property
+    def adapter(self) -> str | None:
+        """The SHA-256 of the adapter under which the steps are written, if there is one."""
+        is_used = self.capabilities.has_adapter and self.setup.engine == "react"
+        return adapter_hash() if is_used else None
+
     def refresh_tools(self) -> None:
         """Load the tools again, if a server has said that its list has changed."""
         with self._loading:
@@ -143,6 +153,7 @@ class LoadedAgent:
             "timeout": float(setup.timeout or self.options.timeout),
             "context": setup.context_window or (self._model and self._model.context_window),
             **({"instructions": setup.instructions} if setup.instructions else {}),
+            **({"output_schema": setup.output_type.schema} if setup.output_type else {}),
             **({"first_call": True, "listed_as": renamed} if self.options.measure else {}),
         }
 
@@ -214,7 +225,13 @@ class LoadedAgent:
         return wanted if self.capabilities.concurrent else 1
 
     def _load_tools(self) -> Toolbox:
-        return Toolbox(self.options, self.env_vars, self.capabilities.needs_examples)
+        return Toolbox(self.options, self.env_vars, self.capabilities)
+
+
+def _output_type(options: Options) -> OutputType | None:
+    if options.output_type is not None:
+        return from_python_type(options.output_type)
+    return None if options.output_schema is None else from_json_schema(options.output_schema)
 
 
 def _loads_the_same_tools(first: Options, second: Options) -> bool:

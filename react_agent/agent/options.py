@@ -81,7 +81,12 @@ class Options:
     )
     descriptions: Mapping[str, str] | None = _option(None, dict[str, str], NOT_HASHED)
     search: str | None = _option(
-        None, str, LOADS_TOOLS, TOOLS, "NAME", "serper, tavily, searxng, library or google."
+        None,
+        str,
+        LOADS_TOOLS,
+        TOOLS,
+        "NAME",
+        "library, serper, tavily, searxng, google-books or google.",
     )
     guide: bool | None = _option(
         None, bool, Trait.NONE, MODEL, None, "Hold the model to a grammar. Default: on for local."
@@ -139,6 +144,15 @@ class Options:
         "TEXT",
         "What the model must know for every question.",
     )
+    output_schema: str | Path | Mapping[str, Any] | None = _option(
+        None,
+        str,
+        REPLAYED | NOT_RECORDED | OBJECT | NEEDS_SESSION,
+        RUN,
+        "FILE",
+        "A JSON Schema. The answer also comes in that form.",
+    )
+    output_type: Any = _option(None, None, NOT_RECORDED | OBJECT | NEEDS_SESSION)
     approve: Approve | None = _option(None, None, NOT_RECORDED | OBJECT)  # No file can hold it.
 
     @property
@@ -156,6 +170,8 @@ class Options:
             if value is not None and hasattr(declared.kind, "__metadata__"):
                 checked(value, declared.kind, f"{name}: ")
         checked(self.instructions, DECLARED["instructions"].kind | None, "instructions: ")
+        if self.output_type is not None and self.output_schema is not None:
+            raise UsageError("Give either output_type or output_schema.")
         if self.approve is not None and not callable(self.approve):
             raise UsageError(
                 "approve must be a function that takes a call, and returns True to run it."

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from react_agent.agent.asking import ready_model, run_session
+from react_agent.agent.asking import OnAnswer, ready_model, run_session
+from react_agent.agent.closing import closing_prompts
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import REPLAYED, Options, checked_question, options_that
 from react_agent.core.run import Run
@@ -12,6 +13,7 @@ from react_agent.engines.choosing import next_request
 from react_agent.engines.replay import Replay
 from react_agent.engines.session import OnStep, Session
 from react_agent.engines.transcript import Transcript
+from react_agent.models.loading import capabilities_of
 from react_agent.models.messages import Reply
 from react_agent.older_releases.defaults import saved_defaults
 from react_agent.support.errors import UsageError
@@ -20,11 +22,15 @@ from react_agent.toolsets.registry import from_recording
 
 
 def replay(
-    agent: LoadedAgent, saved: Run, question: str | None = None, on_step: OnStep | None = None
+    agent: LoadedAgent,
+    saved: Run,
+    question: str | None = None,
+    on_step: OnStep | None = None,
+    on_answer: OnAnswer | None = None,
 ) -> Run:
     session = Replay(agent.setup, saved, checked_question(question or saved.question), on_step)
     kept = {name: getattr(saved, name) for name in ("model", "usage", "settings", "meta")}
-    return replace(run_session(agent, session), **kept)
+    return replace(run_session(agent, session, on_answer=on_answer), **kept)
 
 
 def continue_from(
@@ -33,13 +39,14 @@ def continue_from(
     step: int,
     on_step: OnStep | None = None,
     cancellation: Cancellation | None = None,
+    on_answer: OnAnswer | None = None,
 ) -> Run:
     """Keep the steps before `step`, which counts from 1, and go on with the model."""
     _check_step(agent, saved, step)
     model = ready_model(agent, agent.setup, cancellation)
     session = Session(agent.setup, model, saved.question, saved.history, on_step, cancellation)
     keep_steps_before(step, saved, session, agent)
-    return run_session(agent, session)
+    return run_session(agent, session, on_answer=on_answer)
 
 
 def prompt_at(agent: LoadedAgent, saved: Run, step: int) -> str:
@@ -48,6 +55,19 @@ def prompt_at(agent: LoadedAgent, saved: Run, step: int) -> str:
     transcript = Transcript(agent.setup, saved.question, saved.history)
     keep_steps_before(step, saved, transcript, agent)
     return next_request(transcript).prompt
+
+
+def closing_prompts_of(agent: LoadedAgent, saved: Run) -> list[str]:
+    """Return what would follow the recording's answer, as the model that gave it would be asked."""
+    setup = replace(agent.setup, capabilities=capabilities_of(saved.model))
+    transcript = Transcript(setup, saved.question, saved.history)
+    transcript.keep(saved, len(saved.steps))
+    if not (saved.answer and (prompts := closing_prompts(transcript, saved.answer))):
+        raise UsageError(
+            "This run needs no closing request: it has no answer, or no record to choose and no "
+            "--output-schema."
+        )
+    return prompts
 
 
 def keep_steps_before(step: int, saved: Run, transcript: Transcript, agent: LoadedAgent) -> None:
@@ -79,6 +99,8 @@ def recorded_options(given: Mapping[str, Any], saved: Run) -> Options:
         recorded["tools"] = from_recording(saved)
     if not given.keys() & {"prompt", "tools"}:
         recorded["descriptions"] = settings.get("descriptions")
+    if "output_type" in given:
+        recorded.pop("output_schema", None)
     restored = {name: value for name, value in recorded.items() if name not in given}
     restored |= saved_defaults(options, saved.model, saved.prompt_set.ref, settings)
     return replace(options, **restored)

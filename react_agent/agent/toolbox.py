@@ -7,6 +7,7 @@ from react_agent.agent.options import Options
 from react_agent.core.tool import ReadyTool
 from react_agent.engines.setup import EngineSetup
 from react_agent.files.documents import Document
+from react_agent.models.protocol import Capabilities
 from react_agent.prompting import loading
 from react_agent.prompting.langchain_template import from_template
 from react_agent.prompting.listing import Listing
@@ -21,8 +22,9 @@ from react_agent.toolsets.registry import select_tools
 class Toolbox:
     """The loaded tools, and the prompt set that words them for the model."""
 
-    def __init__(self, options: Options, env_vars: EnvVars, needs_examples: bool = False) -> None:
-        self._needs_examples, self._chosen_prompts = needs_examples, _load_prompts(options.prompt)
+    def __init__(self, options: Options, env_vars: EnvVars, capabilities: Capabilities) -> None:
+        self._capabilities = capabilities
+        self._chosen_prompts = _load_prompts(options.prompt)
         prompts = self._chosen_prompts or self._default_prompts(None)
         is_short = options.short_records
         self.environment = ToolEnvironment(
@@ -68,14 +70,15 @@ class Toolbox:
         ref = loading.default_ref(
             has_book_tools=tools is None or registry.has_book_tools(tools),
             has_users_tools=not all(tool.built_in for tool in tools or ()),
-            needs_examples=self._needs_examples,
+            needs_examples=self._capabilities.needs_examples,
+            has_adapter=self._capabilities.has_adapter,
         )
         return loading.load(ref)
 
 
 def tools_alone(options: Options) -> EngineSetup:
     """Return the setup of tools that someone else's agent is to call."""
-    toolbox = Toolbox(options, env_vars := EnvVars.load(options.env_file))
+    toolbox = Toolbox(options, env_vars := EnvVars.load(options.env_file), Capabilities())
     toolbox.prepare(may_write=bool(options.allow_writes))
     return EngineSetup(*toolbox.describe(options), env_vars.secrets)
 

@@ -1,9 +1,10 @@
 """A batch's answers as columns of the sheet that its questions came from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from react_agent.batch.questions import QuestionFile
+from react_agent.core.output import OutputType
 from react_agent.core.run import Run
 from react_agent.sheets.results import Block, ResultSheet
 from react_agent.sheets.tables import inert
@@ -20,6 +21,23 @@ def is_table(out: Path) -> bool:
 def find_answers(file: QuestionFile, further: Sequence[str]) -> Block:
     """Return the columns that an earlier batch has added, among which `further` ones may be."""
     return Block.find(file.header, _ALWAYS, (*_COLUMNS, *further))
+
+
+def output_columns(wanted: OutputType | None, taken: Collection[str]) -> dict[str, str | None]:
+    """Return a heading for each property of a typed result. Any other type gets one column."""
+    if not wanted:
+        return {}
+    ours = {*_COLUMNS, *taken}
+    names = wanted.schema.get("properties", ())
+    return {f"output_{name}" if name in ours else name: name for name in names} or {"output": None}
+
+
+def output_cells(run: Run, columns: Mapping[str, str | None]) -> dict[str, object]:
+    cells = {}
+    for heading, name in columns.items():
+        value = run.output if name is None or run.output is None else run.output.get(name)
+        cells[heading] = to_json(value) if isinstance(value, dict | list) else value
+    return cells
 
 
 def answer_cells(run: Run) -> dict[str, object]:

@@ -14,6 +14,7 @@ CREDITS = {
     "openbd": "openBD",
     "ndl": "NDL Search (National Diet Library)",
     "openlibrary": "Open Library",
+    "google-books": "Google Books",
     "sample": "the built-in sample",
 }
 
@@ -76,7 +77,7 @@ class Book:
     authors: tuple[str, ...] = ()
     publisher: str | None = None
     published: str | None = None  # YYYY, YYYY-MM or YYYY-MM-DD
-    source: str
+    source: str = "your own tool"
     price: Price | None = None
     pages: int | None = None
     series: str | None = None
@@ -88,10 +89,24 @@ class Book:
     edition: str | None = None
     description: str | None = None
     people: tuple[Person, ...] = ()  # Everyone who is credited, each with a role.
+    also_from: tuple[str, ...] = ()  # The sources that gave fields which `source` lacks.
+
+    @property
+    def is_from_a_catalogue(self) -> bool:
+        """Whether one of our sources gave it, and not a tool of the user's."""
+        return self.source in CREDITS
+
+    @property
+    def sources(self) -> str:
+        return "; ".join((self.source, *self.also_from))
 
     @property
     def credit(self) -> str:
-        return CREDITS.get(self.source, self.source)
+        return " and ".join(CREDITS.get(name, name) for name in (self.source, *self.also_from))
+
+    @property
+    def further_credits(self) -> str:
+        return "; ".join(f"Some fields are from {CREDITS.get(n, n)}." for n in self.also_from)
 
     @property
     def year(self) -> int | None:
@@ -177,5 +192,5 @@ def cells(book: Book | None) -> dict[str, object]:
         return {}
     lists = {"authors": book.authors, "subjects": book.subjects, "translators": book.translators}
     price = vars(book.price) | {"price": book.price.amount} if book.price else {}
-    derived = {"year": book.year, "price_with_tax": book.price_with_tax}
+    derived = {"source": book.sources, "year": book.year, "price_with_tax": book.price_with_tax}
     return vars(book) | {name: "; ".join(texts) for name, texts in lists.items()} | price | derived

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from react_agent.books import isbn as isbns
 from react_agent.books import query, titles
 from react_agent.books.book import Book, Person, attributes_for, cells
-from react_agent.books.lookup import SOURCES, BookSources, Lookup, LookupStatus
+from react_agent.books.lookup import BookSources, Lookup, LookupStatus
 from react_agent.books.people import name_parts, read_people
 from react_agent.books.resolver import Fit, Match, Resolution, resolve
 from react_agent.support.env_vars import EnvVars
@@ -68,8 +68,9 @@ def _family_name(person: Person) -> str:
 def with_full_records(
     book_sources: BookSources, books: Sequence[Book], fields: Sequence[str] = ()
 ) -> list[Book]:
-    """Look up Open Library's search hits, which are thin, and the books that lack a field."""
+    """Look up the thin records, of the sample or a search, and any that lack a field."""
     thin = [book.isbn for book in books if book.source == "openlibrary" and not book.pages]
+    thin += [book.isbn for book in books if book.source == "sample" and not book_sources.offline]
     thin += [book.isbn for book in books if not all(map(cells(book).get, fields))]
     results = book_sources.complete(thin, attributes_for(fields))
     fuller = {result.input: result.book for result, _ in results}
@@ -104,7 +105,7 @@ def find(
     *,
     author: str | None = None,
     limit: int = DEFAULT_LIMIT,
-    sources: Sequence[str] = SOURCES,
+    sources: Sequence[str] | None = None,
     offline: bool = False,
     env_file: str | Path | None = None,
 ) -> list[Lookup]:

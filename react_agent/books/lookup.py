@@ -7,21 +7,24 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 from react_agent.books import isbn as isbns
-from react_agent.books.book import Book, Person
+from react_agent.books.book import FIELDS, Book, Person, attributes_for, read_fields
 from react_agent.books.catalogue import Catalogue, samples
+from react_agent.books.sources import google_books
 from react_agent.books.sources.ndl import NDL
 from react_agent.books.sources.openbd import OpenBD
 from react_agent.books.sources.openlibrary import OpenLibrary
-from react_agent.books.sources.source import Searchable, Source
+from react_agent.books.sources.source import Record, Searchable, Source, Unreadable
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable, UsageError, check_known
 
-SOURCES = ("openbd", "ndl", "openlibrary")
+KEYLESS_SOURCES = ("openbd", "ndl", "openlibrary")
+SOURCES = (*KEYLESS_SOURCES, google_books.NAME)
 # Asking for these would cost a second a book, and bring nothing.
 _NEVER_HAS = {
     "openbd": set(),
     "ndl": {"description", "cover"},
     "openlibrary": {"title_reading", "ndc", "description", "price", "series", "translators"},
+    google_books.NAME: set(FIELDS),  # Its small quota is kept for books that no other source has.
 }
 
 LookupStatus = Literal["found", "not_found", "invalid", "unavailable"]
@@ -45,7 +48,6 @@ class Gathered:
     """What the sources have said of one ISBN."""
 
     book: Book | None = None
-    also_from: list[Book] = field(default_factory=list)  # the records that filled its gaps
     expired: Book | None = None
     failures: list[str] = field(default_factory=list)
 
@@ -57,13 +59,6 @@ class Gathered:
         lacking = ", ".join(sorted(self.lacks(fields)))
         return f"No {lacking} yet. {self.failures[0]}" if lacking and self.failures else ""
 
-    @property
-    def credits(self) -> str:
-        return "; ".join(f"Some fields are from {each.credit}." for each in self.also_from)
-
-    def sources(self, book: Book | None) -> str:
-        return "; ".join(each.source for each in (book, *self.also_from) if each)
-
     def add(self, book: Book, fields: Collection[str]) -> None:
         if not self.book:
             self.book = book
@@ -72,17 +67,18 @@ class Gathered:
                 people = self.book.people or tuple(map(Person, self.book.authors))
                 people = tuple(person for person in people if person.name not in translators)
                 gaps["people"] = (*people, *(Person(name, "translator") for name in translators))
-            self.book = replace(self.book, **gaps)
-            self.also_from.append(book)
+            self.book = replace(self.book, **gaps, also_from=(*self.book.also_from, book.source))
 
 
 class BookSources:
     """Asks the sources of records in order, and caches their replies in the catalogue."""
 
     def __init__(
-        self, env_vars: EnvVars, *, sources: Sequence[str] = SOURCES, offline: bool = False
+        self, env_vars: EnvVars, *, sources: Sequence[str] | None = None, offline: bool = False
     ) -> None:
+        usual = SOURCES if env_vars.has(google_books.KEY) else KEYLESS_SOURCES
         listed = sources.split(",") if isinstance(sources, str) else sources
+        listed = usual if listed is None else listed
         names = tuple(name.strip().lower() for name in listed if name.strip())
         check_known("source", names, SOURCES)
         if not names:
@@ -90,13 +86,16 @@ class BookSources:
         self.offline = offline
         by_words = {"ndl": NDL(env_vars), "openlibrary": OpenLibrary(env_vars)}
         every: dict[str, Any] = {"openbd": OpenBD(env_vars), **by_words}
+        if google_books.NAME in names:
+            every[google_books.NAME] = google_books.GoogleBooks(env_vars)
+        self._has_usual_order = names == usual
         self.catalogue = Catalogue(env_vars.home, {name: every[name].url for name in every})
         self.sources: dict[str, Source] = {name: every[name] for name in names}
         self.searchable: dict[str, Searchable] = {n: every[n] for n in names if n in by_words}
 
-    def lookup(self, inputs: Iterable[str]) -> Iterator[Lookup]:
+    def lookup(self, inputs: Iterable[str], fields: Iterable[str] = ()) -> Iterator[Lookup]:
         """Yield a result for each input, in order, with only one batch in memory."""
-        return (result for result, _ in self.complete(inputs, ()))
+        return (result for result, _ in self.complete(inputs, attributes_for(fields)))
 
     def complete(
         self,
@@ -122,8 +121,8 @@ class BookSources:
         """Ask each source in turn. After each request, yield how many ISBNs are settled."""
         wanted = list(gathered)
         cached, missed = self.catalogue.get(wanted), self.catalogue.misses(wanted)
-        if tuple(self.sources) == SOURCES and not fields:  # then no source is preferred
-            for name in SOURCES:
+        if self._has_usual_order and not fields:  # Then no source is preferred.
+            for name in self.sources:
                 for isbn in wanted:
                     if (kept := cached.get((isbn, name))) and kept.fresh:
                         gathered[isbn].add(kept.book, fields)
@@ -159,17 +158,22 @@ class BookSources:
         try:
             if self.offline:
                 raise Unavailable("Offline, so only the catalogue was asked.")
-            records = source.fetch(list(batch))
+            replies = source.fetch(list(batch))
         except Unavailable as error:
             for known in batch.values():
                 known.failures.append(str(error))
             return False
-        sure, found = bool(records) or source.silence_is_a_miss, {r.book.isbn for r in records}
-        missed = [isbn for isbn in batch if isbn not in found]
+        records = [reply for reply in replies if isinstance(reply, Record)]
+        unreadable = [reply for reply in replies if isinstance(reply, Unreadable)]
+        for isbn, cause in unreadable:
+            batch[isbn].failures.append(cause)
+        sure = bool(records) or source.silence_is_a_miss
+        known_there = {record.book.isbn for record in records} | {each.isbn for each in unreadable}
+        missed = [isbn for isbn in batch if isbn not in known_there]
         self.catalogue.update(name, records, missed, sure=sure)
         for record in records:
             batch[record.book.isbn].add(record.book, fields)
-        return sure
+        return sure and not unreadable
 
     def _result(self, text: str, isbn: str, known: Gathered) -> Lookup:
         failure = " ".join(dict.fromkeys(known.failures))
@@ -187,11 +191,17 @@ class BookSources:
 def lookup(
     isbns: Iterable[str | int] | str | int,
     *,
-    sources: Sequence[str] = SOURCES,
+    fields: str | Sequence[str] = (),
+    sources: Sequence[str] | None = None,
     offline: bool = False,
     env_file: str | Path | None = None,
 ) -> list[Lookup]:
-    """Look up ISBNs with no model: one result for each, in order. A bad one says why."""
+    """Look up ISBNs with no model: one result for each, in order. A bad one says why.
+
+    If a record lacks one of `fields`, the next source is asked for it.
+    """
+    wanted = read_fields(fields if isinstance(fields, str) else ",".join(fields))
     book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
     is_one = isinstance(isbns, str) or not isinstance(isbns, Iterable)
-    return list(book_sources.lookup(map(str, [isbns] if is_one else cast(Iterable[object], isbns))))
+    given = [isbns] if is_one else cast(Iterable[object], isbns)
+    return list(book_sources.lookup(map(str, given), wanted))

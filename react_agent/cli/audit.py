@@ -23,7 +23,7 @@ from react_agent.support.progress import say
 DEFAULT_MAX_DROP = 0.25
 
 
-@with_agent_options(without=("max_steps", "allow_writes"))
+@with_agent_options(without=("max_steps", "allow_writes", "output_schema"))
 def audit(
     given: Given,
     out: Annotated[Path, Option(metavar="DIR", help="The audit's folder.")],

@@ -19,11 +19,13 @@ from react_agent.cli import agent_options, flags
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import tally
 from react_agent.core.outcome import doubts
+from react_agent.core.run import Run
 from react_agent.older_releases.journals import move_runs_out_of
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar, say
-from react_agent.toolsets.books.subject import is_miss, sheet_cells
-from react_agent.toolsets.registry import has_book_tools
+from react_agent.toolsets.books.cells import sheet_cells
+
+_BOOK_COLUMNS = ("source", "match", "message")
 
 
 @with_agent_options()
@@ -37,7 +39,7 @@ def batch(
     concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 4,
     fresh: flags.Fresh = False,
     retry: Annotated[
-        bool, Option("--retry", help="Ask again where the book was ambiguous or not found.")
+        bool, Option("--retry", help="Ask again where the book or the typed result is lacking.")
     ] = False,
     fields: flags.Fields = None,
     column: Annotated[
@@ -57,40 +59,63 @@ def batch(
             "In JSON Lines, each run has the whole record as `book`."
         )
     source = QuestionFile(file, encoding, column, sheet)
-    found = table.find_answers(source, (*FIELDS, "source", "match", "message"))
-    job = Batch(source.questions(found), file, out, concurrency, fresh, is_miss if retry else None)
+    agent = agent_options.load_agent(given)
+    gives_books = agent.setup.gives_books
+    if names and not gives_books:
+        raise UsageError(
+            "--fields copies from a book's record, and none of these tools gives one. Add the tool "
+            "`book`, or annotate your own function as returning a Book."
+        )
+    typed = table.output_columns(agent.setup.output_type, taken=[*names, *_BOOK_COLUMNS])
+    found = table.find_answers(source, (*FIELDS, *_BOOK_COLUMNS, *typed))
+    job = Batch(
+        source.questions(found), file, out, concurrency, fresh, _falls_short if retry else None
+    )
+    answers = None
+    if table.is_table(out):
+        move_runs_out_of(out, job.runs_path)
+        further = [*typed, *names]
+        if names:
+            further.append("source")
+        if gives_books:
+            further += ["match", "message"]
+        answers = table.AnswerSheet(source, found, further, out)
+        names = [name for name in answers.block.places if name in FIELDS and name not in typed]
+    environment = agent.toolbox.environment
+    environment.fields = names
+    agent_options.announce_model(agent)
     try:
         with redirect_stdout(sys.stderr), progress_bar("Asking") as progress:
-            agent = agent_options.load_agent(given)
-            is_of_books, answers = has_book_tools(agent.toolbox.tools) or bool(names), None
-            if table.is_table(out):
-                move_runs_out_of(out, job.runs_path)
-                further = [*names, *["source"] * bool(names), *["match", "message"] * is_of_books]
-                answers = table.AnswerSheet(source, found, further, out)
-                names = [name for name in answers.block.places if name in FIELDS]
-            agent_options.announce_model(agent)
             reused = run_batch(job, agent, progress)
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept; the same command resumes.")
         raise
-    book_sources = agent.toolbox.environment.book_sources
-    books = list(sheet_cells(read_runs(job.runs_path), names, book_sources))
+    books = list(sheet_cells(read_runs(job.runs_path), names, environment.book_sources))
     if answers:
         rows = zip(job.questions, read_runs(job.runs_path), books, strict=True)
-        answers.write((index, book | table.answer_cells(run)) for index, run, book in rows)
+        answers.write(
+            (index, book | table.output_cells(run, typed) | table.answer_cells(run))
+            for index, run, book in rows
+        )
     is_complete = _report(job, agent, reused)
-    if is_of_books:
+    if gives_books:
         say(f"Books: {tally(Counter(str(book['match']) for book in books))}.")
     raise Exit(0 if is_complete else 1)
+
+
+def _falls_short(run: Run) -> bool:
+    lacks_its_output = "output_schema" in run.settings and run.output is None
+    return lacks_its_output or run.match in ("ambiguous", "not_found")
 
 
 def _report(job: Batch, agent: LoadedAgent, reused: int) -> bool:
     """Say how the runs ended, and return whether every one was answered."""
     statuses, outages = Counter[str](), list[str]()
-    stuck = doubted = writes = 0
+    stuck = doubted = writes = untyped = 0
     for run in read_runs(job.runs_path):
         statuses[run.status] += 1
         doubted, writes = doubted + bool(doubts(run)), writes + len(run.writes)
+        untyped += run.status == "answered" and bool(run.error)
         if is_stuck(run, agent):
             stuck += 1
         elif run.outage:
@@ -105,8 +130,10 @@ def _report(job: Batch, agent: LoadedAgent, reused: int) -> bool:
             "again. Check whether it happened. A row that you reword runs anew.",
             "yellow",
         )
+    if untyped:
+        say(f"{untyped} have no typed result. Add --retry to ask again.", "yellow")
     if writes:
         say(f"The runs hold {writes} calls that may have written, marked `may_write`.")
     if doubted:
         say(f"{doubted} of the answers are not grounded. Check those.", "yellow")
-    return statuses.keys() == {"answered"} and not (outages or stuck)
+    return statuses.keys() == {"answered"} and not (outages or stuck or untyped)

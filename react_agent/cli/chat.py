@@ -10,7 +10,7 @@ from react_agent.agent.asking import Interrupted, ask, ready_model
 from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.flags import Verbose
-from react_agent.cli.output import show
+from react_agent.cli.output import answer_printer, show
 from react_agent.core.approval import AskTheUser, Call, Consent
 from react_agent.core.run import Run
 from react_agent.support.errors import UsageError
@@ -18,7 +18,7 @@ from react_agent.support.progress import say
 from react_agent.support.text import narrow, to_json
 
 
-@with_agent_options()
+@with_agent_options(without=["output_schema"])
 def chat(given: Given, verbose: Verbose = False) -> None:
     """Hold a conversation. Piped, each line is a turn."""
     all_ok, is_live = True, sys.stdin.isatty()
@@ -30,12 +30,13 @@ def chat(given: Given, verbose: Verbose = False) -> None:
     ready_model(agent, agent.setup)
     history: list[Run] = []
     on_step = trace.show_step if verbose else trace.show_tool_call
+    on_answer = answer_printer()
     for line in _typed_lines() if is_live else sys.stdin:
         if not line.strip():
             continue
         try:
             with redirect_stdout(sys.stderr):
-                run = ask(agent, line, history=history, on_step=on_step)
+                run = ask(agent, line, history=history, on_step=on_step, on_answer=on_answer)
         except KeyboardInterrupt as interrupt:
             say("\nCancelled.", "yellow")
             if isinstance(interrupt, Interrupted):
@@ -47,7 +48,8 @@ def chat(given: Given, verbose: Verbose = False) -> None:
             all_ok = False
             continue
         history.append(run)
-        show(run.answer or "")
+        if not run.answer:  # Piped, each turn gets a line.
+            show("")
         trace.show_outcome(run)
         all_ok &= run.ok or run.status == "needs_input"  # The next line may answer it.
     is_waiting = history and history[-1].status == "needs_input"

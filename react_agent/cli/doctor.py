@@ -48,7 +48,9 @@ def doctor(given: Given) -> None:
 
 def _try_search(agent: LoadedAgent) -> None:
     # A title outside the sample, so that the catalogue cannot answer for the services.
-    agent.toolbox.environment.search("吾輩は猫である")
+    environment = agent.toolbox.environment
+    if not environment.search("吾輩は猫である") and not environment.offline:
+        raise Unavailable("It found nothing for a well-known title. Try another --search.")
 
 
 def _try_model(agent: LoadedAgent) -> str:

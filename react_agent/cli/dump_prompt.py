@@ -7,7 +7,7 @@ from typer import Option
 
 from react_agent.agent.asking import first_prompt
 from react_agent.agent.options import LOADS_TOOLS, SHAPES_PROMPT
-from react_agent.agent.replaying import prompt_at
+from react_agent.agent.replaying import closing_prompts_of, prompt_at
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import FromStep, Given, Replay, with_agent_options
 from react_agent.support.errors import UsageError
@@ -20,6 +20,9 @@ def dump_prompt(
     question: agent_options.Question = None,
     replay: Replay = None,
     from_step: FromStep = None,
+    closing: Annotated[
+        bool, Option("--closing", help="With --replay: print the requests after the answer.")
+    ] = False,
     mermaid: Annotated[bool, Option("--mermaid", help="Print the graph engine's graph.")] = False,
     measure: Annotated[
         str | None, Option(metavar="probability", help="Print the prompt that audit scores by.")
@@ -39,7 +42,11 @@ def dump_prompt(
 
     question, saved = agent_options.read_question(question, replay, from_step)
     agent = agent_options.load_agent(given | ({"measure": measure} if measure else {}), saved)
-    if saved and from_step is not None:
+    if closing:
+        if not saved or from_step is not None:
+            raise UsageError("--closing needs a whole recording. Give --replay and no --from-step.")
+        prompt = "\n\n".join(closing_prompts_of(agent, saved))
+    elif saved and from_step is not None:
         prompt = prompt_at(agent, saved, from_step)
     else:
         prompt = first_prompt(agent, question, history=saved.history if saved else ())

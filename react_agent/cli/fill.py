@@ -14,7 +14,6 @@ from react_agent.books.sheets.book_list import read_books
 from react_agent.books.sheets.fill import Filler
 from react_agent.cli import flags
 from react_agent.cli.output import tally
-from react_agent.cli.records import ALL_SOURCES
 from react_agent.files.output import Output
 from react_agent.files.reading import read_bytes
 from react_agent.support.env_vars import EnvVars
@@ -41,7 +40,7 @@ def fill(
     column: flags.Column = None,
     title_column: NamedColumn = None,
     author_column: NamedColumn = None,
-    sources: flags.Sources = ALL_SOURCES,
+    sources: flags.Sources = None,
     encoding: flags.Encoding = None,
     offline: flags.Offline = False,
     env_file: flags.EnvFile = None,

@@ -19,7 +19,7 @@ def find(
     limit: Annotated[int, Option(metavar="N", help="The most books to show.")] = DEFAULT_LIMIT,
     format: records.Format = "table",
     fields: flags.Fields = None,
-    sources: flags.Sources = records.ALL_SOURCES,
+    sources: flags.Sources = None,
     offline: flags.Offline = False,
     env_file: flags.EnvFile = None,
 ) -> None:

@@ -44,7 +44,7 @@ EnvFile = Annotated[Path | None, Option(metavar="FILE", help=_ENV_FILE, callback
 Verbose = Annotated[bool, Option("--verbose", "-v", help=_VERBOSE, callback=_show_notices)]
 Fresh = Annotated[bool, Option("--fresh", help="Run everything again.")]
 Offline = Annotated[bool, Option("--offline", help="Use the catalogue only.")]
-Sources = Annotated[str, Option(metavar="LIST", help="The services to ask, in order.")]
+Sources = Annotated[str | None, Option(metavar="LIST", help="The services to ask, in order.")]
 Fields = Annotated[str | None, Option(metavar="LIST", help="Columns to add: isbn, title, price, …")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")]
 Column = Annotated[str | None, Option(metavar="NAME", help="The ISBN column's heading or number.")]

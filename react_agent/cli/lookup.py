@@ -26,7 +26,7 @@ def lookup(
     ] = None,
     format: records.Format = "table",
     fields: flags.Fields = None,
-    sources: flags.Sources = records.ALL_SOURCES,
+    sources: flags.Sources = None,
     column: flags.Column = None,
     sheet: flags.Sheet = None,
     encoding: flags.Encoding = None,

@@ -3,7 +3,8 @@
 import logging
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import redirect_stdout
 from itertools import chain, islice
 from operator import add
 
@@ -65,3 +66,14 @@ def _show_wrapped(lines: list[list[str]]) -> None:
 
 def tally(statuses: Counter[str]) -> str:
     return ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+
+
+def answer_printer() -> Callable[[str], None]:
+    """Return a function that shows text on today's stdout, even while that is redirected."""
+    stdout = sys.stdout
+
+    def show_answer(answer: str) -> None:
+        with redirect_stdout(stdout):
+            show(answer)
+
+    return show_answer

@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 
 from react_agent.cli.output import show
 from react_agent.files.output import ANY_FILE, Output
+from react_agent.models.loading import capabilities_of
 from react_agent.prompting.loading import default_ref, editable_copy, load, locked_hashes, to_toml
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
@@ -19,13 +20,17 @@ prompts = Typer()
 @prompts.command("list")
 def list_sets() -> None:
     """List the built-in sets and their hashes."""
-    notes = {
-        default_ref(has_book_tools=books, has_users_tools=not books, needs_examples=is_local): (
-            f"  (default{' for local' * is_local}{' with your own tools' * (not books)})"
-        )
-        for books in (True, False)
-        for is_local in (True, False)
-    }
+    notes = {}
+    for model, whose in (("", ""), ("local", " for local"), ("local:FILE", " for another GGUF")):
+        capabilities = capabilities_of(model)
+        for has_book_tools, which in ((True, ""), (False, " with your own tools")):
+            ref = default_ref(
+                has_book_tools=has_book_tools,
+                has_users_tools=not has_book_tools,
+                needs_examples=capabilities.needs_examples,
+                has_adapter=capabilities.has_adapter,
+            )
+            notes[ref] = f"  (default{whose}{which})"
     for ref, sha256 in locked_hashes().items():
         show(f"{ref:<14} {sha256[:12]}{notes.get(ref, '')}")
 

@@ -9,13 +9,12 @@ from typer import Exit, Option
 
 from react_agent.books import export
 from react_agent.books.book import cells, read_fields
-from react_agent.books.lookup import SOURCES, Lookup
+from react_agent.books.lookup import Lookup
 from react_agent.cli.output import show_table, tally
 from react_agent.support.errors import UsageError, check_known
 from react_agent.support.progress import say
 
 _FORMATS = ("table", "jsonl", "csv", "bibtex", "csl", "ris")
-ALL_SOURCES = ",".join(SOURCES)
 
 
 def _known_format(format: str) -> str:
@@ -75,5 +74,5 @@ def _row(result: Lookup, fields: list[str]) -> dict[str, str]:
         "Authors": ", ".join(book.authors) if book else "",
         "Publisher": (book and book.publisher) or "",
         "Published": (book and book.published) or "",
-        "Source": book.source if book else "",
+        "Source": book.sources if book else "",
     }

@@ -37,19 +37,22 @@ def show_tool_call(step: Step) -> None:
 
 def show_outcome(run: Run) -> None:
     """Print the records, warnings and errors that go with an answer."""
-    if sys.stdout.isatty() and run.answer:
+    if sys.stdout.isatty() and run.match in ("found", "several"):
         for book in run.books[:_SHOWN_BOOKS]:
             _show_record(book)
     show_writes(run)
     for reason, claims in doubts(run).items():
         say(", ".join(claims), "yellow", f"Warning, {reason}: ")
+    for call in run.closing:
+        if call.error and call.kind == "records":
+            say(call.error, "yellow", "Warning, the model could not say which book it was about: ")
     if run.status == "needs_input":
         wanted = ", ".join(run.missing) or "your yes"
         say(f"A call was not run. It waits for {wanted}.", "yellow", "needs_input: ")
     for error in dict.fromkeys(step.error for step in run.steps if step.outcome == "unavailable"):
         say(error or "A service could not answer.", "yellow", "Unavailable: ")
     if run.error:
-        say(run.error, "red", f"{run.status}: ")
+        say(run.error, "red", "Error: " if run.status == "answered" else f"{run.status}: ")
 
 
 def show_writes(run: Run) -> None:

@@ -14,7 +14,7 @@ from react_agent.support.progress import say
 from react_agent.support.threads import start
 
 
-@with_agent_options()
+@with_agent_options(without=["output_schema"])
 def workbench(
     given: Given,
     folder: Annotated[

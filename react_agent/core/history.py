@@ -61,7 +61,8 @@ def unfinished(turns: Sequence[Turn]) -> list[Turn]:
 
 def _as_turn(run: Run) -> Turn:
     steps = [replace(step, prompt="", completion="") for step in run.steps]
-    return Turn(run.question, run.answer or "", steps, run.books, run.status == Status.ANSWERED)
+    books = [*run.books, *run.wrong_hits]
+    return Turn(run.question, run.answer or "", steps, books, run.status == Status.ANSWERED)
 
 
 def _read_message(message: Any) -> tuple[str, str]:

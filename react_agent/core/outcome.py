@@ -1,13 +1,14 @@
 """What a reader is told beside an answer: what the check doubts, and how each write ended."""
 
 from react_agent.core.run import Run, Step
+from react_agent.language.values import read_values
 from react_agent.support.text import clip, fold, mentions, one_line
 
 
 def doubts(run: Run) -> dict[str, list[str]]:
     """Return what the check found in an answer, under each reason that a reader is given."""
     results = "\n".join(step.observation or "" for step in run.steps if step.outcome == "ok")
-    misplaced = [claim for claim in run.unsupported if mentions(results, claim)]
+    misplaced = [claim for claim in run.unsupported if _holds(results, claim)]
     absent = [claim for claim in run.unsupported if claim not in misplaced]
     guesses = [step for step in run.steps if step.made_up and run.answer and not run.grounded]
     found = {
@@ -19,6 +20,13 @@ def doubts(run: Run) -> dict[str, list[str]]:
         "sent with a value that nobody gave": list(map(_call_in, guesses)),
     }
     return {reason: claims for reason, claims in found.items() if claims}
+
+
+def _holds(results: str, claim: str) -> bool:
+    """Tell whether the results have this claim, be it a date in another spelling."""
+    days = {day for value in read_values(claim) for day in value.days}
+    has_the_day = days and any(days & set(value.days) for value in read_values(results))
+    return bool(has_the_day) or mentions(results, claim)
 
 
 def describe_write(step: Step) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import FrozenInstanceError, asdict, dataclass, field
+from dataclasses import FrozenInstanceError, asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -20,6 +20,8 @@ NO_TOOL = "none"  # The choice of calling no tool, in `chances` and in a label.
 
 # `empty`: the tool found nothing. `invalid`: it refused the input. `failed`: it raised.
 Outcome = Literal["ok", "empty", "invalid", "failed", "unavailable"]
+ClosingKind = Literal["records", "output"]
+BookMatch = Literal["found", "several", "ambiguous", "not_found"]
 
 
 class Reason(StrEnum):
@@ -29,8 +31,9 @@ class Reason(StrEnum):
     MISSING_VALUE = "missing_value"
     UNASKED = "unasked_action"
     DECLINED = "declined"
+    # Only stored runs have these two: an answer that was sent back, and a write after that.
     FAILED_ANSWER = "failed_answer"
-    LATE_WRITE = "late_write"  # A write after an answer went back. It ends the run, unsaid.
+    LATE_WRITE = "late_write"
 
 
 class Status(StrEnum):
@@ -90,7 +93,7 @@ class Step:
     refused: HeldCall | None = None  # `approve` or the user did not allow it.
     may_write: bool = False  # It began a call to a tool that may write.
     made_up: bool = False  # Its call had a key or a figure that nobody gave.
-    answer: str | None = None  # An answer that failed its check.
+    answer: str | None = None  # In a stored run, an answer that was sent back.
 
     def __setattr__(self, name: str, value: object) -> None:
         if "_is_frozen" in vars(self):
@@ -109,13 +112,23 @@ class Step:
 
 
 @dataclass(frozen=True)
+class ClosingCall:
+    """A request that followed the answer: for the records of the question, or a typed result."""
+
+    kind: ClosingKind
+    prompt: str
+    completion: str
+    error: str | None = None  # Why no whole reply came.
+
+
+@dataclass(frozen=True)
 class Turn:
     """An earlier question of the conversation. Its steps are kept without their prompts."""
 
     question: str
     answer: str
     steps: list[Step] = field(default_factory=list)
-    books: list[Book] = field(default_factory=list)
+    books: list[Book] = field(default_factory=list)  # Every record that it read.
     is_finished: bool = True  # The next turn continues one that was held, failed or stopped.
 
 
@@ -155,15 +168,17 @@ class Run:
     answer: str | None
     grounded: bool
     outage: bool
-    books: list[Book]  # The records that can be what the question is about.
-    book: Book | None = None  # The one that the question names, if `match` is `found`.
+    books: list[Book]  # The records that the question is about or, if `ambiguous`, may be about.
+    book: Book | None = None  # The one of them, if `match` is `found`.
     wrong_hits: list[Book] = field(default_factory=list)  # The other records that were read.
-    match: Literal["found", "several", "ambiguous", "not_found"] | None = None  # None in old runs.
+    match: BookMatch | None = None  # It is None if no tool gives books.
+    output: Any = None  # The typed result, if one was asked for.
+    closing: list[ClosingCall] = field(default_factory=list)
     steps: list[Step]
     usage: Usage
     model: str
     prompt_set: PromptSetId
-    error: str | None = None  # why the status is not `answered`
+    error: str | None = None  # Why the status is not `answered`, or there is no `output`.
     unsupported: list[str] = field(default_factory=list)  # claims that no record holds
     omitted: list[str] = field(default_factory=list)  # asked fields that the answer leaves out
     missing: list[str] = field(default_factory=list)  # with `needs_input`: the arguments to give
@@ -180,8 +195,8 @@ class Run:
 
     @property
     def ok(self) -> bool:
-        """Whether it was answered with every service up, which is what exit status 0 means."""
-        return self.status == Status.ANSWERED and not self.outage
+        """Whether it was answered as asked, with every service up. Exit status 0 means this."""
+        return self.status == Status.ANSWERED and not (self.outage or self.error)
 
     @property
     def writes(self) -> list[Step]:
@@ -194,7 +209,11 @@ class Run:
         return next(errors, self.error) if self.outage else None
 
     def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = asdict(self, dict_factory=with_lists)
+        fields: dict[str, Any] = asdict(replace(self, output=None), dict_factory=with_lists)
+        if self.output is not None:
+            from pydantic_core import to_jsonable_python
+
+            fields["output"] = to_jsonable_python(self.output, by_alias=True, fallback=str)
         if self.chances is None:
             del fields["chances"]
         return {"format": FORMAT} | fields | {"status": self.status.value}

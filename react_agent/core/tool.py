@@ -98,15 +98,13 @@ class ReadyTool:
     freezable: bool = True  # An experiment may keep its results.
     needs_description: bool = False  # The user could give it one, and probably forgot.
     return_direct: bool = False  # Its result is the answer.
+    gives_books: bool = False  # Its results have records.
     labels: Mapping[str, Any] = field(default_factory=dict)  # LangChain's `tags` and `metadata`.
     schema_is_final: bool = False  # Every prompt set shows the schema as it stands.
     main_argument: str | None = None  # Of several arguments, the one that takes plain text.
 
     inputs: Inputs | None = None  # This narrows what a guided model may send.
     values: Values | None = None  # This adds to what an answer may say.
-    query_endings: Sequence[str] = ()  # A zero-shot input quotes the question, then one of these.
-    # Its input quotes the question, which it gets too, as the argument `question`.
-    quotes_question: bool = False
 
     # Given a field's path and its new description, this returns OpenAPI Overlay actions.
     overlay_actions: Callable[[str, str], list[dict[str, Any]]] | None = None
@@ -133,6 +131,8 @@ class ReadyTool:
         record: dict[str, Any] = {"key": self.key, "identity": self.identity}
         if not self.built_in:
             record |= {name: getattr(self, name) for name in ("description", "parameters", "name")}
+        if self.gives_books and not self.built_in:
+            record["gives_books"] = True
         if self.instructions:
             record |= {"server": self.server, "instructions": self.instructions}
         return record | ({"return_direct": True} if self.return_direct else {})

@@ -9,7 +9,7 @@ from react_agent.core.tool import Observation, Result, ToolCall
 from react_agent.engines.session import Ending, OnStep, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
-from react_agent.models.protocol import Model, Request
+from react_agent.models.protocol import Capabilities, Model, Request
 from react_agent.support.errors import ReplayMismatch
 from react_agent.support.text import difference
 from react_agent.support.threads import Cancelled
@@ -30,10 +30,13 @@ class Replay(Session):
             context_window=None,
             first_call=bool(saved.settings.get("first_call")),
             approve=None,
-            has_probabilities=False,
+            capabilities=Capabilities(),
+            output_type=None,
+            asks_which_records=False,
         )
         super().__init__(setup, _RecordedModel(saved), question, saved.history, on_step)
         self._saved = saved
+        self.closing = list(saved.closing)
         # With another parser, the point is to see how that one reads the same completions.
         self._is_read_again = saved.settings.get("parser", setup.parser) != setup.parser
         self.keep(saved, sum(step.kept for step in saved.steps))
@@ -79,6 +82,14 @@ class Replay(Session):
     def to_run(self, ending: Ending) -> Run:
         was_stopped = ending.status in (Status.INTERRUPTED, Status.TIMEOUT)
         return super().to_run(self._saved_ending if was_stopped else ending)
+
+    def with_subject(self, run: Run) -> Run:
+        """Give the run what the closing requests decided at the time."""
+        saved = self._saved
+        if run.answer != saved.answer:  # Another parser has read the completions.
+            return super().with_subject(replace(run, closing=[]))
+        decided = ("match", "book", "books", "wrong_hits", "output", "error")
+        return replace(run, **{name: getattr(saved, name) for name in decided})
 
     @property
     def _saved_ending(self) -> Ending:

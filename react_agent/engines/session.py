@@ -9,6 +9,7 @@ from react_agent.core.approval import Call
 from react_agent.core.calls import Fault, FinalAnswer, Reading
 from react_agent.core.outcome import failed_writes
 from react_agent.core.run import (
+    ClosingCall,
     Grounding,
     HeldCall,
     PromptSetId,
@@ -45,6 +46,7 @@ class Ending:
     model_failed: bool = False
     missing: list[str] = field(default_factory=list)
     chances: dict[str, float] | None = None
+    output: Any = None
 
 
 class Session(Transcript):
@@ -62,13 +64,13 @@ class Session(Transcript):
         super().__init__(setup, question, history)
         self.model, self.usage = model, Usage()
         self.deadline = Deadline(setup.timeout, cancellation)
+        self.closing: list[ClosingCall] = []
         self.before_write: Callable[[], None] = lambda: None
         self.reply_readings: Sequence[Reading] = ()  # An engine sets this if a reply has several.
         self._on_step = on_step or (lambda step: None)
         self._ending: Ending | None = None
         self._last_because: str | None = None
         self._finish_reason: str | None = None
-        self._groundings: dict[tuple[str, int], Grounding] = {}
 
     @property
     def ending(self) -> Ending | None:
@@ -125,7 +127,7 @@ class Session(Transcript):
     def judge(self, step: Step, reading: Reading) -> ToolCall | None:
         """Fill in the step, and end the run if the step ends it."""
         if isinstance(reading, FinalAnswer):
-            self._judge_answer(step, self.mask(reading.text))
+            self._ending = self._ending_with(self.mask(reading.text))
         elif self._last_because:
             self._send_back(step, Objection("no_answer", self.setup.correction("no_answer")))
             self._ending = Ending(Status.STEP_LIMIT, error=self._last_because)
@@ -160,20 +162,12 @@ class Session(Transcript):
         step.facts = step.facts or [self.mask(str(fact)) for fact in facts.values() if fact]
         self._report(step)
 
-    def settle(self, ending: Ending) -> Ending:
-        """Let an answer that was sent back stand, if no other came. An outage is still one."""
-        if not self.first_answer or ending.answer:
-            return ending
-        if ending.status in (Status.STEP_LIMIT, Status.FORMAT_ERROR) and not ending.model_failed:
-            return Ending(Status.ANSWERED, self.first_answer)
-        return replace(ending, answer=self.first_answer)
-
     def to_run(self, ending: Ending) -> Run:
         """Return the run so far, with this ending and with its answer checked."""
-        run = self._unchecked_run(ending := self.settle(ending))
+        run = self._unchecked_run(ending)
         if not ending.answer or ending.status == Status.NEEDS_INPUT:
             return run
-        return replace(run, **vars(self._grounding(ending.answer)))
+        return replace(run, **vars(self._grounding(run)))
 
     def _unchecked_run(self, ending: Ending) -> Run:
         last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
@@ -184,6 +178,8 @@ class Session(Transcript):
             error=ending.error,
             missing=ending.missing,
             chances=ending.chances,
+            output=ending.output,
+            closing=list(self.closing),
             grounded=False,
             outage=ending.model_failed or "unavailable" in last_outcomes.values(),
             books=list(self.evidence.books),
@@ -194,42 +190,27 @@ class Session(Transcript):
             settings={"tools": [tool.to_record() for tool in self.setup.tools.values()]},
             usage=replace(self.usage, seconds=round(self.deadline.elapsed, 3)),
         )
-        return self.setup.add_subject(run)
+        return self.with_subject(run)
 
-    def _grounding(self, answer: str) -> Grounding:
-        """Check an answer, and do so again only if more results have come."""
-        key = answer, sum(bool(step.tool) for step in self.steps)
-        if key not in self._groundings:
-            draft = self._unchecked_run(Ending(Status.ANSWERED, answer))
-            found = Grounding(False)
-            if len(answer) <= MAX_ANSWER:
-                found = self.setup.check_grounding(draft, self.sources)
-            is_grounded = found.grounded and not failed_writes(draft)
-            self._groundings[key] = replace(found, grounded=is_grounded)
-        return self._groundings[key]
+    def with_subject(self, run: Run) -> Run:
+        return self.setup.add_subject(run) if self.setup.gives_books else run
 
-    def _judge_answer(self, step: Step, answer: str) -> None:
-        first = self.first_answer
-        has_check = self.setup.prompts.has_message(Reason.FAILED_ANSWER)
-        may_go_back = has_check and not (first or self.setup.first_call)
+    def _grounding(self, run: Run) -> Grounding:
+        if len(run.answer or "") > MAX_ANSWER:
+            return Grounding(False)
+        found = self.setup.check_grounding(run, self.sources)
+        return replace(found, grounded=found.grounded and not failed_writes(run))
+
+    def _ending_with(self, answer: str) -> Ending:
         if held := self.held_calls:
             missing = list(dict.fromkeys(name for call in held for name in call.missing))
-            self._ending = Ending(Status.NEEDS_INPUT, answer, missing=missing)
-        elif first and not self._grounding(answer).grounded:
-            step.error, step.answer = Reason.FAILED_ANSWER, answer
-            self._ending = Ending(Status.ANSWERED, first)
-        elif self._last_because and not first:
-            self._ending = Ending(Status.STEP_LIMIT, answer, self._last_because)
-        elif may_go_back and (
-            objection := policy.check_answer(answer, self._grounding(answer), self)
-        ):
-            step.answer = answer
-            self._send_back(step, objection)
-        else:
-            self._ending = Ending(Status.ANSWERED, answer)
+            return Ending(Status.NEEDS_INPUT, answer, missing=missing)
+        if self._last_because:
+            return Ending(Status.STEP_LIMIT, answer, self._last_because)
+        return Ending(Status.ANSWERED, answer)
 
     def _judge_call(self, step: Step, call: ToolCall) -> ToolCall | None:
-        chances = self._chances_aside if self.setup.has_probabilities else None
+        chances = self._chances_aside if self.setup.capabilities.probabilities else None
         approve = self._approve if self.setup.approve else None
         verdict = policy.check_call(call, self, chances, approve)
         if isinstance(verdict, ToolCall):
@@ -243,8 +224,6 @@ class Session(Transcript):
         step.refused = not_run if verdict.kind == Reason.DECLINED else None
         if verdict.kind == Reason.UNASKED:
             self._ending = Ending(Status.NEEDS_INPUT, step.observation)
-        elif verdict.kind == Reason.LATE_WRITE:
-            self._ending = Ending(Status.ANSWERED, self.first_answer)
         return None
 
     def _send_back(self, step: Step, objection: Objection) -> None:

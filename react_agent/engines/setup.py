@@ -1,14 +1,16 @@
 """What stays the same from one question to the next, and how a tool call becomes an observation."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from react_agent.core.approval import Approve
+from react_agent.core.output import OutputType
 from react_agent.core.run import Grounding, Run
 from react_agent.core.tool import Evidence, Observation, ReadyTool, Result, ToolCall
 from react_agent.engines.checks.answer import check_values
 from react_agent.engines.checks.given import Sources
+from react_agent.models.protocol import Capabilities
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.errors import Unavailable
@@ -20,8 +22,7 @@ MAX_OBSERVATION = 4000
 
 
 def run_directly(call: ToolCall, evidence: Evidence) -> Result:
-    context = {"question": evidence.question} if call.tool.quotes_question else {}
-    return call.tool.run(call.arguments | context)
+    return call.tool.run(call.arguments)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ class EngineSetup:
     instructions: str = ""
     approve: Approve | None = None
     raises_tool_errors: bool = False  # Otherwise a tool's exception is an observation.
-    has_probabilities: bool = False
+    capabilities: Capabilities = field(default_factory=Capabilities)
+    output_type: OutputType | None = None
+    asks_which_records: bool = True  # An experiment need not, unless its scores use the book.
     add_subject: Callable[[Run], Run] = lambda run: run
     check_grounding: Callable[[Run, Sources], Grounding] = check_values
 
@@ -55,6 +58,10 @@ class EngineSetup:
     def names(self) -> dict[str, str]:
         """The name under which the model knows each tool, by the tool's key."""
         return {listing.tool.key: listing.name for listing in self.listings}
+
+    @property
+    def gives_books(self) -> bool:
+        return any(listing.tool.gives_books for listing in self.listings)
 
     def mask(self, text: str, question: str = "") -> str:
         """Make text safe to record. What the user wrote in the question is no secret."""

@@ -72,11 +72,6 @@ class Transcript:
         return next((step.observation for step in results), None)
 
     @property
-    def first_answer(self) -> str | None:
-        """The answer that was sent back, if one was."""
-        return next((step.answer for step in self.steps if step.answer), None)
-
-    @property
     def held_calls(self) -> list[HeldCall]:
         """The calls that were held, and have not run since with their missing values."""
         return [

@@ -36,7 +36,23 @@ def load_baseline(
     if not namesakes:
         names = ", ".join(dict.fromkeys(variant.wording for variant in saved.manifest.variants))
         raise UsageError(f"{folder} has no variant of the same name. It has: {names}.")
+    check_same_adapters(variants, namesakes, f"The baseline {folder}", "Make a new baseline.")
     return [SavedVariant(variant, saved.scores(variant), groups) for variant in namesakes]
+
+
+def check_same_adapters(
+    variants: Sequence[Variant | StoredVariant],
+    stored: Sequence[StoredVariant],
+    subject: str,
+    cure: str,
+) -> None:
+    """Refuse to set runs beside another adapter's, as its effect would pass for an edit's."""
+    adapters = {variant.key: variant.adapter for variant in stored}
+    if any(adapters.get(variant.key, variant.adapter) != variant.adapter for variant in variants):
+        raise UsageError(
+            f"{subject} was measured on the embedded model with another adapter, or with none. "
+            f"Scores compare only within one model. {cure}"
+        )
 
 
 def first_run(folder: Path) -> Run | None:

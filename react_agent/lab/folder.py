@@ -100,6 +100,7 @@ def _to_store(variant: Variant, spec: Spec) -> StoredVariant:
         model=agent.model_name,
         wording=variant.wording,
         address=agent.address,
+        adapter=agent.adapter,
         fingerprint=agent.fingerprint,
         options={name: recorded.get(name) for name in DECLARED if name != "descriptions"}
         | {"model": agent.model_name, "prompt": setup.prompts.ref, "tools": ",".join(setup.names)},

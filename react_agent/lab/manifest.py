@@ -27,6 +27,7 @@ class StoredVariant(Struct, kw_only=True):
     options: dict[str, Any]
     first_prompt: str = ""
     address: str | None = None
+    adapter: str | None = None  # Its SHA-256.
     fingerprint: str | None = None
     inherited: dict[str, Any] | None = None
     default_prompt: bool = False

@@ -15,6 +15,8 @@ from react_agent.core.tool import Evidence, ReadyTool, Result, ToolCall
 from react_agent.engines.setup import EngineSetup, run_directly
 from react_agent.files.databases import open_database
 from react_agent.lab import folder as files
+from react_agent.lab.baseline import check_same_adapters
+from react_agent.lab.manifest import Manifest
 from react_agent.lab.scoring.labels import row_id, tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, check_that_it_differs
@@ -63,8 +65,8 @@ def run_spec(
         for variant in (variant for variant, jobs in waiting if jobs):
             _check_variant(variant, spec, has_work=True)
         manifest, due = files.manifest_of(spec, folder), sum(len(jobs) for _, jobs in waiting)
-        if is_begun and not due:
-            manifest.date = files.read_manifest(folder).date
+        if is_begun and not fresh:
+            _follow_on(manifest, files.read_manifest(folder), folder, has_work=bool(due))
         files.write_manifest(folder, manifest)
         finished: set[str | None] = set()
         progress(0, due)
@@ -72,7 +74,7 @@ def run_spec(
         for variant, jobs in waiting * _PASSES:
             jobs = still_to_run(jobs, journal, variant.agent)
             variant.agent.toolbox.environment.forget_outages()
-            for run in run_frozen(variant, jobs, journal, spec.concurrency, cancellation):
+            for run in run_frozen(variant, jobs, journal, spec, cancellation):
                 finished.add(run.key)
                 on_run(variant, run)
                 progress(len(finished), due)
@@ -85,11 +87,23 @@ def run_spec(
     return len(every_job), len(every_job) - due
 
 
+def _follow_on(manifest: Manifest, begun: Manifest, folder: Path, *, has_work: bool) -> None:
+    """Make sure that the new manifest is true of the runs that the folder already holds."""
+    if has_work:
+        cure = "Choose another --out, or add --fresh to run it all again."
+        check_same_adapters(manifest.variants, begun.variants, str(folder), cure)
+        return
+    manifest.date = begun.date
+    adapters = {variant.key: variant.adapter for variant in begun.variants}
+    for variant in manifest.variants:
+        variant.adapter = adapters.get(variant.key, variant.adapter)
+
+
 def run_frozen(
     variant: Variant,
     jobs: Sequence[Job],
     journal: Journal,
-    concurrency: int,
+    spec: Spec,
     cancellation: Cancellation | None = None,
 ) -> Iterator[Run]:
     """Run jobs with the tool results that are frozen beside the journal."""
@@ -97,9 +111,10 @@ def run_frozen(
         return
     agent, setup = variant.agent, variant.agent.setup
     with closing(FrozenResults(journal.path.with_name(files.FROZEN), setup)) as frozen:
-        agent.setup = replace(setup, run_tool=frozen.run)
+        # Only a user's scorer can look at a run's book.
+        agent.setup = replace(setup, run_tool=frozen.run, asks_which_records=bool(spec.scorer))
         try:
-            yield from run_jobs(jobs, journal, agent, concurrency, cancellation)
+            yield from run_jobs(jobs, journal, agent, spec.concurrency, cancellation)
         finally:
             agent.setup = setup
 
@@ -162,7 +177,7 @@ class FrozenResults:
         tool = call.tool
         if not tool.freezable:
             return run_directly(call, evidence)
-        same = [tool.key, tool.identity, call.input] + [evidence.question] * tool.quotes_question
+        same = [tool.key, tool.identity, call.input]
         calls = [(step.tool_key, step.input) for step in evidence.steps if step.tool]
         revision = self._later_revision(tool)
         shared = digest([*same, *revision])

@@ -34,6 +34,10 @@ class Variant:
     def address(self) -> str:
         return self.agent.address
 
+    @property
+    def adapter(self) -> str | None:
+        return self.agent.adapter
+
 
 def build_variant(
     table: dict[str, Any], number: int, questions: Sequence[Question], like: Variant | None

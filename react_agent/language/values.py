@@ -35,6 +35,11 @@ _TIME = re.compile(
 _NUMBER = re.compile(
     rf"(?i)(?P<count>{ANY_NUMBER}|\b(?:an?|per)(?= ))(?: ?(?P<scale>{'|'.join(SCALES)})(?![a-z]))?"
 )
+# A hyphen after a letter or a digit joins two things, as in 10-20.
+_MINUS = re.compile(
+    r"(?i)(?:(?<![a-z\d%)円日月年時分-])[-−][$€£¥]?"
+    r"|(?:minus|negative|マイナス|氷点下|[▲△]) ?[$€£¥]?)\Z"
+)
 _LABEL = re.compile(r"(?:[$€£¥]|[^\W\d_]+)(?=[^\w\n$€£¥]*\Z)")
 
 
@@ -81,6 +86,15 @@ def read_values(text: str) -> tuple[Value, ...]:
             characters[value.start : value.end] = _BLANK * len(value.text)
         rest = "".join(characters)
     return tuple(sorted(values, key=lambda value: value.start))
+
+
+def signed_numbers(text: str) -> Iterator[tuple[Value, bool]]:
+    """Yield each number but zero, and whether a minus sign stands before it."""
+    plain = with_western_numbers(text)
+    for value in read_values(text):
+        if value.number and not value.is_spelt_out:
+            before = plain[max(value.start - 12, 0) : value.start]
+            yield value, bool(_MINUS.search(before))
 
 
 def as_one(first: Value, second: Value) -> Iterator[Value]:

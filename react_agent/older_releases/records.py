@@ -37,7 +37,7 @@ def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def current_run(run: Mapping[str, Any]) -> Mapping[str, Any]:
-    return _with_writes(_with_book(with_current_books(run)))
+    return _with_writes(_with_match(_with_book(with_current_books(run))))
 
 
 def _with_writes(run: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -57,6 +57,16 @@ def _with_book(run: Mapping[str, Any]) -> Mapping[str, Any]:
     """Give `book` to a run that has only `books`. The first of those may be a wrong hit."""
     is_sure = "book" not in run and run.get("grounded") and isinstance(run.get("books"), list)
     return {**run, "book": next(iter(run["books"]), None)} if is_sure else run
+
+
+def _with_match(run: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Give `match` to a run from before it. Of several records, its `book` may be a wrong one."""
+    books = run.get("books")
+    if "match" in run or not isinstance(books, list):
+        return run
+    if run.get("book") and len(books) == 1:
+        return {**run, "match": "found"}
+    return {**run, "book": None, "match": "ambiguous" if books else "not_found"}
 
 
 def current_manifest(manifest: dict[str, Any], written: date) -> dict[str, Any]:

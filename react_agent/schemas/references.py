@@ -107,6 +107,11 @@ def parameters(
     return whole
 
 
+def written_out(schema: object) -> dict[str, Any]:
+    """Return a schema of any type, with the references to its own parts written out."""
+    return dict(expand_references(schema, References(schema), None))
+
+
 def expand_references(schema: object, references: References, file: Path | None) -> Any:
     """Replace each reference with its target. A recursive one ends in a schema of anything."""
     with suppress(_TooLarge):

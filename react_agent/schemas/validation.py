@@ -1,4 +1,4 @@
-"""The one check of a call's arguments against the tool's schema."""
+"""The one check of a call's arguments, or of a typed result, against its schema."""
 
 import json
 import re
@@ -13,9 +13,16 @@ from react_agent.support.text import clip
 
 
 def faults_in(arguments: dict[str, Any], schema: Schema) -> list[str]:
+    return faults_in_value(as_meant(arguments, schema), _closed(normalised(schema)))
+
+
+def faults_in_value(value: object, schema: Schema) -> list[str]:
+    """Validate a value just as it is."""
+    validator_class, formats = _validator_class()
+    errors = validator_class(normalised(schema), format_checker=formats).iter_errors(value)
     return [
         f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
-        for error in _validator(normalised(schema)).iter_errors(as_meant(arguments, schema))
+        for error in errors
     ]
 
 
@@ -41,13 +48,12 @@ def _without_empty_nulls(value: Any, schema: Any) -> Any:
     return kept
 
 
-def _validator(schema: dict[str, Any]) -> Any:
+def _closed(schema: dict[str, Any]) -> dict[str, Any]:
     # An unknown argument is a mistake, unless the schema says otherwise or names none at all.
     if schema.get("properties") and "additionalProperties" not in schema:
         names: dict[str, Any] = {name: {} for name, _, _ in fields_of(schema)}
         schema |= {"additionalProperties": False, "properties": names | schema["properties"]}
-    validator_class, formats = _validator_class()
-    return validator_class(schema, format_checker=formats)
+    return schema
 
 
 @cache

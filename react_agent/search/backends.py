@@ -13,7 +13,7 @@ from react_agent.support.errors import unknown
 if TYPE_CHECKING:
     from react_agent.books.lookup import BookSources
 
-NAMES = ("google", "serper", "tavily", "searxng", "library")
+NAMES = ("google", "google-books", "serper", "tavily", "searxng", "library")
 KEYLESS = "library, then keyless tavily"
 _CONFIGURED_BY = {"tavily": "TAVILY_API_KEY", "searxng": "REACT_AGENT_SEARXNG_URL"}
 
@@ -50,14 +50,18 @@ def choose_backend(name: str | None, env_vars: EnvVars, *, offline: bool = False
 
 
 def build_backend(name: str, env_vars: EnvVars, book_sources: "BookSources") -> Backend:
-    from react_agent.search.library import library_search
+    from react_agent.search.library import library_search, source_search
     from react_agent.search.web import BACKENDS
 
     if name == "google":
         from react_agent.search.google import Google
 
         return Google(env_vars)
+    if name == "google-books":
+        from react_agent.books.sources.google_books import GoogleBooks
+
+        return partial(source_search, GoogleBooks(env_vars))
     if name in BACKENDS:
         return BACKENDS[name](env_vars)
-    fallback = BACKENDS["tavily"](env_vars) if name == KEYLESS else None
-    return partial(library_search, book_sources, fallback)
+    web = BACKENDS["tavily"](env_vars) if name == KEYLESS else None
+    return partial(library_search, book_sources, web)

@@ -17,7 +17,7 @@ from react_agent.support.text import digest
 
 # These are the headings that `batch` and `fill` add, or `fill`'s cells in a sheet with no header.
 _OUR_COLUMNS = re.compile(
-    r"\Wstatus\W.*(?:grounded.*unsupported|source.*message)|\Wfound\W.*(?:openbd|ndl|openl)"
+    r"\Wstatus\W.*(?:grounded.*unsupported|source.*message)|\Wfound\W.*(?:openbd|ndl|openl|google)"
 )
 
 

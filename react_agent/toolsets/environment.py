@@ -1,6 +1,6 @@
 """What a toolset is given when it loads its tools."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -29,14 +29,11 @@ class ToolEnvironment:
     timeout: float = 2 * _LONGEST_CALL  # This is the limit for a whole question.
     every_operation: bool = False  # This offers OpenAPI operations other than GET.
     short_records: bool = False
+    fields: Sequence[str] = ()  # A sheet wants these, so a record that lacks one is completed.
     failures: list[UsageError] = field(default_factory=list)  # Of single servers and tools.
 
     def __post_init__(self) -> None:
         self.search_name = choose_backend(self.search_option, self.env_vars, offline=self.offline)
-
-    @property
-    def quotes_question(self) -> bool:
-        return self.short_records and self.prompts.is_on("quote_question")
 
     @property
     def call_timeout(self) -> float:

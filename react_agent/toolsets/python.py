@@ -22,6 +22,7 @@ from react_agent.schemas import references
 from react_agent.schemas.walking import object_schema
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import one_line, to_json
+from react_agent.toolsets.books.own_lookup import mentions_book, records_result
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,21 @@ def _load(given: Any, renderer: Renderer) -> list[ReadyTool]:
         kind = type(given).__name__
         raise UsageError(f"A tool must be a function or a LangChain tool, not {kind}.")
     identity, revision = source_hash(code), function_revision(code)
-    return [replace(tool, identity=identity, revision=revision, needs_description=True)]
+    tool = replace(tool, identity=identity, revision=revision, needs_description=True)
+    return [_giving_books(tool) if mentions_book(_return_type(code)) else tool]
+
+
+def _return_type(function: Any) -> Any:
+    signature = _signature(function)
+    return signature and signature.return_annotation
+
+
+def _giving_books(tool: ReadyTool) -> ReadyTool:
+    def run(arguments: Arguments) -> Result:
+        result = tool.run(arguments)
+        return (result.outcome == "ok" and records_result(result.value)) or result
+
+    return replace(tool, run=run, gives_books=True)
 
 
 def _langchain_tool(tool: Any) -> ReadyTool:
@@ -195,14 +210,19 @@ def as_result(value: object) -> Result:
     return Result(str(value), value=value)
 
 
-def _parameters(function: Callable[..., object]) -> list[Parameter] | None:
-    """Return the named parameters, or None if the signature hides them, as `*args` does."""
+def _signature(function: Callable[..., object]) -> inspect.Signature | None:
     try:
         try:
-            signature = inspect.signature(function, eval_str=True)
-        except (NameError, AttributeError):  # a type that is imported only for checking
-            signature = inspect.signature(function)
+            return inspect.signature(function, eval_str=True)
+        except (NameError, AttributeError):  # It has a type that is imported only for checking.
+            return inspect.signature(function)
     except ValueError:
+        return None
+
+
+def _parameters(function: Callable[..., object]) -> list[Parameter] | None:
+    """Return the named parameters, or None if the signature hides them, as `*args` does."""
+    if not (signature := _signature(function)):
         return None
     every = signature.parameters.values()
     named = [part for part in every if part.kind not in (part.VAR_POSITIONAL, part.VAR_KEYWORD)]

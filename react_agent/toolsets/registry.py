@@ -67,7 +67,14 @@ def from_recording(run: Run) -> list[ToolItem]:
         def refuse(*_: object) -> NoReturn:
             raise UsageError(f"To go on live, give the file of the tool {key} again, with --tools.")
 
-        kept = ("parameters", "description", "server", "instructions", "return_direct")
+        kept = (
+            "parameters",
+            "description",
+            "server",
+            "instructions",
+            "return_direct",
+            "gives_books",
+        )
         return ReadyTool(
             key,
             refuse,

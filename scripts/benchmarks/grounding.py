@@ -7,9 +7,12 @@ import sys
 from dataclasses import replace
 
 from react_agent import Run, Status, Step, lookup
-from react_agent.core.run import PromptSetId, Usage
+from react_agent.books.catalogue import nickname
+from react_agent.core.run import ClosingCall, PromptSetId, Usage
 from react_agent.engines.checks.given import Sources
-from react_agent.toolsets.books.toolset import add_subject, check_grounding
+from react_agent.support.text import mentions
+from react_agent.toolsets.books.subject import add_subject
+from react_agent.toolsets.books.toolset import check_grounding
 from scripts.benchmarks import namesakes
 from scripts.benchmarks.harness import stand_ins
 
@@ -27,9 +30,18 @@ _BLANK = Run(
 )
 
 
-def judged(question, answer, books, steps=()):
-    run = replace(_BLANK, question=question, answer=answer, books=list(books), steps=list(steps))
-    return check_grounding(add_subject(run), Sources.of(question, [], steps))
+def judged(question, answer, books, steps=(), about=None):
+    """`about` is the reply to the closing request. By default it is the books that are named."""
+    books = list(books)
+    named = (book.isbn for book in books if _is_named(book, question))
+    closing = [ClosingCall("records", "", about or ", ".join(named))]
+    run = replace(_BLANK, question=question, answer=answer, books=books, steps=list(steps))
+    run = add_subject(replace(run, closing=closing))
+    return check_grounding(run, Sources.of(question, [], steps))
+
+
+def _is_named(book, question):
+    return any(mentions(question, name) for name in (book.main_title, nickname(book), book.isbn))
 
 
 if __name__ == "__main__":

@@ -32,16 +32,19 @@ def catalogue():
         yield book | lists | {"pages": int(book["pages"])}
 
 
-def populate(world, *, adverts=True):
-    """With `adverts`, a shop's snippet gives the ISBN of another book before its own."""
+def populate(world, *, adverts=True, wrong_facts=False):
+    """With `adverts`, a shop's snippet gives the ISBN of another book before its own.
+
+    With `wrong_facts`, it seems to hold the whole answer, but has another book's facts.
+    """
     books = list(catalogue())
     for book in books:
         for source in ("openbd", "ndl") if _is_japanese(book) else ("openlibrary",):
             world.books[source][book["isbn"]] = book
-    world.pages = lambda query: _pages(query, books, adverts)
+    world.pages = lambda query: _pages(query, books, adverts, wrong_facts)
 
 
-def _pages(query, books, adverts):
+def _pages(query, books, adverts, wrong_facts):
     """The five likeliest books, the best first half the time, and two pages about none of them."""
     chance, words = random.Random(query), fold(query)
 
@@ -55,8 +58,12 @@ def _pages(query, books, adverts):
 
     near = sorted(books, key=likeness, reverse=True)[:5]
     others = chance.sample(books, 4)
+    if wrong_facts:
+        shops = [_mistaken_shop(book, chance.choice(books), chance) for book in near]
+    else:
+        shops = [_shop(book, chance, adverts and chance.choice(near)) for book in near]
     pages = [
-        *(_shop(book, chance, adverts and chance.choice(near)) for book in near),
+        *shops,
         (
             "What I read this month",
             " ... ".join(f"{_name(b)} ({_isbn(b, chance)})" for b in others[1:]),
@@ -79,6 +86,11 @@ def _shop(book, chance, advertised):
         return f"{_name(book)} | {shop}", text, address
     text = f"{also}: {_name(advertised)} {_isbn(advertised, chance)} ... {_isbn(book, chance)}"
     return f"{_name(book)} | {shop}", text
+
+
+def _mistaken_shop(book, other, chance):
+    facts = f"{other['authors'][0]}, {other['publisher']}, {other['published']}"
+    return f"{_name(book)} | Corner Bookshop", f"{facts} ... {_isbn(book, chance)}"
 
 
 def _isbn(book, chance):

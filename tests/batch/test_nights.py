@@ -8,6 +8,7 @@ import pytest
 from openpyxl import Workbook, load_workbook
 
 from tests.fakes.facts import DUNE, NEKO, PESTE, made_up_book
+from tests.fakes.server import every_record
 from tests.fakes.turns import React, prompt_of
 
 LATE = made_up_book(1, title="海鳴り戦記", publisher="灯台社")
@@ -56,7 +57,11 @@ def reader(world):
                 return React.call("book", book["isbn"])
         return React.answer("調べました。")
 
+    def closing(request):
+        return "none" if "Messiah" in request["messages"][0]["content"] else every_record(request)
+
     world.model = reply
+    world.closing = closing
 
 
 @both_kinds

@@ -11,7 +11,8 @@ from react_agent.books.people import read_person
 from react_agent.books.sources.ndl import NDL
 from react_agent.books.sources.openlibrary import OpenLibrary
 from react_agent.support.env_vars import EnvVars
-from tests.fakes.facts import PESTE, made_up_isbn
+from tests.fakes import replies
+from tests.fakes.facts import PESTE, made_up_book, made_up_isbn
 from tests.fakes.server import Raw
 
 
@@ -142,3 +143,27 @@ def test_open_library_edition_and_search(play):
     assert book.published == "1994"
     play("openlibrary", "search_dune.json")
     assert OpenLibrary(EnvVars.load()).search(["dune"])[0].authors[0] == "Frank Herbert"
+
+
+@pytest.mark.parametrize(
+    ("names", "count"),
+    [
+        (["Smith, Paul", "ヨシタケシンスケ"], 2),
+        (["Lee, Ann", "ナカムラケンタ"], 2),
+        (["Smith, Paul", "ポール・スミス"], 1),
+        (["Camus, Albert", "カミュ"], 1),
+        (["Weir, Andy", "アンディ・ウィアー"], 1),
+        (["Hugo, Victor", "ヴィクトル・ユゴー"], 1),
+    ],
+)
+def test_a_name_in_katakana_is_another_author_unless_it_sounds_alike(world, names, count):
+    book = made_up_book(1, authors=names)
+    world.books["openbd"][book["isbn"]] = book
+    assert len(lookup(book["isbn"])[0].book.authors) == count
+
+
+def test_an_unreadable_record_spoils_no_other_of_its_batch(world):
+    books = [made_up_book(1), made_up_book(2)]
+    world.always["openbd"] = Raw(body=[{"onix": {}}, replies.openbd_record(books[1])])
+    results = lookup([book["isbn"] for book in books], sources="openbd")
+    assert [result.status for result in results] == ["unavailable", "found"]

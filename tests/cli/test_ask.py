@@ -6,6 +6,7 @@ from importlib.metadata import version
 import pytest
 
 from react_agent.support import errors
+from tests.fakes.facts import NEKO
 from tests.fakes.server import Raw
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, React, librarian
 
@@ -129,7 +130,14 @@ def test_a_line_of_a_batch_is_a_recording(cli, write):
     assert cli("ask", QUESTION, "--replay", "runs.jsonl").out == f"{ANSWER}\n"
 
 
+def test_doctor_fails_a_search_that_finds_nothing(cli):
+    status, out, _ = cli("doctor", "--search", "searxng")
+    assert status == 1
+    assert "FAIL  Search: searxng: It found nothing" in out
+
+
 def test_doctor_tries_each_service(cli, world):
+    world.books["ndl"][NEKO["isbn"]] = NEKO
     status, out, _ = cli("doctor")
     assert status == 0
     assert out.count("ok  ") == 5

@@ -13,7 +13,6 @@ from react_agent.models.embedded import llama
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
 from react_agent.support import threads
-from tests.fakes.server import Raw
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React
 
 pytestmark = pytest.mark.usefixtures("ran")
@@ -296,31 +295,10 @@ def test_a_guided_model_can_only_ask_after_a_held_call(embedded, ran):
 
 @both_engines
 @pytest.mark.parametrize("prompt", ["books@4", "books-local@4"])
-@pytest.mark.parametrize(
-    ("second", "status", "stands"),
-    [
-        (ANSWER, "answered", ANSWER),
-        ("不明です。", "answered", "岩波書店です。"),
-        (Raw(400), "model_error", "岩波書店です。"),
-        (Raw(delay=100), "timeout", "岩波書店です。"),
-    ],
-)
-def test_a_failed_answer_goes_back_once(world, engine, prompt, second, status, stands):
-    again = second if isinstance(second, Raw) else engine.answer(second)
-    world.script(engine.call(*LOOK_UP), engine.answer("岩波書店です。"), again)
-    run = Agent(engine=engine.name, prompt=prompt).ask(
-        QUESTION, timeout=3 if status == "timeout" else 60
-    )
-    assert run.outage == (status == "model_error")
-    assert (run.status, run.answer, run.grounded) == (status, stands, stands == ANSWER)
-    assert run.usage.model_calls == 3
-    assert "author 夏目漱石" in sent(world)
-    assert Agent().replay(run) == run
-
-
-def test_an_answer_in_another_language_goes_back(world):
-    world.script(React.call(*LOOK_UP), React.answer("It is by 夏目漱石."), React.answer(ANSWER))
-    assert Agent(prompt="books-local@4").ask(QUESTION).answer == ANSWER
+def test_a_released_set_s_message_for_a_failed_answer_is_ignored(world, engine, prompt):
+    world.script(engine.call(*LOOK_UP), engine.answer("岩波書店です。"))
+    run = Agent(engine=engine.name, prompt=prompt).ask(QUESTION)
+    assert (run.answer, run.grounded, run.usage.model_calls) == ("岩波書店です。", False, 2)
 
 
 def test_the_hosted_default_sends_nothing_back_but_knows_what_was_left_out(world):

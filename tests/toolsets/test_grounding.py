@@ -138,8 +138,8 @@ def test_a_volume_picks_among_printings_and_both_means_both():
     volumes = [
         replace(BOOKS[1], isbn=f"{n}", title=f"Saga, Vol. {n}", published=f"201{n}") for n in (1, 2)
     ]
-    answers = ["In 2012.", "In 2011.", "Volume 1 is from 2011."]
-    assert [judged("Saga volume 2?", text, volumes).grounded for text in answers] == [
+    answers = ["In 2012.", "In 2011.", "In 2012. Saga, Vol. 1 is from 2011."]
+    assert [judged("Saga volume 2?", text, volumes, about="2").grounded for text in answers] == [
         True,
         False,
         True,
@@ -168,28 +168,25 @@ def test_another_tool_s_result_grounds_an_answer():
     assert not verdict("税込で2,178円です。").grounded
 
 
-def search_for(query, hit):
-    return Step("", "", input=query, observation=hit, tool_key="search", outcome="ok")
+@pytest.mark.parametrize("answer", ["It is by Frank Herbert.", "The sequel to Dune is from Ace."])
+def test_the_record_must_be_of_the_book_that_was_asked_about(answer):
+    question = "Tell me about the sequel to Dune."
+    assert not judged(question, answer, BOOKS[1:], about="none").grounded
+    assert judged(question, answer, BOOKS[1:], about=BOOKS[1].isbn).grounded
 
 
 @pytest.mark.parametrize(
-    ("question", "steps", "grounded"),
+    ("question", "answer"),
     [
-        ("Who wrote Hyperion?", [search_for("Hyperion", "Dune :: ISBN 9780441172719")], False),
-        ('Who wrote "Dune Messiah"?', [], False),
-        ("Who wrote Dune Messiah?", [search_for("Dune Messiah", "Dune :: 9780441172719")], False),
-        ("Who wrote Dune?", [], True),
-        ("Who wrote ISBN 0441172717?", [], True),
-        (
-            "Who wrote Arrakis?",
-            [search_for("Arrakis", "Dune :: alias Arrakis, 9780441172719")],
-            True,
-        ),
-        ("Name any writer of science fiction.", [], True),
+        ("Who wrote Dune and Emma?", "Both were written by Frank Herbert."),
+        ("Who wrote Dune and Emma?", "Both were written by Frank Herbert and published by Ace."),
+        ("Do Dune and Emma share an author?", "Yes. Both books are by Frank Herbert, from 1990."),
+        ("DuneとEmmaの著者は？", "両方ともFrank Herbertが書きました。"),
+        ("DuneとEmmaの著者は？", "2冊ともFrank Herbertです。"),
     ],
 )
-def test_the_record_must_be_of_the_book_that_was_asked_about(question, steps, grounded):
-    assert judged(question, "Sure! It is by Frank Herbert.", BOOKS[1:], steps).grounded == grounded
+def test_one_record_says_nothing_of_two_books(question, answer):
+    assert not judged(question, answer, BOOKS[1:]).grounded
 
 
 @pytest.mark.parametrize(("cells", "grounded"), [("左右社 | Ace", True), ("Ace | 左右社", False)])

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.fakes.calling import load
-from tests.fakes.facts import made_up_book
+from tests.fakes.facts import NEKO, SAMPLE_ISBN, made_up_book
+from tests.fakes.server import Raw
 
 TITLES = [
     "雪国",
@@ -17,32 +18,56 @@ TITLES = [
 
 
 @pytest.mark.parametrize(
-    ("question", "query", "titles"),
+    ("query", "titles"),
     [
-        ("雪国の著者は？", "雪国", ["雪国"]),
-        ("雪国の春の著者は？", "雪国", ["雪国の春"]),
-        ("雪国と雪国の春の著者は？", "雪国", ["雪国"]),
-        ("『雪国の冬』の著者は？", "雪国", []),
-        ("雪国の冬の著者は？", "雪国の冬", []),
-        ("白夜行と雪国、先に出たのは？", "白夜行と雪国", ["白夜行", "雪国"]),
-        ("点と線っていくらで何ページ？", "点と線っていくら", ["点と線"]),
-        ("砂の器の下巻は何ページ？", "砂の器", ["砂の器 下"]),
-        ("Who wrote Dune Messiah?", "Dune", ["Dune Messiah"]),
-        ("Do Dune and 雪国 share a publisher?", "Dune and 雪国", ["Dune", "雪国"]),
-        ("Who wrote Dune Genesis?", "Dune Genesis", []),
-        ("白夜行という本の詳細", "白夜行と", ["白夜行"]),
+        ("雪国", ["雪国"]),
+        ("雪国の春", ["雪国の春"]),
+        ("雪国の著者", ["雪国"]),
+        ("雪国の冬", []),
+        ("点と線", ["点と線"]),
+        ("砂の器 下巻", ["砂の器 下"]),
+        ("Dune Messiah", ["Dune Messiah"]),
+        ("Dune Genesis", []),
     ],
 )
-def test_a_query_gives_each_book_that_it_names(world, question, query, titles):
+def test_a_query_gives_the_books_that_fit_it(world, query, titles):
     for number, title in enumerate(TITLES):
         book = made_up_book(number, title=title)
         world.books["ndl"][book["isbn"]] = book
-    search = load(["search"], prompt="books-local@3")["search"]
-    found = search.run({"query": query, "question": question}).books
-    assert [book.title for book in found] == titles
+    search = load(["search"], prompt="books-local")["search"]
+    assert [book.title for book in search.run({"query": query}).books] == titles
 
 
-def test_a_nickname_is_found_with_a_particle_after_it():
-    search = load(["search"], prompt="books-local@3", offline=True)["search"]
-    (book,) = search.run({"query": "千葉ルーと", "question": "千葉ルーという本の詳細"}).books
-    assert book.publisher == "左右社"
+@pytest.fixture
+def keyless(monkeypatch):
+    monkeypatch.delenv("REACT_AGENT_SEARCH")
+    monkeypatch.delenv("REACT_AGENT_SEARXNG_URL")
+    return lambda prompt, query: load(["search"], prompt=prompt)["search"].run({"query": query})
+
+
+def test_the_web_is_asked_too_if_a_nickname_only_stands_in_another_title(world, keyless):
+    other = made_up_book(1, title="わがねこ手帖の作り方")
+    world.books["ndl"][other["isbn"]] = other
+    world.pages = lambda query: [(NEKO["title"], f"通称わがねこ。ISBN {NEKO['isbn']}")]
+    assert NEKO["isbn"] in keyless("books", "わがねこ").text
+    books = keyless("books-local", "わがねこ").books
+    assert [book.isbn for book in books] == [NEKO["isbn"], other["isbn"]]
+
+
+@pytest.mark.parametrize("query", ["ペスト", "Frank Herbert"])
+def test_a_sure_match_in_the_libraries_spares_the_web(world, keyless, query):
+    assert keyless("books", query).outcome == "ok"
+    assert not world.seen["tavily"]
+
+
+def test_an_unsure_match_stands_if_the_web_is_down(world, keyless):
+    other = made_up_book(1, title="わがねこ手帖の作り方")
+    world.books["ndl"][other["isbn"]] = other
+    world.always["tavily"] = Raw(503)
+    assert other["isbn"] in keyless("books", "わがねこ").text
+
+
+def test_a_sure_match_in_the_sample_waits_for_nobody_and_is_no_record(world, keyless):
+    text = keyless("chain@1", "千葉ルー").text
+    assert text.endswith(f"(千葉ルー) :: ISBN {SAMPLE_ISBN} [the built-in sample]")
+    assert not world.seen

@@ -100,7 +100,9 @@ class Filler:
                 message = f"ISBN {book.isbn} is that of {book.full_title}: {cause}."
             elif book and (gap := gathered.gap_in(wanted)):
                 status, message = "unavailable", gap
-            yield FilledRow(row, status, message or gathered.credits, book, gathered.sources(book))
+            if book:
+                message = message or book.further_credits
+            yield FilledRow(row, status, message, book, book.sources if book else "")
 
     def write(self, progress: Progress) -> Counter[str]:
         """Write the filled sheet, and return the number of rows of each status."""

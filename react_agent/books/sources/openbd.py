@@ -9,10 +9,11 @@ from typing import Any
 from react_agent.books import tidy, titles
 from react_agent.books.book import Book, Person, Price, credited
 from react_agent.books.people import is_katakana, read_person, role_of
-from react_agent.books.sources.source import Record
+from react_agent.books.sources.source import Record, Unreadable
 from react_agent.language.dates import iso_date
+from react_agent.language.sounds import is_transcription
 from react_agent.support.env_vars import EnvVars
-from react_agent.support.http import Service
+from react_agent.support.http import UNREADABLE, Service
 
 _LONGEST_GET = 100
 _ONIX_ROLES = {
@@ -38,19 +39,22 @@ class OpenBD:
         self.url = env_vars.url("openbd", "https://api.openbd.jp")
         self._service = Service("openBD", self.url, timeout=20, circuit_breaker=True)
 
-    def fetch(self, isbns: Sequence[str]) -> list[Record]:
-        def read(body: bytes) -> list[Record]:
+    def fetch(self, isbns: Sequence[str]) -> list[Record | Unreadable]:
+        def read(body: bytes) -> list[Record | Unreadable]:
             slots = zip(isbns, json.loads(body), strict=True)
-            return [
-                Record(read_book(record, isbn), json.dumps(record, ensure_ascii=False))
-                for isbn, record in slots
-                if record is not None
-            ]
+            return [_record(record, isbn) for isbn, record in slots if record is not None]
 
         query = {"isbn": ",".join(isbns)}
         if len(isbns) <= _LONGEST_GET:
             return self._service.call("GET", "/v1/get", read, params=query)
         return self._service.call("POST", "/v1/get", read, data=query)
+
+
+def _record(record: Any, isbn: str) -> Record | Unreadable:
+    try:
+        return Record(read_book(record, isbn), json.dumps(record, ensure_ascii=False))
+    except UNREADABLE:
+        return Unreadable(isbn, "openBD sent an unreadable record.")
 
 
 def read_book(record: dict[str, Any], isbn: str) -> Book:
@@ -108,7 +112,10 @@ def _without_transcriptions(people: list[Person]) -> list[Person]:
     katakana = [who for who in people if is_katakana(who.name)]
     if [who.role for who in latin] != [who.role for who in katakana]:
         return people
-    read = {who: replace(who, reading=said.name) for who, said in zip(latin, katakana, strict=True)}
+    pairs = list(zip(latin, katakana, strict=True))
+    if not any(is_transcription(said.name, who.name) for who, said in pairs):
+        return people
+    read = {who: replace(who, reading=said.name) for who, said in pairs}
     return [read.get(who, who) for who in people if who not in katakana]
 
 

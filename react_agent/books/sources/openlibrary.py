@@ -8,10 +8,10 @@ from urllib.parse import quote
 from react_agent.books import isbn as isbns
 from react_agent.books import tidy, titles
 from react_agent.books.book import Book, Person, credited
-from react_agent.books.sources.source import Record
+from react_agent.books.sources.source import Record, Unreadable
 from react_agent.language.dates import iso_date
 from react_agent.support.env_vars import EnvVars
-from react_agent.support.http import USER_AGENT, Service
+from react_agent.support.http import UNREADABLE, USER_AGENT, Service
 
 INTERVAL = 1.0
 _FIELDS = "key,title,author_name,isbn,editions," + ",".join(
@@ -38,10 +38,10 @@ class OpenLibrary:
             pace_folder=env_vars.home,
         )
 
-    def fetch(self, wanted: Sequence[str]) -> list[Record]:
-        def read(body: bytes) -> list[Record]:
+    def fetch(self, wanted: Sequence[str]) -> list[Record | Unreadable]:
+        def read(body: bytes) -> list[Record | Unreadable]:
             return [
-                Record(_edition(record, isbn), json.dumps(record, ensure_ascii=False))
+                _record(record, isbn)
                 for key, record in json.loads(body).items()
                 if (isbn := isbns.parse(key)) in wanted
             ]
@@ -57,6 +57,13 @@ class OpenLibrary:
         by = "title" if len(text) < 3 or text.lower() == "the" else "q"  # such a q is refused
         params = {by: text, "fields": _FIELDS, "limit": 20}
         return self._service.call("GET", "/search.json", read, params=params)
+
+
+def _record(record: Any, isbn: str) -> Record | Unreadable:
+    try:
+        return Record(_edition(record, isbn), json.dumps(record, ensure_ascii=False))
+    except UNREADABLE:
+        return Unreadable(isbn, "Open Library sent an unreadable record.")
 
 
 def _edition(record: dict[str, Any], isbn: str) -> Book:

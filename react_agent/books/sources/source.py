@@ -11,6 +11,13 @@ class Record(NamedTuple):
     raw: str  # as the service sent it
 
 
+class Unreadable(NamedTuple):
+    """One record of a reply that is of the wrong shape. It does not spoil the others."""
+
+    isbn: str
+    cause: str
+
+
 class Source(Protocol):
     """A service that gives records by ISBN."""
 
@@ -18,7 +25,7 @@ class Source(Protocol):
     batch_size: int
     silence_is_a_miss: bool  # whether a reply with no record at all proves that it has none
 
-    def fetch(self, isbns: Sequence[str]) -> list[Record]:
+    def fetch(self, isbns: Sequence[str]) -> Sequence[Record | Unreadable]:
         """Return the records that the service has. Raises Unavailable when it cannot say."""
 
 

@@ -1,1 +1,1 @@
-"""The one place before a call, and the one after an answer."""
+"""The checks of a call before it runs, and of an answer against the results."""

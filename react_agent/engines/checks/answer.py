@@ -1,4 +1,4 @@
-"""The general check of an answer: each figure, date and identifier must have a source.
+"""The general check of an answer: each figure, date, identifier and title must have a source.
 
 It does not judge names or conclusions.
 """
@@ -15,12 +15,13 @@ from operator import mul
 from react_agent.core.run import Grounding, Run, Step
 from react_agent.engines.checks.given import Given, Sources, gives, is_roughly, result_text, unit_of
 from react_agent.language.numbers import conversions, is_measure
-from react_agent.language.values import Value, as_one, read_values
-from react_agent.support.text import content_words, json_or_text
+from react_agent.language.values import Value, as_one, read_values, signed_numbers
+from react_agent.support.text import content_words, fold, json_or_text, mentions
 
 MAX_ANSWER = 10_000
 _MAX_DOUBTS = 20
 _MAX_PAIRED = 12  # Among more figures, the sum of some two would fit almost any number.
+_TITLE = re.compile("『([^』\n]{1,300})』")
 _NO_CLAIM = re.compile(r"^\W*\d{1,2}(?:[.)] (?=\S)| ?\|)|https?://\S+|[①-⑳]", re.MULTILINE)
 
 
@@ -30,11 +31,34 @@ def check_values(run: Run, sources: Sources) -> Grounding:
     support = Support(sources)
     joined = (pair for pair in pairwise(claims) if any(map(support.has, as_one(*pair))))
     in_pairs = {claim for pair in joined for claim in pair}
-    doubts = (claim.text for claim in claims if claim not in in_pairs and not support.has(claim))
+    doubts: Iterator[str] = (
+        claim.text for claim in claims if claim not in in_pairs and not support.has(claim)
+    )
+    doubts = chain(doubts, _with_the_wrong_sign(answer, sources), _unknown_titles(answer, sources))
     unsupported = list(islice(doubts, _MAX_DOUBTS))
     has_result = any(step in sources.steps for step in run.steps)
     has_result = has_result or repeats_a_result(answer, sources)
     return Grounding(has_result and not unsupported, list(dict.fromkeys(unsupported)))
+
+
+def _unknown_titles(answer: str, sources: Sources) -> Iterator[str]:
+    """Yield what stands in 『』, which Japanese keeps for titles, and is in no source."""
+    given = "\n".join([*sources.said, *map(result_text, sources.steps)])
+    for title in _TITLE.findall(answer):
+        if not all(mentions(given, piece) for piece in re.split(r"…|\.{3}", title) if fold(piece)):
+            yield title
+
+
+def _with_the_wrong_sign(answer: str, sources: Sources) -> Iterator[str]:
+    """Yield each figure that the results give only with the other sign."""
+    given = {
+        (value.number, is_negative)
+        for text in (*sources.said, *map(result_text, sources.steps))
+        for value, is_negative in signed_numbers(text)
+    }
+    for value, is_negative in signed_numbers(answer):
+        if (value.number, not is_negative) in given and (value.number, is_negative) not in given:
+            yield f"-{value.text}" if is_negative else value.text
 
 
 def repeats_a_result(answer: str, sources: Sources) -> bool:

@@ -7,13 +7,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from react_agent.core.calls import canonical, is_same_call
-from react_agent.core.run import Grounding, Reason
+from react_agent.core.run import Reason
 from react_agent.core.tool import ToolCall
 from react_agent.engines.checks import arguments, intent
 from react_agent.engines.checks.arguments import names_sent_as_keys, suppliers_of
 from react_agent.engines.setup import MAX_OBSERVATION
 from react_agent.engines.transcript import Transcript
-from react_agent.language.detection import language_of
 from react_agent.schemas.validation import faults_in
 from react_agent.support.text import clip
 
@@ -21,7 +20,7 @@ _Approve = Callable[[ToolCall], bool | str]
 
 
 class Objection(NamedTuple):
-    """A check's reason for not using a call or an answer."""
+    """A check's reason for not running a call."""
 
     kind: str  # This is the step's error, and the key of the message.
     message: str | None
@@ -37,8 +36,6 @@ def check_call(
         return repeat
     if transcript.setup.first_call or call.fault or transcript.recorded_write(call):
         return call
-    if call.tool.may_write and transcript.first_answer:
-        return Objection(Reason.LATE_WRITE, None)
     needs_checks = not (call.tool.built_in or intent.is_confirmed(call, transcript))
     if needs_checks and (held := _missing_value(call, transcript)):
         return held
@@ -50,19 +47,6 @@ def check_call(
         # Nobody is asked about a call that cannot run.
         return call._replace(fault=" ".join(faults))
     return _refusal(call, transcript, approve) or call
-
-
-def check_answer(answer: str, grounding: Grounding, transcript: Transcript) -> Objection | None:
-    """Object to an answer that failed its check, if the set's message has words for that fault."""
-    language = transcript.language
-    faults = {
-        "unsupported": grounding.unsupported,
-        "omitted": grounding.omitted,
-        "wrong_language": language and language_of(answer) not in (None, language),
-    }
-    message = transcript.setup.prompts.message(Reason.FAILED_ANSWER, language=language, **faults)
-    has_words = any(faults.values()) and message.strip()
-    return Objection(Reason.FAILED_ANSWER, message) if has_words else None
 
 
 def _repeat(call: ToolCall, transcript: Transcript) -> Objection | None:

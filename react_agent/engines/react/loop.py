@@ -24,7 +24,7 @@ from react_agent.engines.react.reading import read_reply
 from react_agent.engines.session import Ending, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
-from react_agent.models.protocol import Model
+from react_agent.models.protocol import Capabilities, Model
 from react_agent.support.errors import UsageError
 from react_agent.support.event_loops import in_thread
 
@@ -134,13 +134,13 @@ class Planner(BaseSingleActionAgent):
         if is_last:
             session.setup = replace(session.setup, max_steps=session.steps_used)
         if session.ending:  # The last tool's result was the answer, or a replay is over.
-            return _finish(session, session.ending, "")
+            return _finish(session.ending, "")
 
         step, reading = _ask_model(session, callbacks)
         if call := session.review(step, reading):  # A call has passed the checks.
             return _action(session, step, call)
         if ending := session.ending:  # It is an answer, or a limit has been reached.
-            return _finish(session, ending, step.completion)
+            return _finish(ending, step.completion)
         raise SentBack(step)  # The executor tells the model why, and comes back here.
 
 
@@ -153,8 +153,7 @@ def _ask_model(session: Session, callbacks: Callbacks) -> tuple[Step, Reading]:
     return Step(request.prompt, reply.text, thought=thought), reading
 
 
-def _finish(session: Session, ending: Ending, completion: str) -> AgentFinish:
-    ending = session.settle(ending)
+def _finish(ending: Ending, completion: str) -> AgentFinish:
     return AgentFinish({"output": ending.answer or ending.error or ""}, completion)
 
 
@@ -179,7 +178,7 @@ def session_after(
             trial = copy(session)
             # Nobody is asked again. A call that gets as far as `approve` was refused there.
             refuse = (lambda call: False) if setup.approve else None
-            trial.setup = replace(setup, has_probabilities=False, approve=refuse)
+            trial.setup = replace(setup, capabilities=Capabilities(), approve=refuse)
             trial.judge(step, reading)
             step = replace(step, tool=None, tool_key=None, observation=str(observation))
             step.error = step.error or TRUNCATED

@@ -50,7 +50,7 @@ def next_request(transcript: Transcript, window: int | None = None) -> Request:
             return replace(request, as_turns=True, max_tokens=_LONGEST_REPLY)
         return request
 
-    return transcript.fit(render, window)
+    return replace(transcript.fit(render, window), wants_adapter=True)
 
 
 def _question(transcript: Transcript) -> str:

@@ -152,7 +152,7 @@ def _run(spec: Spec, folder: Path, budget: Budget) -> Iterator[tuple[Variant, Ru
                 count = budget.admit([job.key for job in jobs])
                 admitted, jobs = jobs[:count], jobs[count:]
                 waiting = still_to_run(admitted, journal, variant.agent)
-                for run in run_frozen(variant, waiting, journal, spec.concurrency):
+                for run in run_frozen(variant, waiting, journal, spec):
                     budget.count(run)
                 for job in admitted:
                     budget.count(run := replace(journal.read(job.key), meta=job.meta))

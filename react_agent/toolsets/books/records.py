@@ -4,7 +4,7 @@ from react_agent.books.book import Book
 from react_agent.support.text import clip
 
 BUDGET = 3000  # characters, for all the records of one call
-_HIDDEN_FIELDS = ("cover", "source", "people", "title_reading")
+_HIDDEN_FIELDS = ("also_from", "cover", "source", "people", "title_reading")
 _OPTIONAL_FIELDS = ("ndc", "subjects", "description")
 _LONGEST_DESCRIPTION = 300
 _MAX_NAMES = 5

@@ -1,69 +1,86 @@
-"""The books that a run is about, as its fields and as the cells of a sheet."""
+"""Which of the records that were read a question is about. The model says, and this checks it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from react_agent.books import isbn as isbns
-from react_agent.books.book import attributes_for, cells
-from react_agent.books.lookup import BookSources
-from react_agent.books.question import Search, Subject, subject_of
-from react_agent.books.sheets.row import listed
-from react_agent.core.run import Run
+from react_agent.books.book import Book
+from react_agent.core.run import Run, Turn
+from react_agent.engines.react.keywords import escape_keywords
+from react_agent.engines.transcript import Transcript
+from react_agent.support.text import clip, narrow, one_line
 
-_SEARCHES = ("search", "find")
-
-
-def subject_of_run(run: Run) -> Subject:
-    """Resolve a run's question. A follow-up that names no book is about the last one that did."""
-    steps = [*(step for turn in run.history for step in turn.steps), *run.steps]
-    searches = [
-        Search(step.input or "", (step.observation or "").splitlines())
-        for step in steps
-        if step.tool_key in _SEARCHES
-    ]
-    read = [*run.books, *run.wrong_hits]
-    earlier = [book for turn in run.history for book in turn.books]
-    subject = subject_of(run.question, [*read, *earlier], searches)
-    for turn in reversed(run.history):
-        if subject.match == "ambiguous" and set(subject.possible) >= set(earlier) >= set(read):
-            subject = subject_of(turn.question, turn.books or earlier, searches)
-    # A book that another tool has named, such as one on loan, may be spoken of too.
-    results = (s.observation or "" for s in steps if s.tool_key not in (*_SEARCHES, "book", None))
-    given = isbns.find("\n".join(results))
-    possible = [*subject.possible, *(book for book in read if book.isbn in given)]
-    return subject._replace(possible=list(dict.fromkeys(possible)))
+_LABEL = re.compile(r"(?i)isbn(?:-1[03]\b)?s?|(?:final )?answer|\band\b")
+_WORD = re.compile(r"\w[\w-]*")
 
 
-def is_miss(run: Run) -> bool:
-    return subject_of_run(run).match in ("ambiguous", "not_found")
+class RecordsQuestion(NamedTuple):
+    """The closing request's message, and the ISBNs that its reply may give."""
+
+    message: str
+    isbns: list[str]
 
 
-def sheet_cells(
-    runs: Iterable[Run], fields: Sequence[str], book_sources: BookSources
-) -> Iterator[dict[str, object]]:
-    """Yield each run's cells. They are copied from records, so no model can have miscopied them."""
-    subjects = [subject_of_run(run) for run in runs]
-    named = {book for s in subjects if s.match in ("found", "several") for book in s.books}
-    records = {book.isbn: cells(book) for book in named}
-    thin = [isbn for isbn, record in records.items() if not all(map(record.get, fields))]
-    wanted = attributes_for(fields)
-    for result, gathered in book_sources.complete(thin, wanted):
-        own = {name: value for name, value in cells(result.book).items() if value not in (None, "")}
-        message = "" if book_sources.offline else gathered.gap_in(wanted)
-        records[result.input] |= own | {"message": message or gathered.credits}
-        if result.book:
-            records[result.input]["source"] = gathered.sources(result.book)
-    for match, books, _ in subjects:
-        if match == "found":
-            yield records[books[0].isbn] | {"match": match}
-        elif match == "several":
-            lines = [records[book.isbn] for book in books]
-            yield {name: _joined(lines, name) for name in lines[0]} | {"match": match}
-        else:
-            yield {"match": match, "message": f"It may be: {listed(books)}" if books else None}
+def which_records_question(transcript: Transcript) -> RecordsQuestion | None:
+    """Return what to ask the model, or None if there is nothing for it to decide."""
+    setup = transcript.setup
+    if not (setup.asks_which_records and setup.gives_books):
+        return None
+    read = records_read(transcript.evidence.books, transcript.history)
+    if not read or _gives_just_these(transcript.question, read):
+        return None
+    shown = {book.isbn for book in transcript.evidence.books}
+    for turn in transcript.shown_history:
+        shown.update(*(isbns.find(step.observation or "") for step in turn.steps))
+    earlier = {
+        book.isbn: escape_keywords(clip(one_line(book.full_title), 100))
+        for book in read
+        if book.isbn not in shown
+    }
+    is_trained = setup.capabilities.has_adapter
+    message = setup.prompts.message("which_records", earlier=earlier, is_trained=is_trained)
+    return RecordsQuestion(message, [book.isbn for book in read])
 
 
-def _joined(records: Sequence[dict[str, object]], name: str) -> str | None:
-    """Return a line for each book, empty where its record lacks the field."""
-    lines = ("" if record.get(name) is None else str(record[name]) for record in records)
-    text = "\n".join(" ".join(line.split()) for line in lines)
-    return text if text.strip() else None
+def add_subject(run: Run) -> Run:
+    """Return the run with its `match`, and with its records parted into `books` and the others."""
+    read = records_read(run.books, run.history)
+    if not read:
+        return replace(run, match="not_found")
+    chosen = read if _gives_just_these(run.question, read) else chosen_by_model(run, read)
+    if not chosen:
+        return replace(run, match="ambiguous", books=run.books or read)
+    others = [book for book in run.books if book not in chosen]
+    if len(chosen) > 1:
+        return replace(run, match="several", books=chosen, wrong_hits=others)
+    return replace(run, match="found", book=chosen[0], books=chosen, wrong_hits=others)
+
+
+def records_read(books: Iterable[Book], history: Sequence[Turn]) -> list[Book]:
+    """Return this turn's records and those of earlier turns, each in its latest form."""
+    every = [*(book for turn in history for book in turn.books), *books]
+    return list({book.isbn: book for book in every}.values())
+
+
+def chosen_by_model(run: Run, read: Sequence[Book]) -> list[Book] | None:
+    """Return the records that the reply gives: none for `none`, and None if it cannot be read.
+
+    A reply with any other word is unreadable, since that word may be "not".
+    """
+    call = next((call for call in run.closing if call.kind == "records"), None)
+    if not call or call.error:
+        return None
+    words = _WORD.findall(_LABEL.sub(" ", narrow(call.completion)))
+    if [word.lower() for word in words] == ["none"]:
+        return []
+    by_isbn = {book.isbn: book for book in read}
+    named = [word if word in by_isbn else isbns.checked(word) for word in words]
+    if not named or not all(isbn in by_isbn for isbn in named):
+        return None
+    return [by_isbn[str(isbn)] for isbn in dict.fromkeys(named)]
+
+
+def _gives_just_these(question: str, read: Sequence[Book]) -> bool:
+    return set(isbns.find(question)) == {book.isbn for book in read}

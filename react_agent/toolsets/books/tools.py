@@ -1,12 +1,10 @@
 """The tools `search`, `book` and `find`."""
 
 import re
-from collections.abc import Sequence
 
 from react_agent.books import isbn as isbns
-from react_agent.books.book import Book
 from react_agent.books.query import keywords
-from react_agent.core.tool import Arguments, Evidence, ReadyTool, Result, built_in_tool
+from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
 from react_agent.search.backends import MAX_HITS, Hit
 from react_agent.support.errors import Unavailable
@@ -31,9 +29,9 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
             return Result.wrong_arguments("query: it must hold the words to search for.")
         try:
             if environment.short_records:
-                from react_agent.toolsets.books.book_search import BookSearch
+                from react_agent.toolsets.books.book_search import search_records
 
-                books = BookSearch(environment).books(query, arguments.get("question"))
+                books = search_records(query, environment)
                 lines = list(map(records.short_record, books))
             else:
                 from react_agent.search.ranking import ranked
@@ -52,8 +50,7 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
         object_schema(query="string"),
         identity=environment.search_name + modes,
         prepare=lambda: environment.search,
-        query_endings=(" ISBN",),
-        quotes_question=environment.quotes_question,
+        gives_books=environment.short_records,
     )
 
 
@@ -90,7 +87,7 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
         except isbns.InvalidIsbn as error:
             message = "isbn_check_digit" if error.cause == "check_digit" else "isbn_invalid"
             return Result(outcome="invalid", message=message, code="invalid_isbn")
-        results = list(environment.book_sources.lookup(wanted))
+        results = list(environment.book_sources.lookup(wanted, environment.fields))
         books = tuple(result.book for result in results if result.book)
         failure = next((result for result in results if result.status == "unavailable"), None)
         if not books and failure:
@@ -112,27 +109,8 @@ def book_tool(environment: ToolEnvironment) -> ReadyTool:
         identity="offline" if environment.offline else "",
         revision="short" if environment.short_records else "",
         prepare=lambda: environment.book_sources,
-        inputs=_isbns_unread if environment.quotes_question else _isbns_to_try,
+        gives_books=True,
     )
-
-
-def _isbns_to_try(evidence: Evidence, *, read: Sequence[Book] = ()) -> list[str]:
-    """List the ISBNs seen so far that have not been tried, both bare and as they were written.
-
-    A model that may not copy one as it stands takes another. Mistyped ones are listed too, so that
-    the model learns of the slip.
-    """
-    observations = (step.observation or "" for step in evidence.steps if step.outcome == "ok")
-    text = "\n".join([evidence.question, *observations, *(b.isbn for b in evidence.earlier_books)])
-    sent = " ".join(step.input or "" for step in evidence.steps if step.tool_key == "book")
-    done = {*isbns.find(sent), *(book.isbn for book in read)}
-    seen = ((isbn, text[a:b]) for isbn, a, b in isbns.sightings(text) if isbn not in done)
-    return list(dict.fromkeys(spelling for pair in seen for spelling in pair if spelling))
-
-
-def _isbns_unread(evidence: Evidence) -> list[str]:
-    """Leave out the ISBNs whose records the model has in front of it."""
-    return _isbns_to_try(evidence, read=[*evidence.books, *evidence.earlier_books])
 
 
 def find_tool(environment: ToolEnvironment) -> ReadyTool:
@@ -143,7 +121,9 @@ def find_tool(environment: ToolEnvironment) -> ReadyTool:
         title, author = (text[:MAX_QUERY] for text in texts)
         if not (title or author):
             return Result.wrong_arguments("Give a title, an author or both.")
-        results = find_in(environment.book_sources, title, author or None, DEFAULT_LIMIT)
+        results = find_in(
+            environment.book_sources, title, author or None, DEFAULT_LIMIT, environment.fields
+        )
         if results[0].status == "unavailable":
             return Result(str(results[0].message), "unavailable", "search_failed")
         if not (books := tuple(result.book for result in results if result.book)):
@@ -158,5 +138,6 @@ def find_tool(environment: ToolEnvironment) -> ReadyTool:
         description=environment.prompts.defaults["tools"]["find"]["description"],
         identity="offline" if environment.offline else "",
         prepare=lambda: environment.book_sources,
+        gives_books=True,
         main_argument="title",
     )

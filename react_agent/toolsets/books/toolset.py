@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 from react_agent.books import isbn as isbns
 from react_agent.core.run import Grounding, Run, Turn
@@ -13,28 +12,20 @@ from react_agent.toolsets.books.tools import book_tool, find_tool, search_tool
 BOOK_TOOLS = {"search": search_tool, "book": book_tool, "find": find_tool}
 
 
-def add_subject(run: Run) -> Run:
-    """Return the run with the books that its question is about."""
-    if not (run.books or any(turn.books for turn in run.history)):
-        return replace(run, match="not_found")
-    from react_agent.toolsets.books.subject import subject_of_run
-
-    match, named, possible = subject_of_run(run)
-    book = named[0] if match == "found" else None
-    wrong_hits = [each for each in run.books if each not in possible]
-    return replace(run, match=match, book=book, books=possible, wrong_hits=wrong_hits)
-
-
 def check_grounding(run: Run, sources: Sources) -> Grounding:
     """Check by the records if a book tool was called. That it was on offer changes nothing."""
-    book_tools, turns = _book_tools_of(run), list[Run | Turn]([*run.history, run])
-    if not any(t.books or any(s.tool_key in book_tools for s in t.steps) for t in turns):
+    tools = run.settings.get("tools", ())
+    book_tools = _book_tools_of(run) | {tool["key"] for tool in tools if tool.get("gives_books")}
+    turns: list[Run | Turn] = [*run.history, run]
+    has_records = any(turn.books for turn in turns)
+    was_called = any(step.tool_key in book_tools for turn in turns for step in turn.steps)
+    if not run.match or not (has_records or was_called):
         return check_values(run, sources)
-    # Search results are hearsay, and the book tool speaks through its records.
+    # Search results are hearsay, and a book tool speaks through its records.
     others = sources._replace(steps=[s for s in sources.steps if s.tool_key not in book_tools])
-    users_tools = {tool["key"] for tool in run.settings.get("tools", ()) if "description" in tool}
+    users_tools = {tool["key"] for tool in tools if "description" in tool} - book_tools
     is_all_books = not any(step.tool_key in users_tools for step in run.steps)
-    if not (is_all_books or any(turn.books for turn in turns)):
+    if not (is_all_books or has_records):
         return check_values(run, others)
     from react_agent.toolsets.books.grounding.check import check_against_records
 

@@ -1,8 +1,9 @@
 """The embedded model as an agent. Runs are added to OUT as they come, and a rerun resumes.
 
-python -m scripts.benchmarks.embedded SUITE tuning|held-out OUT [--every N] [--skip N]
-    [--kinds PATTERN] [--random] [--model NAME --prompt SET]
+python -m scripts.benchmarks.embedded SUITE tuning|held-out|blind OUT [--every N] [--skip N]
+    [--kinds PATTERN] [--model NAME --prompt SET]
 
+It uses only the public API, so a copy of scripts/ and tests/ can measure another release.
 `2023` reads the original run from the file that the variable ARTICLE_RUN names.
 """
 
@@ -10,42 +11,17 @@ import argparse
 import json
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import cache
 from pathlib import Path
 from statistics import median
 
-from react_agent.agent.asking import ask
-from react_agent.agent.loaded import LoadedAgent
-from react_agent.agent.options import Options
-from react_agent.batch.jobs import Job, run_jobs, still_to_run
-from react_agent.batch.journal import open_journal
+from react_agent import Agent, Run
 from react_agent.books import isbn as isbns
-from react_agent.support.text import digest
 from scripts.benchmarks import namesakes
-from scripts.benchmarks.embedded.chooser import Chooser
-from scripts.benchmarks.embedded.judge import follows_the_chain, is_japanese, is_right
+from scripts.benchmarks.embedded.suites import SUITES
 from scripts.benchmarks.harness import stand_ins
 from tests.fakes.facts import made_up_book
-
-HERE = Path(__file__).parent
-OWN_TOOLS = {"casual": ("cycles.py", "clinic.py"), "hops": ("desk.py", "campus.py")}
-TRIES = 5  # The random chooser tries each question this often.
-
-
-def suite(name, part):
-    """Return the suite's rows, and the agent's options."""
-    if name == "2023":
-        row = {"kind": "2023", "question": article()["question"], "expect": ["済東鉄腸", "左右社"]}
-        return [row], {"prompt": "chain@1"}
-    tuning, held_out = OWN_TOOLS.get(name, (None, None))
-    tools = (
-        {"tools": ["search", "book", HERE / (tuning if part == "tuning" else held_out)]}
-        if tuning
-        else {}
-    )
-    return namesakes.labelled(f"{name}-{part}"), tools | (
-        {"prompt": "chain@1"} if name == "chain" else {}
-    )
 
 
 def article():
@@ -65,67 +41,73 @@ def as_in_2023(world, *, as_one_hit):
     world.books["openbd"][summary["isbn"]] = summary | facts
 
 
-def run_all(agent, rows, out):
-    jobs = [Job(digest([agent.fingerprint, row])[:24], row["question"], row) for row in rows]
-    with open_journal(out) as journal:
-        for run in run_jobs(still_to_run(jobs, journal, agent), journal, agent, 1):
-            mark = "right" if is_right(run.meta, run) else "WRONG"
-            print(f"{mark} {run.usage.seconds:3.0f} s {run.question} → {run.answer}", flush=True)
-        return [(job.meta, journal.read(job.key)) for job in jobs]
+def rows_of(given):
+    if given.suite == "2023":
+        question = article()["question"]
+        return [{"kind": "2023", "question": question, "expect": ["済東鉄腸", "左右社"]}]
+    rows = namesakes.labelled(f"{given.suite}-{given.part}")
+    return [row for row in rows if re.search(given.kinds, row["kind"])][given.skip :: given.every]
 
 
-def at_random(agent, rows):
-    agent.load_model = lambda: Chooser(0)
-    for row in rows * TRIES:
-        yield row, ask(agent, row["question"])
+def run_all(rows, given):
+    """Yield each row with its runs. Those that OUT already has are not run again."""
+    suite = SUITES[given.suite]
+    options = {"search": "searxng", "timeout": 900, "max_steps": 6} | suite.options
+    if given.prompt:
+        options["prompt"] = given.prompt
+
+    @cache
+    def agent_with(**more):
+        return Agent(given.model, **options, **more)
+
+    lines = given.out.read_bytes().splitlines() if given.out.exists() else []
+    saved = [json.loads(line) for line in lines]
+    for row in rows:
+        stored = next((each["runs"] for each in saved if each["row"] == row), None)
+        if stored is None:
+            stored = [run.to_dict() for run in suite.ask(row, agent_with, given.part)]
+            with given.out.open("a", encoding="utf-8") as file:
+                print(json.dumps({"row": row, "runs": stored}, ensure_ascii=False), file=file)
+        runs = [Run.from_dict(run) for run in stored]
+        mark = "right" if suite.judge(row, runs)["right"] else "WRONG"
+        print(f"{mark} {row['question']} → {runs[-1].answer}", flush=True)
+        yield row, runs
 
 
-def report(results, with_chain):
-    groups = defaultdict(list)
-    for row, run in results:
+def report(results, judge):
+    marks = defaultdict(Counter)
+    last_runs = defaultdict(list)
+    for row, runs in results:
         for kind in ("all", row["kind"]):
-            groups[kind].append((is_right(row, run), run))
-    for kind, scored in groups.items():
-        runs = [run for _, run in scored]
-        in_language = sum(is_japanese(r.question) == is_japanese(r.answer or "") for r in runs)
-        print(
-            f"{kind}: {sum(right for right, _ in scored)}/{len(scored)} right, "
-            f"{sum(run.grounded and not right for right, run in scored)} wrong yet grounded, "
-            f"{in_language} in the question's language, "
-            + (f"{sum(map(follows_the_chain, runs))} by the chain, " if with_chain else "")
-            + f"median {median(run.usage.seconds for run in runs):.0f} s and "
-            + f"{median(run.usage.output_tokens for run in runs):.0f} tokens written"
-        )
+            marks[kind].update({name: int(mark) for name, mark in judge(row, runs).items()})
+            last_runs[kind].append(runs[-1])
+    for kind, runs in last_runs.items():
+        counts = ", ".join(f"{count} {name}" for name, count in marks[kind].items())
+        seconds = median(run.usage.seconds for run in runs)
+        print(f"{kind}, of {len(runs)}: {counts}; median {seconds:.1f} s")
 
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("suite", choices=["everyday", "casual", "hops", "chain", "2023"])
-    parser.add_argument("part", choices=["tuning", "held-out"])
+    parser.add_argument("suite", choices=SUITES)
+    parser.add_argument("part", choices=["tuning", "held-out", "blind"])
     parser.add_argument("out", type=lambda path: Path(path).resolve())
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--skip", type=int, default=0)
-    parser.add_argument("--kinds", help="a pattern for the kinds of question to ask")
+    parser.add_argument("--kinds", default="", help="a pattern for the kinds of question to ask")
     parser.add_argument("--model", default="local", help="the same model on a server, say")
     parser.add_argument("--prompt")
-    parser.add_argument("--random", action="store_true")
     given = parser.parse_args()
-    rows, options = suite(given.suite, given.part)
-    rows = [row for row in rows if re.search(given.kinds or "", row.get("kind", ""))]
-    rows = rows[given.skip :: given.every]
-    options |= {"prompt": given.prompt} if given.prompt else {}
+    rows = rows_of(given)
     server = os.environ.get("OPENAI_BASE_URL", "")
     with stand_ins() as world:
         os.environ["OPENAI_BASE_URL"] = server
-        namesakes.populate(world, adverts=given.suite != "chain")
+        os.environ["REACT_AGENT_CONTACT"] = "benchmark@example.org"
+        suite = SUITES[given.suite]
+        namesakes.populate(world, adverts=suite.adverts, wrong_facts=given.suite == "web")
         if given.suite == "2023":
             as_in_2023(world, as_one_hit=given.part == "tuning")
-        os.environ["REACT_AGENT_CONTACT"] = "benchmark@example.org"
-        agent = LoadedAgent(
-            Options(given.model, search="searxng", timeout=900, max_steps=6, **options)
-        )
-        results = at_random(agent, rows) if given.random else run_all(agent, rows, given.out)
-        report(results, with_chain=given.suite in ("chain", "2023"))
+        report(list(run_all(rows, given)), suite.judge)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,10 @@ def is_japanese(text):
     return bool(has_grammar or (re.search("[ぁ-ゖ]", without_names) and not is_english))
 
 
+def is_in_language(run):
+    return is_japanese(run.question) == is_japanese(run.answer or "")
+
+
 def follows_the_chain(run):
     """Tell whether the run searched, sent an ISBN as JSON, and answered."""
     calls = [step for step in run.steps if step.tool]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from react_agent.books import isbn as isbns
 from react_agent.books import titles
 from react_agent.books.book import Book
-from react_agent.core.run import Grounding, Run, Turn
+from react_agent.core.run import Grounding, Run
 from react_agent.engines.checks.answer import Support, repeats_a_result
 from react_agent.engines.checks.given import Given, Sources, result_text
 from react_agent.support.text import mentions
@@ -24,6 +24,7 @@ from react_agent.toolsets.books.grounding.claims import (
     known_values,
 )
 from react_agent.toolsets.books.records import short_facts
+from react_agent.toolsets.books.subject import chosen_by_model, records_read
 
 _SENTENCE_END = re.compile(r"[。!?\n]|\.(?= |$)|\}")
 _CLAUSE_END = re.compile(r"[、;]|,(?= )| (?:and|while|whereas|but) ")
@@ -36,11 +37,9 @@ def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grou
 
     Once a user's own tool has a part in it, a name or an asked field may be about anything.
     """
-    turns: list[Run | Turn] = [*run.history, run]
-    books = list({book.isbn: book for turn in reversed(turns) for book in turn.books}.values())
-    if run.book:  # Then a fact is taken to be about that book, unless the answer names another.
-        books += [b for b in run.wrong_hits if work(b) != work(run.book)]
-    check = _AnswerCheck(run.answer or "", [turn.question for turn in turns], books, others)
+    questions = [*(turn.question for turn in run.history), run.question]
+    books = _records_spoken_of(run, others)
+    check = _AnswerCheck(run.answer or "", questions, books, others, chosen=_chosen(run))
     doubted = check.claims if is_all_books else filter(check.is_about_a_book, check.claims)
     unsupported = list(dict.fromkeys(claim.text for claim in doubted if not check.holds(claim)))
     omitted = list(check.omitted(run.question)) if is_all_books else []
@@ -48,15 +47,42 @@ def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grou
     has_fact = check.has_new_fact(is_after_a_miss) or repeats_a_result(run.answer or "", others)
     if is_all_books and is_after_a_miss and not has_fact:  # It gives up on what it has found.
         omitted = omitted or [book.full_title for book in run.books]
+    if _has_no_record_of_its_book(run):
+        has_fact = repeats_a_result(run.answer or "", others)
     has_fact |= not is_all_books
     return Grounding(has_fact and not (unsupported or omitted), unsupported, omitted)
+
+
+def _chosen(run: Run) -> list[Book]:
+    return run.books if run.match in ("found", "several") else []
+
+
+def _has_no_record_of_its_book(run: Run) -> bool:
+    return chosen_by_model(run, run.books) == []
+
+
+def _records_spoken_of(run: Run, others: Sources) -> list[Book]:
+    """Return the records that the question is about, and any other that the answer names."""
+    read = records_read([*run.books, *run.wrong_hits], run.history)
+    chosen = _chosen(run)
+    if not (chosen or _has_no_record_of_its_book(run)):  # Nobody has said which it is about.
+        return read
+    named = books_named(_claims_in(AnswerText(run.answer or ""), read))
+    # A book that another tool has given, such as one on loan, may be spoken of too.
+    given = isbns.find("\n".join(map(result_text, others.steps)))
+    return list(dict.fromkeys([*chosen, *named, *(book for book in read if book.isbn in given)]))
 
 
 class _AnswerCheck:
     """Holds an answer's claims, and tells which of them the records support."""
 
     def __init__(
-        self, answer: str, questions: list[str], books: list[Book], others: Sources
+        self,
+        answer: str,
+        questions: list[str],
+        books: list[Book],
+        others: Sources,
+        chosen: list[Book],
     ) -> None:
         text, self._books = AnswerText(cues.with_a_row_for_each_book(answer)), books
         # A figure from a question may be the very mistake that it asks about.
@@ -68,8 +94,7 @@ class _AnswerCheck:
         known_names = [claim for claim in self.claims if claim.holders and not claim.value]
         self.claims += names.find(text, books, known_names)
         self.claims.sort(key=lambda claim: claim.start)
-        named = (books_named(_claims_in(AnswerText(q), books)) for q in questions[::-1])
-        self._asked = next(filter(None, named), [])  # Those of the latest question that names any.
+        self._asked = chosen
         self.statements = read(text, self.claims, self._asked)
 
     def is_about_a_book(self, claim: Claim) -> bool:
@@ -166,8 +191,9 @@ def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[C
         for left, right in clauses:
             clause = _between(inside, left, right)
             subject = books_named(clause, among=subject) or subject
-            # With one value, "both" is of books. With more, it may be of two authors.
-            is_plural = len(inside) - len(titled) == 1 or len(subject) > 1
+            # "Both" is of books, unless it may be of two authors of one.
+            fields = [claim.holders[0][1] for claim in inside if claim not in titled]
+            is_plural = len(set(fields)) == len(fields) or len(subject) > 1
             of_all = bool(is_plural and _OF_ALL.search(sentence))
             for claim in clause:
                 holders = [book for book, _ in claim.holders]
