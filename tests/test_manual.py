@@ -43,6 +43,8 @@ def pieces(shown):
 
 def reader_of_the_sample(request):
     engine, said = Graph if "tools" in request else React, str(request["messages"])
+    if "fits this schema" in said:
+        return '{"author": "済東鉄腸", "publisher": "左右社"}'
     if '"publisher":"左右社"' in said:
         return engine.answer("著者は済東鉄腸、出版社は左右社です。")
     search, book = (

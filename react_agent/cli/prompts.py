@@ -32,7 +32,7 @@ def list_sets() -> None:
             )
             notes[ref] = f"  (default{whose}{which})"
     for ref, sha256 in locked_hashes().items():
-        show(f"{ref:<14} {sha256[:12]}{notes.get(ref, '')}")
+        show(f"{ref:<16} {sha256[:12]}{notes.get(ref, '')}")
 
 
 @prompts.command()

@@ -63,7 +63,6 @@ class Evidence:
     question: str
     steps: Sequence[Step]
     books: Sequence[Book] = ()
-    earlier_books: Sequence[Book] = ()  # Those of the conversation's last answer.
 
 
 RunTool = Callable[[Arguments], Result]

@@ -54,9 +54,8 @@ class Transcript:
     @property
     def evidence(self) -> Evidence:
         isbns = dict.fromkeys(isbn for step in self.steps for isbn in step.isbns)
-        earlier = next((turn.books for turn in reversed(self.history) if turn.books), [])
         books = tuple(self._books[isbn] for isbn in isbns if isbn in self._books)
-        return Evidence(self.question, tuple(self.steps), books, earlier)
+        return Evidence(self.question, tuple(self.steps), books)
 
     @property
     def sources(self) -> Sources:

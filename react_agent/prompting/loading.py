@@ -23,7 +23,7 @@ MAX_EXTENDS = 20
 
 # The sets that brought new messages, oldest first.
 _MESSAGE_SOURCES = (
-    "books@1 books@2 tools@1 tools@2 tools-local@2 tools@3 tools-local@3 tools-local@4".split()
+    "books@1 books@2 tools@1 tools@2 tools-local@2 tools@3 tools-local@3 tools-adapter@1".split()
 )
 
 # Installed, the sets are inside the package. In a checkout they are beside it.
@@ -40,7 +40,7 @@ def default_ref(
     *, has_book_tools: bool, has_users_tools: bool, needs_examples: bool, has_adapter: bool
 ) -> str:
     if has_adapter:
-        return "books-local@5" if has_book_tools else "tools-local@4"
+        return "books-adapter@1" if has_book_tools else "tools-adapter@1"
     if needs_examples:
         return "books-local@4" if has_book_tools and not has_users_tools else "tools-local@3"
     return DEFAULT if has_book_tools else "tools@3"

@@ -30,7 +30,7 @@ def choose_prompt_set(world: World, rng: random.Random) -> str:
     """Pick mostly the default set, and at times another, so that users' own templates work too."""
     # The 2023 template has no place for instructions, and lists no arguments under a tool.
     fits_2023 = not world.instructions and not any(tool.parameters for tool in world.tools)
-    weights = {"tools-local@4": 5, "tools@3": 1, "legacy@1": 10 if fits_2023 else 0}
+    weights = {"tools-adapter@1": 5, "tools@3": 1, "legacy@1": 10 if fits_2023 else 0}
     return rng.choices(list(weights), list(weights.values()))[0]
 
 

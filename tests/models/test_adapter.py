@@ -45,7 +45,9 @@ def chances(model, *, wants_adapter, cached=True):
         model.load_prefix_cache([asked, other])
     asked = replace(asked, prefill="x")
     prompt = model.tokenize(model.render(asked))
-    events = model._stream(asked, prompt=list(prompt), n_predict=1, n_probs=500, logit_bias=[[1, 99]])
+    events = model._stream(
+        asked, prompt=list(prompt), n_predict=1, n_probs=500, logit_bias=[[1, 99]]
+    )
     (step,) = next(filter(None, (event.get("completion_probabilities") for event in events)))
     return {token["id"]: token["logprob"] for token in step["top_logprobs"]}
 
@@ -120,7 +122,7 @@ def test_the_loop_and_the_closing_request_have_it_and_the_run_says_so(scripted):
     run = Agent("local").ask("猫の著者は？")
     assert [request.wants_adapter for request in scripted.requests] == [True] * 3
     assert run.settings["adapter"] == sha256(ADAPTER.read_bytes()).hexdigest()
-    assert (run.prompt_set.ref, run.match) == ("books-local@5", "found")
+    assert (run.prompt_set.ref, run.match) == ("books-adapter@1", "found")
     assert run.steps[0].prompt.count("Question:") == 1
 
 

@@ -34,7 +34,7 @@ def test_a_query_gives_the_books_that_fit_it(world, query, titles):
     for number, title in enumerate(TITLES):
         book = made_up_book(number, title=title)
         world.books["ndl"][book["isbn"]] = book
-    search = load(["search"], prompt="books-local")["search"]
+    search = load(["search"], prompt="books-adapter")["search"]
     assert [book.title for book in search.run({"query": query}).books] == titles
 
 
@@ -50,7 +50,7 @@ def test_the_web_is_asked_too_if_a_nickname_only_stands_in_another_title(world, 
     world.books["ndl"][other["isbn"]] = other
     world.pages = lambda query: [(NEKO["title"], f"通称わがねこ。ISBN {NEKO['isbn']}")]
     assert NEKO["isbn"] in keyless("books", "わがねこ").text
-    books = keyless("books-local", "わがねこ").books
+    books = keyless("books-adapter", "わがねこ").books
     assert [book.isbn for book in books] == [NEKO["isbn"], other["isbn"]]
 
 

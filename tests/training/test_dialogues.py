@@ -80,7 +80,7 @@ def test_the_recipe_draws_no_more_than_a_file_has():
 
 def test_only_what_the_model_should_write_is_learnt(write):
     (world,) = read_worlds(write("w.txt", WORLD))
-    segments = segments_of(world.dialogues[0], setup_of(world, "tools-local@4", [0]), flat)
+    segments = segments_of(world.dialogues[0], setup_of(world, "tools-adapter@1", [0]), flat)
     assert [segment.text for segment in segments if segment.is_learnt] == [
         " Only the name.\nAction: stock\nAction Input: 林檎\nObservation",
         " Done.\nFinal Answer: 3個です。<|im_end|>",
@@ -93,9 +93,9 @@ def test_a_dialogue_s_prompt_is_the_one_that_a_user_s_function_gets(world, write
         """Tells how many are left."""
         return "A-12: 3"
 
-    agent = Agent(tools=[stock], prompt="tools-local@4")
+    agent = Agent(tools=[stock], prompt="tools-adapter@1")
     (taught,) = read_worlds(write("w.txt", WORLD))
-    first, *_ = segments_of(taught.dialogues[0], setup_of(taught, "tools-local@4", [0]), flat)
+    first, *_ = segments_of(taught.dialogues[0], setup_of(taught, "tools-adapter@1", [0]), flat)
     assert first.text == f"[user]{agent.first_prompt('林檎の在庫')}".replace(
         "\nThought:", "<|im_end|>[assistant]Thought:"
     )
