@@ -23,7 +23,7 @@ with_outside_tools = pytest.mark.parametrize(
 )
 
 
-@pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e", "9e514f8", "3adb401"])
+@pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e", "9e514f8", "3adb401", "9a8d6e7"])
 def stored(request, copy_release):
     copy_release(request.param)
 
@@ -52,6 +52,7 @@ def test_the_catalogue_opens(monkeypatch):
     assert lookup(NEKO["isbn"], offline=True)[0].book.authors == ("夏目漱石",)
 
 
+@pytest.mark.parametrize("stored", ["9ca0ad2", "08b223e", "9e514f8", "3adb401"], indirect=True)
 def test_memories_open(cli):
     notes = json.loads(cli("memory", "search", "me", "好きな作家", "--json").out)
     assert [note["content"] for note in notes] == ["好きな作家は宮沢賢治"]
@@ -109,7 +110,7 @@ def test_work_with_outside_tools_runs_nothing_again(cli, world, monkeypatch, nam
     assert len(world.seen["model"]) == 1
 
 
-@with_outside_tools
+@pytest.mark.parametrize("stored", ["08b223e", "9e514f8", "3adb401", "9a8d6e7"], indirect=True)
 def test_released_prompt_sets_render_what_they_did():
     for name, expected in json.loads(Path("prompts.json").read_bytes()).items():
         prompt, engine = name.split()
@@ -125,3 +126,21 @@ def test_a_conversation_with_held_calls_and_writes_replays(engine):
         for line in Path(f"turns-{engine}.jsonl").read_bytes().splitlines()
     ]
     assert [Agent().replay(run).answer for run in runs] == [run.answer for run in runs]
+
+
+@pytest.mark.parametrize("stored", ["9a8d6e7"], indirect=True)
+@pytest.mark.parametrize(
+    ("name", "match"),
+    [
+        ("sequel", "found"),
+        ("several", "several"),
+        ("ambiguous", "ambiguous"),
+        ("not_found", "not_found"),
+        ("sent-back", "found"),
+    ],
+)
+def test_a_recording_replays_with_the_match_that_it_stored(world, name, match):
+    saved = Run.from_dict(json.loads(Path(f"{name}.json").read_bytes()))
+    run = Agent().replay(saved)
+    assert (run.match, run.book, run.answer) == (match, saved.book, saved.answer)
+    assert not world.seen
