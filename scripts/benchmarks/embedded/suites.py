@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
+from inspect import Parameter, Signature
+from keyword import iskeyword
 from pathlib import Path
 
 from react_agent import Tool
@@ -54,9 +56,13 @@ def ask_for_a_type(row, agent_with, part):
 
 def _tool(spec, sentence):
     """Make the function that a user would have written."""
-    namespace = {}
-    exec(f"def tool({spec['argument']}: str) -> str: return ''", namespace)
-    function = namespace["tool"]
+    name = spec["argument"] + ("_" if iskeyword(spec["argument"]) else "")
+
+    def function(text):
+        return ""
+
+    argument = Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=str)
+    function.__signature__ = Signature([argument])
     function.__name__ = spec["name"]
     function.__doc__ = f"{spec['description']} {sentence}".strip()
     return Tool(function, effect="reads")
