@@ -180,7 +180,7 @@ class Run:
     prompt_set: PromptSetId
     error: str | None = None  # Why the status is not `answered`, or there is no `output`.
     unsupported: list[str] = field(default_factory=list)  # claims that no record holds
-    omitted: list[str] = field(default_factory=list)  # asked fields that the answer leaves out
+    omitted: list[str] = field(default_factory=list)  # books that were found, and given up on
     missing: list[str] = field(default_factory=list)  # with `needs_input`: the arguments to give
     history: list[Turn] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)

@@ -41,7 +41,6 @@ if __name__ == "__main__":
             print("Doubted:" if case["right"] else "Passed:", repr(run.answer), run.unsupported)
     counts = {
         "have a call that was held": sum(any(step.held for step in run.steps) for run in right),
-        "were sent back": sum(any(step.answer for step in run.steps) for run in right),
         "get a warning that names something": sum(bool(run.unsupported) for run in right),
         "are not grounded": sum(not run.grounded for run in right),
     }

@@ -296,16 +296,15 @@ def test_a_guided_model_can_only_ask_after_a_held_call(embedded, ran):
 @both_engines
 @pytest.mark.parametrize("prompt", ["books@4", "books-local@4"])
 def test_a_released_set_s_message_for_a_failed_answer_is_ignored(world, engine, prompt):
-    world.script(engine.call(*LOOK_UP), engine.answer("岩波書店です。"))
+    world.script(engine.call(*LOOK_UP), engine.answer("著者は森鷗外です。"))
     run = Agent(engine=engine.name, prompt=prompt).ask(QUESTION)
-    assert (run.answer, run.grounded, run.usage.model_calls) == ("岩波書店です。", False, 2)
+    assert (run.answer, run.grounded, run.usage.model_calls) == ("著者は森鷗外です。", False, 2)
 
 
-def test_the_hosted_default_sends_nothing_back_but_knows_what_was_left_out(world):
-    world.script(React.call(*LOOK_UP), React.answer("岩波書店です。"))
+def test_the_hosted_default_sends_nothing_back(world):
+    world.script(React.call(*LOOK_UP), React.answer("著者は森鷗外です。"))
     run = Agent().ask(QUESTION)
-    assert (run.usage.model_calls, run.grounded) == (2, False)
-    assert run.omitted == ["author 夏目漱石"]
+    assert (run.usage.model_calls, run.unsupported) == (2, ["森鷗外"])
 
 
 @both_engines

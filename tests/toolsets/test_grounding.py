@@ -214,13 +214,8 @@ KOKORO = Book(
     ("question", "answer", "grounded"),
     [
         ("こころの著者は？", "夏目漱石です", True),
-        ("こころの著者は？", "新潮社です", False),
-        ("こころの著者は？", "著者は不明です。出版社は新潮社です", False),
-        ("こころを書いたのは誰？", "新潮社です", False),
-        ("こころの著者と出版社は？", "新潮社です", False),
         ("こころの著者と出版社は？", "①夏目漱石 ②新潮社", True),
         ("こころの著者とページ数は？", "著者は夏目漱石です。ページ数は不明です。", True),
-        ("who wrote こころ and when did it come out", "It is by 夏目漱石.", False),
         ("When was こころ published?", "In 1968.", True),
         ("こころはいつ頃の本？", "1960年代後半です", True),
         ("こころはいつ頃の本？", "1970年代です", False),
@@ -235,9 +230,37 @@ KOKORO = Book(
             False,
         ),
         ("こころと坊っちゃんの著者は？", "どちらも夏目漱石です。", False),
-        ("こころとDuneの著者は？", "こころは夏目漱石です。", False),
         ("How many books did you find?", "There are 2.", True),
     ],
 )
-def test_an_answer_gives_what_was_asked(question, answer, grounded):
+def test_short_answers(question, answer, grounded):
     assert judged(question, answer, [KOKORO, BOOKS[1]]).grounded == grounded
+
+
+@pytest.mark.parametrize(
+    ("answer", "grounded"),
+    [
+        ("Dune is longer, at 535 pages against 320 for こころ.", True),
+        ("Dune has more: 535 pages against 320.", True),
+        ("Dune has more: 535 pages against 330.", False),
+        ("Dune has 320 pages and こころ has 535 pages.", False),
+    ],
+)
+def test_figures_of_two_books_may_stand_side_by_side(answer, grounded):
+    books = [replace(KOKORO, pages=320), BOOKS[1]]
+    assert judged("Which is longer, Dune or こころ?", answer, books).grounded == grounded
+
+
+def test_an_answer_that_finds_no_sequel_gets_no_warning():
+    miss = Step(
+        "", "", tool="search", observation="No results.", tool_key="search", outcome="empty"
+    )
+    run = judged("Pages of Dune's sequel?", "I found no sequel.", BOOKS[1:], [miss], about="none")
+    assert (run.unsupported, run.omitted) == ([], [])
+
+
+def test_an_answer_that_gives_up_on_a_book_that_was_found_gets_a_warning():
+    miss = Step(
+        "", "", tool="search", observation="No results.", tool_key="search", outcome="empty"
+    )
+    assert judged("Who wrote Dune?", "I found nothing.", BOOKS[1:], [miss]).omitted == ["Dune"]

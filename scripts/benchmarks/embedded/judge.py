@@ -8,10 +8,11 @@ _YES = re.compile(r"(?i)\W*(yes\b|はい)")
 _NO = re.compile(r"(?i)\W*(no\b[,.]|no$|いいえ)")
 _STATES = re.compile(r"は.+です|\b(is|was|wrote|have)\b")
 _DENIES = re.compile(r"(?i)\bnot\b|n't|different|ありません|ません|異な|違")
+_ENGLISH = re.compile(r"(?i)\b(the|is|are|was|by|who|what|which|how|of|you|wrote|for|about)\b")
 _UNKNOWN = re.compile(
     r"(?i)(\bnot|n't|\bno) (\w+ ){0,2}"
-    r"(find|found|given|know|available|information|record|result|book|tool|mention|say)"
-    r"|見つか(りません|らな)|不明|[分わ]かりません|(記載|記録|情報|ツール).{0,6}(ありません|いません)"
+    r"(find|found|given|know|available|information|record|result|book|tool|mention|say|list)"
+    r"|見つか(りません|らな)|不明|[分わ]かりません|(記載|記録|情報|ツール).{0,12}(ありません|いません)"
 )
 
 
@@ -49,7 +50,7 @@ def _says(row, answer):
 def is_japanese(text):
     """Tell by the grammar, since an English sentence may quote a Japanese title."""
     without_names = re.sub("[『「].*?[』」]", "", text)
-    is_english = re.search(r"(?i)\b(the|is|are|was|by|who|what|which|how|of|you|wrote|for)\b", text)
+    is_english = _ENGLISH.search(text)
     has_grammar = re.search("です|ます|ません|ました|ください|[？。、]", without_names)
     return bool(has_grammar or (re.search("[ぁ-ゖ]", without_names) and not is_english))
 

@@ -1,6 +1,6 @@
 """Whether an answer rests on records: each value must be the right field of the right book.
 
-It must also give each field that was asked for. Web snippets account for nothing.
+Web snippets account for nothing.
 """
 
 import re
@@ -23,7 +23,6 @@ from react_agent.toolsets.books.grounding.claims import (
     Claim,
     known_values,
 )
-from react_agent.toolsets.books.records import short_facts
 from react_agent.toolsets.books.subject import chosen_by_model, records_read
 
 _SENTENCE_END = re.compile(r"[。!?\n]|\.(?= |$)|\}")
@@ -35,18 +34,17 @@ _OF_ALL = re.compile(r"(?i)\b(?:both|all)\b|どちらも|両方|いずれも|と
 def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grounding:
     """Check an answer by the records, and by `others`, which are the sources apart from them.
 
-    Once a user's own tool has a part in it, a name or an asked field may be about anything.
+    Once a user's own tool has a part in it, a name may be about anything.
     """
     questions = [*(turn.question for turn in run.history), run.question]
     books = _records_spoken_of(run, others)
     check = _AnswerCheck(run.answer or "", questions, books, others, chosen=_chosen(run))
     doubted = check.claims if is_all_books else filter(check.is_about_a_book, check.claims)
     unsupported = list(dict.fromkeys(claim.text for claim in doubted if not check.holds(claim)))
-    omitted = list(check.omitted(run.question)) if is_all_books else []
     is_after_a_miss = [step.outcome for step in run.steps if step.tool][-1:] == ["empty"]
     has_fact = check.has_new_fact(is_after_a_miss) or repeats_a_result(run.answer or "", others)
-    if is_all_books and is_after_a_miss and not has_fact:  # It gives up on what it has found.
-        omitted = omitted or [book.full_title for book in run.books]
+    gives_up = is_all_books and is_after_a_miss and not has_fact
+    omitted = [book.full_title for book in _chosen(run)] if gives_up else []
     if _has_no_record_of_its_book(run):
         has_fact = repeats_a_result(run.answer or "", others)
     has_fact |= not is_all_books
@@ -94,8 +92,7 @@ class _AnswerCheck:
         known_names = [claim for claim in self.claims if claim.holders and not claim.value]
         self.claims += names.find(text, books, known_names)
         self.claims.sort(key=lambda claim: claim.start)
-        self._asked = chosen
-        self.statements = read(text, self.claims, self._asked)
+        self.statements = read(text, self.claims, chosen)
 
     def is_about_a_book(self, claim: Claim) -> bool:
         return bool(claim.value or claim.kind or claim.holders or self.statements[claim].role)
@@ -128,23 +125,6 @@ class _AnswerCheck:
             for claim in filter(self._is_verified, self.claims)
             if claim.kind != "volume"
         )
-
-    def omitted(self, question: str) -> Iterator[str]:
-        """Yield each asked field that a record has and the answer lacks, with its value."""
-        text = AnswerText(question)
-        stated = {held for claim in _claims_in(text, self._books) for held in claim.holders}
-        given = stated | {held for claim in self.claims for held in self._fitting(claim)}
-        # A total or a difference answers for the figures that went into it.
-        derived = {claim.kind for claim in self.claims if not claim.holders and self.holds(claim)}
-        for field in (field for field in cues.asked_fields(text.rest) if field not in derived):
-            works: dict[object, list[Book]] = {}
-            for book in (b for b in self._asked or self._books if field in short_facts(b)):
-                is_apart = bool(self._asked) and not cues.CHOICE.search(text.rest)
-                works.setdefault(is_apart and work(book), []).append(book)
-            for books in works.values():
-                if not any((book, field) in given for book in books):
-                    title = f"{books[0].main_title}: " * (len(self._books) > 1)
-                    yield title + short_facts(books[0])[field]
 
     def _fitting(self, claim: Claim) -> Iterator[tuple[Book, str]]:
         statement = self.statements[claim]
@@ -195,11 +175,12 @@ def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[C
             fields = [claim.holders[0][1] for claim in inside if claim not in titled]
             is_plural = len(set(fields)) == len(fields) or len(subject) > 1
             of_all = bool(is_plural and _OF_ALL.search(sentence))
+            compared_books = [*named, *asked] if _sets_figures_side_by_side(clause) else []
             for claim in clause:
                 holders = [book for book, _ in claim.holders]
                 together = [book for book in together if book in holders] or together or holders
                 # With no book named, facts that are given together must be of one book.
-                books = in_turn.get(claim) or subject or together
+                books = in_turn.get(claim) or compared_books or subject or together
                 if claim.kind in IDENTIFYING:
                     books = (books_named(titled) or asked) if claim.kind == "isbn" else []
                 before, after = text.rest[left : claim.start], text.rest[claim.end : end]
@@ -209,6 +190,14 @@ def read(text: AnswerText, claims: Sequence[Claim], asked: list[Book]) -> dict[C
                 is_of_all = of_all and claim not in titled
                 statements[claim] = Statement(books, is_of_all, role, denied > compared, compared)
     return statements
+
+
+def _sets_figures_side_by_side(clause: Sequence[Claim]) -> bool:
+    """Tell whether one title comes with one field of two books, as in "X has 398 against 256"."""
+    figures = [set(claim.holders) for claim in clause if claim.value and claim.holders]
+    fields = {field for holders in figures for _, field in holders}
+    has_two_books = len(figures) == 2 and figures[0].isdisjoint(figures[1])
+    return has_two_books and len(fields) == 1 and len(set(map(work, books_named(clause)))) < 2
 
 
 def books_named(claims: Iterable[Claim], among: Sequence[Book] = ()) -> list[Book]:

@@ -26,12 +26,6 @@ _VERBS = {
     "publisher": ("published|publish|released|issued", "出版|刊行|発行|発売|出[しさてたま]|刊"),
     "author": ("wrote|write|written|authored", "書[いかき]|執筆|著(?![者作書名])"),
 }
-_ASKING = {"date": "when|いつ(?!も)|何年", "price": "how much|costs?|いくら", "pages": "何ページ"}
-for _role, (_en, _ja) in _VERBS.items():
-    _ASKING[_role] = (
-        rf"who (?:{_en})|(?:誰が|どこから)(?:{_ja})|(?:{_ja})\w{{0,2}}(?:のは?.{{0,6}}誰|人)"
-    )
-CHOICE = re.compile(r"\bor\b|どっち|どちら(?!も)")
 FIGURE_ROLES = ("date", "price", "pages")
 
 _NAME = rf"(?>{TAKEN}+|[A-Z][\w.'-]*(?: [A-Z][\w.'-]*)*|[^\W\d_ぁ-ゖa-z]+)(?:さん|氏)?"
@@ -86,12 +80,6 @@ def role(text: str, start: int, end: int, window: int = _WINDOW) -> str | None:
         or next((role for role, cue in _AFTER if cue.match(text, end)), None)
         or next((role for role, cue in _BEFORE if cue.search(before)), None)
     )
-
-
-def asked_fields(question: str) -> list[str]:
-    """Return the fields that a question asks for, once its titles and values are blanked out."""
-    words = {r: f"{noun}|{_ASKING.get(r, noun)}" for r, noun in _NOUNS.items()}
-    return [r for r in words if re.search(f"(?i)(?<![a-z])(?:{words[r]})(?![a-z])", question)]
 
 
 def column(text: str, index: int) -> str | None:
