@@ -21,6 +21,10 @@ from react_agent.support.text import clip
 from react_agent.support.threads import Cancellation, Cancelled, Deadline, OutOfTime
 
 OnAnswer = Callable[[str], None]  # It gets the answer before the closing requests are sent.
+# It gets the run so far, before and after each write, to keep in case the process is killed.
+OnWrite = Callable[[Run], None]
+
+_STOPPED = "It was stopped during or after a call that may write."
 
 
 class Interrupted(KeyboardInterrupt):
@@ -41,6 +45,7 @@ def ask(
     *,
     output_type: Any = None,
     on_answer: OnAnswer | None = None,
+    on_write: OnWrite | None = None,
 ) -> Run:
     """Open a session for one question, and run it."""
     if timeout is not None:
@@ -53,7 +58,7 @@ def ask(
         setup = replace(setup, output_type=from_python_type(output_type))
     model = ready_model(agent, setup, cancellation)
     session = Session(setup, model, question, turns, on_step, cancellation)
-    return run_session(agent, session, config, on_answer)
+    return run_session(agent, session, config, on_answer, on_write)
 
 
 def refusal(agent: LoadedAgent, question: str) -> Run | None:
@@ -99,11 +104,18 @@ def ready_model(
 
 
 def run_session(
-    agent: LoadedAgent, session: Session, config: Any = None, on_answer: OnAnswer | None = None
+    agent: LoadedAgent,
+    session: Session,
+    config: Any = None,
+    on_answer: OnAnswer | None = None,
+    on_write: OnWrite | None = None,
 ) -> Run:
     """Run the engine to its end, and then send the closing requests."""
     from react_agent.engines.adapters import config_on_callers_loop
 
+    if on_write:
+        stopped = Ending(Status.INTERRUPTED, error=_STOPPED)
+        session.note_writes = lambda: on_write(record_of(agent, session, stopped))
     config = config_on_callers_loop(config)
     ending = Ending(Status.INTERRUPTED, error="Interrupted.")
     try:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from react_agent.agent.asking import OnAnswer, ready_model, run_session
+from react_agent.agent.asking import OnAnswer, OnWrite, ready_model, run_session
 from react_agent.agent.closing import closing_prompts
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import REPLAYED, Options, checked_question, options_that
@@ -40,13 +40,14 @@ def continue_from(
     on_step: OnStep | None = None,
     cancellation: Cancellation | None = None,
     on_answer: OnAnswer | None = None,
+    on_write: OnWrite | None = None,
 ) -> Run:
     """Keep the steps before `step`, which counts from 1, and go on with the model."""
     _check_step(agent, saved, step)
     model = ready_model(agent, agent.setup, cancellation)
     session = Session(agent.setup, model, saved.question, saved.history, on_step, cancellation)
     keep_steps_before(step, saved, session, agent)
-    return run_session(agent, session, on_answer=on_answer)
+    return run_session(agent, session, on_answer=on_answer, on_write=on_write)
 
 
 def prompt_at(agent: LoadedAgent, saved: Run, step: int) -> str:

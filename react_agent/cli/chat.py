@@ -11,17 +11,20 @@ from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.flags import Verbose
 from react_agent.cli.output import answer_printer, show
-from react_agent.core.approval import AskTheUser, Call, Consent
+from react_agent.core.approval import AskTheUser, Call, Consent, Refusal
 from react_agent.core.run import Run
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
-from react_agent.support.text import narrow, to_json
+from react_agent.support.text import clip, narrow, to_json
+
+_LONGEST_REASON = 1000
 
 
 @with_agent_options(without=["output_schema"])
 def chat(given: Given, verbose: Verbose = False) -> None:
     """Hold a conversation. Piped, each line is a turn."""
-    all_ok, is_live = True, sys.stdin.isatty()
+    all_ok = True
+    is_live = _is_live()
     if is_live and not given.get("allow_writes"):
         given["approve"] = AskTheUser(_ask_for_consent)
     agent = agent_options.load_agent(given)
@@ -56,13 +59,20 @@ def chat(given: Given, verbose: Verbose = False) -> None:
     raise Exit(0 if is_live or (all_ok and not is_waiting) else 1)
 
 
+def _is_live() -> bool:
+    return sys.stdin.isatty()
+
+
 def _ask_for_consent(call: Call) -> Consent:
     say(f"{call.tool} {to_json(call.arguments)}", "yellow", "This call may write: ")
     say("Allow it? [y/N]" if call.effect else "Allow it? [y/N/always]")
-    reply = narrow(sys.stdin.readline()).strip().lower()
+    typed = sys.stdin.readline().strip()
+    reply = narrow(typed).lower()
     if reply in ("a", "always", "常に"):
         return "always"
-    return "yes" if reply in ("y", "yes", "はい") else "no"
+    if reply in ("y", "yes", "はい"):
+        return "yes"
+    return "no" if reply in ("", "n", "no", "いいえ") else Refusal(clip(typed, _LONGEST_REASON))
 
 
 def _typed_lines() -> Iterator[str]:

@@ -3,7 +3,7 @@
 import sys
 
 from react_agent.books.book import Book
-from react_agent.core.outcome import describe_write, doubts
+from react_agent.core.outcome import doubts, write_lines
 from react_agent.core.run import Run, Step
 from react_agent.support.progress import say
 from react_agent.support.text import clip
@@ -56,8 +56,8 @@ def show_outcome(run: Run) -> None:
 
 
 def show_writes(run: Run) -> None:
-    for step in run.writes:
-        say(describe_write(step), "dim" if step.outcome == "ok" else "yellow", "May have written: ")
+    for line in write_lines(run):
+        say(line, "dim" if line.endswith("→ done") else "yellow", "Write: ")
 
 
 def _show_record(book: Book) -> None:

@@ -6,7 +6,15 @@ from typing import Literal
 
 from react_agent.core.tool import Arguments, Effect
 
-Consent = Literal["no", "yes", "always"]
+
+@dataclass(frozen=True)
+class Refusal:
+    """A person's no, in their own words."""
+
+    reason: str
+
+
+Consent = Literal["no", "yes", "always"] | Refusal
 
 
 @dataclass(frozen=True)
@@ -32,10 +40,12 @@ class AskTheUser:
     ask: Callable[[Call], Consent]
     _always_allowed: set[str] = field(default_factory=set)
 
-    def __call__(self, call: Call) -> bool:
+    def __call__(self, call: Call) -> bool | str:
         if call.has_consent or call.tool in self._always_allowed:
             return True
         consent = self.ask(call)
+        if isinstance(consent, Refusal):
+            return f"The user said: {consent.reason}"
         if consent == "always" and not call.effect:
             self._always_allowed.add(call.tool)
         return consent != "no"

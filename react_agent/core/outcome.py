@@ -4,6 +4,21 @@ from react_agent.core.run import Run, Step
 from react_agent.language.values import read_values
 from react_agent.support.text import clip, fold, mentions, one_line
 
+_UNDONE = {
+    "failed": "failed",
+    "unknown": "may or may not have worked",
+    "not_started": "was not started",
+    "refused": "was refused",
+}
+_ENDINGS = {
+    "done": "done",
+    "failed": "failed",
+    "unknown": "unknown: it began and gave no result, so it may have worked",
+    "not_started": "not started",
+    "refused": "refused, so it was not run",
+    "reused": "reused: it was not sent again, and its recorded result stands",
+}
+
 
 def doubts(run: Run) -> dict[str, list[str]]:
     """Return what the check found in an answer, under each reason that a reader is given."""
@@ -11,12 +26,16 @@ def doubts(run: Run) -> dict[str, list[str]]:
     misplaced = [claim for claim in run.unsupported if _holds(results, claim)]
     absent = [claim for claim in run.unsupported if claim not in misplaced]
     guesses = [step for step in run.steps if step.made_up and run.answer and not run.grounded]
+    undone = undone_writes(run) if run.answer else []
     found = {
         f"not found in any {'record' if run.books else 'result'}": absent,
         "from the record of another book, or another field": misplaced if run.books else [],
         "in a result, but not verified": [] if run.books else misplaced,
         "left out of the answer": run.omitted,
-        "a write failed": [_call_in(step) for step in failed_writes(run) if step.outcome],
+        **{
+            f"a write {words}": [_call_in(step) for step in undone if step.write_result == result]
+            for result, words in _UNDONE.items()
+        },
         "sent with a value that nobody gave": list(map(_call_in, guesses)),
     }
     return {reason: claims for reason, claims in found.items() if claims}
@@ -29,31 +48,34 @@ def _holds(results: str, claim: str) -> bool:
     return bool(has_the_day) or mentions(results, claim)
 
 
-def describe_write(step: Step) -> str:
-    """Say in one line what was sent, and how it ended."""
-    ending = "done" if step.outcome == "ok" else f"failed: {step.error}"
-    if step.outcome in (None, "unavailable"):
-        ending = "it began and gave no result, so it may still finish"
-    return f"{_call_in(step)} → {ending}"
+def write_lines(run: Run) -> list[str]:
+    """Say in a line for each write what was sent, and how it ended."""
+    lines = []
+    for step in (step for step in run.steps if step.write_result):
+        line = f"{_call_in(step)} → {_ENDINGS[str(step.write_result)]}"
+        has_cause = step.tool and step.error and step.write_result in ("failed", "not_started")
+        lines.append(f"{line}: {step.error}" if has_cause else line)
+    return lines
 
 
-def failed_writes(run: Run) -> list[Step]:
-    """Return the writes that failed, and that no later reply tried again with success."""
-    failed = (step for step in run.steps if step.may_write and step.outcome != "ok")
-    return [step for step in failed if not any(_mends(later, step) for later in run.writes)]
+def undone_writes(run: Run) -> list[Step]:
+    """Return the writes that were tried, and that neither worked nor were made good later."""
+    worked = [step for step in run.steps if step.write_result in ("done", "reused")]
+    undone = (step for step in run.steps if step.write_result in _UNDONE)
+    return [step for step in undone if not any(_makes_good(later, step) for later in worked)]
 
 
-def _mends(later: Step, failed: Step) -> bool:
-    is_retry = later.tool_key == failed.tool_key and later.call > failed.call
-    is_same = failed.outcome == "invalid" or _subject(later) == _subject(failed)
-    return is_retry and is_same and later.outcome == "ok"
+def _makes_good(later: Step, undone: Step) -> bool:
+    is_retry = later.tool_key == (undone.refused or undone).tool_key and later.call > undone.call
+    return is_retry and (undone.outcome == "invalid" or _subject(later) == _subject(undone))
 
 
 def _call_in(step: Step) -> str:
-    return clip(one_line(f"{step.tool} {step.input}"), 200)
+    call = step.refused or step
+    return clip(one_line(f"{step.tool or call.tool_key} {call.input}"), 200)
 
 
 def _subject(step: Step) -> str:
     """Return what a call acts on, taken to be its first text. A retry may change the rest."""
-    texts = (value for value in (step.arguments or {}).values() if isinstance(value, str))
-    return fold(next(texts, ""))
+    arguments = (step.refused or step).arguments or {}
+    return fold(next((value for value in arguments.values() if isinstance(value, str)), ""))

@@ -20,6 +20,8 @@ NO_TOOL = "none"  # The choice of calling no tool, in `chances` and in a label.
 
 # `empty`: the tool found nothing. `invalid`: it refused the input. `failed`: it raised.
 Outcome = Literal["ok", "empty", "invalid", "failed", "unavailable"]
+# `unknown`: it began, and gave no result. `reused`: a recorded result stood in for it.
+WriteResult = Literal["done", "failed", "unknown", "not_started", "refused", "reused"]
 ClosingKind = Literal["records", "output"]
 BookMatch = Literal["found", "several", "ambiguous", "not_found"]
 
@@ -92,6 +94,7 @@ class Step:
     held: HeldCall | None = None  # It waits for a value, or for the user's yes.
     refused: HeldCall | None = None  # `approve` or the user did not allow it.
     may_write: bool = False  # It began a call to a tool that may write.
+    write_result: WriteResult | None = None  # How a call to such a tool ended.
     made_up: bool = False  # Its call had a key or a figure that nobody gave.
     answer: str | None = None  # In a stored run, an answer that was sent back.
 
@@ -105,6 +108,10 @@ class Step:
         step = deepcopy(self)
         vars(step)["_is_frozen"] = True
         return step
+
+    @property
+    def may_have_worked(self) -> bool:
+        return self.write_result in ("done", "unknown", "reused")
 
     @property
     def is_format_error(self) -> bool:
@@ -182,6 +189,8 @@ class Run:
     unsupported: list[str] = field(default_factory=list)  # claims that no record holds
     omitted: list[str] = field(default_factory=list)  # books that were found, and given up on
     missing: list[str] = field(default_factory=list)  # with `needs_input`: the arguments to give
+    # With --from-step, the writes of the recording that this run did not come to again.
+    earlier_writes: list[Step] = field(default_factory=list)
     history: list[Turn] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     meta: dict[str, Any] = field(default_factory=dict)  # a batch row's other columns
@@ -201,7 +210,11 @@ class Run:
     @property
     def writes(self) -> list[Step]:
         """The steps whose calls may have changed something, failed ones too."""
-        return [step for step in self.steps if step.may_write and step.outcome != "invalid"]
+        return [s for s in self.steps if s.may_have_worked or s.write_result == "failed"]
+
+    @property
+    def has_written(self) -> bool:
+        return any(step.may_have_worked for step in self.steps)
 
     @property
     def outage_cause(self) -> str | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from react_agent.books.book import Book
-from react_agent.core.run import Outcome, Step
+from react_agent.core.run import Outcome, Step, WriteResult
 from react_agent.schemas.validation import as_meant, faults_in
 from react_agent.schemas.walking import Schema, alternatives, normalised, types_of
 from react_agent.support.errors import UsageError
@@ -33,7 +33,17 @@ class Result:
     message: str | None = None  # A key of the prompt set's messages, with `text` as its detail.
     code: str | None = None  # With this, the observation is {"error": code, "hint": message}.
     books: tuple[Book, ...] = ()
+    was_sent: bool = True  # False if the tool's service cannot have got the call.
     value: Any = field(default=None, compare=False)  # What a Python tool returned, as it was.
+
+    @property
+    def write_result(self) -> WriteResult:
+        """How the call ended, taken as a write."""
+        if self.outcome == "invalid" or not self.was_sent:
+            return "not_started"
+        if self.outcome == "unavailable":
+            return "unknown"
+        return "failed" if self.outcome == "failed" else "done"
 
     @classmethod
     def wrong_arguments(cls, *causes: str) -> Self:

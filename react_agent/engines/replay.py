@@ -40,6 +40,7 @@ class Replay(Session):
         # With another parser, the point is to see how that one reads the same completions.
         self._is_read_again = saved.settings.get("parser", setup.parser) != setup.parser
         self.keep(saved, sum(step.kept for step in saved.steps))
+        self.recorded_writes = list(saved.earlier_writes)
 
     @property
     def ending(self) -> Ending | None:
@@ -59,8 +60,10 @@ class Replay(Session):
         if saved.tool:
             tool = self.setup.tools[saved.tool_key or saved.tool]
             self.accept(step, call := ToolCall(tool, saved.arguments or {}, saved.input or ""))
+            step.write_result = saved.write_result
             return call
         step.error, step.observation = saved.error, saved.observation
+        step.write_result = saved.write_result
         step.held, step.refused, step.answer = saved.held, saved.refused, saved.answer
         if isinstance(reading, Fault) and reading.kind == saved.error:
             step.observation = self.mask(self.setup.correction(reading.kind, reading.detail))

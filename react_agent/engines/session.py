@@ -7,7 +7,7 @@ from typing import Any
 
 from react_agent.core.approval import Call
 from react_agent.core.calls import Fault, FinalAnswer, Reading
-from react_agent.core.outcome import failed_writes
+from react_agent.core.outcome import undone_writes
 from react_agent.core.run import (
     ClosingCall,
     Grounding,
@@ -65,7 +65,7 @@ class Session(Transcript):
         self.model, self.usage = model, Usage()
         self.deadline = Deadline(setup.timeout, cancellation)
         self.closing: list[ClosingCall] = []
-        self.before_write: Callable[[], None] = lambda: None
+        self.note_writes: Callable[[], None] = lambda: None
         self.reply_readings: Sequence[Reading] = ()  # An engine sets this if a reply has several.
         self._on_step = on_step or (lambda step: None)
         self._ending: Ending | None = None
@@ -141,16 +141,34 @@ class Session(Transcript):
     def accept(self, step: Step, call: ToolCall) -> None:
         tool, step.arguments, step.input, _ = self._masked(call)
         step.tool, step.tool_key = self.setup.names[tool.key], tool.key
+        if tool.may_write and not self.setup.first_call:
+            step.write_result = "not_started"
 
     def run_tool(self, step: Step, call: ToolCall) -> Observation:
         self.deadline.check()
-        step.may_write = call.tool.may_write
         if done := self.recorded_write(call):
+            self.recorded_writes.remove(done)
+            step.may_write = True
+        elif call.tool.may_write:
+            done = self.standing_write(step, call)
+        if done:
+            step.write_result = "unknown" if done.write_result == "unknown" else "reused"
             result = Result(self.result_of(done), done.outcome or "unavailable")
             return Observation.of(result.text, result, done.error, done.cut_at)
-        if step.may_write:
-            self.before_write()
+        if call.tool.may_write:
+            self._begin_write(step)
         return self.deadline.run(lambda: self.setup.observe(call, self.evidence))
+
+    def _begin_write(self, step: Step) -> None:
+        """Have the write noted first, so that not even a kill makes us forget it."""
+        step.may_write = True
+        step.write_result = "unknown"
+        try:
+            self.note_writes()
+        except BaseException:
+            step.may_write = False
+            step.write_result = "not_started"
+            raise
 
     def record(self, step: Step) -> None:
         self.steps.append(step)
@@ -160,6 +178,8 @@ class Session(Transcript):
         self.add_observation(step, observation)
         facts = call_hook(self.setup.tools[str(step.tool_key)], "values", self.evidence) or {}
         step.facts = step.facts or [self.mask(str(fact)) for fact in facts.values() if fact]
+        if step.may_write:
+            self.note_writes()
         self._report(step)
 
     def to_run(self, ending: Ending) -> Run:
@@ -184,6 +204,7 @@ class Session(Transcript):
             outage=ending.model_failed or "unavailable" in last_outcomes.values(),
             books=list(self.evidence.books),
             steps=list(self.steps),
+            earlier_writes=[replace(step, prompt="") for step in self.recorded_writes],
             history=self.history,
             model="",
             prompt_set=PromptSetId(self.setup.prompts.ref, self.setup.prompts.sha256),
@@ -199,7 +220,7 @@ class Session(Transcript):
         if len(run.answer or "") > MAX_ANSWER:
             return Grounding(False)
         found = self.setup.check_grounding(run, self.sources)
-        return replace(found, grounded=found.grounded and not failed_writes(run))
+        return replace(found, grounded=found.grounded and not undone_writes(run))
 
     def _ending_with(self, answer: str) -> Ending:
         if held := self.held_calls:
@@ -222,6 +243,8 @@ class Session(Transcript):
         not_run = HeldCall(tool.key, text, values, list(verdict.missing), list(verdict.suppliers))
         step.held = not_run if verdict.kind in (Reason.MISSING_VALUE, Reason.UNASKED) else None
         step.refused = not_run if verdict.kind == Reason.DECLINED else None
+        if step.refused:
+            step.write_result = "refused"
         if verdict.kind == Reason.UNASKED:
             self._ending = Ending(Status.NEEDS_INPUT, step.observation)
         return None

@@ -13,7 +13,7 @@ from react_agent.engines.checks.given import Sources
 from react_agent.models.protocol import Capabilities
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import PromptSet
-from react_agent.support.errors import Unavailable
+from react_agent.support.errors import NotSent, Unavailable
 from react_agent.support.secrets import Secrets
 from react_agent.support.text import clip, encodable, one_line
 from react_agent.support.threads import OutOfTime
@@ -87,7 +87,8 @@ class EngineSetup:
             else:
                 result = self.run_tool(call, evidence)
         except Unavailable as error:
-            result = Result(str(error), "unavailable", "tool_unavailable")
+            was_sent = not isinstance(error, NotSent)
+            result = Result(str(error), "unavailable", "tool_unavailable", was_sent=was_sent)
         except OutOfTime:
             raise
         except (Exception, SystemExit) as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from react_agent.core.calls import canonical, is_same_call
 from react_agent.core.history import unfinished
@@ -31,7 +32,7 @@ class Transcript:
         self.current_call = 0  # The number of the model call whose reply is being read.
         self.variables: Mapping[str, object] = {}  # A PromptTemplate may have more variables.
         self._books = {book.isbn: book for turn in history for book in turn.books}
-        self._recorded_writes: list[Step] = []
+        self.recorded_writes: list[Step] = []  # Each can stand in for the same call, once.
 
     @property
     def model_calls(self) -> int:
@@ -110,12 +111,13 @@ class Transcript:
             replace(step, tool=self.setup.names.get(step.tool_key or "", step.tool), kept=True)
             for step in run.steps[:count]
         ]
-        self._recorded_writes = [step for step in run.steps[count:] if step.may_write]
+        later = (*run.steps[count:], *run.earlier_writes)
+        self.recorded_writes = [step for step in later if step.may_have_worked]
         self._books |= {book.isbn: book for book in (*run.books, *run.wrong_hits)}
 
     def recorded_write(self, call: ToolCall) -> Step | None:
         """Return the step in which the recording that this run continues has made this write."""
-        same = (s for s in self._recorded_writes if is_same_call(call, s.tool_key, s.arguments))
+        same = (s for s in self.recorded_writes if is_same_call(call, s.tool_key, s.arguments))
         return next(same, None) if call.tool.may_write else None
 
     def add_observation(self, step: Step, observation: Observation) -> None:
@@ -124,6 +126,8 @@ class Transcript:
         step.isbns = step.isbns or [book.isbn for book in result.books]
         step.observation, step.outcome = str(observation), result.outcome
         step.error, step.cut_at = observation.error, observation.cut_at
+        if step.write_result == "unknown":  # It has begun, and this is how it ends.
+            step.write_result = result.write_result
 
     def result_of(self, step: Step) -> str:
         is_unknown = step.may_write and step.observation is None
@@ -131,15 +135,7 @@ class Transcript:
 
     def settled_calls(self, tool: ReadyTool) -> dict[str, Step]:
         """Return the tool's calls that are not to run again, by their canonical arguments."""
-        writers = {key for key, other in self.setup.tools.items() if other.may_write}
-        last_write = max((n for n, s in enumerate(self.steps) if s.tool_key in writers), default=0)
-        steps = self.steps[last_write:]  # What came before a write may be out of date, or undone.
-        if tool.may_write:
-            # But a model that meets a setback may start over, and must not write twice.
-            went_well = (s.tool and s.outcome in ("ok", None) and not s.kept for s in self.steps)
-            setbacks = (number for number, is_good in enumerate(went_well, 1) if not is_good)
-            earlier = [s for turn in unfinished(self.history) for s in turn.steps if s.may_write]
-            steps = [*earlier, *self.steps[: max(setbacks, default=0)], *steps]
+        steps = self._standing_writes() if tool.may_write else self._reads_since_the_last_write()
         calls: dict[str, list[Step]] = {}
         for step in (step for step in steps if step.tool_key == tool.key):
             calls.setdefault(canonical(tool, step.arguments or {}), []).append(step)
@@ -150,6 +146,35 @@ class Transcript:
             for key, same in calls.items()
             if not can_poll or (same[1:] and same[-1].observation == same[-2].observation)
         }
+
+    def standing_write(self, step: Step, call: ToolCall) -> Step | None:
+        """Return the same write, if it stands when this step's turn comes.
+
+        A call that was to undo it, earlier in the same reply, may have failed.
+        """
+        standing = (s for s in self._standing_writes(before=step) if s.may_have_worked)
+        return next((s for s in standing if is_same_call(call, s.tool_key, s.arguments)), None)
+
+    def _standing_writes(self, before: Step | None = None) -> list[Step]:
+        """Return the last write that worked, and each later one that is unknown or invalid."""
+        earlier = [step for turn in unfinished(self.history) for step in turn.steps]
+        own = takewhile(lambda step: step is not before, self.steps)
+        # The graph engine judges all the calls of one reply before it runs any.
+        due = {
+            id(s) for s in self.steps if s.tool and s.call == self.current_call and not s.outcome
+        }
+        standing: list[Step] = []
+        for step in (step for step in (*earlier, *own) if step.write_result):
+            if step.write_result in ("done", "reused") or id(step) in due:
+                standing = [step]
+            elif step.write_result == "unknown" or step.outcome == "invalid":
+                standing.append(step)
+        return standing
+
+    def _reads_since_the_last_write(self) -> list[Step]:
+        writers = {key for key, tool in self.setup.tools.items() if tool.may_write}
+        writes = (number for number, step in enumerate(self.steps) if step.tool_key in writers)
+        return self.steps[max(writes, default=0) :]
 
     def streak(self, is_bad: Callable[[Step], bool]) -> int:
         """Count the latest model calls that gave nothing but bad steps."""

@@ -17,6 +17,7 @@ ADDED_TO_PROMPT_SETS = {"books-local@1": {"short_records": True}}
 RENDERER_FLAGS = ("name_lone_argument", "show_every_description")
 
 _NO_WRITES = (None, "search", "book", "find", "math", "dates", "search_memory")
+_WRITE_RESULTS = {"ok": "done", "empty": "done", "failed": "failed", "invalid": "not_started"}
 _COMPARED = "engine search guide parser memory max_steps offline temperature first_call measure"
 
 
@@ -37,7 +38,7 @@ def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def current_run(run: Mapping[str, Any]) -> Mapping[str, Any]:
-    return _with_writes(_with_match(_with_book(with_current_books(run))))
+    return _with_write_results(_with_writes(_with_match(_with_book(with_current_books(run)))))
 
 
 def _with_writes(run: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -51,6 +52,27 @@ def _with_writes(run: Mapping[str, Any]) -> Mapping[str, Any]:
 
     steps = run.get("steps")
     return {**run, "steps": list(map(marked, steps))} if isinstance(steps, list) else run
+
+
+def _with_write_results(stored: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Say how each write of a run or of its earlier turns ended, from its step's outcome."""
+
+    def with_result(step: Any) -> Any:
+        if not isinstance(step, Mapping) or "write_result" in step:
+            return step
+        if step.get("refused"):
+            return {**step, "write_result": "refused"}
+        result = _WRITE_RESULTS.get(str(step.get("outcome")), "unknown")
+        return {**step, "write_result": result} if step.get("may_write") else step
+
+    current = dict(stored)
+    if isinstance(steps := stored.get("steps"), list):
+        current["steps"] = list(map(with_result, steps))
+    if isinstance(turns := stored.get("history"), list):
+        current["history"] = [
+            _with_write_results(t) if isinstance(t, Mapping) else t for t in turns
+        ]
+    return current
 
 
 def _with_book(run: Mapping[str, Any]) -> Mapping[str, Any]:

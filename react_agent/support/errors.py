@@ -30,6 +30,10 @@ class Unavailable(Exception):
     """An outside service could not answer, which is never the same as "not found"."""
 
 
+class NotSent(Unavailable):
+    """A service never got the request, or turned it away, so it can have had no effect."""
+
+
 class ModelFailure(Exception):
     """The model gave no completion."""
 

@@ -1,9 +1,10 @@
 """A user's own Python: functions and LangChain tools, given as they are or named in a file."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass, replace
 from inspect import Parameter
+from itertools import islice
 from typing import Annotated, Any, get_args, get_origin
 
 from react_agent.core.tool import (
@@ -23,6 +24,8 @@ from react_agent.schemas.walking import object_schema
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import one_line, to_json
 from react_agent.toolsets.books.own_lookup import mentions_book, records_result
+
+_MAX_ITEMS = 100_000  # A generator may never end.
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,30 @@ def _from_file(reference: str, renderer: Renderer) -> list[ReadyTool]:
     }
     if not named:
         raise UsageError(f"{reference} defines no public function. Name one: {reference}:NAME.")
+    effects = _stated_effects(vars(code.module).values())
     found = []
     for key, value in named.items():
         for tool in _load(value, renderer):
+            tool = replace(tool, effect=tool.effect or effects.get(id(value)))
             if not isinstance(value, list | tuple):
                 name = tool.key if _is_langchain(getattr(value, "function", value)) else key
                 tool = replace(tool, key=key, name="" if name == key else name)
             found.append(replace(tool, identity=code.sha256, revision=code.revision))
     return found
+
+
+def _stated_effects(values: Iterable[object]) -> dict[int, Effect]:
+    """Return what a file's `Tool`s say of their functions, by the function's id.
+
+    A function is also loaded by itself, and must not lose its effect then.
+    """
+    effects: dict[int, Effect] = {}
+    for value in values:
+        items = list(value.values()) if isinstance(value, dict) else value
+        for item in items if isinstance(items, list | tuple) else [items]:
+            if isinstance(item, Tool) and effects.get(id(item.function)) != "writes":
+                effects[id(item.function)] = item.effect
+    return effects
 
 
 def _is_defined_in(value: Any, module: str) -> bool:
@@ -203,11 +222,26 @@ def as_result(value: object) -> Result:
         from react_agent.support.event_loops import wait_for
 
         value = wait_for(value)
+    if inspect.isasyncgen(value):
+        from react_agent.support.event_loops import wait_for
+
+        value = wait_for(_gathered(value))
+    if inspect.isgenerator(value):  # Its body has not run yet.
+        value = list(islice(value, _MAX_ITEMS))
     if isinstance(value, dict | list) or hasattr(value, "model_dump"):
         from pydantic_core import to_jsonable_python
 
         return Result(to_json(to_jsonable_python(value, fallback=str)), value=value)
     return Result(str(value), value=value)
+
+
+async def _gathered(items: AsyncIterator[object]) -> list[object]:
+    gathered = []
+    async for item in items:
+        gathered.append(item)
+        if len(gathered) == _MAX_ITEMS:
+            break
+    return gathered
 
 
 def _signature(function: Callable[..., object]) -> inspect.Signature | None:

@@ -46,6 +46,6 @@ def test_trying_again_after_ctrl_c_does_not_write_again(world, spawn, write):
     wait_until(lambda: len(world.seen["model"]) == 2)
     child.send_signal(signal.SIGINT)
     _, err = child.communicate("try again\n", timeout=100)
-    assert "May have written: order pen → done" in err
+    assert "Write: order pen → done" in err
     assert "order was run with pen" in prompt_of(world.seen["model"][2].body)
     assert Path("orders").read_text() == "pen"

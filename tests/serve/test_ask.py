@@ -161,7 +161,57 @@ def test_stop_works_in_the_dialog_and_during_an_allowed_write(notes, browser, wo
     browser.click("#confirm-always")
     wait_until(Path("notes.txt").exists)
     browser.click("#stop")
-    browser.wait_for(".note", "may still finish")
+    browser.wait_for(".note", "may have worked")
+
+
+def test_the_page_s_lines_about_writes_agree_with_the_tool_s_log(notes, browser, world, write):
+    def wait_for_writes(*endings):
+        def shown():
+            lines = browser.texts(".run:last-child .note")
+            return tuple(re.findall(r"Write: save_note \S+ → (\w+)", "\n".join(lines)))
+
+        wait_until(lambda: shown() == endings)
+
+    world.model = lambda r: (
+        React.answer("Done.") if "Saved." in prompt_of(r) else React.call("save_note", "milk")
+    )
+    world.next["model"] += [None, Raw(401)]
+    notes("--allow-writes")
+    ask(browser, "Note milk")
+    wait_for_writes("done")
+    browser.click(".run:last-child .step:last-child .go-on")  # This is the retry.
+    browser.wait_for(".answer", "Done.")
+    wait_for_writes("done")
+    browser.click(".run:last-child .step .go-on")
+    wait_for_writes("reused")
+    assert Path("notes.txt").read_text() == "milk"
+
+    write("busy", "")
+    ask(browser, "Note milk again")
+    wait_until(lambda: Path("notes.txt").read_text() == "milkmilk")
+    browser.click("#stop")
+    wait_for_writes("unknown")
+    Path("busy").unlink()
+    browser.click(".run:last-child .step .go-on")
+    wait_until(lambda: len(browser.texts(".run")) == 2 and not browser.texts("#stop:enabled"))
+    wait_for_writes("unknown")
+    assert Path("notes.txt").read_text() == "milkmilk"
+
+
+def test_a_write_is_in_the_history_after_a_kill(start, browser, world, write):
+    world.script(React.call("save_note", "milk"))
+    options = "--tools", write("notes.py", NOTES), "--allow-writes"
+    write("busy", "")
+    child, address = start(*options)
+    browser.get(address)
+    ask(browser, "Note milk")
+    wait_until(Path("notes.txt").exists)
+    child.kill()
+    child.wait()
+    browser.get(start(*options)[1])
+    browser.wait_for("#history li", "Note milk")
+    browser.click("#history .link")
+    browser.wait_for(".note", "may have worked")
 
 
 def test_refusing_every_call_is_not_called_an_error(notes, browser, world):

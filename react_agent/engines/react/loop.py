@@ -173,6 +173,8 @@ def session_after(
             session.accept(step, call or ToolCall(tool, {}, str(action.tool_input)))
             if not isinstance(observation, Observation):
                 observation = Observation.of(str(observation), Result(str(observation)))
+            if tool.may_write:
+                step.write_result = "unknown"
             session.add_observation(step, observation)
         else:  # The executor made this action itself, from a reply that was sent back.
             trial = copy(session)

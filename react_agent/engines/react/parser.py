@@ -16,7 +16,7 @@ from react_agent.support.text import as_text, clip
 MAX_LENGTH = 100_000
 MAX_LINES = 1000
 
-_END_OF_TURN = re.compile(r"<[|｜][\w▁ ]{1,30}[|｜]>|</s>|<end_of_turn>|<eos>")
+_END_OF_TURN = re.compile(r"<[|｜][\w▁ ]{1,30}[|｜]>|</?s>|<end_of_turn>|<eos>")
 _BLOB = re.compile(
     r'^[ ]{0,8}(?:<tool_call>)?(\{)\s{0,20}"(?:action|action_input|thought|tool|name)"',
     re.MULTILINE,
@@ -49,7 +49,7 @@ def parse(
         return Fault("", TRUNCATED)
     truncated = truncated or len(text) > MAX_LENGTH
     text = keywords.plain_line_breaks(text[:MAX_LENGTH]).rstrip()
-    if end := next((m for m in _END_OF_TURN.finditer(text) if m.start()), None):
+    if end := _end_of_turn(text):
         text, truncated = text[: end.start()], False
     if not text.strip():
         return Fault("", TRUNCATED if truncated else "empty")
@@ -219,3 +219,16 @@ class _Reader:
         opens = labels and (echoes_question or not self._text[: labels[0].start].strip(" \n`"))
         start = labels[0].end if opens else 0
         return _FENCE_LINE.sub("", self._text[start:end]).strip()
+
+
+def _end_of_turn(text: str) -> re.Match[str] | None:
+    """Find a model's own end token. A `</s>` that closes an `<s>` is HTML, and is text."""
+    open_tags = 0
+    for token in _END_OF_TURN.finditer(text, 1):
+        if token[0] == "<s>":
+            open_tags += 1
+        elif token[0] == "</s>" and open_tags:
+            open_tags -= 1
+        else:
+            return token
+    return None

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from react_agent.core.outcome import describe_write, doubts
+from react_agent.core.outcome import doubts, write_lines
 from react_agent.core.recording import as_change
 from react_agent.core.run import Reason, Run, Status, Step
 from react_agent.lab.manifest import Manifest, StoredVariant
@@ -165,7 +165,7 @@ def trace_of(run: Run) -> dict[str, Any]:
         "answer": run.answer,
         "errors": list(dict.fromkeys(filter(None, (run.error, run.outage_cause)))),
         "objections": doubts(run),
-        "writes": list(map(describe_write, run.writes)),
+        "writes": write_lines(run),
         "books": [book.to_card() for book in books],
         "descriptions": {tool["key"]: tool.get("description") for tool in own_tools},
     }

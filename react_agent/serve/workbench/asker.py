@@ -33,7 +33,9 @@ class Asker:
 
     def state(self) -> dict[str, Any]:
         live = dict(self._live)
-        stored = {run_id: self._heading_of(run_id) for run_id in self._notebook.run_ids()}
+        # A live run is stored too once it writes, in case the workbench is killed.
+        ended = (run_id for run_id in self._notebook.run_ids() if run_id not in self._live)
+        stored = {run_id: self._heading_of(run_id) for run_id in ended}
         runs = sorted((live | stored).items(), reverse=True)
         replies = {run["follows"]: run_id for run_id, run in runs}
         return {
@@ -112,10 +114,13 @@ class Asker:
                     task.label = f"Running {new.tool}"
                 show()
 
+            def keep(run: Run, next_prompt: str | None = None) -> None:
+                meta = {"edited_from": edited_from, "next_prompt": next_prompt, "follows": follows}
+                self._notebook.add_run(replace(run, meta=meta), run_id)
+
             try:
-                run = make_run(on_step=on_step, cancellation=task.cancellation)
-                meta = {"edited_from": edited_from, "next_prompt": _next_prompt(agent, run)}
-                self._notebook.add_run(replace(run, meta=meta | {"follows": follows}), run_id)
+                run = make_run(on_step=on_step, cancellation=task.cancellation, on_write=keep)
+                keep(run, _next_prompt(agent, run))
                 self._usual_seconds = run.usage.seconds if run.ok else self._usual_seconds
             finally:
                 del self._live[run_id]

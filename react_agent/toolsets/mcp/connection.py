@@ -16,7 +16,7 @@ from mcp_types.methods import validate_server_result
 from pydantic import ValidationError
 
 from react_agent.core.tool import Arguments, Result
-from react_agent.support.errors import Outage, Unavailable, UsageError, root_cause
+from react_agent.support.errors import NotSent, Outage, Unavailable, UsageError, root_cause
 from react_agent.support.event_loops import submit
 from react_agent.support.text import clip, json_or_text, one_line, to_json
 from react_agent.toolsets.mcp.config import ServerConfig
@@ -67,7 +67,10 @@ class Server:
         return self._listed
 
     def call(self, tool: str, seconds: float, arguments: Arguments, retry: bool = True) -> Result:
-        client = self._connected()
+        try:
+            client = self._connected()
+        except Unavailable as error:
+            raise NotSent(str(error)) from None
         try:
             reply = asyncio.wait_for(client.call_tool(tool, arguments), seconds)
             return to_result(submit(reply, "mcp").result())

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from react_agent.core.tool import Arguments, Result
-from react_agent.support.errors import Unavailable
+from react_agent.support.errors import NotSent, Unavailable
 from react_agent.support.text import json_or_text, to_json
 
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "|"}
@@ -164,15 +164,25 @@ class Operation:
         except requests.exceptions.InvalidHeader:
             return Result.wrong_arguments("A header's value must be one line.")
         except requests.RequestException as error:  # Its text holds the URL, which may hold a key.
-            raise Unavailable(f"Its server did not answer ({type(error).__name__}).") from None
+            failure = NotSent if _never_connected(error) else Unavailable
+            raise failure(f"Its server did not answer ({type(error).__name__}).") from None
 
     def _result(self, status: int, text: str) -> Result:
         if status < 300:
             return Result(text or f"HTTP {status}")
-        if status >= 500 or status == 429:
+        if status == 429:
+            raise NotSent(f"HTTP {status}: {text}")
+        if status >= 500:
             raise Unavailable(f"HTTP {status}: {text}")
         hint = f" {self.login_hint}" if status == 401 else ""
         return Result(f"HTTP {status}: {text}{hint}", "failed", "tool_failed")
+
+
+def _never_connected(error: Exception) -> bool:
+    from urllib3.exceptions import ConnectTimeoutError  # A refused connection is one too.
+
+    cause = error.args[0] if error.args else None
+    return isinstance(getattr(cause, "reason", None), ConnectTimeoutError)
 
 
 def _form_fields(values: Iterable[tuple[Parameter, Any]]) -> list[str]:

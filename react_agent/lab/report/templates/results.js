@@ -53,7 +53,7 @@ function outcomeView(trace) {
     trace.answer && element("p", { className: "answer" }, trace.answer),
     Object.entries(trace.objections).map(([reason, claims]) => caveat(`${reason[0].toUpperCase()}${reason.slice(1)}: ${claims.join(", ")}`)),
     trace.errors.map(caveat),
-    trace.writes.map((write) => element("p", { className: "note" }, `May have written: ${write}`)),
+    trace.writes.map((write) => element("p", { className: "note" }, `Write: ${write}`)),
     trace.books.map(bookView),
   ].flat().filter(Boolean);
 }
