@@ -19,6 +19,7 @@ _ROMAN = "I II III IV V VI VII VIII IX X XI XII".split()
 _ROMAN_VOLUME = re.compile(
     r"(?:(?<=[^\x00-\x7f])|(?<=.[ (<〈]))[IVX]{1,4}(?=[)>〉]?(?: ?[:=(]|$| [^\x00-\x7f]))"
 )
+_KANJI_VOLUME = re.compile(r"(?<=.[ (〈])[一二三四五六七八九十]{1,3}(?=[)〉]?(?: ?[:=(]|$))")
 # A shop's tag comes before a title, and a series or a format after it.
 _TAG = re.compile(r"【[^】]*】|^(?:\[[^\]]*\]|《[^》]*》|[★☆■◆●])+")
 _NOTE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")
@@ -81,12 +82,13 @@ def split(title: str) -> Title:
 
 
 def with_arabic_volume(title: str) -> str:
-    """Rewrite a Roman numeral that ends a title, so that 物理学 II and 物理学 2 are one."""
+    """Rewrite a numeral that ends a title, so that 物理学 II, 物理学 二 and 物理学 2 are one."""
 
     def arabic(numeral: re.Match[str]) -> str:
         return str(_ROMAN.index(numeral[0]) + 1) if numeral[0] in _ROMAN else numeral[0]
 
-    return _ROMAN_VOLUME.sub(arabic, narrow(title))
+    text = _ROMAN_VOLUME.sub(arabic, narrow(title))
+    return _KANJI_VOLUME.sub(lambda numeral: str(kanji_value(numeral[0])), text)
 
 
 def without_notes(title: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from react_agent.files.reading import MAX_BYTES
 from react_agent.support.errors import UsageError
-from react_agent.support.text import narrow, printable, to_json
+from react_agent.support.text import encodable, narrow, printable, to_json
 
 Row = list[str]
 
@@ -18,6 +18,7 @@ HEADER_ROWS = 20
 _SEPARATORS = "\t,;|"
 _SEPARATOR_HINT = re.compile(r"sep=(.)\r?\n", re.IGNORECASE)
 _SIGNED_NUMBER = re.compile(r"[-+]?[\d.,]*%?")
+_ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -32,17 +33,27 @@ def workbook_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
     from openpyxl import load_workbook
 
     try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        package = zipfile.ZipFile(io.BytesIO(data))
+        unpacked = sum(part.file_size for part in package.infolist())
         if unpacked > 5 * MAX_BYTES:
             raise ValueError(f"it unpacks to more than {5 * MAX_BYTES // 1_000_000} MB")
+        if "_rels/.rels" in package.namelist() and b"purl.oclc.org" in package.read("_rels/.rels"):
+            raise ValueError("it is Strict Open XML. Save it as an ordinary Excel workbook")
         sheets = {}
         for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
             rows = sheet.iter_rows(values_only=True)
-            sheets[sheet.title] = [list(map(as_cell, row)) for row in rows]
+            sheets[sheet.title] = [list(map(_workbook_cell, row)) for row in rows]
     except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
         raise UsageError(f"{name} is not a readable .xlsx workbook: {error}.") from None
     return sheets
+
+
+def _workbook_cell(value: object) -> str:
+    if isinstance(value, str) and "_x" in value:  # Excel writes a carriage return as _x000D_.
+        text = _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), value)
+        value = encodable(re.sub(r"\r\n?", "\n", text))
+    return as_cell(value)
 
 
 class TextTable:
@@ -109,6 +120,11 @@ def inert(value: object) -> str:
     text = "" if value is None else printable(str(value))
     is_formula = narrow(text[:20]).lstrip().startswith(tuple("=+-@"))
     return f"'{text}" if is_formula and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def unguarded(text: str) -> str:
+    """Take off the apostrophe that `inert` has put before a text."""
+    return text[1:] if text.startswith("'") and inert(text[1:]) == text else text
 
 
 class TypedCell(str):

@@ -4,7 +4,9 @@ import csv
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
+from urllib.parse import unquote
 
+from react_agent.books import isbn as isbns
 from react_agent.books.sheets.layout import (
     SAMPLE_ROWS,
     columns_by_field,
@@ -14,7 +16,7 @@ from react_agent.books.sheets.layout import (
     lists_books,
 )
 from react_agent.sheets import lists
-from react_agent.sheets.sheet import Sheet, read_sheet
+from react_agent.sheets.sheet import Sheet, check_readable, read_sheet
 from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, cell
 
 
@@ -26,6 +28,7 @@ def read_books(
             return _from_markdown(text, name)
         return _from_lines(text, name) if may_be_titles else None
 
+    check_readable(name, (".json", ".jsonl"))
     tests = [partial(lists_books, by_title=by_title) for by_title in (False, True)]
     return read_sheet(data, name, title, encoding, tests, read_list)
 
@@ -34,8 +37,19 @@ def _from_markdown(text: str, name: str) -> list[Row]:
     """Return the items of all the lists and tables, with their titles in one column."""
     records = []
     for record in lists.markdown_records(text, name, "title"):
+        links = unquote(record.pop(lists.LINKS, ""))
         own = columns_by_field(list(record)).get("title")
-        records.append({"title" if n == own else key: record[key] for n, key in enumerate(record)})
+        record = {"title" if n == own else key: record[key] for n, key in enumerate(record)}
+        linked = isbns.find(links)
+        if len(linked) == 1 and not any(is_isbn_heading(key) and record[key] for key in record):
+            record["ISBN"] = linked[0]
+        records.append(record)
+    if any(record.get("ISBN") for record in records):
+        for (
+            record
+        ) in records:  # An item that is an ISBN, or an address with one, joins that column.
+            if not record.get("ISBN") and is_isbn(record.get("title", "")):
+                record["ISBN"] = record["title"]
     return lists.as_rows(records)
 
 
