@@ -172,8 +172,7 @@ def test_a_corrected_isbn_never_keeps_the_old_book_as_found(cli, fields):
     for turn in (0, 1):
         cli("fill", f"{turn}.csv", "--out", f"{turn + 1}.csv")
         corrected, other = rows_of(f"{turn + 1}.csv")
-        expected = ("found", "Dune") if "isbn" in fields else ("mismatch", NEKO["title"])
-        assert (corrected["status"], corrected["title"]) == expected
+        assert (corrected["status"], corrected["title"]) == ("found", "Dune")
         assert other == rows[1]
 
 

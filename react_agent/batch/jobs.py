@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from react_agent.agent.asking import ready_model, record_of, refusal, run_session
+from react_agent.agent.asking import ready_model, refusal, run_session
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import keep_steps_before
 from react_agent.batch.journal import Journal
 from react_agent.core.run import Run, Status, Step
-from react_agent.engines.session import Ending, Session
+from react_agent.engines.session import Session
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest
 from react_agent.support.threads import Cancellation, as_finished
 
-_STOPPED = "It was stopped during or after a call that may write."
+_SHORT_KEY = 10
 
 
 class Job(NamedTuple):
@@ -38,16 +38,24 @@ class Keys:
         return key if self._seen[key] == 1 else f"{key}-{self._seen[key]}"
 
 
+def run_id(key: str) -> str:
+    """Shorten a key for a row's ref. A key that is short already stays as it is."""
+    name, dash, rank = key.partition("-")
+    return name[:_SHORT_KEY] + dash + rank
+
+
 def still_to_run(
     jobs: Sequence[Job],
     journal: Journal,
     agent: LoadedAgent,
     should_retry: Callable[[Run], bool] | None = None,
+    *,
+    at_any_address: bool = False,
 ) -> list[Job]:
     def is_done(job: Job) -> bool:
         if not (entry := journal.entries.get(job.key)):
             return False
-        if entry.address not in (None, agent.address):
+        if entry.address not in (None, agent.address) and not at_any_address:
             if entry.outage:  # The address may have been what was wrong.
                 return is_stuck(journal.read(job.key), agent)
             raise UsageError(
@@ -64,7 +72,7 @@ def still_to_run(
 
 def is_stuck(run: Run, agent: LoadedAgent) -> bool:
     """Tell whether nobody knows if one of the run's writes happened, so that it cannot go on."""
-    return any(step.outcome in (None, "unavailable") for step in _writes(run, agent))
+    return any(step.write_result == "unknown" for step in _writes(run, agent))
 
 
 def run_jobs(
@@ -75,28 +83,21 @@ def run_jobs(
     cancellation: Cancellation | None = None,
 ) -> Iterator[Run]:
     def work(job: Job) -> Run:
-        def note_the_steps() -> None:
-            """Keep the steps so far, so that not even a kill makes us forget a write."""
-            run = record_of(agent, session, Ending(Status.INTERRUPTED, error=_STOPPED))
+        def keep(run: Run) -> None:
             journal.add(replace(run, key=job.key, meta=job.meta, outage=True))
-
-        def on_step(step: Step) -> None:
-            if step.may_write:
-                note_the_steps()
 
         if refused := refusal(agent, job.question):
             return replace(refused, key=job.key, meta=job.meta)
         setup = agent.setup_for(job.tools, reverse=job.reverse)
         model = ready_model(agent, setup, cancellation)
-        session = Session(setup, model, job.question.strip(), (), on_step, cancellation)
-        session.before_write = note_the_steps
+        session = Session(setup, model, job.question.strip(), (), cancellation=cancellation)
         earlier = journal.read(job.key) if job.key in journal.entries else None
         if earlier and (writes := _writes(earlier, agent)):
             # It goes on after the last reply that wrote, and does not begin again.
             steps = (step for step in earlier.steps if step.call <= writes[-1].call)
             done = [step for step in steps if step.observation is not None]
             keep_steps_before(len(done) + 1, replace(earlier, steps=done), session, agent)
-        return replace(run_session(agent, session), key=job.key, meta=job.meta)
+        return replace(run_session(agent, session, on_write=keep), key=job.key, meta=job.meta)
 
     if jobs:
         agent.prepare()
@@ -108,6 +109,7 @@ def run_jobs(
 
 
 def _writes(run: Run, agent: LoadedAgent) -> list[Step]:
-    """Return the run's writes. An older run counts any call to a user's tool as one."""
+    """Return the writes that may have worked. In an older run, any call of a user's is one."""
     reading = {key for key, tool in agent.setup.tools.items() if not tool.may_write}
-    return [step for step in run.writes if step.tool_key not in reading]
+    writes = (step for step in run.writes if step.write_result != "failed")
+    return [step for step in writes if step.tool_key not in reading]

@@ -16,7 +16,7 @@ from react_agent.core import recording
 from react_agent.core.run import FORMAT, PACKED_FORMAT, Run, Status
 from react_agent.files.reading import check_format
 from react_agent.files.writing import create, replacing
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import Outage, UsageError
 from react_agent.support.text import json_or_text, to_json
 
 _OPENING = f'{{"format": {FORMAT}, "question": "'.encode()
@@ -31,6 +31,7 @@ class Entry(NamedTuple):
     outage: bool
     timeout: float
     address: str | None
+    is_in_a_sheet: bool
 
 
 class Journal:
@@ -45,23 +46,30 @@ class Journal:
 
     @property
     def aside_path(self) -> Path:
-        return self.path.with_name(f"{self.path.stem}.removed.jsonl")
+        return aside_of(self.path)
 
     def add(self, run: Run) -> None:
         with self._lock:
             offset = self._file.seek(0, os.SEEK_END)
-            self._file.write(self._line(run))
-            self._file.flush()
+            try:
+                self._write_whole(self._line(run))
+            except OSError as error:
+                self._file.truncate(offset)  # Half a line would tell of a write that never began.
+                cause = f"{self.path} cannot be written: {error.strerror}."
+                raise Outage(f"{cause} Mend that, and the same command resumes.") from None
             self._index(run, offset)
 
     def clear(self) -> None:
         self._file.truncate(0)
         self.entries.clear()
 
-    def finish(self, wanted: Iterable[tuple[str, dict[str, Any], str]]) -> int:
+    def finish(
+        self, wanted: Iterable[tuple[str, dict[str, Any], str]], *, marks_runs: bool = False
+    ) -> int:
         """Leave a line for each (key, meta, address), in order. The rest are moved aside.
 
         A run that does not say where its model was is from now on taken to be of that address.
+        With `marks_runs`, each is marked as having been written into a sheet.
         """
         unwanted = dict.fromkeys(self.entries)
         with replacing(self.path) as ordered:
@@ -69,7 +77,8 @@ class Journal:
                 del unwanted[key]
                 run = self.read(key)
                 settings = run.settings | {"address": run.settings.get("address", address)}
-                ordered.write(self._line(replace(run, meta=meta, settings=settings)))
+                run = replace(run, meta=meta, settings=settings)
+                ordered.write(self._line(in_a_sheet(run) if marks_runs else run))
             if unwanted:
                 create(self.aside_path, self.path)
                 with self.aside_path.open("ab") as aside:
@@ -83,6 +92,11 @@ class Journal:
             line = self._file.readline()
         return Run.from_dict(recording.unpacked(json.loads(line), self.path))
 
+    def _write_whole(self, line: bytes) -> None:
+        """Write past the file's buffer, which would keep what failed and try it again later."""
+        while line:
+            line = line[os.write(self._file.fileno(), line) :]
+
     def _line(self, run: Run) -> bytes:
         data = run.to_dict()
         data = recording.packed(data, self.path) if self._shares_texts else data
@@ -92,7 +106,9 @@ class Journal:
         fingerprint = sys.intern(run.settings.get("fingerprint", "")) or None
         timeout = run.settings["timeout"]
         address = sys.intern(run.settings.get("address", "")) or None
-        entry = Entry(offset, fingerprint, run.status, run.outage, timeout, address)
+        entry = Entry(
+            offset, fingerprint, run.status, run.outage, timeout, address, is_in_a_sheet(run)
+        )
         self.entries[str(run.key)] = entry
 
     def _load(self) -> None:
@@ -101,7 +117,7 @@ class Journal:
             if run := _own_run(line, self.path):
                 self._index(run, offset)
                 if not line.endswith(b"\n"):
-                    self._file.write(b"\n")
+                    self._write_whole(b"\n")
             elif _is_torn(line, alone=not self.entries):
                 self._file.truncate(offset)
             elif line.strip() and not self._is_ours:
@@ -109,6 +125,19 @@ class Journal:
                     f"{self.path} exists and was not written by this command. Choose another --out."
                 )
             offset += len(line)
+
+
+def aside_of(journal: Path) -> Path:
+    """Return where the runs of removed rows go."""
+    return journal.with_name(f"{journal.stem}.removed.jsonl")
+
+
+def in_a_sheet(run: Run) -> Run:
+    return replace(run, settings=run.settings | {"in_a_sheet": True})
+
+
+def is_in_a_sheet(run: Run) -> bool:
+    return bool(run.settings.get("in_a_sheet"))
 
 
 @contextmanager

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from react_agent.files.reading import read_bytes
 from react_agent.schemas.references import MAX_NESTING
 from react_agent.sheets import lists
-from react_agent.sheets.results import Block
+from react_agent.sheets.block import Block
 from react_agent.sheets.sheet import column_named, read_sheet
-from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, as_cell, cell
+from react_agent.sheets.tables import HEADER_ROWS, Row, TextTable, as_cell, cell, unguarded
 from react_agent.support.errors import UsageError, warn
 from react_agent.support.text import clip, fold, nesting, to_json
 
@@ -24,7 +24,7 @@ class Question(NamedTuple):
 
 
 def read_questions(path: Path) -> list[Question]:
-    return list(QuestionFile(path).questions(Block({})).values())
+    return list(QuestionFile(path).questions(Block()).values())
 
 
 class QuestionFile:
@@ -81,7 +81,7 @@ class QuestionFile:
             if at != self.column and (heading or cell(row, at)):
                 name = heading if heading and heading not in meta else f"column {at + 1}"
                 meta[name] = cell(row, at)
-        return Question(re.sub("^'(?=[-=+@])", "", cell(row, self.column)), meta)
+        return Question(unguarded(cell(row, self.column)), meta)
 
     def _top(self, rows: list[Row]) -> list[int]:
         return list(islice((index for index, row in enumerate(rows) if any(row)), HEADER_ROWS))
@@ -93,7 +93,7 @@ class QuestionFile:
         """Return the rows of a file that is no table, or that has only one column."""
         suffix, name = self.path.suffix.lower(), str(self.path)
         if suffix in (".md", ".markdown"):
-            return lists.as_rows(lists.markdown_records(text, name, "question"))
+            return lists.as_rows(lists.markdown_records(text, name, "question", as_typed=True))
         text = re.sub(r"(?m)^```\w*[ \t\r]*$", "", text)  # A file may be pasted from a chat.
         if suffix in (".jsonl", ".json", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
             self._entries = _from_json(text, self.path, self._headings)

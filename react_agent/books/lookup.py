@@ -54,9 +54,9 @@ class Gathered:
     def lacks(self, fields: Collection[str]) -> list[str]:
         return [name for name in fields if not getattr(self.book, name, None)]
 
-    def gap_in(self, fields: Collection[str]) -> str:
-        """Say which fields are lacking only because a source was out, if any are."""
-        lacking = ", ".join(sorted(self.lacks(fields)))
+    def gap_in(self, fields: Collection[str], book: Book) -> str:
+        """Say which fields a record lacks only because a source was out, if any are."""
+        lacking = ", ".join(sorted(name for name in fields if not getattr(book, name)))
         return f"No {lacking} yet. {self.failures[0]}" if lacking and self.failures else ""
 
     def add(self, book: Book, fields: Collection[str]) -> None:
@@ -68,6 +68,10 @@ class Gathered:
                 people = tuple(person for person in people if person.name not in translators)
                 gaps["people"] = (*people, *(Person(name, "translator") for name in translators))
             self.book = replace(self.book, **gaps, also_from=(*self.book.also_from, book.source))
+
+
+def is_about_a_gap(message: str) -> bool:
+    return message.startswith("No ") and " yet. " in message
 
 
 class BookSources:
@@ -191,10 +195,10 @@ class BookSources:
 def lookup(
     isbns: Iterable[str | int] | str | int,
     *,
-    fields: str | Sequence[str] = (),
     sources: Sequence[str] | None = None,
     offline: bool = False,
     env_file: str | Path | None = None,
+    fields: str | Sequence[str] = (),
 ) -> list[Lookup]:
     """Look up ISBNs with no model: one result for each, in order. A bad one says why.
 

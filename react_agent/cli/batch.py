@@ -12,18 +12,18 @@ from react_agent.agent.loaded import LoadedAgent
 from react_agent.batch import table
 from react_agent.batch.jobs import is_stuck
 from react_agent.batch.journal import read_runs
+from react_agent.batch.plan import Batch, is_table
 from react_agent.batch.questions import QuestionFile
-from react_agent.batch.running import Batch, run_batch
+from react_agent.batch.running import Outcome, run_batch
 from react_agent.books.book import FIELDS, read_fields
 from react_agent.cli import agent_options, flags
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import tally
 from react_agent.core.outcome import doubts
-from react_agent.core.run import Run
 from react_agent.older_releases.journals import move_runs_out_of
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar, say
-from react_agent.toolsets.books.cells import sheet_cells
+from react_agent.toolsets.books.cells import BookCells
 
 _BOOK_COLUMNS = ("source", "match", "message")
 
@@ -39,7 +39,7 @@ def batch(
     concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 4,
     fresh: flags.Fresh = False,
     retry: Annotated[
-        bool, Option("--retry", help="Ask again where the book or the typed result is lacking.")
+        bool, Option("--retry", help="Ask again where the answer, book or typed result is lacking.")
     ] = False,
     fields: flags.Fields = None,
     column: Annotated[
@@ -53,7 +53,7 @@ def batch(
 
     The same command resumes, and a result sheet can be the next input.
     """
-    if (names := read_fields(fields)) and not table.is_table(out):
+    if (names := read_fields(fields)) and not is_table(out):
         raise UsageError(
             "--fields adds columns, so --out must end in .csv or .xlsx. "
             "In JSON Lines, each run has the whole record as `book`."
@@ -68,59 +68,48 @@ def batch(
         )
     typed = table.output_columns(agent.setup.output_type, taken=[*names, *_BOOK_COLUMNS])
     found = table.find_answers(source, (*FIELDS, *_BOOK_COLUMNS, *typed))
-    job = Batch(
-        source.questions(found), file, out, concurrency, fresh, _falls_short if retry else None
-    )
+    job = Batch(source.questions(found), file, out, concurrency, fresh=fresh, retry=retry)
     answers = None
-    if table.is_table(out):
+    if is_table(out):
         move_runs_out_of(out, job.runs_path)
-        further = [*typed, *names]
-        if names:
-            further.append("source")
-        if gives_books:
-            further += ["match", "message"]
-        answers = table.AnswerSheet(source, found, further, out)
-        names = [name for name in answers.block.places if name in FIELDS and name not in typed]
-    environment = agent.toolbox.environment
-    environment.fields = names
+        names += [name for name in found.places if name in FIELDS and name not in (*names, *typed)]
+        environment = agent.toolbox.environment
+        environment.fields = names
+        books = BookCells(names, environment.book_sources, has_match=gives_books)
+        answers = table.AnswerSheet(source, found, out, typed=typed, books=books)
     agent_options.announce_model(agent)
     try:
         with redirect_stdout(sys.stderr), progress_bar("Asking") as progress:
-            reused = run_batch(job, agent, progress)
+            outcome = run_batch(job, agent, answers, progress)
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept; the same command resumes.")
         raise
-    books = list(sheet_cells(read_runs(job.runs_path), names, environment.book_sources))
-    if answers:
-        rows = zip(job.questions, read_runs(job.runs_path), books, strict=True)
-        answers.write(
-            (index, book | table.output_cells(run, typed) | table.answer_cells(run))
-            for index, run, book in rows
-        )
-    is_complete = _report(job, agent, reused)
-    if gives_books:
-        say(f"Books: {tally(Counter(str(book['match']) for book in books))}.")
-    raise Exit(0 if is_complete else 1)
+    raise Exit(0 if _report(job, agent, answers, outcome) else 1)
 
 
-def _falls_short(run: Run) -> bool:
-    lacks_its_output = "output_schema" in run.settings and run.output is None
-    return lacks_its_output or run.match in ("ambiguous", "not_found")
-
-
-def _report(job: Batch, agent: LoadedAgent, reused: int) -> bool:
+def _report(
+    job: Batch, agent: LoadedAgent, sheet: table.AnswerSheet | None, outcome: Outcome
+) -> bool:
     """Say how the runs ended, and return whether every one was answered."""
-    statuses, outages = Counter[str](), list[str]()
+    statuses = Counter[str]()
+    matches = Counter[str]()
+    outages = [str(run.outage_cause or run.error) for run in outcome.failed_retries]
     stuck = doubted = writes = untyped = 0
     for run in read_runs(job.runs_path):
         statuses[run.status] += 1
+        matches.update([run.match] if run.match else [])
         doubted, writes = doubted + bool(doubts(run)), writes + len(run.writes)
         untyped += run.status == "answered" and bool(run.error)
         if is_stuck(run, agent):
             stuck += 1
         elif run.outage:
             outages.append(str(run.outage_cause))
-    say(f"{statuses.total()} runs in {job.out}: {tally(statuses)}; {reused} reused.")
+    if sheet:  # A row may have been settled, or may have come without its run.
+        statuses = sheet.statuses
+        matches = sheet.matches
+    say(f"{statuses.total()} runs in {job.out}: {tally(statuses)}; {outcome.reused} reused.")
+    if matches:
+        say(f"Books: {tally(matches)}.")
     if outages:
         say(f"{len(outages)} had an outage; the same command tries them again.", "yellow")
         say(f"The first: {outages[0]}", "yellow")
@@ -133,7 +122,7 @@ def _report(job: Batch, agent: LoadedAgent, reused: int) -> bool:
     if untyped:
         say(f"{untyped} have no typed result. Add --retry to ask again.", "yellow")
     if writes:
-        say(f"The runs hold {writes} calls that may have written, marked `may_write`.")
+        say(f"The runs hold {writes} calls that may have written, each with its `write_result`.")
     if doubted:
         say(f"{doubted} of the answers are not grounded. Check those.", "yellow")
     return statuses.keys() == {"answered"} and not (outages or stuck or untyped)

@@ -33,6 +33,10 @@ def fill(
     into_empty: Annotated[
         bool, Option("--into-empty", help="Fill the empty cells of your own columns.")
     ] = False,
+    retry: Annotated[
+        bool, Option("--retry", help="Look up again each row that is not `found`.")
+    ] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Look up every row again.")] = False,
     format: Annotated[
         str | None, Option(metavar="bibtex|csl|ris", help="Give citations, and no sheet.")
     ] = None,
@@ -54,7 +58,16 @@ def fill(
     named = {name: text for name, text in given.items() if text}
     table = read_books(read_bytes(file), str(file), sheet, encoding, may_be_titles=not named)
     book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
-    filler = Filler(book_sources, file, table, read_fields(fields), named, into_empty)
+    filler = Filler(
+        book_sources,
+        file,
+        table,
+        read_fields(fields),
+        named,
+        into_empty=into_empty,
+        retry=retry,
+        fresh=fresh,
+    )
     output = Output(out, MARK, file) if out and format else None
     if out and not format:
         filler.open_output(out)
@@ -73,10 +86,11 @@ def fill(
 
 
 def _cite(filler: Filler, format: str, output: Output | None, progress: Progress) -> Counter[str]:
-    rows = list(filler.look_up(progress, skip_found=False))
+    rows = filler.look_up_all(progress)
     found = []
-    for row, status, message, book, _ in rows:
-        if status == "found":
+    for task, status, message, book in rows:
+        row = task.row
+        if status == "found" and book:
             found.append(Lookup(row.title or row.isbn, "found", book, None))
         else:
             say(f"Row {row.index + 1}, {row.title or row.isbn}: {status}. {message}", "yellow")

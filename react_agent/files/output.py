@@ -64,7 +64,7 @@ class Output:
         return self.path.exists() and self.path.stat().st_size > 0 and _hash(self.path) != safe
 
     @contextmanager
-    def open(self, *, keep: bool | None = None, remember: object = None) -> Iterator[IO[bytes]]:
+    def open(self, *, keep: bool | None = None) -> Iterator[IO[bytes]]:
         """Write the file whole. A caller that has read it may say whether to `keep` the old one."""
         try:
             with replacing(self.path, self._source) as file:
@@ -77,7 +77,7 @@ class Output:
         except PermissionError:
             raise UsageError(self._in_use) from None
         # What was carried over is nowhere else, so that file is never taken for ours alone.
-        entry = {"sha256": None if self._carried_over else written, "marks": remember}
+        entry = {"sha256": None if self._carried_over else written}
         with suppress(OSError):  # With no data folder, the file is later taken for changed.
             write_json(_entry_of(self.path), entry, PRIVATE)
 
@@ -112,9 +112,9 @@ class Output:
         raise UsageError(self._in_use)
 
 
-def remembered(path: Path) -> list[str]:
-    """Return what the last writer of this file asked to have remembered."""
-    return list(_last_write(path).get("marks") or ())
+def was_written_here(path: Path) -> bool:
+    """Tell whether we have written a file of this name, with this data folder."""
+    return bool(_last_write(path))
 
 
 def _entry_of(path: Path) -> Path:

@@ -2,9 +2,10 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 from typing import IO
 
 from react_agent.files.reading import decode
@@ -14,12 +15,18 @@ from react_agent.sheets.tables import (
     csv_line,
     inert,
     is_workbook,
+    unguarded,
     with_cells,
     workbook_sheets,
 )
 from react_agent.sheets.workbook import Cells, Worksheet, write_workbook
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import fold
+
+_OTHER_FORMATS = (
+    ".bib .bibtex .ris .enw .nbib .mrc .marc .opf .rdf .xml .html .htm .yaml .yml .toml .tex .rtf "
+    ".pdf .doc .docx .odt .ods .numbers .pages .epub .zip .xlsb .sqlite .db"
+).split()
 
 Tests = Sequence[Callable[[list[Row]], object]]
 
@@ -50,6 +57,7 @@ class Sheet:
             rows = (row for row, _ in rows.as_written()) if isinstance(rows, TextTable) else rows
             filled = (with_cells(row, cells.get(index, {})) for index, row in enumerate(rows))
             if as_xlsx:
+                filled = (list(map(_as_typed, row)) for row in filled)
                 write_workbook(file, filled)
             else:
                 file.write("".join(["\ufeff", *map(csv_line, filled)]).encode())
@@ -68,6 +76,7 @@ def read_sheet(
     With no `title`, a workbook's sheet is the one that passes the first test that any passes.
     `read_list` returns the rows of a text that is a list, or None for a table.
     """
+    check_readable(name, _OTHER_FORMATS)
     if is_workbook(data, name):
         sheets = workbook_sheets(data, name)
         title = _named(sheets, title) if title else _chosen(sheets, name, tests)
@@ -76,6 +85,15 @@ def read_sheet(
         raise UsageError(f"{name} is not a workbook, so it has no sheets. Drop --sheet.")
     text = decode(data, name, encoding)
     return Sheet(data, read_list(text) or TextTable(text, name))
+
+
+def check_readable(name: str, refused_suffixes: Collection[str]) -> None:
+    """Refuse a format by its name, since each of its lines would pass for an item of a list."""
+    if (suffix := PurePath(name).suffix.lower()) in refused_suffixes:
+        raise UsageError(
+            f"{name} is a {suffix} file, which is not read. Save it as CSV, xlsx, Markdown or a "
+            "plain list."
+        )
 
 
 def column_named(column: str, header: Row, body: Sequence[Row]) -> int:
@@ -110,6 +128,11 @@ def _chosen(sheets: Mapping[str, list[Row]], name: str, tests: Tests) -> str:
     if not sheets:
         raise UsageError(f"{name} has no sheet.")
     return next(iter(sheets))
+
+
+def _as_typed(value: object) -> object:
+    """Return a CSV's value for a workbook, where text needs no guard against being a formula."""
+    return unguarded(value) if isinstance(value, str) else value
 
 
 def _write_as_it_was(file: IO[bytes], table: TextTable, cells: Cells) -> None:

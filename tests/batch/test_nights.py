@@ -166,7 +166,7 @@ def test_five_nights_of_fill(cli, world, kind):
     assert cells(sheet, "借り手", "メモ") == [("佐藤", ""), ("", "確認済み")]
     world.books["ndl"][LATE["isbn"]] = LATE
     Path("home/catalogue.sqlite3").unlink()
-    night("--fields", "year")
+    night("--fields", "year", "--retry")
     assert cells(sheet, "status", "year", "message") == [
         ("found", "1990", ""),
         ("found", "2004", ""),
@@ -185,6 +185,9 @@ def test_a_note_in_one_of_our_columns_is_kept(cli, kind, command, row):
     save(f"new.{kind}", [row])
     cli(command, f"new.{kind}", "--out", sheet := f"books.{kind}")
     save(sheet, [read(sheet)[0] | {"message": "司書に確認"}])
+    cli(command, sheet, "--out", sheet)
+    assert read(sheet)[0]["message"] == "司書に確認"
+    save(sheet, [read(sheet)[0] | dict.fromkeys(row, "誰")])
     assert f"books.kept.{kind}" in cli(command, sheet, "--out", sheet).err
     assert read(f"books.kept.{kind}")[0]["message"] == "司書に確認"
 

@@ -79,8 +79,9 @@ def test_batch_completes_a_record_from_the_other_sources(cli, world, write):
 
 def test_a_wrong_hit_is_no_book_and_still_replays(world, cli):
     world.script(React.call("book", DUNE["isbn"]), React.answer("I could not find it."))
+    world.closing = lambda request: "none"
     run = Agent().ask('Who wrote "Hyperion"?')
-    assert (run.book, run.books, run.steps[0].isbns) == (None, [], [DUNE["isbn"]])
+    assert (run.book, run.match, run.steps[0].isbns) == (None, "ambiguous", [DUNE["isbn"]])
     assert Agent().replay(run) == run
     assert "No tool was run" in cli("ask", "Who?").err
 
@@ -100,7 +101,7 @@ def test_the_find_tool_lists_an_author_s_books(world, prompt):
     run = Agent(tools="find", prompt=prompt).ask("What did Camus write?")
     assert "find: Lists books" in run.steps[0].prompt
     assert "NDL Search" in run.steps[0].observation
-    assert (run.match, run.books[0].isbn, run.grounded) == ("several", PESTE["isbn"], True)
+    assert (run.match, run.books[0].isbn, run.grounded) == ("found", PESTE["isbn"], True)
 
 
 @pytest.mark.parametrize("separator", [",", " ; "])

@@ -43,7 +43,7 @@ def test_every_row_and_cell_stays_and_gets_a_status(fill, world, tmp_path):
     )
     before = list(csv.reader(io.StringIO(SHELF), delimiter=";"))
     assert [row[: len(old)] for row, old in zip(rows, before, strict=True)] == before
-    assert rows[1][5:] == ["status", "isbn", "publisher", "source", "message"]
+    assert rows[1][5:] == ["status", "isbn", "publisher", "source", "message", "ref"]
     assert [row[5] for row in rows[2:] if row] == [
         *("found", "mismatch", "found", "ambiguous", "not_found", "invalid", "not_found")
     ]

@@ -152,7 +152,7 @@ def test_its_own_output_is_corrected_and_filled_again(fill, world):
         "新潮社",
         "私家版",
     ]
-    assert again[2]["pages"] == "999"
+    assert again[2]["pages"] == "218"  # It is another book now.
     assert again[2]["isbn"] == PESTE["isbn"]
 
 
@@ -168,8 +168,8 @@ def test_added_columns_are_visible_and_inside_the_table(cli):
     cli("fill", "in.xlsx", "--out", "out.xlsx", "--fields", "isbn", "--into-empty")
     filled = load_workbook("out.xlsx").active
     assert [cell.value for cell in filled[2]][1:4] == ["夏目漱石", "=1+1", "found"]
-    assert filled.tables["Books"].ref == filled.tables["Books"].autoFilter.ref == "A1:G2"
-    assert filled.tables["Books"].column_names == [cell.value for cell in filled[1]][:7]
+    assert filled.tables["Books"].ref == filled.tables["Books"].autoFilter.ref == "A1:H2"
+    assert filled.tables["Books"].column_names == [cell.value for cell in filled[1]][:8]
     assert filled["E1"].value == "isbn (2)"
     assert not filled.column_dimensions["D"].hidden
 

@@ -14,6 +14,7 @@ from react_agent.books.people import is_credited
 from react_agent.books.query import SEVERAL_VOLUMES
 from react_agent.books.resolver import Fit, Match, is_title_of, resolve, volume_in
 from react_agent.language.dates import find_dates
+from react_agent.sheets.ref import digest_of_inputs
 from react_agent.support.text import has_japanese, narrow
 
 _COMPANY_WORDS = re.compile(
@@ -23,8 +24,11 @@ _COMPANY_WORDS = re.compile(
 _TOTAL = re.compile(
     r"(?i)\W*(?:(?:総?合|小|総)? *計|(?:sub|grand )?totals?)(?:[\W\d冊件点円]|books)*"
 )
+# A number too large for a volume, before the name of a series, is the book's number in that.
+_NUMBER_IN_A_SERIES = re.compile(r" [1-9]\d{2,3}(?= ?\([^()]+\)$)")
 _NOBODY = re.compile(r"(?i)\W*(?:不明|不詳|なし|unknown|anonymous|various|n/?a)?\W*")
 
+ROW_FIELDS = ("title", "author", "publisher", "year", "volume", "edition", "kind")
 _LISTED_CANDIDATES = 5
 _COMPARED_EDITIONS = 20
 
@@ -45,6 +49,17 @@ class BookRow:
 
     def __post_init__(self) -> None:
         self.author = "" if _NOBODY.fullmatch(self.author) else self.author
+
+    @property
+    def digest(self) -> str:
+        """A digest of the cells, which stays the same when a spreadsheet saves them again."""
+        is_plain = len(self.isbn) == 13 and self.isbn.isdecimal()
+        isbn = self.isbn if is_plain or not self.isbn else isbns.checked(self.isbn)
+        # Excel saves 2006-05 as May-06.
+        numbers = re.findall(r"\d+", self.year)
+        year = max(reversed(numbers), key=len)[-2:] if numbers else self.year
+        others = self.title, self.author, self.publisher, self.volume, self.edition, self.kind
+        return digest_of_inputs([isbn if isinstance(isbn, str) else self.isbn, year, *others])
 
     @property
     def has_isbn(self) -> bool:
@@ -92,7 +107,8 @@ class BookRow:
 
     def disagreement(self, book: Book) -> str | None:
         """Say why the book of the row's ISBN is not the row's book, if it is not."""
-        if self.title and not is_title_of(self.full_title, book):
+        spellings = {self.full_title, _NUMBER_IN_A_SERIES.sub("", narrow(self.full_title))}
+        if self.title and not any(is_title_of(title, book) for title in spellings):
             return "its title is another"
         if self.author and is_credited(self.author, book) is False:
             return f"it is by {', '.join(book.authors)}"

@@ -24,9 +24,9 @@ def records_result(value: object) -> Result | None:
     if value is None or value == [] or value == ():
         return Result(outcome="empty", message="search_empty", value=value)
     given = value if isinstance(value, list | tuple) else [value]
-    if not all(isinstance(each, Book) for each in given):
+    books = tuple(_checked(each) for each in given if isinstance(each, Book))
+    if len(books) < len(given):
         return None
-    books = tuple(map(_checked, given))
     shown = [full_record(book, len(books)) for book in books]
     text = to_json(shown if given is value else shown[0], compact=True)
     return Result(text, books=books, value=value)
