@@ -138,7 +138,7 @@ def test_a_dry_run_shows_differences_and_calls_nothing(experiment, world, tmp_pa
         (f"{ONE_VARIANT}[[variant]]\nname = 'a'", "two variants"),
         (f"{ONE_VARIANT}[[variant]]\nname = 'b'\nsearch = 'google'", "GOOGLE_API_KEY"),
         (f"ablate = 'boook'\n{ONE_VARIANT}", "Did you mean 'book'"),
-        (ONE_VARIANT.replace("questions.jsonl", "spec.toml"), 'needs an "expect"'),
+        (ONE_VARIANT.replace("questions.jsonl", "spec.toml"), "is a .toml file"),
     ],
 )
 def test_a_wrong_spec_fails_before_any_model_call(experiment, world, spec, cause):

@@ -70,7 +70,7 @@ def test_a_run_s_measures(world):
     run = Agent().ask("猫")
     found = score(run, ["夏目漱石"])
     names = ("first_input_valid", "format_errors", "steps", "tokens")
-    assert (found.right, *map(found.measures.get, names)) == (True, False, 1, 3, 330)
+    assert (found.right, *map(found.measures.get, names)) == (True, False, 1, 3, 440)
     assert score(run, ["夏目漱石", "岩波書店"]).measures["wrong_yet_grounded"]
     assert not score(run, ["NOT_FOUND"]).right
 
