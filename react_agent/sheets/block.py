@@ -7,6 +7,7 @@ from itertools import count, islice
 
 from react_agent.sheets.ref import REF, Column, Kind, Ref, code_of, name_of, read_columns
 from react_agent.sheets.tables import HEADER_ROWS, Row, cell
+from react_agent.support.text import narrow
 
 _NUMBERED = re.compile(r"(?P<name>.*?)(?: \((?P<number>\d+)\))?", re.DOTALL)
 
@@ -83,7 +84,10 @@ class Block:
 
     def values(self, row: Row) -> dict[str, str]:
         width = len(row)
-        return {name: row[at] if at < width else "" for name, at in self.places.items()}
+        values = {name: row[at] if at < width else "" for name, at in self.places.items()}
+        if status := values.get("status"):
+            values["status"] = narrow(status).lower()
+        return values
 
     def blanked(self, row: Row) -> Row:
         """Return the row with the user's own cells alone, each in its place."""

@@ -78,6 +78,14 @@ def test_a_column_of_the_user_s_own_is_kept_whatever_its_name(begin, command):
 
 
 @both_commands
+def test_a_status_in_capitals_is_the_same_status(begin, world, command):
+    again = begin(command, "ペスト")
+    change(0, status=read("s.csv")[0]["status"].upper())
+    assert again("--retry").status == 0
+    assert not world.seen
+
+
+@both_commands
 def test_columns_may_be_moved(begin, world, command):
     again = begin(command, "ペスト", "Dune")
     rows = [dict(reversed(row.items())) for row in read("s.csv")]

@@ -176,7 +176,7 @@ class Filler:
         return next(known, listed[0])
 
     def _old_status(self, task: Task) -> str:
-        return cell(task.cells, self.block.places["status"])
+        return self.block.values(task.cells)["status"]
 
     def _look_up(self, tasks: Sequence[Task], progress: Progress) -> Iterator[FilledRow]:
         by_title = [t.row for t in tasks if t.row.title and not (t.row.has_isbn or t.is_settled)]
