@@ -1,6 +1,7 @@
 """The entry point: the subcommands, and how errors become exit statuses."""
 
 import atexit
+import gc
 import io
 import logging
 import os
@@ -101,6 +102,7 @@ def _before_any_command(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # A long sheet is a million objects, and none of them is garbage.
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())  # libraries' logs may hold keys
     for stream in (sys.stdin, sys.stdout, sys.stderr):

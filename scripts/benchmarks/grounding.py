@@ -34,7 +34,7 @@ def judged(question, answer, books, steps=(), about=None):
     """`about` is the reply to the closing request. By default it is the books that are named."""
     books = list(books)
     named = (book.isbn for book in books if _is_named(book, question))
-    closing = [ClosingCall("records", "", about or ", ".join(named))]
+    closing = [ClosingCall("records", "", about or ", ".join(named) or "none")]
     run = replace(_BLANK, question=question, answer=answer, books=books, steps=list(steps))
     run = add_subject(replace(run, closing=closing))
     return check_grounding(run, Sources.of(question, [], steps))

@@ -48,7 +48,7 @@ def main() -> None:
             tokens = sum(len(pack.ids) for batch in batches for pack in batch)
             print(f"Round {number}: {len(batches)} steps, {tokens:,} tokens", flush=True)
             checkpoint = adapter.with_suffix(".pt")
-            train(network, batches, plan.rate, checkpoint)
+            train(network, batches, plan.rate, checkpoint, plan.kept)
             draft = adapter.with_suffix(".draft")
             network.save_adapter(draft)
             draft.replace(adapter)

@@ -28,6 +28,7 @@ class Round:
     seed: int
     rate: float
     worlds: dict[str, int]
+    kept: float = 1  # The share of its change to the adapter that stays.
 
 
 def draw_batches(plan: Round, model: LlamaModel, folder: Path = FOLDER) -> list[Batch]:
@@ -57,9 +58,12 @@ def _batch(worlds: list[World], model: LlamaModel, rng: random.Random) -> Batch:
     return batch
 
 
-def train(network: Network, batches: list[Batch], rate: float, checkpoint: Path) -> None:
+def train(
+    network: Network, batches: list[Batch], rate: float, checkpoint: Path, kept: float = 1
+) -> None:
     """Learn each batch once. A run that was stopped goes on from its checkpoint."""
     parameters = list(network.adapter.values())
+    before = [parameter.detach().clone() for parameter in parameters]
     optimizer = torch.optim.AdamW(parameters, rate, betas=(0.9, 0.98), weight_decay=0)
     work = digest([rate, [pack.ids.tolist() for batch in batches for pack in batch]])
     done = _resume(checkpoint, work, network, optimizer)
@@ -77,6 +81,8 @@ def train(network: Network, batches: list[Batch], rate: float, checkpoint: Path)
             draft = checkpoint.with_suffix(".draft")
             torch.save(state | {"work": work, "done": step}, draft)
             draft.replace(checkpoint)
+    for parameter, start in zip(parameters, before, strict=True):
+        parameter.data.lerp_(start, 1 - kept)
 
 
 def _resume(checkpoint: Path, work: str, network: Network, optimizer: torch.optim.Optimizer) -> int:

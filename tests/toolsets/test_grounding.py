@@ -230,7 +230,6 @@ KOKORO = Book(
             False,
         ),
         ("こころと坊っちゃんの著者は？", "どちらも夏目漱石です。", False),
-        ("How many books did you find?", "There are 2.", True),
     ],
 )
 def test_short_answers(question, answer, grounded):
@@ -264,3 +263,8 @@ def test_an_answer_that_gives_up_on_a_book_that_was_found_gets_a_warning():
         "", "", tool="search", observation="No results.", tool_key="search", outcome="empty"
     )
     assert judged("Who wrote Dune?", "I found nothing.", BOOKS[1:], [miss]).omitted == ["Dune"]
+
+
+def test_the_chosen_records_may_be_counted():
+    both = ", ".join(book.isbn for book in BOOKS)
+    assert judged("How many books did you find?", "There are 2.", BOOKS, about=both).grounded

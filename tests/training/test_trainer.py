@@ -81,6 +81,15 @@ def test_gradients_in_8_bits_point_the_same_way(network):
     assert torch.cosine_similarity(exact, gradient(), dim=0) > 0.99
 
 
+def test_a_round_can_keep_half_of_its_change(new_network, tmp_path):
+    start, whole, half = new_network(), new_network(), new_network()
+    rounds.train(whole, [[pack(DIALOGUES)]] * 2, 0.01, tmp_path / "whole.pt")
+    rounds.train(half, [[pack(DIALOGUES)]] * 2, 0.01, tmp_path / "half.pt", kept=0.5)
+    for name, tensor in half.adapter.items():
+        assert not torch.equal(whole.adapter[name], start.adapter[name])
+        assert torch.allclose(tensor, (start.adapter[name] + whole.adapter[name]) / 2, atol=1e-6)
+
+
 def test_a_stopped_round_resumes_to_the_same_adapter(new_network, tmp_path, monkeypatch):
     batches = [[pack([DIALOGUES[step % 3]])] for step in range(9)]
     unbroken = new_network()
