@@ -19,7 +19,6 @@ class Block:
     places: Mapping[str, int] = field(default_factory=dict)
     numbers: Mapping[str, int] = field(default_factory=dict)  # As in the heading "price (2)".
     new: range = range(0)
-    has_refs: bool = False  # It was found by them.
 
     @classmethod
     def from_refs(cls, rows: Iterable[Row], kind: Kind) -> "Block | None":
@@ -40,7 +39,7 @@ class Block:
         numbers = {
             name: columns[code_of(name)].number for name in places if code_of(name) in columns
         }
-        return cls(places, numbers, has_refs=True)
+        return cls(places, numbers)
 
     @classmethod
     def from_headings(
@@ -64,7 +63,7 @@ class Block:
         for name in lacking:
             numbers[name] = next(n for n in count(1) if _heading(name, n) not in taken)
         places = {**self.places, **dict(zip(lacking, new, strict=True))}
-        return Block(places, numbers, new, self.has_refs)
+        return Block(places, numbers, new)
 
     def new_headings(self) -> dict[int, object]:
         new = ((name, place) for name, place in self.places.items() if place in self.new)
