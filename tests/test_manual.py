@@ -98,10 +98,10 @@ def test_links_lead_somewhere(page):
 
 def test_the_web_service_streams_and_stops_when_its_client_leaves(world, write):
     (code,) = (
-        code for _, name, code, _ in blocks(ROOT / "docs/scripts.md") if name == "service.py"
+        code for _, name, code, _ in blocks(ROOT / "docs/back-end.md") if name == "stream.py"
     )
     listener = socket.create_server(("127.0.0.1", 0))
-    app = runpy.run_path(write("service.py", code))["app"]
+    app = runpy.run_path(write("stream.py", code))["app"]
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
     serving = threading.Thread(target=server.run, args=([listener],), daemon=True)
     serving.start()

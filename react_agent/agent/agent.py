@@ -1,24 +1,24 @@
 """The Python interface: options as keywords, questions in, Runs out."""
 
-from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
-from concurrent.futures import Future
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable
 from dataclasses import replace
 from functools import partial, wraps
 from pathlib import Path
-from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Self
 
-from react_agent.agent import asking, replaying
+from react_agent.agent import asking, in_langgraph, replaying
+from react_agent.agent.asking import Caller
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, Options
 from react_agent.agent.replaying import recorded_options
+from react_agent.agent.streaming import stream
 from react_agent.core.history import History
 from react_agent.core.recording import load_run
 from react_agent.core.run import Run, Step
 from react_agent.engines.session import OnStep
 from react_agent.support.errors import UsageError, check_known, unknown
 from react_agent.support.event_loops import call_back, in_thread
-from react_agent.support.threads import Cancellation, as_finished, start
+from react_agent.support.threads import Cancellation, as_finished
 
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable, RunnableConfig
@@ -65,6 +65,7 @@ class Agent(Options):
         *,
         history: History = (),
         on_step: Callable[[Step], object] | None = None,
+        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
         output_type: Any = None,
@@ -72,11 +73,17 @@ class Agent(Options):
         """Answer a question. `history` holds earlier Runs, pairs of texts or role/content dicts.
 
         `on_step` is called on this thread when the model has written a step, and again when the
-        step's tool has run. `config` is LangChain's, with callbacks and tags. With `output_type`,
-        which may be any type that pydantic validates, the Run's `output` is a value of that type.
+        step's tool has run. `context` reaches the tools, and never the model. `config` is
+        LangChain's. With `output_type`, the Run's `output` is a validated value of that type.
         """
-        arguments = question, history, _calling(on_step), config, timeout
-        return asking.ask(self._loaded, *arguments, output_type=output_type)
+        caller = Caller(
+            context=context,
+            config=config,
+            timeout=timeout,
+            output_type=output_type,
+            on_step=_calling(on_step),
+        )
+        return self._ask(question, history, caller)
 
     async def aask(
         self,
@@ -84,44 +91,98 @@ class Agent(Options):
         *,
         history: History = (),
         on_step: Callable[[Step], object] | None = None,
+        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
         output_type: Any = None,
     ) -> Run:
         """Answer as `ask` does, with async tools and handlers on this loop. Cancelling stops it."""
         stop = Cancellation()
-        arguments = question, history, _calling(on_step), config, timeout, stop
-        ask = partial(asking.ask, self._loaded, *arguments, output_type=output_type)
-        return await in_thread(ask, stop)
+        caller = Caller(
+            context=context,
+            config=config,
+            timeout=timeout,
+            output_type=output_type,
+            on_step=_calling(on_step),
+            cancellation=stop,
+        )
+        return await in_thread(partial(self._ask, question, history, caller), stop)
+
+    def resume(
+        self,
+        run: Run,
+        verdict: bool | str,
+        *,
+        on_step: Callable[[Step], object] | None = None,
+        context: Any = None,
+        config: "RunnableConfig | None" = None,
+        timeout: float | None = None,
+        output_type: Any = None,
+    ) -> Run:
+        """Go on with a run that `needs_approval`. True runs its `pending` call.
+
+        False refuses the call, and so does a text, which the model gets as the reason.
+        """
+        caller = Caller(
+            context=context,
+            config=config,
+            timeout=timeout,
+            output_type=output_type,
+            on_step=_calling(on_step),
+        )
+        return asking.resume(self._loaded, run, verdict, caller)
+
+    async def aresume(
+        self,
+        run: Run,
+        verdict: bool | str,
+        *,
+        on_step: Callable[[Step], object] | None = None,
+        context: Any = None,
+        config: "RunnableConfig | None" = None,
+        timeout: float | None = None,
+        output_type: Any = None,
+    ) -> Run:
+        """Go on as `resume` does, with async tools and handlers on this loop."""
+        stop = Cancellation()
+        caller = Caller(
+            context=context,
+            config=config,
+            timeout=timeout,
+            output_type=output_type,
+            on_step=_calling(on_step),
+            cancellation=stop,
+        )
+        return await in_thread(partial(asking.resume, self._loaded, run, verdict, caller), stop)
 
     def stream(
         self,
         question: str,
         *,
         history: History = (),
+        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
         output_type: Any = None,
     ) -> Generator[Step | Run, None, None]:
         """Yield each step when it is finished, and then the Run. Leaving the loop stops the run."""
-        keywords = {"config": config, "timeout": timeout, "output_type": output_type}
-        ask = partial(asking.ask, self._loaded, question, history, **keywords)
-        return stream(ask, Cancellation())
+        caller = Caller(context=context, config=config, timeout=timeout, output_type=output_type)
+        return stream(partial(self._ask, question, history), caller, Cancellation())
 
     async def astream(
         self,
         question: str,
         *,
         history: History = (),
+        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
         output_type: Any = None,
     ) -> AsyncGenerator[Step | Run, None]:
         """Yield what `stream` does, with async tools and handlers on this loop."""
         stop = Cancellation()
-        keywords = {"config": config, "timeout": timeout, "output_type": output_type}
-        ask = partial(asking.ask, self._loaded, question, history, **keywords)
-        items = stream(ask, stop)
+        caller = Caller(context=context, config=config, timeout=timeout, output_type=output_type)
+        items = stream(partial(self._ask, question, history), caller, stop)
         try:
             while item := await in_thread(lambda: next(items, None), stop):
                 yield item
@@ -129,7 +190,12 @@ class Agent(Options):
             stop.cancel()
 
     def ask_many(
-        self, questions: Iterable[str], *, concurrency: int = 4, output_type: Any = None
+        self,
+        questions: Iterable[str],
+        *,
+        concurrency: int = 4,
+        context: Any = None,
+        output_type: Any = None,
     ) -> list[Run]:
         """Return a Run for each question, in order. One that fails does not stop the rest.
 
@@ -137,14 +203,15 @@ class Agent(Options):
         """
         if isinstance(questions, str):
             raise UsageError("ask_many takes a list of questions. For one, use ask.")
-        agent, stop, runs = self._loaded, Cancellation(), dict[int, Run]()
+        agent = self._loaded
+        stop = Cancellation()
+        caller = Caller(context=context, output_type=output_type, cancellation=stop)
+        runs: dict[int, Run] = {}
 
         def ask(job: tuple[int, str]) -> None:
             number, question = job
             refused = asking.refusal(agent, question)
-            runs[number] = refused or asking.ask(
-                agent, question, cancellation=stop, output_type=output_type
-            )
+            runs[number] = refused or asking.ask(agent, question, (), caller)
 
         try:
             list(as_finished(ask, enumerate(questions), agent.concurrency(concurrency)))
@@ -155,27 +222,19 @@ class Agent(Options):
             stop.cancel()
         return [run for _, run in sorted(runs.items())]
 
-    def as_runnable(self) -> "Runnable[str | Mapping[str, Any], Run]":
-        """Return a Runnable from a question, or from {"input": question}, to its Run."""
-        from langchain_core.runnables import RunnableLambda
+    def as_runnable(self) -> "Runnable[Any, Any]":
+        """Return a Runnable from a question or messages to a Run. It is a graph's node too."""
+        from react_agent.agent.runnable import as_runnable
 
-        def arguments(given: str | Mapping[str, Any]) -> dict[str, Any]:
-            fields = given if isinstance(given, Mapping) else {"input": given}
-            return {"question": fields.get("input", ""), "history": fields.get("history", ())}
-
-        def ask(given: str | Mapping[str, Any], config: "RunnableConfig") -> Run:
-            return self.ask(**arguments(given), config=config)
-
-        async def aask(given: str | Mapping[str, Any], config: "RunnableConfig") -> Run:
-            return await self.aask(**arguments(given), config=config)
-
-        return RunnableLambda(ask, aask, name="Agent")
+        return as_runnable(self.ask, self.aask)
 
     def first_prompt(self, question: str, *, history: History = ()) -> str:
         """Return exactly what the model would get first. This needs no key and no network."""
         return asking.first_prompt(self._loaded, question, history=history)
 
-    def replay(self, recording: Run | str | Path, *, from_step: int | None = None) -> Run:
+    def replay(
+        self, recording: Run | str | Path, *, from_step: int | None = None, context: Any = None
+    ) -> Run:
         """Repeat a saved run with no model or network. Raises ReplayMismatch if a prompt differs.
 
         With `from_step`, counted from 1, keep the steps before it and go on live. An option that
@@ -186,8 +245,13 @@ class Agent(Options):
         given = {name: value for name, value in options if value is not None}
         agent = LoadedAgent(recorded_options(given, saved), like=self._loaded)
         if from_step is None:
-            return replaying.replay(agent, saved)
-        return replaying.continue_from(agent, saved, from_step)
+            return replaying.replay(agent, saved, Caller())
+        return replaying.continue_from(agent, saved, from_step, Caller(context=context))
+
+    def _ask(self, question: str, history: History, caller: Caller) -> Run:
+        if callable(self.approve) and in_langgraph.is_in_a_node():
+            return in_langgraph.ask(self._loaded, question, history, caller)
+        return asking.ask(self._loaded, question, history, caller)
 
     def _build(self, options: Options) -> None:
         agent = LoadedAgent(options, like=vars(self).get("_loaded"))
@@ -197,32 +261,3 @@ class Agent(Options):
 
 def _calling(on_step: Callable[[Step], object] | None) -> OnStep | None:
     return partial(call_back, on_step) if on_step else None
-
-
-def stream(ask: Callable[..., Run], stop: Cancellation) -> Generator[Step | Run, None, None]:
-    """Yield each step, and then the Run. The run waits for its reader, and stops if that leaves."""
-    queue: SimpleQueue[tuple[Step, Future[None]] | None] = SimpleQueue()
-    written: list[Step] = []
-    sent = 0
-
-    def on_step(step: Step) -> None:
-        nonlocal sent
-        if not any(step is other for other in written):
-            written.append(step)
-        while sent < len(written) and (written[sent].outcome or not written[sent].tool):
-            read: Future[None] = Future()
-            queue.put((written[sent].frozen(), read))
-            sent += 1
-            stop.wait_for(read)
-
-    running = start(lambda: ask(on_step=on_step, cancellation=stop))
-    running.add_done_callback(lambda _: queue.put(None))
-    try:
-        for step, read in iter(queue.get, None):
-            yield step
-            read.set_result(None)
-        run = running.result()
-        yield from (step.frozen() for step in run.steps[sent:])  # Their tools gave no result.
-        yield run
-    finally:
-        stop.cancel()

@@ -1,19 +1,23 @@
 """Taking a question through an engine, and making its Run."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from react_agent.agent.closing import close
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, checked_question
+from react_agent.core.approval import LATER
 from react_agent.core.history import History, read_history
-from react_agent.core.output import from_python_type
+from react_agent.core.output import from_json_schema, from_python_type
 from react_agent.core.run import Run, Status
 from react_agent.engines.choosing import load_engine, next_request
-from react_agent.engines.session import Ending, OnStep, Session
+from react_agent.engines.ending import Ending
+from react_agent.engines.resumed import Resumed
+from react_agent.engines.session import OnStep, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import Transcript
+from react_agent.models.hosted.refusals import Adjustment
 from react_agent.models.protocol import Model
 from react_agent.support.checking import checked
 from react_agent.support.errors import ModelFailure, UsageError
@@ -34,31 +38,64 @@ class Interrupted(KeyboardInterrupt):
         self.run = run
 
 
-def ask(
-    agent: LoadedAgent,
-    question: str,
-    history: History = (),
-    on_step: OnStep | None = None,
-    config: Any = None,
-    timeout: float | None = None,
-    cancellation: Cancellation | None = None,
-    *,
-    output_type: Any = None,
-    on_answer: OnAnswer | None = None,
-    on_write: OnWrite | None = None,
-) -> Run:
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """What the program that asks brings to one question."""
+
+    context: Any = None
+    config: Any = None  # LangChain's
+    timeout: float | None = None
+    output_type: Any = None
+    approves_later: bool = False  # The run stops where it would call `approve`.
+    on_step: OnStep | None = None
+    on_answer: OnAnswer | None = None
+    on_write: OnWrite | None = None
+    cancellation: Cancellation | None = None
+
+
+def ask(agent: LoadedAgent, question: str, history: History, caller: Caller) -> Run:
     """Open a session for one question, and run it."""
-    if timeout is not None:
-        checked(timeout, DECLARED["timeout"].kind, "timeout: ")
     agent.refresh_tools()
-    agent.env_vars.check_no_key_in(question := checked_question(question))
-    turns, instructions = read_history(history, agent.setup.mask)
-    setup = replace(agent.with_instructions(instructions), timeout=timeout or agent.setup.timeout)
-    if output_type is not None:
-        setup = replace(setup, output_type=from_python_type(output_type))
-    model = ready_model(agent, setup, cancellation)
-    session = Session(setup, model, question, turns, on_step, cancellation)
-    return run_session(agent, session, config, on_answer, on_write)
+    question = checked_question(question)
+    agent.env_vars.check_no_key_in(question)
+    turns, instructions = read_history(history, agent.setup.mask, question)
+    setup = setup_for(agent, caller, instructions)
+    model = ready_model(agent, setup, caller.cancellation)
+    session = Session(setup, model, question, turns, caller.on_step, caller.cancellation)
+    return run_session(agent, session, caller)
+
+
+def resume(agent: LoadedAgent, saved: Run, verdict: bool | str, caller: Caller) -> Run:
+    """Go on with a run that waits for approval."""
+    if not isinstance(saved, Run):
+        raise UsageError("resume takes a Run. Read a stored one with Run.from_dict.")
+    if not isinstance(verdict, bool | str):
+        raise UsageError("The verdict must be True, False, or the reason for a refusal.")
+    agent.refresh_tools()
+    setup = setup_for(agent, caller)
+    # The stored instructions hold those of the history's system turns too.
+    setup = replace(setup, instructions=saved.settings.get("instructions", ""))
+    if not setup.output_type and (schema := saved.settings.get("output_schema")):
+        setup = replace(setup, output_type=from_json_schema(schema))
+    model = ready_model(agent, setup, caller.cancellation)
+    session = Resumed(
+        setup, model, saved.question, saved.history, caller.on_step, caller.cancellation
+    )
+    session.take_over(saved, verdict)
+    return run_session(agent, session, caller)
+
+
+def setup_for(agent: LoadedAgent, caller: Caller, instructions: Sequence[str] = ()) -> EngineSetup:
+    """Return the agent's setup, with what this caller changes in it."""
+    setup = agent.with_instructions(instructions)
+    if caller.timeout is not None:
+        checked(caller.timeout, DECLARED["timeout"].kind, "timeout: ")
+        setup = replace(setup, timeout=caller.timeout)
+    if caller.output_type is not None:
+        setup = replace(setup, output_type=from_python_type(caller.output_type))
+    if caller.approves_later:
+        setup = replace(setup, approve=LATER)
+    return setup
 
 
 def refusal(agent: LoadedAgent, question: str) -> Run | None:
@@ -76,7 +113,7 @@ def first_prompt(
 ) -> str:
     """Return what the model would get first, with no model loaded."""
     agent.env_vars.check_no_key_in(question := checked_question(question))
-    turns, instructions = read_history(history, agent.setup.mask)
+    turns, instructions = read_history(history, agent.setup.mask, question)
     if not setup:
         agent.check_prompt_keys()
         setup = agent.with_instructions(instructions)
@@ -103,26 +140,22 @@ def ready_model(
     return model
 
 
-def run_session(
-    agent: LoadedAgent,
-    session: Session,
-    config: Any = None,
-    on_answer: OnAnswer | None = None,
-    on_write: OnWrite | None = None,
-) -> Run:
+def run_session(agent: LoadedAgent, session: Session, caller: Caller) -> Run:
     """Run the engine to its end, and then send the closing requests."""
-    from react_agent.engines.adapters import config_on_callers_loop
+    from react_agent.engines.adapters import config_on_callers_loop, passing_on_configurable
 
-    if on_write:
+    session.context = caller.context
+    if on_write := caller.on_write:
         stopped = Ending(Status.INTERRUPTED, error=_STOPPED)
         session.note_writes = lambda: on_write(record_of(agent, session, stopped))
-    config = config_on_callers_loop(config)
+    config = config_on_callers_loop(caller.config)
     ending = Ending(Status.INTERRUPTED, error="Interrupted.")
     try:
-        ending = _run_engine(session, config)
-        if ending.answer and on_answer:
-            on_answer(ending.answer)
-        ending = close(session, ending, config)
+        with passing_on_configurable(config):
+            ending = _run_engine(session, config)
+            if ending.answer and caller.on_answer:
+                caller.on_answer(ending.answer)
+            ending = close(session, ending, config)
     except KeyboardInterrupt:
         session.deadline.cancellation.cancel()
         raise Interrupted(record_of(agent, session, ending)) from None
@@ -149,4 +182,8 @@ def record_of(agent: LoadedAgent, session: Session, ending: Ending) -> Run:
     if agent.adapter:
         origin["adapter"] = agent.adapter
     settings = agent.recorded_settings(session.setup) | origin
+    if session.adjustments:
+        settings["adjustments"] = sorted(map(str, session.adjustments))
+    if Adjustment.NO_TEMPERATURE in session.adjustments:
+        settings.pop("temperature", None)
     return replace(session.to_run(ending), model=agent.model_name, settings=settings)

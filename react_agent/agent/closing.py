@@ -5,7 +5,8 @@ from typing import Any
 from react_agent.core.run import Status
 from react_agent.engines.closing.asking import ask_closing, with_output
 from react_agent.engines.closing.prompt import closing_request, typed_result_message
-from react_agent.engines.session import Ending, Session
+from react_agent.engines.ending import Ending
+from react_agent.engines.session import Session
 from react_agent.engines.transcript import Transcript
 from react_agent.toolsets.books.subject import which_records_question
 

@@ -1,6 +1,7 @@
 """The agent and its tools as LangChain objects, for programs that use LangChain themselves."""
 
 from dataclasses import replace
+from string import Formatter
 from typing import Any
 
 from langchain_classic.agents import AgentExecutor
@@ -10,10 +11,12 @@ from react_agent.agent.asking import ready_model
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, Options, Trait, options_that
 from react_agent.agent.toolbox import tools_alone
+from react_agent.core.approval import LATER
 from react_agent.engines.adapters import text_tools
 from react_agent.engines.react.loop import build_executor
 from react_agent.models.protocol import ModelOption
 from react_agent.prompting.langchain_template import extra_variables
+from react_agent.prompting.listing import Listing
 from react_agent.support.errors import UsageError, check_known
 from react_agent.toolsets.registry import ToolsOption
 
@@ -37,9 +40,24 @@ def create_executor(
     check_known("keyword", sorted(ours), [*AgentExecutor.model_fields, *known])
     agent = LoadedAgent(Options(model, tools=tools, prompt=prompt, **ours))
     agent.check_option_keys()
+    if agent.options.approve == LATER:
+        raise UsageError('approve="later" needs a Run to resume. Use Agent, or give a function.')
     # With no deadline, the model and the tools run on the caller's thread.
     setup = replace(agent.setup, timeout=None, max_steps=_NO_STEP_LIMIT, raises_tool_errors=True)
+    if not agent.setup.prompts.format_template:
+        setup = replace(setup, listings=list(map(_with_single_braces, setup.listings)))
     return build_executor(setup, ready_model(agent, setup), extra_variables(prompt), **keywords)
+
+
+def _with_single_braces(listing: Listing) -> Listing:
+    """Read a description as `initialize_agent` did: as part of a template, with `{{` for `{`."""
+    try:
+        parts = list(Formatter().parse(listing.description))
+    except ValueError:
+        return listing
+    if listing.tool.built_in or any(field is not None for _, field, _, _ in parts):
+        return listing  # LangChain would have refused it, so it was not written for a template.
+    return listing._replace(description="".join(text for text, *_ in parts))
 
 
 def langchain_tools(tools: ToolsOption = None, **options: Any) -> list[BaseTool]:

@@ -167,7 +167,7 @@ class LoadedAgent:
             if key.removeprefix(tool_of(key, self.setup.names)).count("/") > 1 and not shows_fields:
                 raise UsageError(
                     f"{self.setup.prompts.ref} does not show the model a nested field such as "
-                    f"{key}. Use a newer prompt set, such as tools@3."
+                    f"{key}. Use a newer prompt set, such as tools@4."
                 )
         if self.options.tool_order != "reversed":
             check_known("tool in tool_order:", self.options.tool_order or (), known)

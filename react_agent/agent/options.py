@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from msgspec import Meta
 
-from react_agent.core.approval import Approve
+from react_agent.core.approval import LATER, ApproveOption
 from react_agent.models.protocol import ModelOption
 from react_agent.support.checking import checked
 from react_agent.support.errors import UsageError, unknown
@@ -153,7 +153,7 @@ class Options:
         "A JSON Schema. The answer also comes in that form.",
     )
     output_type: Any = _option(None, None, NOT_RECORDED | OBJECT | NEEDS_SESSION)
-    approve: Approve | None = _option(None, None, NOT_RECORDED | OBJECT)  # No file can hold it.
+    approve: ApproveOption | None = _option(None, None, NOT_RECORDED | OBJECT)
 
     @property
     def offers_every_operation(self) -> bool:
@@ -172,9 +172,9 @@ class Options:
         checked(self.instructions, DECLARED["instructions"].kind | None, "instructions: ")
         if self.output_type is not None and self.output_schema is not None:
             raise UsageError("Give either output_type or output_schema.")
-        if self.approve is not None and not callable(self.approve):
+        if self.approve not in (None, LATER) and not callable(self.approve):
             raise UsageError(
-                "approve must be a function that takes a call, and returns True to run it."
+                'approve must be "later", or a function that returns True to run a call.'
             )
 
 

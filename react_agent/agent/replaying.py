@@ -4,50 +4,39 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from react_agent.agent.asking import OnAnswer, OnWrite, ready_model, run_session
+from react_agent.agent.asking import Caller, ready_model, run_session
 from react_agent.agent.closing import closing_prompts
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import REPLAYED, Options, checked_question, options_that
 from react_agent.core.run import Run
 from react_agent.engines.choosing import next_request
 from react_agent.engines.replay import Replay
-from react_agent.engines.session import OnStep, Session
+from react_agent.engines.session import Session
 from react_agent.engines.transcript import Transcript
 from react_agent.models.loading import capabilities_of
 from react_agent.models.messages import Reply
 from react_agent.older_releases.defaults import saved_defaults
 from react_agent.support.errors import UsageError
-from react_agent.support.threads import Cancellation
 from react_agent.toolsets.registry import from_recording
 
 
-def replay(
-    agent: LoadedAgent,
-    saved: Run,
-    question: str | None = None,
-    on_step: OnStep | None = None,
-    on_answer: OnAnswer | None = None,
-) -> Run:
-    session = Replay(agent.setup, saved, checked_question(question or saved.question), on_step)
-    kept = {name: getattr(saved, name) for name in ("model", "usage", "settings", "meta")}
-    return replace(run_session(agent, session, on_answer=on_answer), **kept)
+def replay(agent: LoadedAgent, saved: Run, caller: Caller, question: str | None = None) -> Run:
+    question = checked_question(question or saved.question)
+    session = Replay(agent.setup, saved, question, caller.on_step)
+    origin = ("id", "started_at", "model", "usage", "settings", "meta")
+    kept = {name: getattr(saved, name) for name in origin}
+    return replace(run_session(agent, session, caller), **kept)
 
 
-def continue_from(
-    agent: LoadedAgent,
-    saved: Run,
-    step: int,
-    on_step: OnStep | None = None,
-    cancellation: Cancellation | None = None,
-    on_answer: OnAnswer | None = None,
-    on_write: OnWrite | None = None,
-) -> Run:
+def continue_from(agent: LoadedAgent, saved: Run, step: int, caller: Caller) -> Run:
     """Keep the steps before `step`, which counts from 1, and go on with the model."""
     _check_step(agent, saved, step)
-    model = ready_model(agent, agent.setup, cancellation)
-    session = Session(agent.setup, model, saved.question, saved.history, on_step, cancellation)
+    model = ready_model(agent, agent.setup, caller.cancellation)
+    session = Session(
+        agent.setup, model, saved.question, saved.history, caller.on_step, caller.cancellation
+    )
     keep_steps_before(step, saved, session, agent)
-    return run_session(agent, session, on_answer=on_answer, on_write=on_write)
+    return run_session(agent, session, caller)
 
 
 def prompt_at(agent: LoadedAgent, saved: Run, step: int) -> str:

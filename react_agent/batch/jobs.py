@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from react_agent.agent.asking import ready_model, refusal, run_session
+from react_agent.agent.asking import Caller, ready_model, refusal, run_session
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import keep_steps_before
 from react_agent.batch.journal import Journal
@@ -97,7 +97,8 @@ def run_jobs(
             steps = (step for step in earlier.steps if step.call <= writes[-1].call)
             done = [step for step in steps if step.observation is not None]
             keep_steps_before(len(done) + 1, replace(earlier, steps=done), session, agent)
-        return replace(run_session(agent, session, on_write=keep), key=job.key, meta=job.meta)
+        run = run_session(agent, session, Caller(on_write=keep))
+        return replace(run, key=job.key, meta=job.meta)
 
     if jobs:
         agent.prepare()

@@ -1,6 +1,5 @@
 """Answering a file of questions."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from react_agent.agent.loaded import LoadedAgent
@@ -12,6 +11,7 @@ from react_agent.batch.plan import Batch, Plan
 from react_agent.batch.table import AnswerSheet
 from react_agent.batch.unfinished import Unfinished
 from react_agent.core.run import Run
+from react_agent.core.usage import Usage
 from react_agent.older_releases.answer_sheets import adopt_older_rows
 from react_agent.support.errors import warn
 from react_agent.support.progress import Progress
@@ -20,6 +20,7 @@ from react_agent.support.progress import Progress
 class Outcome(NamedTuple):
     reused: int
     failed_retries: list[Run]  # Their rows keep the old results.
+    usage: Usage  # That of the runs which were made now.
 
 
 def run_batch(
@@ -41,7 +42,7 @@ def run_batch(
                 unfinished.begin()
         else:
             plan = plan_by_journal(batch, journal, agent)
-        failed_retries = list(_run(plan, journal, concurrency, progress))
+        outcome = _run(plan, journal, concurrency, progress)
         jobs = {index: job for index, job in plan.jobs.items() if job.key in journal.entries}
         if sheet:
             sheet.write({index: job.key for index, job in jobs.items()}, journal)
@@ -51,18 +52,22 @@ def run_batch(
             warn(f"{removed} runs of removed rows were moved to {journal.aside_path}.")
         if unfinished:
             unfinished.end()
-    return Outcome(len(plan.jobs) - len(plan.waiting), failed_retries)
+    return outcome
 
 
-def _run(plan: Plan, journal: Journal, concurrency: int, progress: Progress) -> Iterator[Run]:
-    """Run the waiting jobs. Yield each retry that failed, after putting its old run back."""
+def _run(plan: Plan, journal: Journal, concurrency: int, progress: Progress) -> Outcome:
+    """Run the waiting jobs. A retry that fails has its old run put back."""
+    failed_retries = []
+    usage = Usage()
     old_runs = {key: journal.read(key) for key in plan.retried & journal.entries.keys()}
     jobs = list({job.key: job for job in plan.waiting}.values())  # A row may have been copied.
     for done, run in enumerate(run_jobs(jobs, journal, plan.agent, concurrency), 1):
         progress(done, len(jobs))
+        usage += run.usage
         if run.key in plan.retried and (run.outage or not run.answer) and not run.writes:
             if run.key in old_runs:
                 journal.add(old_runs[run.key])
             else:
                 del journal.entries[run.key]
-            yield run
+            failed_retries.append(run)
+    return Outcome(len(plan.jobs) - len(plan.waiting), failed_retries, usage)

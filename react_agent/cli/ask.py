@@ -38,17 +38,16 @@ def ask(
     on_answer = answer_printer() if shows_answer else None
     try:
         with redirect_stdout(sys.stderr):  # A user's own tool may print.
+            caller = asking.Caller(on_step=on_step, on_answer=on_answer)
             if saved and from_step is None:
-                run = replaying.replay(agent, saved, question, on_step, on_answer)
+                run = replaying.replay(agent, saved, caller, question)
             else:
                 agent.check()
                 agent_options.announce_model(agent)
                 if saved and from_step is not None:
-                    run = replaying.continue_from(
-                        agent, saved, from_step, on_step, on_answer=on_answer
-                    )
+                    run = replaying.continue_from(agent, saved, from_step, caller)
                 else:
-                    run = asking.ask(agent, question, on_step=on_step, on_answer=on_answer)
+                    run = asking.ask(agent, question, (), caller)
     except asking.Interrupted as interrupted:
         trace.show_writes(interrupted.run)
         if as_json:

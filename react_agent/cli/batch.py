@@ -23,6 +23,7 @@ from react_agent.core.outcome import doubts
 from react_agent.older_releases.journals import move_runs_out_of
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar, say
+from react_agent.support.text import counted
 from react_agent.toolsets.books.cells import BookCells
 
 _BOOK_COLUMNS = ("source", "match", "message")
@@ -125,4 +126,10 @@ def _report(
         say(f"The runs hold {writes} calls that may have written, each with its `write_result`.")
     if doubted:
         say(f"{doubted} of the answers are not grounded. Check those.", "yellow")
+    if (usage := outcome.usage).model_calls:
+        say(
+            f"Tokens: {usage.input_tokens:,} in ({usage.cache_read_tokens:,} cached), "
+            f"{usage.output_tokens:,} out ({usage.reasoning_tokens:,} reasoning), "
+            f"in {counted(usage.model_calls, 'model call')}."
+        )
     return statuses.keys() == {"answered"} and not (outages or stuck or untyped)

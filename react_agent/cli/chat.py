@@ -6,7 +6,7 @@ from contextlib import redirect_stdout, suppress
 
 from typer import Exit
 
-from react_agent.agent.asking import Interrupted, ask, ready_model
+from react_agent.agent.asking import Caller, Interrupted, ask, ready_model
 from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.flags import Verbose
@@ -39,7 +39,7 @@ def chat(given: Given, verbose: Verbose = False) -> None:
             continue
         try:
             with redirect_stdout(sys.stderr):
-                run = ask(agent, line, history=history, on_step=on_step, on_answer=on_answer)
+                run = ask(agent, line, history, Caller(on_step=on_step, on_answer=on_answer))
         except KeyboardInterrupt as interrupt:
             say("\nCancelled.", "yellow")
             if isinstance(interrupt, Interrupted):

@@ -38,7 +38,7 @@ def _show_notices(verbose: bool) -> bool:
 
 
 _ENV_FILE = "Keys and other variables. Default: .env."
-_VERBOSE = "Show MCP servers' logs on stderr and, in ask and chat, each step."
+_VERBOSE = "Show tracebacks and MCP servers' logs and, in ask and chat, each step."
 
 EnvFile = Annotated[Path | None, Option(metavar="FILE", help=_ENV_FILE, callback=use_env_file)]
 Verbose = Annotated[bool, Option("--verbose", "-v", help=_VERBOSE, callback=_show_notices)]

@@ -15,14 +15,22 @@ _MEASURED_ROWS = 500  # fitting more than these to the window would take seconds
 
 
 class _Notices(logging.Handler):
+    def __init__(self, *, shows_tracebacks: bool) -> None:
+        super().__init__()
+        self._shows_tracebacks = shows_tracebacks
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "dim")
+        if not record.exc_text:
+            say(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "dim")
+        elif self._shows_tracebacks:  # The command reports the failure itself, in one line.
+            say(self.format(record), "dim")
 
 
 def show_notices(*, verbose: bool = False) -> None:
-    """Send the package's warnings to stderr and, with `verbose`, the tool servers' logs."""
+    """Send the package's warnings to stderr and, with `verbose`, tracebacks and servers' logs."""
     log = logging.getLogger("react_agent")
-    log.handlers, log.propagate = [_Notices()], False
+    log.handlers = [_Notices(shows_tracebacks=verbose)]
+    log.propagate = False
     log.setLevel(logging.INFO if verbose else logging.WARNING)
 
 

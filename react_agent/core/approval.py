@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Final, Literal
 
-from react_agent.core.tool import Arguments, Effect
+Effect = Literal["reads", "writes"] | None  # None means that it is unknown.
+LATER: Final = "later"  # As `approve`, it stops the run, and `resume` brings the verdict.
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,17 @@ class Call:
     """A call that waits for `approve`. Its arguments fit the schema, and hold the defaults."""
 
     tool: str
-    arguments: Arguments
+    arguments: dict[str, Any]
     effect: Effect = None
     has_consent: bool = False  # The user has said yes to this very call, or has turned on memory.
     number: int = 1  # This is its place among the calls of its reply that may write.
     total: int = 1
+    id: str = ""  # The tool gets it as `runtime.tool_call_id`.
 
 
 # True runs the call. False or a reason refuses it.
 Approve = Callable[[Call], bool | str | Awaitable[bool | str]]
+ApproveOption = Approve | Literal["later"]
 
 
 @dataclass

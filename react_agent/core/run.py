@@ -7,6 +7,8 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from react_agent.books.book import Book, with_lists
+from react_agent.core.approval import Call
+from react_agent.core.usage import Usage
 from react_agent.files.reading import check_format
 from react_agent.older_releases import records as older_records
 from react_agent.support.checking import checked
@@ -43,6 +45,7 @@ class Status(StrEnum):
 
     ANSWERED = "answered"
     NEEDS_INPUT = "needs_input"  # A call was held, and the answer is a question to the user.
+    NEEDS_APPROVAL = "needs_approval"  # The call in `pending` waits for `resume`.
     STEP_LIMIT = "step_limit"
     TIMEOUT = "timeout"
     FORMAT_ERROR = "format_error"
@@ -97,6 +100,10 @@ class Step:
     write_result: WriteResult | None = None  # How a call to such a tool ended.
     made_up: bool = False  # Its call had a key or a figure that nobody gave.
     answer: str | None = None  # In a stored run, an answer that was sent back.
+    # A reply that makes several steps is counted in the first of them.
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = field(default=0.0, compare=False)  # The model's time, and the tool's.
 
     def __setattr__(self, name: str, value: object) -> None:
         if "_is_frozen" in vars(self):
@@ -148,16 +155,6 @@ class Grounding:
     omitted: list[str] = field(default_factory=list)
 
 
-@dataclass
-class Usage:
-    """What a run cost in model calls, tokens and time."""
-
-    model_calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    seconds: float = 0.0
-
-
 @dataclass(frozen=True)
 class PromptSetId:
     """The name of a prompt set, and the hash of its content."""
@@ -196,6 +193,9 @@ class Run:
     meta: dict[str, Any] = field(default_factory=dict)  # a batch row's other columns
     key: str | None = None  # its place in a batch or an experiment
     chances: dict[str, float] | None = None  # With measure="probability", by the tool's name.
+    pending: Call | None = None  # With `needs_approval`, the call that waits.
+    id: str | None = None  # A run of 0.4.0 or earlier has neither of these.
+    started_at: str | None = None  # ISO 8601, in UTC.
 
     def __repr__(self) -> str:
         """Stay brief, since every step holds a whole prompt."""

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from react_agent.books.book import Book
+from react_agent.core.approval import Effect
 from react_agent.core.run import Outcome, Step, WriteResult
 from react_agent.schemas.validation import as_meant, faults_in
 from react_agent.schemas.walking import Schema, alternatives, normalised, types_of
 from react_agent.support.errors import UsageError
 
 Arguments = dict[str, Any]
-Effect = Literal["reads", "writes"] | None  # None means that it is unknown.
 
 
 class ToolCall(NamedTuple):
@@ -110,6 +110,7 @@ class ReadyTool:
     gives_books: bool = False  # Its results have records.
     labels: Mapping[str, Any] = field(default_factory=dict)  # LangChain's `tags` and `metadata`.
     schema_is_final: bool = False  # Every prompt set shows the schema as it stands.
+    takes_bare_text: bool = False  # Its one argument has no name that a text prompt could list.
     main_argument: str | None = None  # Of several arguments, the one that takes plain text.
 
     inputs: Inputs | None = None  # This narrows what a guided model may send.
@@ -142,6 +143,8 @@ class ReadyTool:
             record |= {name: getattr(self, name) for name in ("description", "parameters", "name")}
         if self.gives_books and not self.built_in:
             record["gives_books"] = True
+        if self.takes_bare_text:
+            record["takes_bare_text"] = True
         if self.instructions:
             record |= {"server": self.server, "instructions": self.instructions}
         return record | ({"return_direct": True} if self.return_direct else {})

@@ -1,10 +1,12 @@
 """Our tools and async handlers, in the forms that AgentExecutor and ToolNode can call."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from langchain_core.runnables import ensure_config
+from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool, ToolException
 
 from react_agent.core import calls
@@ -99,6 +101,18 @@ class _OnCallersLoop:
         if inspect.iscoroutinefunction(value):
             return lambda *arguments, **keywords: wait_for(value(*arguments, **keywords))
         return value
+
+
+@contextmanager
+def passing_on_configurable(config: Any) -> Iterator[None]:
+    """Let the model and the tools inherit `configurable`, which AgentExecutor does not pass on."""
+    configurable = ensure_config(config)["configurable"]
+    inherited = var_child_runnable_config.get() or {}
+    token = var_child_runnable_config.set({**inherited, "configurable": configurable})
+    try:
+        yield
+    finally:
+        var_child_runnable_config.reset(token)
 
 
 def config_on_callers_loop(config: Any) -> Any:

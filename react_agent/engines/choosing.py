@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from react_agent.engines import probability
+from react_agent.engines.ending import Ending
 from react_agent.engines.graph import prompt as graph_prompt
 from react_agent.engines.react import prompt as react_prompt
-from react_agent.engines.session import Ending, Session
+from react_agent.engines.session import Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import Transcript
 from react_agent.models.protocol import Request

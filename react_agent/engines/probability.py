@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from react_agent.core.run import NO_TOOL, Status, Step, Usage
+from react_agent.core.run import NO_TOOL, Status, Step
+from react_agent.core.usage import Usage
+from react_agent.engines.ending import Ending
 from react_agent.engines.react.keywords import escape_keywords
-from react_agent.engines.session import Ending, Session
+from react_agent.engines.session import Session
 from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Message
 from react_agent.models.protocol import Request
@@ -34,7 +36,8 @@ def run(session: Session, config: Any) -> Ending:
     session.usage = Usage(model_calls=1, input_tokens=tokens)
     chances = dict(zip(options, (round(share, 10) for share in shares), strict=True))
     likeliest = max(options, key=chances.__getitem__)
-    step = Step(request.prompt, "", call=1)
+    step = Step(request.prompt, "", call=1, input_tokens=tokens)
+    step.seconds = round(session.deadline.elapsed, 3)
     if likeliest != NO_TOOL:
         step.tool, step.tool_key = likeliest, keys[likeliest]
     session.record(step)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from react_agent.core.calls import Fault, Reading
 from react_agent.core.run import TRUNCATED, Run, Status, Step
 from react_agent.core.tool import Observation, Result, ToolCall
-from react_agent.engines.session import Ending, OnStep, Session
+from react_agent.engines.ending import Ending
+from react_agent.engines.session import OnStep, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Capabilities, Model, Request
@@ -56,7 +57,11 @@ class Replay(Session):
         if self._is_read_again:
             return super().judge(step, reading)
         saved = self._saved.steps[len(self.steps)]
-        step.thought, step.made_up = saved.thought, saved.made_up
+        step.thought = saved.thought
+        step.made_up = saved.made_up
+        step.input_tokens = saved.input_tokens
+        step.output_tokens = saved.output_tokens
+        step.seconds = saved.seconds
         if saved.tool:
             tool = self.setup.tools[saved.tool_key or saved.tool]
             self.accept(step, call := ToolCall(tool, saved.arguments or {}, saved.input or ""))
@@ -70,7 +75,7 @@ class Replay(Session):
         return None
 
     def run_tool(self, step: Step, call: ToolCall) -> Observation:
-        saved = self._saved.steps[next(n for n, own in enumerate(self.steps) if own is step)]
+        saved = self._saved.steps[self.place_of(step)]
         if (saved.tool_key or saved.tool) != step.tool_key or saved.input != step.input:
             raise ReplayMismatch(f"The recording has no result of {step.tool} for {step.input!r}.")
         step.may_write = saved.may_write
@@ -97,7 +102,15 @@ class Replay(Session):
     @property
     def _saved_ending(self) -> Ending:
         run = self._saved
-        return Ending(run.status, run.answer, run.error, run.outage, run.missing, run.chances)
+        return Ending(
+            run.status,
+            run.answer,
+            run.error,
+            model_failed=run.outage,
+            missing=run.missing,
+            chances=run.chances,
+            pending=run.pending,
+        )
 
 
 class _RecordedModel(Model):

@@ -1,52 +1,38 @@
 """One question in progress. An engine hands over what it reads, and is told what to run."""
 
+import time
 from collections.abc import Callable, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from react_agent.core.approval import Call
+from react_agent.core.approval import LATER
 from react_agent.core.calls import Fault, FinalAnswer, Reading
-from react_agent.core.outcome import undone_writes
+from react_agent.core.host import Host, hosted_by
 from react_agent.core.run import (
     ClosingCall,
-    Grounding,
     HeldCall,
-    PromptSetId,
     Reason,
     Run,
     Status,
     Step,
     Turn,
-    Usage,
 )
 from react_agent.core.tool import Observation, Result, ToolCall, call_hook
-from react_agent.engines.checks import arguments, intent, policy
-from react_agent.engines.checks.answer import MAX_ANSWER
-from react_agent.engines.checks.policy import Objection
+from react_agent.core.usage import Usage
+from react_agent.engines.approving import proposal, verdict_of
+from react_agent.engines.checks import arguments, policy
+from react_agent.engines.checks.policy import NeedsApproval, Objection
+from react_agent.engines.ending import Ending, checked_run, unchecked_run
 from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import MAX_FAULTS, Transcript
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
-from react_agent.schemas.validation import as_meant, with_defaults
-from react_agent.support.errors import warn
+from react_agent.support.errors import ModelFailure
+from react_agent.support.logs import log_exception
 from react_agent.support.text import clip, map_strings
-from react_agent.support.threads import Cancellation, Deadline, OutOfTime
+from react_agent.support.threads import Cancellation, Deadline
 
 OnStep = Callable[[Step], None]
-
-
-@dataclass(frozen=True)
-class Ending:
-    """The status and the answer with which a run ends."""
-
-    status: Status
-    answer: str | None = None
-    error: str | None = None
-    model_failed: bool = False
-    missing: list[str] = field(default_factory=list)
-    chances: dict[str, float] | None = None
-    output: Any = None
 
 
 class Session(Transcript):
@@ -62,7 +48,11 @@ class Session(Transcript):
         cancellation: Cancellation | None = None,
     ) -> None:
         super().__init__(setup, question, history)
-        self.model, self.usage = model, Usage()
+        self.model = model
+        self.context: Any = None  # It is for the tools alone, and no Run holds it.
+        self.usage = Usage()
+        self.reply_usage = Usage()  # The last reply's, until one of its steps has taken it.
+        self.adjustments: set[str] = set()
         self.deadline = Deadline(setup.timeout, cancellation)
         self.closing: list[ClosingCall] = []
         self.note_writes: Callable[[], None] = lambda: None
@@ -103,14 +93,20 @@ class Session(Transcript):
         self, method: Callable[[Request], Reply], request: Request, callbacks: Any
     ) -> Reply:
         self.begin_call()
-        self.usage.model_calls += 1
+        self.usage += Usage(model_calls=1)
         request = replace(
             request, deadline=self.deadline, callbacks=callbacks, temperature=self.setup.temperature
         )
-        reply = self.deadline.run(lambda: method(request))
+        began = time.monotonic()
+        try:
+            reply = self.deadline.run(lambda: method(request))
+        except ModelFailure:
+            log_exception("The model failed.", self.setup.mask)
+            raise
         self._finish_reason = reply.finish_reason if reply.truncated else None
-        self.usage.input_tokens += reply.input_tokens
-        self.usage.output_tokens += reply.output_tokens
+        self.usage += reply.usage
+        self.reply_usage = replace(reply.usage, seconds=time.monotonic() - began)
+        self.adjustments |= reply.adjustments
         return reply
 
     def begin_call(self) -> None:
@@ -120,6 +116,10 @@ class Session(Transcript):
         """Record a step with what the checks make of it. Return its call, if that is to run."""
         step.call = self.current_call
         step.completion, step.thought = self.mask(step.completion), self.mask(step.thought)
+        step.input_tokens = self.reply_usage.input_tokens
+        step.output_tokens = self.reply_usage.output_tokens
+        step.seconds = round(self.reply_usage.seconds, 3)
+        self.reply_usage = Usage()
         call = self.judge(step, reading)
         self.record(step)
         return None if self.setup.first_call else call
@@ -157,7 +157,16 @@ class Session(Transcript):
             return Observation.of(result.text, result, done.error, done.cut_at)
         if call.tool.may_write:
             self._begin_write(step)
-        return self.deadline.run(lambda: self.setup.observe(call, self.evidence))
+        host = Host(self.context, self.setup.timeout, self.call_id(self.place_of(step), call))
+        began = time.monotonic()
+        try:
+            with hosted_by(host):
+                return self.deadline.run(lambda: self.setup.observe(call, self.evidence))
+        finally:
+            step.seconds = round(step.seconds + time.monotonic() - began, 3)
+
+    def place_of(self, step: Step) -> int:
+        return next(place for place, own in enumerate(self.steps) if own is step)
 
     def _begin_write(self, step: Step) -> None:
         """Have the write noted first, so that not even a kill makes us forget it."""
@@ -172,7 +181,8 @@ class Session(Transcript):
 
     def record(self, step: Step) -> None:
         self.steps.append(step)
-        self._report(step)
+        if not (self._ending and self._ending.pending):  # That step is reported when it is resumed.
+            self._report(step)
 
     def record_observation(self, step: Step, observation: Observation) -> None:
         self.add_observation(step, observation)
@@ -184,43 +194,12 @@ class Session(Transcript):
 
     def to_run(self, ending: Ending) -> Run:
         """Return the run so far, with this ending and with its answer checked."""
-        run = self._unchecked_run(ending)
-        if not ending.answer or ending.status == Status.NEEDS_INPUT:
-            return run
-        return replace(run, **vars(self._grounding(run)))
-
-    def _unchecked_run(self, ending: Ending) -> Run:
-        last_outcomes = {step.tool_key: step.outcome for step in self.steps if step.outcome}
-        run = Run(
-            question=self.question,
-            status=ending.status,
-            answer=ending.answer,
-            error=ending.error,
-            missing=ending.missing,
-            chances=ending.chances,
-            output=ending.output,
-            closing=list(self.closing),
-            grounded=False,
-            outage=ending.model_failed or "unavailable" in last_outcomes.values(),
-            books=list(self.evidence.books),
-            steps=list(self.steps),
-            earlier_writes=[replace(step, prompt="") for step in self.recorded_writes],
-            history=self.history,
-            model="",
-            prompt_set=PromptSetId(self.setup.prompts.ref, self.setup.prompts.sha256),
-            settings={"tools": [tool.to_record() for tool in self.setup.tools.values()]},
-            usage=replace(self.usage, seconds=round(self.deadline.elapsed, 3)),
-        )
-        return self.with_subject(run)
+        seconds = round(self.usage.seconds + self.deadline.elapsed, 3)
+        run = unchecked_run(self, ending, replace(self.usage, seconds=seconds), self.closing)
+        return checked_run(self.with_subject(run), self)
 
     def with_subject(self, run: Run) -> Run:
         return self.setup.add_subject(run) if self.setup.gives_books else run
-
-    def _grounding(self, run: Run) -> Grounding:
-        if len(run.answer or "") > MAX_ANSWER:
-            return Grounding(False)
-        found = self.setup.check_grounding(run, self.sources)
-        return replace(found, grounded=found.grounded and not undone_writes(run))
 
     def _ending_with(self, answer: str) -> Ending:
         if held := self.held_calls:
@@ -232,8 +211,23 @@ class Session(Transcript):
 
     def _judge_call(self, step: Step, call: ToolCall) -> ToolCall | None:
         chances = self._chances_aside if self.setup.capabilities.probabilities else None
-        approve = self._approve if self.setup.approve else None
-        verdict = policy.check_call(call, self, chances, approve)
+        verdict = policy.check_call(call, self, chances)
+        if not isinstance(verdict, NeedsApproval):
+            return self.settle(step, call, verdict)
+        assert self.setup.approve
+        proposed = proposal(call, self, self.reply_readings)
+        if self.setup.approve == LATER:
+            self.accept(step, call)
+            error = f"{proposed.tool} waits for approval."
+            self._ending = Ending(Status.NEEDS_APPROVAL, error=error, pending=proposed)
+            return None
+        self.deadline.check()
+        with self.deadline.paused():
+            answer = verdict_of(self.setup.approve, proposed, self.mask)
+        return self.settle(step, call, policy.after_approval(call, self, answer))
+
+    def settle(self, step: Step, call: ToolCall, verdict: ToolCall | Objection) -> ToolCall | None:
+        """Fill in a call's step from the verdict on it. Return the call if it is to run."""
         if isinstance(verdict, ToolCall):
             step.made_up = not self.setup.first_call and arguments.rests_on_a_guess(call, self)
             self.accept(step, verdict)
@@ -260,33 +254,6 @@ class Session(Transcript):
     def _report(self, step: Step) -> None:
         with self.deadline.paused():  # A stream waits here for its reader.
             self._on_step(step)
-
-    def _approve(self, call: ToolCall) -> bool | str:
-        """Put a call to `approve`. If that fails, the call is refused, and the run goes on."""
-        from react_agent.support.event_loops import call_back
-
-        assert self.setup.approve
-        calls = (each for each in self.reply_readings if isinstance(each, ToolCall))
-        writes = [each for each in calls if each.tool.may_write and not each.fault] or [call]
-        arguments = as_meant(self._masked(call).arguments, call.tool.parameters)
-        proposed = Call(
-            self.setup.names[call.tool.key],
-            deepcopy(with_defaults(arguments, call.tool.parameters)),
-            call.tool.effect,
-            has_consent=call.tool.built_in or intent.is_confirmed(call, self),
-            number=next(place for place, each in enumerate(writes, 1) if each is call),
-            total=len(writes),
-        )
-        self.deadline.check()
-        try:
-            with self.deadline.paused():
-                verdict = call_back(self.setup.approve, proposed)
-        except OutOfTime:
-            raise
-        except Exception as error:
-            warn(self.mask(f"approve raised {error!r}, so {proposed.tool} was not run."))
-            return False
-        return verdict if isinstance(verdict, str) else verdict is True
 
     def _chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
         request = replace(request, deadline=self.deadline)

@@ -1,10 +1,11 @@
 """What stays the same from one question to the next, and how a tool call becomes an observation."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
-from react_agent.core.approval import Approve
+from react_agent.core.approval import ApproveOption
 from react_agent.core.output import OutputType
 from react_agent.core.run import Grounding, Run
 from react_agent.core.tool import Evidence, Observation, ReadyTool, Result, ToolCall
@@ -14,8 +15,9 @@ from react_agent.models.protocol import Capabilities
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.errors import NotSent, Unavailable
+from react_agent.support.logs import log_exception
 from react_agent.support.secrets import Secrets
-from react_agent.support.text import clip, encodable, one_line
+from react_agent.support.text import clip, encodable, one_line, without_escapes
 from react_agent.support.threads import OutOfTime
 
 MAX_OBSERVATION = 4000
@@ -42,7 +44,7 @@ class EngineSetup:
     context_window: int | None = None
     run_tool: Callable[[ToolCall, Evidence], Result] = run_directly
     instructions: str = ""
-    approve: Approve | None = None
+    approve: ApproveOption | None = None
     raises_tool_errors: bool = False  # Otherwise a tool's exception is an observation.
     capabilities: Capabilities = field(default_factory=Capabilities)
     output_type: OutputType | None = None
@@ -50,11 +52,11 @@ class EngineSetup:
     add_subject: Callable[[Run], Run] = lambda run: run
     check_grounding: Callable[[Run, Sources], Grounding] = check_values
 
-    @property
+    @cached_property
     def tools(self) -> dict[str, ReadyTool]:
         return {listing.tool.key: listing.tool for listing in self.listings}
 
-    @property
+    @cached_property
     def names(self) -> dict[str, str]:
         """The name under which the model knows each tool, by the tool's key."""
         return {listing.tool.key: listing.name for listing in self.listings}
@@ -94,7 +96,9 @@ class EngineSetup:
         except (Exception, SystemExit) as error:
             if self.raises_tool_errors and not call.tool.built_in:
                 raise
+            log_exception(f"The tool {call.tool.key} raised {type(error).__name__}.", self.mask)
             result = Result(f"{type(error).__name__}: {error}", "failed", "tool_failed")
+        result = replace(result, text=without_escapes(result.text))
         text = self.mask(self.prompts.observation(result), evidence.question)
         cause = None
         if result.outcome in ("failed", "unavailable"):

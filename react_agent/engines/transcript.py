@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import takewhile
+from uuid import uuid4
 
 from react_agent.core.calls import canonical, is_same_call
 from react_agent.core.history import unfinished
@@ -13,7 +15,7 @@ from react_agent.engines.setup import EngineSetup
 from react_agent.language.detection import language_asked, language_requested
 from react_agent.models.protocol import Request, estimate_tokens
 from react_agent.support.errors import ModelFailure
-from react_agent.support.text import encodable
+from react_agent.support.text import digest, encodable
 
 MAX_FAULTS = 3  # This many unusable replies in a row, or calls that were not run, end a run.
 _REPLY_TOKENS = 256
@@ -26,6 +28,8 @@ class Transcript:
 
     def __init__(self, setup: EngineSetup, question: str, history: Sequence[Turn] = ()) -> None:
         self.setup = setup
+        self.run_id = uuid4().hex
+        self.started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
         self.question = encodable(question)
         self.history = list(history)
         self.steps: list[Step] = []
@@ -65,11 +69,14 @@ class Transcript:
 
     @property
     def direct_answer(self) -> str | None:
-        """The result of the last reply's call to a `return_direct` tool, if it has one."""
+        """The results of the last reply's calls to `return_direct` tools, if it has any."""
         direct = {tool.key for tool, *_ in self.setup.listings if tool.return_direct}
-        last_reply = (step for step in self.steps[::-1] if step.call == self.steps[-1].call)
-        results = (step for step in last_reply if step.tool_key in direct and step.outcome == "ok")
-        return next((step.observation for step in results), None)
+        results = [
+            step.observation or ""
+            for step in self.steps
+            if step.call == self.model_calls and step.tool_key in direct and step.outcome == "ok"
+        ]
+        return "\n".join(results) if results else None
 
     @property
     def held_calls(self) -> list[HeldCall]:
@@ -95,7 +102,8 @@ class Transcript:
                 if (is_latest and step.tool and step.observation)
                 or (renderer.show_earlier_writes and step.may_write)
             ]
-            if turn.answer or renderer.show_earlier_writes:
+            only_asks = not turn.steps
+            if turn.answer or only_asks or renderer.show_earlier_writes:
                 yield Turn(turn.question, turn.answer or prompts.message("no_reply"), steps)
 
     @property
@@ -104,6 +112,11 @@ class Transcript:
         questions = [self.question, *(turn.question for turn in reversed(self.history))]
         requested = map(language_requested, (self.question, self.setup.instructions))
         return next(filter(None, (*requested, *map(language_asked, questions))), None)
+
+    def call_id(self, place: int, call: ToolCall) -> str:
+        """Return the id of the call at a place in `steps`. Each resume of a run gives the same."""
+        arguments = self.mask(canonical(call.tool, call.arguments))
+        return f"call_{digest([self.run_id, place, call.tool.key, arguments])[:24]}"
 
     def keep(self, run: Run, count: int) -> None:
         """Begin with a recording's first steps, under today's names for its tools."""

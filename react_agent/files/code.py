@@ -5,7 +5,7 @@ import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -49,15 +49,30 @@ def _module(path: Path, source: bytes, revision: str) -> ModuleType:
         if _loaded[path][0] == revision:
             return _loaded[path][1]
         _forget_imports(path)
+    _allow_neighbours(path)
     spec = spec_from_file_location(f"_own_code_{digest(str(path))[:12]}", path)
     assert spec
     module = sys.modules[spec.name] = module_from_spec(spec)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # It can then import its neighbours, as a script can.
     # Cached bytecode can miss an edit made within the same second, so compile the source.
     exec(compile(source, path, "exec"), vars(module))
     _loaded[path] = revision, module
     return module
+
+
+def _allow_neighbours(path: Path) -> None:
+    """Let the file import the modules beside it, as a script can, or say why it cannot."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    for file in imported_files(path):
+        if not file.is_relative_to(path.parent):
+            continue
+        name = file.relative_to(path.parent).parts[0].removesuffix(".py")
+        origin = getattr(find_spec(name), "origin", None)
+        if not origin or not Path(origin).is_file():
+            continue
+        other = Path(origin).resolve()
+        if _is_users(other) and not other.is_relative_to(path.parent):
+            raise ImportError(f"{file} clashes with {other}. Rename one of them.")
 
 
 def _forget_imports(path: Path) -> None:

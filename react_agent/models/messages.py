@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from react_agent.core.usage import Usage
 from react_agent.support.text import to_json
 
 _CALL_WRAPPING = re.compile(
@@ -60,10 +61,10 @@ class Reply:
     text: str
     calls: Sequence[FunctionCall] = ()
     extra: Mapping[str, Any] = field(default_factory=dict)  # Fields that the service wants back.
-    input_tokens: int = 0
-    output_tokens: int = 0
+    usage: Usage = field(default_factory=Usage)
     truncated: bool = False
     finish_reason: str | None = None  # The service's own word for why the reply is not whole.
+    adjustments: frozenset[str] = frozenset()  # How the request was changed for the service.
 
     def to_record(self) -> str:
         """Return the JSON that a Step of the graph engine keeps as its completion."""

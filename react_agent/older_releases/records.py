@@ -38,7 +38,19 @@ def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def current_run(run: Mapping[str, Any]) -> Mapping[str, Any]:
-    return _with_write_results(_with_writes(_with_match(_with_book(with_current_books(run)))))
+    run = _with_match(_with_book(with_current_books(run)))
+    return _with_tool_calls(_with_write_results(_with_writes(run)))
+
+
+def _with_tool_calls(run: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Count the tool calls of a run whose `usage` does not."""
+    usage = run.get("usage")
+    steps = run.get("steps")
+    if not isinstance(usage, Mapping) or "tool_calls" in usage or not isinstance(steps, list):
+        return run
+    own = [step for step in steps if isinstance(step, Mapping) and not step.get("kept")]
+    count = sum(bool(step.get("outcome") or step.get("may_write")) for step in own)
+    return {**run, "usage": {**usage, "tool_calls": count}}
 
 
 def _with_writes(run: Mapping[str, Any]) -> Mapping[str, Any]:

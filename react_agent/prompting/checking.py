@@ -38,7 +38,7 @@ def check(content: Mapping[str, Any], shipped: Sequence[Mapping[str, str]]) -> N
     table(content, _TOP)
     for key in _REQUIRED:
         if key not in content:
-            raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@5".')
+            raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@6".')
     used = _variables(content["template"], "template", _TEMPLATE_VARIABLES)
     if missing := {"question", "scratchpad"} - used:
         raise UsageError(f"template: it must hold {{{{ {min(missing)} }}}}.")

@@ -138,6 +138,8 @@ class Renderer(NamedTuple):
     show_earlier_results: bool = False
     show_earlier_writes: bool = False  # That is in turns with no answer too, and refused calls.
     tell_language_requests: bool = False  # Otherwise any "in Japanese" sets the `language`.
+    # A LangChain tool's bare text has no name, and the fields of an optional body are optional.
+    demand_only_what_is_needed: bool = False
 
     def parameters(self, tool: ReadyTool) -> Schema:
         if self.show_every_description or tool.schema_is_final:
@@ -155,10 +157,18 @@ class Renderer(NamedTuple):
         return parameters
 
 
+_FIFTH = Renderer(
+    name_lone_argument=True,
+    show_every_description=True,
+    show_earlier_results=True,
+    show_earlier_writes=True,
+    tell_language_requests=True,
+)
 VERSIONS = {
     1: Renderer(),
     2: Renderer(name_lone_argument=True),
     3: Renderer(name_lone_argument=True, show_every_description=True),
     4: Renderer(name_lone_argument=True, show_every_description=True, show_earlier_results=True),
-    5: Renderer(*[True] * 5),
+    5: _FIFTH,
+    6: _FIFTH._replace(demand_only_what_is_needed=True),
 }

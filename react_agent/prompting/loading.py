@@ -18,7 +18,7 @@ from react_agent.prompting.listing import VERSIONS, Renderer
 from react_agent.prompting.prompt_set import PromptSet, merge
 from react_agent.support.errors import UsageError, prefixed, unknown
 
-DEFAULT = "books@5"
+DEFAULT = "books@6"
 MAX_EXTENDS = 20
 
 # The sets that brought new messages, oldest first.
@@ -43,7 +43,7 @@ def default_ref(
         return "books-adapter@1" if has_book_tools else "tools-adapter@1"
     if needs_examples:
         return "books-local@4" if has_book_tools and not has_users_tools else "tools-local@3"
-    return DEFAULT if has_book_tools else "tools@3"
+    return DEFAULT if has_book_tools else "tools@4"
 
 
 @cache

@@ -79,16 +79,28 @@ class PromptSet:
         paths = dict(field_paths(parameters)) if "arguments" in entry else {}
         changed = {path: text for path, text in entry.get("arguments", {}).items() if path in paths}
         lone = parameters.get("properties", {}).get(tool.text_argument, {})
+        has_own_schema = not tool.built_in and lone.get("type") != "string"
+        is_listed = (shows_all or has_own_schema) and not tool.takes_bare_text
         return Listing(
             tool,
             entry.get("name", tool.name or tool.key),
             entry.get("description", tool.description),
             with_field_descriptions(parameters, changed),
-            shows_all or bool(changed) or (not tool.built_in and lone.get("type") != "string"),
+            lists_arguments=is_listed or bool(changed),
         )
 
     def tool_list(self, listings: Sequence[Listing]) -> str:
-        return "\n".join([*map(self.tool_entry, listings), *self.server_instructions(listings)])
+        """Render the tools. Every step has the same list, so the last one is kept."""
+        last_listings, text = self._last_tool_list[0]
+        if listings is not last_listings:
+            lines = [*map(self.tool_entry, listings), *self.server_instructions(listings)]
+            text = "\n".join(lines)
+            self._last_tool_list[0] = listings, text
+        return text
+
+    @cached_property
+    def _last_tool_list(self) -> list[tuple[Sequence[Listing] | None, str]]:
+        return [(None, "")]
 
     def tool_entry(self, listing: Listing) -> str:
         entry = f"{listing.name}: {listing.description}"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, cast
 
 from react_agent.schemas.walking import Schema, alternatives, fields_of, normalised, types_of
@@ -13,16 +13,28 @@ from react_agent.support.text import clip
 
 
 def faults_in(arguments: dict[str, Any], schema: Schema) -> list[str]:
-    return faults_in_value(as_meant(arguments, schema), _closed(normalised(schema)))
+    return _faults(as_meant(arguments, schema), _arguments_validator(json.dumps(schema)))
 
 
 def faults_in_value(value: object, schema: Schema) -> list[str]:
     """Validate a value just as it is."""
+    return _faults(value, _validator(normalised(schema)))
+
+
+@lru_cache(maxsize=256)
+def _arguments_validator(schema_json: str) -> Any:
+    return _validator(_closed(normalised(json.loads(schema_json))))
+
+
+def _validator(schema: Schema) -> Any:
     validator_class, formats = _validator_class()
-    errors = validator_class(normalised(schema), format_checker=formats).iter_errors(value)
+    return validator_class(schema, format_checker=formats)
+
+
+def _faults(value: object, validator: Any) -> list[str]:
     return [
         f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
-        for error in errors
+        for error in validator.iter_errors(value)
     ]
 
 

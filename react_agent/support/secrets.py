@@ -16,12 +16,18 @@ _TOKEN_SHAPE = re.compile(
     r"|(?<![\w-])(?=[\w-]*(?:[a-z]+\d+){3})(?=[\w-]*[a-z\d]{16})[\w-]{20,}"
 )
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s:@]{0,200}:([^/\s@]{1,200})(?=@)")
+_PART_OF_KEY = re.compile(r"\S*\*{3,}\S*|\b(?:sk|gsk|xai)[-_][\w-]{6,}")
 # Shorter values are placeholders such as "ollama", and masking them would garble ordinary text.
 _SHORTEST_SECRET = 8
 
 
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
+
+
+def without_parts_of_keys(text: str) -> str:
+    """Mask a key that a service quotes in its error, though it may have starred out the middle."""
+    return _PART_OF_KEY.sub(MASK, text)
 
 
 class Secrets:

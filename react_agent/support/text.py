@@ -116,6 +116,17 @@ def json_or_text(text: str | bytes) -> Any:
         return text
 
 
+def without_escapes(text: str) -> str:
+    """Spell out each \\uXXXX of JSON or JSON Lines, and leave all else as it is."""
+    if "\\u" not in text:
+        return text
+    if json_or_text(text) is not text:
+        return str(_JSON_STRING.sub(lambda string: to_json(json.loads(string[0])), text))
+    if "\n" in text:
+        return "\n".join(map(without_escapes, text.split("\n")))
+    return text
+
+
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     """Copy JSON data, with `change` applied to each string in it."""
     if isinstance(value, dict):

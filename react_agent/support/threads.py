@@ -46,7 +46,8 @@ class Deadline:
     """A time limit that can also be cancelled. With no `seconds`, there is no limit."""
 
     def __init__(self, seconds: float | None, cancellation: Cancellation | None = None) -> None:
-        self._began, self._seconds = time.monotonic(), seconds
+        self._began = time.monotonic()
+        self.seconds = seconds
         self.cancellation, self._expiry = cancellation or Cancellation(), Cancellation()
 
     @property
@@ -57,13 +58,13 @@ class Deadline:
         self.cancellation.check()
         if any(signal.done() for signal in abandoned.get()):
             raise Cancelled
-        if self._seconds is not None and self.elapsed >= self._seconds:
+        if self.seconds is not None and self.elapsed >= self.seconds:
             raise OutOfTime
 
     def run(self, work: Callable[[], R]) -> R:
         """Run `work`, and abandon it when time is up. With no limit it runs on this thread."""
         self.check()
-        if self._seconds is None:
+        if self.seconds is None:
             return work()
 
         def watched() -> R:
@@ -71,7 +72,7 @@ class Deadline:
             return work()
 
         future = start(watched)
-        self.cancellation.wait_for(future, self._seconds - self.elapsed)
+        self.cancellation.wait_for(future, self.seconds - self.elapsed)
         if not future.done():
             self.cancellation.check()
             self._expiry.cancel()

@@ -2,7 +2,8 @@
 
 from typing import Any, NoReturn
 
-from react_agent.core.tool import Effect, ReadyTool
+from react_agent.core.approval import Effect
+from react_agent.core.tool import ReadyTool
 from react_agent.files.documents import Document
 from react_agent.schemas import references
 from react_agent.support.checking import checked

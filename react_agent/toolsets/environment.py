@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from react_agent.core.host import current_host
 from react_agent.prompting.prompt_set import PromptSet
 from react_agent.search.backends import Backend, build_backend, choose_backend
 from react_agent.support.env_vars import EnvVars
@@ -35,10 +36,10 @@ class ToolEnvironment:
     def __post_init__(self) -> None:
         self.search_name = choose_backend(self.search_option, self.env_vars, offline=self.offline)
 
-    @property
     def call_timeout(self) -> float:
-        """A limit so short that a hung server is an outage before the question's time is up."""
-        return min(_LONGEST_CALL, self.timeout / 2)
+        """Return a limit so short that a hung server is an outage before the question ends."""
+        question_timeout = current_host.get().timeout or self.timeout
+        return min(_LONGEST_CALL, question_timeout / 2)
 
     @cached_property
     def book_sources(self) -> "BookSources":

@@ -1,14 +1,13 @@
-"""A plain function as a tool: its schema from its signature, and its result from its value."""
+"""A plain function as a tool: its schema from its signature and its docstring."""
 
 import inspect
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
+from functools import partial
 from inspect import Parameter
-from itertools import islice
 from typing import Annotated, Any, get_args, get_origin
 
 from react_agent.core.tool import (
     Arguments,
-    Observation,
     ReadyTool,
     Result,
     validated,
@@ -17,18 +16,28 @@ from react_agent.prompting.listing import Renderer
 from react_agent.schemas import references
 from react_agent.schemas.walking import object_schema
 from react_agent.support.errors import UsageError
-from react_agent.support.text import one_line, to_json
-
-_MAX_ITEMS = 100_000  # A generator may never end.
+from react_agent.support.text import one_line
+from react_agent.toolsets.host_arguments import host_value, source_of
+from react_agent.toolsets.results import as_result
 
 
 def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyTool:
-    key = getattr(function, "__name__", type(function).__name__)
-    docstring, parameters = inspect.getdoc(function) or "", _parameters(function)
-    if parameters is None or (_is_one_text(parameters) and not renderer.name_lone_argument):
+    inner = without_partial(function)
+    key = getattr(function, "__name__", None) or getattr(inner, "__name__", type(inner).__name__)
+    has_own_docstring = "__doc__" in getattr(function, "__dict__", ())
+    docstring = inspect.getdoc(function if has_own_docstring else inner) or ""
+    every = _parameters(function)
+    parameters = [part for part in every or () if not source_of(part.annotation)]
+    hides_arguments = inner is not function or len(parameters) < len(every or ())
+    if hides_arguments:
+        docstring = _without_hidden(docstring, [part.name for part in parameters])
+    if every is None or (_is_one_text(parameters) and not renderer.name_lone_argument):
 
         def run_on_text(arguments: Arguments) -> Result:
-            return as_result(function(arguments.get("input", "")))
+            text = arguments.get("input", "")
+            if every is None:
+                return as_result(function(text))
+            return _call(function, every, {parameters[0].name: text})
 
         return ReadyTool(key, run_on_text, object_schema(input="string"), docstring)
     from pydantic import PydanticUserError, ValidationError
@@ -40,7 +49,8 @@ def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyT
     except (PydanticUserError, UsageError) as error:
         cause = one_line(str(error).partition("\n")[0])
         raise UsageError(f"The tool {key} has an argument that JSON cannot give: {cause}") from None
-    shape.pop("additionalProperties", None)
+    if not hides_arguments:
+        shape.pop("additionalProperties", None)
 
     def run(arguments: Arguments) -> Result:
         try:
@@ -48,43 +58,30 @@ def function_tool(function: Callable[..., object], renderer: Renderer) -> ReadyT
         except ValidationError as error:  # A type may have rules that its schema cannot state.
             causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
             return Result.wrong_arguments(*causes)
-        values = list(zip(parameters, checked, strict=True))
-        by_place = [value for part, value in values if part.kind != Parameter.KEYWORD_ONLY]
-        by_name = {part.name: value for part, value in values if part.kind == part.KEYWORD_ONLY}
-        return as_result(function(*by_place, **by_name))
+        names = [part.name for part in parameters]
+        return _call(function, every, dict(zip(names, checked, strict=True)))
 
     # Where the prompt does not list a lone text argument, the docstring keeps its words on it.
     is_listed = renderer.show_every_description or not _is_one_text(parameters)
     return ReadyTool(key, validated(shape, run), shape, summary if is_listed else docstring)
 
 
-def as_result(value: object) -> Result:
-    if isinstance(value, Observation):  # It is from one of `langchain_tools`.
-        return value.result
-    if inspect.iscoroutine(value):
-        from react_agent.support.event_loops import wait_for
-
-        value = wait_for(value)
-    if inspect.isasyncgen(value):
-        from react_agent.support.event_loops import wait_for
-
-        value = wait_for(_gathered(value))
-    if inspect.isgenerator(value):  # Its body has not run yet.
-        value = list(islice(value, _MAX_ITEMS))
-    if isinstance(value, dict | list) or hasattr(value, "model_dump"):
-        from pydantic_core import to_jsonable_python
-
-        return Result(to_json(to_jsonable_python(value, fallback=str)), value=value)
-    return Result(str(value), value=value)
+def _call(function: Callable[..., object], parameters: list[Parameter], sent: Arguments) -> Result:
+    """Call the function with what the model sent, and the host's values for the rest."""
+    by_place = []
+    by_name = {}
+    for part in parameters:
+        source = source_of(part.annotation)
+        value = host_value(part.name, source, part.default) if source else sent[part.name]
+        if part.kind == Parameter.KEYWORD_ONLY:
+            by_name[part.name] = value
+        else:
+            by_place.append(value)
+    return as_result(function(*by_place, **by_name))
 
 
-async def _gathered(items: AsyncIterator[object]) -> list[object]:
-    gathered = []
-    async for item in items:
-        gathered.append(item)
-        if len(gathered) == _MAX_ITEMS:
-            break
-    return gathered
+def without_partial(function: Any) -> Any:
+    return without_partial(function.func) if isinstance(function, partial) else function
 
 
 def signature_of(function: Callable[..., object]) -> inspect.Signature | None:
@@ -101,9 +98,18 @@ def _parameters(function: Callable[..., object]) -> list[Parameter] | None:
     """Return the named parameters, or None if the signature hides them, as `*args` does."""
     if not (signature := signature_of(function)):
         return None
-    every = signature.parameters.values()
+    bound = _bound_keywords(function)
+    every = [part for part in signature.parameters.values() if part.name not in bound]
     named = [part for part in every if part.kind not in (part.VAR_POSITIONAL, part.VAR_KEYWORD)]
     return named if named or not any(part.kind == part.VAR_POSITIONAL for part in every) else None
+
+
+def _bound_keywords(function: Any) -> set[str]:
+    """Return the arguments that `partial` has set. A signature shows them as mere defaults."""
+    function = inspect.unwrap(function, stop=lambda each: isinstance(each, partial))
+    if not isinstance(function, partial):
+        return set()
+    return {*function.keywords, *_bound_keywords(function.func)}
 
 
 def _is_one_text(parameters: list[Parameter]) -> bool:
@@ -151,3 +157,13 @@ def _split(docstring: str) -> tuple[str, dict[str, str]]:
         return docstring, {}
     parsed.meta = [part for part in parsed.meta if part not in parsed.params]
     return docstring_parser.compose(parsed).strip(), about
+
+
+def _without_hidden(docstring: str, shown: list[str]) -> str:
+    """Drop what a docstring says of the arguments that the model is not shown."""
+    import docstring_parser
+
+    parsed = docstring_parser.parse(docstring)
+    hidden = [part for part in parsed.params if part.arg_name not in shown]
+    parsed.meta = [part for part in parsed.meta if part not in hidden]
+    return docstring_parser.compose(parsed).strip() if hidden else docstring

@@ -3,23 +3,24 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from react_agent.core.approval import Effect
 from react_agent.core.tool import (
     Arguments,
-    Effect,
     Inputs,
     ReadyTool,
     Result,
     Values,
-    validated,
 )
 from react_agent.files.code import function_revision, load_code, source_hash
 from react_agent.prompting.listing import Renderer
-from react_agent.schemas import references
 from react_agent.support.errors import UsageError, unknown
+from react_agent.support.text import digest
 from react_agent.toolsets.books.own_lookup import mentions_book, records_result
-from react_agent.toolsets.functions import as_result, function_tool, signature_of
+from react_agent.toolsets.functions import function_tool, signature_of, without_partial
+from react_agent.toolsets.langchain_tool import langchain_tool
 
 
 @dataclass(frozen=True)
@@ -101,16 +102,24 @@ def _load(given: Any, renderer: Renderer) -> list[ReadyTool]:
         stated = {k: value for k, value in vars(given).items() if value and k != "function"}
         return [replace(tool, **stated) for tool in _load(given.function, renderer)]
     if _is_langchain(given):
-        tool = _langchain_tool(given)
+        tool = langchain_tool(given, renderer)
         code = getattr(given, "func", None) or getattr(given, "coroutine", None) or type(given)
     elif callable(given):
         tool, code = function_tool(given, renderer), given
     else:
         kind = type(given).__name__
         raise UsageError(f"A tool must be a function or a LangChain tool, not {kind}.")
-    identity, revision = source_hash(code), function_revision(code)
+    identity = source_hash(without_partial(code))
+    revision = function_revision(without_partial(code))
+    if isinstance(code, partial):  # Results for one bound value must not stand in for another's.
+        bound = [value for value in (*code.args, *code.keywords.values()) if _is_plain(value)]
+        revision = digest([revision, bound])
     tool = replace(tool, identity=identity, revision=revision, needs_description=True)
     return [_giving_books(tool) if mentions_book(_return_type(code)) else tool]
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | int | float)
 
 
 def _return_type(function: Any) -> Any:
@@ -124,50 +133,3 @@ def _giving_books(tool: ReadyTool) -> ReadyTool:
         return (result.outcome == "ok" and records_result(result.value)) or result
 
     return replace(tool, run=run, gives_books=True)
-
-
-def _langchain_tool(tool: Any) -> ReadyTool:
-    from langchain_core.utils.function_calling import convert_to_openai_function
-
-    def run(arguments: Arguments) -> Result:
-        given = arguments.get("__arg1", arguments)  # This names the text of a tool with no schema.
-        invoke = tool.ainvoke if _runs_async(tool) else tool.invoke
-        return as_result(invoke(given, _config_without_own_events()))
-
-    declared = convert_to_openai_function(tool)["parameters"]
-    parameters = references.parameters(declared)
-    has_one_argument = len(parameters["properties"]) == 1  # It is shown as LangChain spells it.
-    return ReadyTool(
-        tool.name,
-        validated(parameters, run),
-        declared if has_one_argument else parameters,
-        tool.description,
-        return_direct=tool.return_direct,
-        labels={"tags": tool.tags, "metadata": tool.metadata},
-        schema_is_final=has_one_argument,
-    )
-
-
-def _runs_async(tool: Any) -> bool:
-    """Choose without trying, since a call that fails half way may have had its effect."""
-    from langchain_core.tools import BaseTool
-
-    from react_agent.support.event_loops import callers_loop
-
-    if hasattr(tool, "coroutine"):
-        has_async, has_sync = tool.coroutine, tool.func
-    else:
-        has_async = type(tool)._arun is not BaseTool._arun
-        has_sync = "NotImplementedError" not in tool._run.__code__.co_names
-    return bool(has_async and (callers_loop.get() or not has_sync))
-
-
-def _config_without_own_events() -> Any:
-    """Return the current config for a tool that the executor has already reported to callbacks."""
-    from langchain_core.runnables import ensure_config
-
-    config: Any = ensure_config()
-    if hasattr(config.get("callbacks"), "handlers"):
-        config["callbacks"] = config["callbacks"].copy()
-        config["callbacks"].handlers = []  # What the tool itself calls is still reported.
-    return config

@@ -74,6 +74,7 @@ def from_recording(run: Run) -> list[ToolItem]:
             "instructions",
             "return_direct",
             "gives_books",
+            "takes_bare_text",
         )
         return ReadyTool(
             key,

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from react_agent import Run, Status, Step, lookup
 from react_agent.books.catalogue import nickname
-from react_agent.core.run import ClosingCall, PromptSetId, Usage
+from react_agent.core.run import ClosingCall, PromptSetId
+from react_agent.core.usage import Usage
 from react_agent.engines.checks.given import Sources
 from react_agent.support.text import mentions
 from react_agent.toolsets.books.subject import add_subject

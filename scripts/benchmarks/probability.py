@@ -3,7 +3,7 @@
 from pathlib import Path
 from statistics import fmean, median
 
-from react_agent.agent.asking import ask
+from react_agent.agent.asking import Caller, ask
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import Options
 from react_agent.batch.questions import read_questions
@@ -13,7 +13,7 @@ STUDY = Path(__file__).parents[2] / "experiments/study"
 
 def first_calls(questions, **options):
     agent = LoadedAgent(Options("local", tools=[STUDY / "tools.yaml"], timeout=900, **options))
-    return [ask(agent, question.text) for question in questions]
+    return [ask(agent, question.text, (), Caller()) for question in questions]
 
 
 if __name__ == "__main__":

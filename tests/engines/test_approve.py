@@ -94,7 +94,7 @@ def test_it_may_be_async(world, engine, tools, renewed, is_awaited):
 
 
 def test_it_must_be_a_function_and_no_spec_can_hold_it(cli, write):
-    with pytest.raises(UsageError, match="must be a function"):
+    with pytest.raises(UsageError, match="or a function"):
         Agent(approve=True)
     write("q.csv", "question,expect\n?,x")
     spec = write("spec.toml", 'questions = "q.csv"\n[[variant]]\nname = "a"\napprove = true')

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.prompts import PromptTemplate
 
 from react_agent import Agent, UsageError, create_executor
@@ -90,13 +90,10 @@ def test_they_stay_text_and_hold_no_key(monkeypatch):
         [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": "Ann."}],
         [
             {"role": "user", "content": [{"type": "text", "text": "Who?"}, {"type": "image_url"}]},
-            {"role": "assistant", "tool_calls": [{"id": "1"}]},
             {"role": "assistant", "content": [{"type": "text", "text": "Ann."}]},
         ],
         [
             HumanMessage("Who?"),
-            AIMessage("", tool_calls=[{"name": "look", "args": {}, "id": "1"}]),
-            ToolMessage("Ann", tool_call_id="1"),
             AIMessage([{"type": "text", "text": "Ann."}]),
         ],
     ],

@@ -23,7 +23,7 @@ def test_the_first_call_is_scored_and_nothing_runs(lab, world):
     assert clear["wrong_arguments"] == {"beta": {"city": 3}}
     assert [summary()[key] for key in ("model", "prompt_set", "questions")] == [
         "openai:stand-in",
-        "tools@3",
+        "tools@4",
         24,
     ]
     assert "it ran" not in Path("out/runs.jsonl").read_text("utf-8")

@@ -12,7 +12,7 @@ def test_a_landed_version_never_changes(root):
 
 
 def test_a_bare_name_is_its_highest_version():
-    assert load("books-ja").ref == "books-ja@5"
+    assert load("books-ja").ref == "books-ja@6"
 
 
 def test_legacy_lists_tools_as_in_2023():

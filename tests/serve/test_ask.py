@@ -65,7 +65,7 @@ def test_every_run_stays_until_it_is_deleted(start, browser, world, cli, release
 
     browser.get(start("--prompt", "legacy@1")[1])
     browser.wait_for("#history li", "Second?Stopped")
-    browser.wait_for("#history li", "books@5 · edited: book")
+    browser.wait_for("#history li", "books@6 · edited: book")
     browser.wait_for("#ask-edited", "in force: book")
     browser.click("#history .link")
     browser.wait_for("#history li:first-child[aria-current=true]", "Second?")

@@ -70,3 +70,14 @@ def test_the_next_question_has_the_new_list_and_the_model_sees_only_its_own_text
     assert first.observation == "done"
     assert "later" not in first.prompt
     assert "later" in agent.ask("?").steps[0].prompt
+
+
+def test_a_change_in_the_middle_of_a_question_is_said(world, cli, config):
+    world.script(React.call("first", "{}"), React.answer("done"))
+    assert cli("ask", "?", "--tools", config).err.count("has changed its tools") == 1
+
+
+def test_a_script_under_the_home_folder_starts(cli, write, monkeypatch):
+    monkeypatch.setenv("HOME", str(write("me/server.py", SERVER).parent))
+    entry = {"command": sys.executable, "args": ["~/server.py"]}
+    assert "first" in cli("tools", write("mcp.json", json.dumps({"servers": {"s": entry}}))).out

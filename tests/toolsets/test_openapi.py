@@ -141,3 +141,12 @@ def test_a_new_description_as_an_overlay(operation):
     assert tool.overlay_actions("n", "")[0]["target"] == "$['paths']['/x']['post']['parameters'][0]"
     sku = "$['components']['schemas']['Order']['properties']['sku']"
     assert tool.overlay_actions("sku", "")[0]["target"] == sku
+
+
+@pytest.mark.parametrize(
+    ("arguments", "outcome"), [({}, "ok"), ({"why": "late"}, "ok"), ({"note": "x"}, "invalid")]
+)
+def test_an_optional_body_may_be_left_out_as_a_whole(operation, arguments, outcome):
+    schema = {"properties": {"why": {}, "note": {}}, "required": ["why"]}
+    body = {"content": {"application/json": {"schema": schema}}}
+    assert operation({"requestBody": body}, method="post").run(arguments).outcome == outcome

@@ -231,3 +231,15 @@ def test_a_wrong_tool_says_why(cli, write, source, reference, cause):
     status, _, err = cli("ask", "?", "--tools", reference)
     assert status == 2
     assert cause in err
+
+
+def test_two_files_with_a_module_of_one_name_are_refused(cli, write):
+    for folder in ("north", "south"):
+        write(f"{folder}/branch_data.py", f"NAME = {folder!r}\n")
+        code = (
+            f'import branch_data\ndef {folder}():\n    "Names it."\n    return branch_data.NAME\n'
+        )
+        write(f"{folder}/tools.py", code)
+    status, _, err = cli("tools", "north/tools.py", "south/tools.py")
+    assert status == 2
+    assert "branch_data.py clashes with" in err

@@ -3,7 +3,6 @@
 A prompt set turns a check on by having its message. Those for repeats and approval are always on.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from react_agent.core.calls import canonical, is_same_call
@@ -16,8 +15,6 @@ from react_agent.engines.transcript import Transcript
 from react_agent.schemas.validation import faults_in
 from react_agent.support.text import clip
 
-_Approve = Callable[[ToolCall], bool | str]
-
 
 class Objection(NamedTuple):
     """A check's reason for not running a call."""
@@ -28,10 +25,14 @@ class Objection(NamedTuple):
     suppliers: tuple[str, ...] = ()
 
 
+class NeedsApproval:
+    """A call has passed the checks, and only the host's verdict is lacking."""
+
+
 def check_call(
-    call: ToolCall, transcript: Transcript, chances: intent.Chances | None, approve: _Approve | None
-) -> ToolCall | Objection:
-    """Return the call to run, or the objection to it."""
+    call: ToolCall, transcript: Transcript, chances: intent.Chances | None
+) -> ToolCall | Objection | NeedsApproval:
+    """Return the call to run, or what stands in its way."""
     if repeat := _repeat(call, transcript):
         return repeat
     if transcript.setup.first_call or call.fault or transcript.recorded_write(call):
@@ -41,12 +42,25 @@ def check_call(
         return held
     if needs_checks and chances and (held := _unasked(call, transcript, chances)):
         return held
-    if not (call.tool.may_write and approve):
+    if not (call.tool.may_write and transcript.setup.approve):
         return call
     if not call.tool.loose_input and (faults := faults_in(call.arguments, call.tool.parameters)):
         # Nobody is asked about a call that cannot run.
         return call._replace(fault=" ".join(faults))
-    return _refusal(call, transcript, approve) or call
+    for step in transcript.steps:
+        if step.refused and is_same_call(call, step.refused.tool_key, step.refused.arguments):
+            return Objection(Reason.DECLINED, step.observation)
+    return NeedsApproval()
+
+
+def after_approval(
+    call: ToolCall, transcript: Transcript, verdict: bool | str
+) -> ToolCall | Objection:
+    """Return the call if the verdict is True. A text is the reason for a refusal."""
+    if verdict is True:
+        return call
+    message = transcript.setup.correction(Reason.DECLINED, transcript.setup.names[call.tool.key])
+    return Objection(Reason.DECLINED, f"{message} {verdict}" if verdict else message)
 
 
 def _repeat(call: ToolCall, transcript: Transcript) -> Objection | None:
@@ -93,13 +107,3 @@ def _unasked(call: ToolCall, transcript: Transcript, chances: intent.Chances) ->
         return None
     values = {"tool": tool, "input": call.input, "language": transcript.language}
     return Objection(Reason.UNASKED, prompts.message(Reason.UNASKED, **values))
-
-
-def _refusal(call: ToolCall, transcript: Transcript, approve: _Approve) -> Objection | None:
-    for step in transcript.steps:
-        if step.refused and is_same_call(call, step.refused.tool_key, step.refused.arguments):
-            return Objection(Reason.DECLINED, step.observation)
-    if (verdict := approve(call)) is True:
-        return None
-    message = transcript.setup.correction(Reason.DECLINED, transcript.setup.names[call.tool.key])
-    return Objection(Reason.DECLINED, f"{message} {verdict}" if verdict else message)

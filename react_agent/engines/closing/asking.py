@@ -7,7 +7,8 @@ from typing import Any
 from react_agent.core.output import InvalidOutput, OutputType
 from react_agent.core.run import ClosingCall, ClosingKind
 from react_agent.engines.closing.prompt import closing_request, typed_result_message
-from react_agent.engines.session import Ending, Session
+from react_agent.engines.ending import Ending
+from react_agent.engines.session import Session
 from react_agent.models.messages import without_thinking
 from react_agent.support.errors import ModelFailure
 from react_agent.support.text import clip

@@ -16,15 +16,17 @@ from react_agent.core.calls import Fault, FinalAnswer, Reading
 from react_agent.core.run import TRUNCATED, Step
 from react_agent.core.tool import ToolCall
 from react_agent.engines.adapters import tool_calling_tool
+from react_agent.engines.ending import Ending
 from react_agent.engines.grammar import next_grammar
 from react_agent.engines.graph.prompt import by_function_name, next_request
-from react_agent.engines.session import Ending, Session
+from react_agent.engines.session import Session
 from react_agent.models.messages import FunctionCall, Reply
 from react_agent.prompting.listing import Listing
 from react_agent.support.text import clip
 from react_agent.support.threads import OutOfTime, start
 
 MAX_CALLS_A_REPLY = 32
+_SESSION = "__react_agent_session"  # The caller's own keys stand beside this one.
 _Accepted = list[tuple[Step, ToolCall]]
 
 
@@ -36,7 +38,7 @@ class _State(TypedDict):
 
 def run(session: Session, config: RunnableConfig | None) -> Ending:
     ours = RunnableConfig(
-        configurable={"session": session},
+        configurable={_SESSION: session},
         recursion_limit=sys.maxsize,  # The session has the limits.
         max_concurrency=MAX_CALLS_A_REPLY,
     )
@@ -46,7 +48,7 @@ def run(session: Session, config: RunnableConfig | None) -> Ending:
 
 
 def _ask_model(state: _State, config: RunnableConfig) -> _State:
-    session: Session = config["configurable"]["session"]
+    session: Session = config["configurable"][_SESSION]
     if session.ending:
         return _State(accepted=[])
     functions = by_function_name(session.setup.listings)
@@ -55,7 +57,9 @@ def _ask_model(state: _State, config: RunnableConfig) -> _State:
     reply = session.ask_model(session.model.call_tools, request, config.get("callbacks"))
     accepted = []
     session.reply_readings = list(_read(reply, functions))
-    for index, reading in enumerate(session.reply_readings):
+    # A reply that stopped for approval goes on at the call that waited.
+    judged = sum(step.call == session.current_call for step in session.steps)
+    for index, reading in list(enumerate(session.reply_readings))[judged:]:
         step = Step(request.prompt, reply.to_record())
         if reply.calls and not reply.truncated:
             step.thought = reply.text.strip()
@@ -94,7 +98,7 @@ def _run_tools(state: _State, config: RunnableConfig) -> _State:
             groups.append([])
         groups[-1].append((step, call))
     for group in groups:
-        _run_side_by_side(group, config["configurable"]["session"], config)
+        _run_side_by_side(group, config["configurable"][_SESSION], config)
     return _State(accepted=[])
 
 
@@ -124,7 +128,7 @@ def _run_side_by_side(group: _Accepted, session: Session, config: RunnableConfig
 
 
 def _route(state: _State, config: RunnableConfig) -> str:
-    has_ended = config["configurable"]["session"].ending
+    has_ended = config["configurable"][_SESSION].ending
     return "tools" if state["accepted"] else END if has_ended else "model"
 
 

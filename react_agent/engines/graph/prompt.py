@@ -54,7 +54,7 @@ def _earlier_messages(transcript: Transcript, names: dict[str, str]) -> Iterator
         yield Message("user", turn.question)
         for step in turn.steps:
             call_id = f"past{next(numbers):05}"  # Mistral takes only nine letters and digits.
-            name = names.get(step.tool_key or "", "unknown")
+            name = names.get(step.tool_key or "") or _valid_name(step.tool or "") or "unknown"
             yield Message("assistant", "", [FunctionCall(call_id, name, step.arguments or {})])
             yield Message("tool", step.observation or "", call_id=call_id)
         yield Message("assistant", turn.answer)

@@ -18,6 +18,7 @@ _QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "**": "**"}
 _BRACKETS = {"{": "}", "[": "]", "(": ")"}
 _JSON_TOKEN = re.compile(r"""\\.|["'{}\[\]()]""", re.DOTALL)
 _KEYWORD_ARGUMENT = re.compile(r"""\w{1,30} ?= ?("[^"]*"|'[^']*'|[^,=]*)""")
+_TABLE = re.compile(r"^ {0,3}\|.*\n {0,3}\|[ :]*-[-|: ]*(?:\n {0,3}\|.*)+", re.MULTILINE)
 _PROSE = re.compile(r"[(（\[<].*|.*[.!。…:]|(?:I|Let|Now|Wait|Please|Note)\b.*|[-*_=`]{3,}")
 
 
@@ -109,6 +110,13 @@ def read_answer(value: str, before: str, is_bold_line: bool) -> str:
     if is_bold_line:
         text = text.replace("**", "", 1).strip()
     return text
+
+
+def with_tables_of(thought: str, answer: str) -> str:
+    """Put the thought's Markdown tables before an answer that has none, and may point at them."""
+    if not answer or _TABLE.search(answer):
+        return answer
+    return "\n\n".join([*(table.strip() for table in _TABLE.findall(thought)), answer])
 
 
 def unfence(text: str) -> str:

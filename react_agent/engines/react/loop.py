@@ -18,10 +18,11 @@ from react_agent.core.history import read_history
 from react_agent.core.run import TRUNCATED, Step, Turn
 from react_agent.core.tool import Observation, Result, ToolCall
 from react_agent.engines.adapters import CheckedInput, on_callers_loop, text_tool, text_tools
+from react_agent.engines.ending import Ending
 from react_agent.engines.grammar import next_grammar
 from react_agent.engines.react.prompt import next_request
 from react_agent.engines.react.reading import read_reply
-from react_agent.engines.session import Ending, Session
+from react_agent.engines.session import Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Capabilities, Model
@@ -103,6 +104,10 @@ class Planner(BaseSingleActionAgent):
     @property
     def input_keys(self) -> list[str]:
         return ["input"]
+
+    def tool_run_logging_kwargs(self) -> dict[str, str]:
+        """Return the labels of `verbose=True`."""
+        return {"llm_prefix": "Thought:", "observation_prefix": "Observation: "}
 
     def plan(
         self, intermediate_steps: Steps, callbacks: Callbacks = None, **inputs: Any

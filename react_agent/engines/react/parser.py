@@ -115,13 +115,13 @@ class _Reader:
         has_input_line = self._kind(at + 1) in ("input", "bare_input")
         last = at + has_input_line
         given = self._value(last) if has_input_line else value[inline_at:] if inline_at else None
-        if action_text.is_nothing(name):
+        if action_text.is_nothing(name) and name.strip() not in self._tools:
             return None
-        if action_text.is_final(name) and self._kind(at + 1) == "final":
+        if self._is_final(name) and self._kind(at + 1) == "final":
             return None
-        if action_text.is_final(name) and has_input_line:
+        if self._is_final(name) and has_input_line:
             return self._answer(last)
-        if (answer := action_text.finish_with(value)) is not None:
+        if self._is_final("finish") and (answer := action_text.finish_with(value)) is not None:
             if self._truncated and not self._kind(at + 1):
                 return Fault(self._thought, TRUNCATED)
             return self._final(answer)
@@ -155,7 +155,8 @@ class _Reader:
         if self._truncated and end is None:
             return Fault(self._thought, TRUNCATED)
         text, before = self._text[start:end], self._text[:start]
-        return self._final(action_text.read_answer(text, before, self._words[at].is_bold_line))
+        answer = action_text.read_answer(text, before, self._words[at].is_bold_line)
+        return self._final(action_text.with_tables_of(self._thought, answer))
 
     def _resumes_loop(self, at: int) -> bool:
         """Tell whether a keyword ends the answer. There, `Action: 12` may be part of a list."""
@@ -181,11 +182,15 @@ class _Reader:
         name = str(blob.get("action") or blob.get("tool") or blob.get("name") or "")
         given = next((blob[key] for key in _INPUT_KEYS if key in blob), None)
         argument = as_text(given).strip() if given is not None else ""
-        if action_text.is_final(name):
+        if self._is_final(name):
             return self._final(argument)
         if not (tool := action_text.tool_named(name, self._tools)):
             return Fault(self._thought, "unknown_tool" if name else "unreadable", clip(name, 80))
         return self._call(tool, argument)
+
+    def _is_final(self, name: str) -> bool:
+        """Tell whether an action's name stands for the answer. A real tool of that name wins."""
+        return action_text.is_final(name) and not action_text.tool_named(name, self._tools)
 
     def _call(self, tool: str, argument: str) -> Parsed:
         if not argument:

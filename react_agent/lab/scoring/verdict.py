@@ -77,7 +77,7 @@ def caveats(model: ModelFigures, manifest: Manifest) -> Iterator[str]:
             yield (
                 f"In {name}, a check held the call in {counted(variant.held, 'run')}, and a held "
                 "call scores 0. To judge the descriptions alone, use a prompt set with no checks, "
-                "such as tools@3."
+                "such as tools@4."
             )
         if not (variant.ranked or variant.outages):
             yield f"{name} has not been scored on every question, so it is not ranked."

@@ -15,6 +15,7 @@ from typing import Any
 
 import requests
 
+from react_agent.core.usage import Usage
 from react_agent.models.embedded import lark, weights
 from react_agent.models.embedded.adapter import ADAPTER, adapter_hash, check_weights
 from react_agent.models.embedded.chances import Tokens, option_chances
@@ -138,12 +139,14 @@ class LlamaModel(Model):
                 n_predict=MAX_TOKENS if request.json_schema is None else MAX_JSON_TOKENS,
                 temperature=request.temperature or 0,
             )
-        return Reply(
-            "".join(event.get("content", "") for event in events),
-            input_tokens=events[-1]["tokens_evaluated"],
-            output_tokens=events[-1]["tokens_predicted"],
-            truncated=events[-1]["stop_type"] == "limit",
+        last = events[-1]
+        usage = Usage(
+            input_tokens=last["tokens_evaluated"],
+            output_tokens=last["tokens_predicted"],
+            cache_read_tokens=last["tokens_evaluated"] - last["timings"]["prompt_n"],
         )
+        text = "".join(event.get("content", "") for event in events)
+        return Reply(text, usage=usage, truncated=last["stop_type"] == "limit")
 
     @contextmanager
     def _slot_put_aside(self) -> Iterator[None]:
@@ -234,8 +237,8 @@ def report_call(name: str, request: Request, generate: Callable[[], Reply]) -> R
     except BaseException as error:
         run.on_llm_error(error)
         raise
-    usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
-    usage["total_tokens"] = sum(usage.values())
+    counts = ("input_tokens", "output_tokens", "total_tokens")
+    usage = {count: getattr(reply.usage, count) for count in counts}
     message = AIMessage(reply.text, usage_metadata=usage, response_metadata={"model_name": name})
     run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
     return reply

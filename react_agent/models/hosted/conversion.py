@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage
+from langchain_core.outputs import LLMResult
 
+from react_agent.core.usage import Usage
 from react_agent.models.hosted.openai_protocol import Exchange, other_fields
 from react_agent.models.hosted.refusals import Adjustment, Adjustments
 from react_agent.models.messages import FunctionCall, Message, Reply
@@ -51,14 +53,41 @@ def text_reply(message: AIMessage, *, must_finish: bool) -> Reply:
     reason = unfinished_reason(message.response_metadata, must_finish=must_finish)
     if refusal := message.additional_kwargs.get("refusal"):
         reason = f"refusal: {refusal}"
-    usage: Mapping[str, Any] = message.usage_metadata or {}
-    return Reply(
-        str(message.text),
-        input_tokens=usage.get("input_tokens", 0),
-        output_tokens=usage.get("output_tokens", 0),
-        truncated=bool(reason),
-        finish_reason=reason,
+    usage = usage_of(message.usage_metadata or {})
+    return Reply(str(message.text), usage=usage, truncated=bool(reason), finish_reason=reason)
+
+
+def usage_of(stated: Mapping[str, Any]) -> Usage:
+    """Convert LangChain's `usage_metadata`."""
+    input_tokens = stated.get("input_tokens") or 0
+    output_tokens = stated.get("output_tokens") or 0
+    # Gemini and xAI leave thinking out of the output, and count it only in the total.
+    unlisted = max(0, (stated.get("total_tokens") or 0) - input_tokens - output_tokens)
+    reasoning = _detail(stated, "output_token_details", "reasoning")
+    return Usage(
+        input_tokens=input_tokens,
+        output_tokens=output_tokens + unlisted,
+        cache_read_tokens=_detail(stated, "input_token_details", "cache_read"),
+        reasoning_tokens=reasoning or unlisted,
     )
+
+
+def _detail(stated: Mapping[str, Any], group: str, kind: str) -> int:
+    """Return a count whose name may have a service tier before it, as in `flex_reasoning`."""
+    details = stated.get(group) or {}
+    return sum(count or 0 for name, count in details.items() if name.endswith(kind))
+
+
+def completion_reply(result: LLMResult, text: str) -> Reply:
+    """Convert the reply of a completion model, whose counts come apart from its text."""
+    about = result.generations[0][0].generation_info or {}
+    reason = unfinished_reason(about, must_finish="finish_reason" in about)
+    stated = (result.llm_output or {}).get("token_usage", {})
+    usage = Usage(
+        input_tokens=stated.get("prompt_tokens", 0),
+        output_tokens=stated.get("completion_tokens", 0),
+    )
+    return Reply(text, usage=usage, truncated=bool(reason), finish_reason=reason)
 
 
 def tool_reply(message: AIMessage, exchange: Exchange, *, must_finish: bool) -> Reply:

@@ -19,6 +19,7 @@ from langchain_core.outputs import LLMResult
 from langchain_core.runnables import Runnable
 from pydantic import SecretStr
 
+from react_agent.core.usage import Usage
 from react_agent.models.hosted import conversion, providers, refusals
 from react_agent.models.hosted.openai_protocol import Exchange, client_for, is_openai_chat
 from react_agent.models.hosted.providers import inner_models, map_models, primary_model
@@ -43,8 +44,9 @@ class _StreamBroke(Exception):
 class _CutWhileThinking(Exception):
     """Our stop sequence or our limit came inside the model's thinking."""
 
-    def __init__(self, cure: Adjustment) -> None:
+    def __init__(self, cure: Adjustment, reply: Reply) -> None:
         self.cure = cure
+        self.reply = reply
 
 
 class _LastResult(BaseCallbackHandler):
@@ -68,6 +70,7 @@ class HostedModel(Model):
         self._must_finish = bool(models) and all(map(is_openai_chat, models))
         address = name, str(getattr(getattr(primary, "root_client", None), "base_url", ""))
         self.adjustments = known_adjustments.setdefault(address, set()) if name else set()
+        self._has_our_timeout = bool(name and getattr(primary, "request_timeout", None))
         self.context_window = (getattr(primary, "profile", None) or {}).get("max_input_tokens")
         for model in models:
             for value in vars(model).values():
@@ -103,7 +106,7 @@ class HostedModel(Model):
                 copy = _adjusted(model, request, adjustments, exchange, use_responses_api=responses)
                 return copy.bind_tools(tools)
 
-            runnable = map_models(self._runnable, with_tools)
+            runnable = map_models(self._runnable_for(request), with_tools)
             message = _as_message(runnable.invoke(messages, {"callbacks": request.callbacks}))
             return conversion.tool_reply(message, exchange, must_finish=self._must_finish)
 
@@ -119,35 +122,46 @@ class HostedModel(Model):
         request: Request,
         from_malformed: Callable[[str], Reply],
     ) -> Reply:
-        """Try again after each refusal that an adjustment answers, and remember the adjustment."""
+        """Try again after each refusal that an adjustment answers. Remember those that work."""
         retries = 0
+        adjustments = frozenset(self.adjustments)
+        wasted = Usage()  # The replies that were cut are paid for too.
         while True:
             request.deadline.check()
-            adjustments = frozenset(self.adjustments)
             try:
                 reply = attempt(adjustments)
+                break
             except NotImplementedError:
                 raise UsageError(refusals.NO_TOOLS) from None
             except _CutWhileThinking as cut:
-                self.adjustments.add(cut.cure)
+                adjustments |= {cut.cure}
+                wasted += cut.reply.usage
             except Exception as error:  # Each provider has its own exception classes.
                 if _came_from_a_callback(error):
                     raise
-                refusal, broke = refusals.read(error), isinstance(error, _StreamBroke)
+                refusal = refusals.read(error)
+                broke = isinstance(error, _StreamBroke)
                 if refusal.failed_generation is not None:
-                    return from_malformed(refusal.failed_generation)
+                    reply = from_malformed(refusal.failed_generation)
+                    break
                 if (broke or refusal.is_transient) and retries < providers.RETRIES:
                     time.sleep(http.RETRY_PAUSE * 2**retries)
                     retries += 1
                 elif broke or not (adjustment := refusal.adjustment(adjustments)):
-                    raise ModelFailure(str(refusal)) from None
+                    raise ModelFailure(str(refusal)) from error
                 else:
-                    self.adjustments.add(adjustment)
-                    if adjustment == Adjustment.NO_TEMPERATURE and request.temperature:
-                        warn("This model takes no temperature, so it runs at its own.")
-            else:
-                check_prompt_was_read(request.prompt, reply.input_tokens)
-                return reply
+                    adjustments |= {adjustment}
+        if Adjustment.NO_TEMPERATURE in adjustments - self.adjustments and request.temperature:
+            warn("This model takes no temperature, so it runs at its own.")
+        self.adjustments |= adjustments
+        check_prompt_was_read(request.prompt, reply.usage.input_tokens)
+        return replace(reply, usage=reply.usage + wasted, adjustments=adjustments)
+
+    def _runnable_for(self, request: Request) -> Any:
+        """Return the runnable. A client that we made waits as long as this question may take."""
+        if self._has_our_timeout and request.deadline.seconds:
+            return self._runnable.bind(timeout=request.deadline.seconds)
+        return self._runnable
 
     def _input(self, request: Request) -> Any:
         return conversion.chat_input(request) if self._is_chat else request.prompt
@@ -161,38 +175,38 @@ class HostedModel(Model):
             bound = _adjusted(model, request, adjustments, exchange).bind(stop=stop or None)
             return bound if self._is_chat else bound.with_config(callbacks=[last])
 
-        runnable = map_models(self._runnable, prepared)
+        runnable = map_models(self._runnable_for(request), prepared)
         output = runnable.invoke(self._input(request), {"callbacks": request.callbacks})
         message = _as_message(output)
         reply = conversion.text_reply(message, must_finish=self._must_finish and message is output)
         if last.result:
-            about = last.result.generations[0][0].generation_info or {}
-            usage = (last.result.llm_output or {}).get("token_usage", {})
-            reason = conversion.unfinished_reason(about, must_finish="finish_reason" in about)
-            counts = usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0)
-            reply = Reply(reply.text, (), {}, *counts, bool(reason), reason)
+            reply = conversion.completion_reply(last.result, reply.text)
         extras = (*exchange.extra, *message.additional_kwargs)
         visible = without_thinking(reply.text)
         has_reasoning = not exchange.has_content or any("reasoning" in name for name in extras)
         only_thought = visible is None or (has_reasoning and not reply.text.strip())
         if stop and only_thought and not reply.truncated:
-            raise _CutWhileThinking(Adjustment.NO_STOP)
+            raise _CutWhileThinking(Adjustment.NO_STOP, reply)
         has_thought = has_reasoning or visible != reply.text
         # A server may count thinking that it does not show. A model may also never stop.
         cure = Adjustment.NO_LIMIT if has_thought else Adjustment.HIGHER_LIMIT
         if reply.truncated and _limit(request, adjustments) and cure not in adjustments:
-            raise _CutWhileThinking(cure)
+            raise _CutWhileThinking(cure, reply)
         return reply
 
     def _stream_until_stop(self, request: Request, adjustments: Adjustments) -> Reply:
         """Hang up at the stop sequence, so as not to pay for an observation that is invented."""
         adjust = partial(_adjusted, request=request, adjustments=adjustments, exchange=Exchange())
-        runnable, message = map_models(self._runnable, adjust), AIMessageChunk(content="")
+        runnable = map_models(self._runnable_for(request), adjust)
+        message = AIMessageChunk(content="")
         stream = runnable.stream(self._input(request), {"callbacks": request.callbacks})
         with closing(stream):
             try:
                 for chunk in stream:
                     message += AIMessageChunk(content=chunk) if isinstance(chunk, str) else chunk
+                    # LangChain adds up the chunks' counts. In OpenAI's protocol each is a total.
+                    if self._must_finish and getattr(chunk, "usage_metadata", None):
+                        message.usage_metadata = chunk.usage_metadata
                     if _before_stop(message.text, request) is not None:
                         break
             except Exception as error:
@@ -204,7 +218,7 @@ class HostedModel(Model):
             return reply
         # The counts come last in a stream, after we have hung up.
         read, wrote = (estimate_tokens(text, at_most=True) for text in (request.prompt, reply.text))
-        return replace(reply, input_tokens=read, output_tokens=wrote)
+        return replace(reply, usage=Usage(input_tokens=read, output_tokens=wrote))
 
 
 def _adjusted(

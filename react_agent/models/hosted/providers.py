@@ -3,8 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from langchain_core.runnables import Runnable, RunnableSequence, RunnableWithFallbacks
+from langchain_core.runnables import (
+    Runnable,
+    RunnableConfig,
+    RunnableSequence,
+    RunnableWithFallbacks,
+    ensure_config,
+)
 from langchain_core.runnables.base import RunnableBindingBase
+from langchain_core.runnables.config import merge_configs
+from langchain_core.runnables.configurable import DynamicRunnable
 
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
@@ -48,16 +56,33 @@ def connect(spec: str, env_vars: EnvVars, timeout: float) -> Runnable[Any, Any]:
         raise UsageError(f"Cannot use the model {provider}:{name}. {cause}") from None
 
 
-def map_models(runnable: Any, change: Callable[[Any], Any]) -> Any:
+def map_models(
+    runnable: Any, change: Callable[[Any], Any], config: RunnableConfig | None = None
+) -> Any:
     """Copy the wrappers, with `change` applied to each model inside them."""
     if isinstance(runnable, RunnableBindingBase):
-        return runnable.model_copy(update={"bound": map_models(runnable.bound, change)})
+        inner_config = merge_configs(runnable.config, config)
+        bound = map_models(runnable.bound, change, inner_config)
+        return runnable.model_copy(update={"bound": bound})
     if isinstance(runnable, RunnableWithFallbacks):
-        first, *others = (map_models(each, change) for each in runnable.runnables)
+        first, *others = (map_models(each, change, config) for each in runnable.runnables)
         return runnable.model_copy(update={"runnable": first, "fallbacks": others})
     if isinstance(runnable, RunnableSequence):
-        return RunnableSequence(*(map_models(step, change) for step in runnable.steps))
+        return RunnableSequence(*(map_models(step, change, config) for step in runnable.steps))
+    if isinstance(runnable, DynamicRunnable):  # It has configurable fields or alternatives.
+        chosen, own_config = runnable.prepare(merge_configs(config, ensure_config()))
+        return map_models(chosen, change, own_config)
+    if chosen := _configured_chat_model(runnable, merge_configs(config, ensure_config())):
+        return map_models(chosen, change, config)
     return change(runnable)
+
+
+def _configured_chat_model(runnable: Any, config: RunnableConfig) -> Any:
+    """Return the model behind `init_chat_model(configurable_fields=…)`, if that names one."""
+    if type(runnable).__name__ != "_ConfigurableModel":  # LangChain has no public way in.
+        return None
+    names_a_model = "model" in runnable._default_config | runnable._model_params(config)
+    return runnable._model(config) if names_a_model else None
 
 
 def inner_models(runnable: Any) -> list[Any]:

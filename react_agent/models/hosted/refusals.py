@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from react_agent.models.protocol import estimate_tokens
 from react_agent.support.errors import ModelFailure, root_cause
-from react_agent.support.secrets import MASK
+from react_agent.support.secrets import without_parts_of_keys
 from react_agent.support.text import clip, json_or_text, one_line
 
 NO_TOOLS = "This model cannot call tools. Use --engine react, or another model."
@@ -53,7 +53,6 @@ _TRIGGERS = {
     ),
 }
 _TOOLS_REFUSED = re.compile(r"(?i)(not support|unsupported).{0,40}\b(tool|function)|tool.choice")
-_PART_OF_KEY = re.compile(r"\S*\*{3,}\S*|\b(?:sk|gsk|xai)[-_][\w-]{6,}")
 
 
 class Refusal(NamedTuple):
@@ -80,7 +79,7 @@ class Refusal(NamedTuple):
         return None
 
     def __str__(self) -> str:
-        said = clip(_PART_OF_KEY.sub(MASK, self.words), 400)
+        said = clip(without_parts_of_keys(self.words), 400)
         if self.status == 401:
             return f"The API key was refused. Check OPENAI_API_KEY, or your provider's key. {said}"
         if self.status == 404:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from react_agent.agent.asking import ask, first_prompt
+from react_agent.agent.asking import Caller, ask, first_prompt
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import continue_from, first_unfinished_step, prompt_at
 from react_agent.core.history import History
@@ -94,7 +94,7 @@ class Asker:
         agent: LoadedAgent,
         question: str,
         kept: list[Step],
-        make_run: Callable[..., Run],
+        make_run: Callable[[Caller], Run],
         follows: str | None = None,
     ) -> str:
         run_id, steps = new_run_id(), {id(step): replace(step, kept=True) for step in kept}
@@ -119,7 +119,8 @@ class Asker:
                 self._notebook.add_run(replace(run, meta=meta), run_id)
 
             try:
-                run = make_run(on_step=on_step, cancellation=task.cancellation, on_write=keep)
+                caller = Caller(on_step=on_step, on_write=keep, cancellation=task.cancellation)
+                run = make_run(caller)
                 keep(run, _next_prompt(agent, run))
                 self._usual_seconds = run.usage.seconds if run.ok else self._usual_seconds
             finally:

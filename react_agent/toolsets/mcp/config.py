@@ -76,7 +76,7 @@ def read_server(name: str, entry: dict[str, Any], file: Path, env_vars: EnvVars)
         return env_vars.require(key, f"The MCP server {name}") if value is None else value
 
     def filled(part: Any) -> Any:
-        return map_strings(part, lambda text: _VARIABLE.sub(value_of, text))
+        return map_strings(part, lambda text: _with_home(_VARIABLE.sub(value_of, text)))
 
     url = filled(entry.get("url") or entry.get("serverUrl"))
     address_settings = list(used)
@@ -93,6 +93,11 @@ def read_server(name: str, entry: dict[str, Any], file: Path, env_vars: EnvVars)
     config = replace(config, env=env, start_in=cwd)
     _add_secrets(config, env_vars.secrets)
     return config
+
+
+def _with_home(text: str) -> str:
+    """Expand a leading `~/`, as the shell in which the user tried the command did."""
+    return str(Path.home()) + text[1:] if text.startswith(("~/", "~\\")) else text
 
 
 def _add_secrets(config: ServerConfig, secrets: Secrets) -> None:

@@ -16,7 +16,7 @@ from mcp_types.methods import validate_server_result
 from pydantic import ValidationError
 
 from react_agent.core.tool import Arguments, Result
-from react_agent.support.errors import NotSent, Outage, Unavailable, UsageError, root_cause
+from react_agent.support.errors import NotSent, Outage, Unavailable, UsageError, root_cause, warn
 from react_agent.support.event_loops import submit
 from react_agent.support.text import clip, json_or_text, one_line, to_json
 from react_agent.toolsets.mcp.config import ServerConfig
@@ -66,13 +66,15 @@ class Server:
                 submit(self._list_tools(self._connected()), "mcp").result(self._start_seconds)
         return self._listed
 
-    def call(self, tool: str, seconds: float, arguments: Arguments, retry: bool = True) -> Result:
+    def call(
+        self, tool: str, timeout: Callable[[], float], arguments: Arguments, retry: bool = True
+    ) -> Result:
         try:
             client = self._connected()
         except Unavailable as error:
             raise NotSent(str(error)) from None
         try:
-            reply = asyncio.wait_for(client.call_tool(tool, arguments), seconds)
+            reply = asyncio.wait_for(client.call_tool(tool, arguments), timeout())
             return to_result(submit(reply, "mcp").result())
         except TimeoutError as error:  # A slow server is kept, with its state.
             raise self._outage(error) from None
@@ -83,7 +85,7 @@ class Server:
                 if self._client is client:
                     self._client = None  # The next call connects again.
             if isinstance(error, SessionNotFoundError) and retry:  # The call was not carried out.
-                return self.call(tool, seconds, arguments, retry=False)
+                return self.call(tool, timeout, arguments, retry=False)
             raise self._outage(error) from None
 
     def _is_servers_answer(self, error: Exception) -> bool:
@@ -121,7 +123,7 @@ class Server:
                 client = Client(
                     await self._transport.open(stack),
                     validate_tool_results=False,
-                    message_handler=self._note_a_change,
+                    message_handler=self._on_message,
                     middleware=[self._without_invalid_tools],
                 )
                 await stack.enter_async_context(client)
@@ -136,7 +138,7 @@ class Server:
                 ready.set_result(client)
                 with suppress(SubscriptionLost):
                     while changes and await anext(changes, None):
-                        self.version += 1
+                        self._note_a_change()
                 await asyncio.Event().wait()
         except Exception as error:
             if not ready.done():
@@ -144,8 +146,17 @@ class Server:
         finally:
             ended.set_result(None)
 
-    async def _note_a_change(self, message: object) -> None:
-        self.version += isinstance(message, types.ToolListChangedNotification)
+    async def _on_message(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._note_a_change()
+
+    def _note_a_change(self) -> None:
+        if self._listed[0] == self.version:  # It is said once, until the list is read again.
+            warn(
+                f"{self._title} has changed its tools. A question, a batch or an experiment "
+                "that has begun keeps the old list."
+            )
+        self.version += 1
 
     async def _without_invalid_tools(self, message: Any, send: Any) -> Any:
         """Take the invalid tools out of a list, since the SDK would refuse all of it for one."""

@@ -4,7 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from react_agent.core.tool import Effect, ReadyTool, validated
+from react_agent.core.approval import Effect
+from react_agent.core.tool import ReadyTool, validated
 from react_agent.files.code import file_revision
 from react_agent.files.documents import Document
 from react_agent.schemas import references
@@ -35,7 +36,7 @@ def _tools_of(name: str, config: ServerConfig, environment: ToolEnvironment) -> 
     from react_agent.toolsets.mcp.connection import connect
 
     mask, code = environment.env_vars.mask, _code_revision(config)
-    server = connect(name, config, code, mask, environment.call_timeout)
+    server = connect(name, config, code, mask, environment.call_timeout())
     version, listed = server.list_tools()
     for refused, cause in server.refused.items():
         with environment.skipping_failure(f"The tool {refused} of the MCP server {name}: "):

@@ -127,7 +127,7 @@ class Body:
 class Operation:
     method: str
     url: str  # It has a {slot} for each path parameter.
-    timeout: float
+    timeout: Callable[[], float]
     login_hint: str
     parameters: dict[str, Parameter] = field(default_factory=dict)  # By the argument's name.
     fixed: list[tuple[Parameter, str]] = field(default_factory=list)  # Keys and headers.
@@ -155,7 +155,7 @@ class Operation:
                 re.sub(r"{(.+?)}", lambda slot: slots[slot[1]], self.url),
                 params="&".join(_form_fields(values["query"])),
                 headers={name: text.encode() for name, text in headers.items()},
-                timeout=self.timeout,
+                timeout=self.timeout(),
                 allow_redirects=False,  # The keys are for this server alone.
                 stream=True,
                 **options,
@@ -201,4 +201,4 @@ def _read_text(reply: Any) -> str:
     encoding = webencodings.lookup(header.get_content_charset("utf-8")) or webencodings.UTF8
     text: str = webencodings.decode(data, encoding)[0]
     parsed = json_or_text(text)
-    return text if parsed is text else to_json(parsed)  # A model reads 猫 better than its escape.
+    return text if parsed is text else to_json(parsed)  # One line, for it may be indented.

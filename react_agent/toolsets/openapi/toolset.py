@@ -111,7 +111,12 @@ class _Api:
         files = [name for name in fields if any(map(_is_file, nested_schemas(fields[name])))]
         if fields and not fields.keys() & schema["properties"].keys():
             schema["properties"] |= fields
-            schema["required"] += shape.get("required", [])
+            needed = shape.get("required", [])
+            renderer = self._environment.prompts.renderer
+            if body.get("required") or not renderer.demand_only_what_is_needed:
+                schema["required"] += needed
+            elif needed:  # The body may be left out, but only as a whole.
+                schema["dependentRequired"] = dict.fromkeys(fields, needed)
         else:
             fields = {}
             _add_argument(schema, "body", shape, body)

@@ -1,0 +1,41 @@
+"""A run as a generator of its steps."""
+
+from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from dataclasses import replace
+from queue import SimpleQueue
+
+from react_agent.agent.asking import Caller
+from react_agent.core.run import Run, Step
+from react_agent.support.threads import Cancellation, start
+
+
+def stream(
+    ask: Callable[[Caller], Run], caller: Caller, stop: Cancellation
+) -> Generator[Step | Run, None, None]:
+    """Yield each step, and then the Run. The run waits for its reader, and stops if that leaves."""
+    queue: SimpleQueue[tuple[Step, Future[None]] | None] = SimpleQueue()
+    written: list[Step] = []
+    sent = 0
+
+    def on_step(step: Step) -> None:
+        nonlocal sent
+        if not any(step is other for other in written):
+            written.append(step)
+        while sent < len(written) and (written[sent].outcome or not written[sent].tool):
+            read: Future[None] = Future()
+            queue.put((written[sent].frozen(), read))
+            sent += 1
+            stop.wait_for(read)
+
+    running = start(ask, replace(caller, on_step=on_step, cancellation=stop))
+    running.add_done_callback(lambda _: queue.put(None))
+    try:
+        for step, read in iter(queue.get, None):
+            yield step
+            read.set_result(None)
+        run = running.result()
+        yield from (step.frozen() for step in written[sent:])  # Their tools gave no result.
+        yield run
+    finally:
+        stop.cancel()

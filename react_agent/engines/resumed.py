@@ -1,0 +1,87 @@
+"""A run that stopped for approval, and now goes on with the verdict."""
+
+from collections.abc import Callable
+from typing import Any
+
+from react_agent.core.calls import Reading
+from react_agent.core.run import Run, Status, Step
+from react_agent.core.tool import ToolCall
+from react_agent.core.usage import Usage
+from react_agent.engines.approving import proposal
+from react_agent.engines.checks import policy
+from react_agent.engines.ending import Ending
+from react_agent.engines.session import Session
+from react_agent.models.messages import Reply
+from react_agent.models.protocol import Request
+from react_agent.support.errors import UsageError
+
+
+class Resumed(Session):
+    """A session whose first reply is the stored one, so that the model cannot change the call.
+
+    Its Run is the one that an `approve` function with the same verdict would have led to.
+    """
+
+    _waiting: Step | None = None  # The stored step, until the verdict has been applied to it.
+
+    def take_over(self, saved: Run, verdict: bool | str) -> None:
+        *earlier, waiting = _checked_steps(saved, self.setup.engine)
+        self.keep(saved, len(earlier))
+        for step, stored in zip(self.steps, earlier, strict=True):
+            step.kept = stored.kept
+        self.run_id = str(saved.id)
+        self.started_at = str(saved.started_at)
+        self.usage = saved.usage
+        self.adjustments = set(saved.settings.get("adjustments", ()))
+        self._call = self._call_that_was_shown(saved, waiting)
+        self._stored = waiting
+        self._waiting = waiting
+        self._verdict = verdict
+
+    @property
+    def ending(self) -> Ending | None:
+        return None if self._waiting else super().ending
+
+    def ask_model(
+        self, method: Callable[[Request], Reply], request: Request, callbacks: Any
+    ) -> Reply:
+        if not (waiting := self._waiting):
+            return super().ask_model(method, request, callbacks)
+        self.current_call = waiting.call
+        self.reply_usage = Usage(
+            input_tokens=waiting.input_tokens,
+            output_tokens=waiting.output_tokens,
+            seconds=waiting.seconds,
+        )
+        if self.setup.engine == "graph":
+            return Reply.from_record(waiting.completion)
+        return Reply(waiting.completion)
+
+    def judge(self, step: Step, reading: Reading) -> ToolCall | None:
+        if step.call == self._stored.call:
+            step.prompt = self._stored.prompt
+        if not self._waiting:
+            return super().judge(step, reading)
+        self._waiting = None
+        return self.settle(step, self._call, policy.after_approval(self._call, self, self._verdict))
+
+    def _call_that_was_shown(self, saved: Run, waiting: Step) -> ToolCall:
+        assert saved.pending
+        tool = self.setup.tools.get(waiting.tool_key or "")
+        if not tool:
+            raise UsageError(f"The run waits for {saved.pending.tool}, which this agent lacks.")
+        call = ToolCall(tool, waiting.arguments or {}, waiting.input or "")
+        if proposal(call, self).arguments != saved.pending.arguments:
+            raise UsageError(
+                f"{saved.pending.tool} would now get other arguments than those that were shown. "
+                "The tool or the stored run has changed, so ask the question again."
+            )
+        return call
+
+
+def _checked_steps(saved: Run, engine: str) -> list[Step]:
+    if saved.status != Status.NEEDS_APPROVAL or not (saved.pending and saved.steps):
+        raise UsageError(f"This run waits for no approval. Its status is {saved.status}.")
+    if saved.settings.get("engine") != engine:
+        raise UsageError("A run can be resumed only on the engine that began it.")
+    return saved.steps
