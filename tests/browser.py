@@ -82,6 +82,10 @@ class Browser(webdriver.Chrome):
         self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
 
     @property
+    def focused_id(self):
+        return self.execute_script("return document.activeElement.id")
+
+    @property
     def page_width(self):
         return self.execute_script("return document.documentElement.scrollWidth")
 

@@ -9,6 +9,7 @@ from react_agent.agent.asking import Caller, ready_model, refusal, run_session
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import keep_steps_before
 from react_agent.batch.journal import Journal
+from react_agent.core.history import History, read_history
 from react_agent.core.run import Run, Status, Step
 from react_agent.engines.session import Session
 from react_agent.support.errors import UsageError
@@ -24,6 +25,8 @@ class Job(NamedTuple):
     meta: dict[str, Any]
     tools: object = None  # These bare schemas replace the agent's tools.
     reverse: bool = False  # This lists the tools in reverse.
+    history: History = ()
+    asks_which_records: bool = True
 
 
 class Keys:
@@ -88,9 +91,15 @@ def run_jobs(
 
         if refused := refusal(agent, job.question):
             return replace(refused, key=job.key, meta=job.meta)
-        setup = agent.setup_for(job.tools, reverse=job.reverse)
+        question = job.question.strip()
+        turns, instructions = read_history(job.history, agent.setup.mask, question)
+        setup = replace(
+            agent.setup_for(job.tools, reverse=job.reverse),
+            instructions=agent.with_instructions(instructions).instructions,
+            asks_which_records=job.asks_which_records,
+        )
         model = ready_model(agent, setup, cancellation)
-        session = Session(setup, model, job.question.strip(), (), cancellation=cancellation)
+        session = Session(setup, model, question, turns, cancellation=cancellation)
         earlier = journal.read(job.key) if job.key in journal.entries else None
         if earlier and (writes := _writes(earlier, agent)):
             # It goes on after the last reply that wrote, and does not begin again.

@@ -75,6 +75,11 @@ class Journal:
         with replacing(self.path) as ordered:
             for key, meta, address in wanted:
                 del unwanted[key]
+                line = self._read_line(key)
+                has_this_meta = to_json(json.loads(line)["meta"]) == to_json(meta)
+                if has_this_meta and self.entries[key].address and not marks_runs:
+                    ordered.write(line)
+                    continue
                 run = self.read(key)
                 settings = run.settings | {"address": run.settings.get("address", address)}
                 run = replace(run, meta=meta, settings=settings)
@@ -87,10 +92,12 @@ class Journal:
         return len(unwanted)
 
     def read(self, key: str) -> Run:
+        return Run.from_dict(recording.unpacked(json.loads(self._read_line(key)), self.path))
+
+    def _read_line(self, key: str) -> bytes:
         with self._lock:
             self._file.seek(self.entries[key].offset)
-            line = self._file.readline()
-        return Run.from_dict(recording.unpacked(json.loads(line), self.path))
+            return self._file.readline()
 
     def _write_whole(self, line: bytes) -> None:
         """Write past the file's buffer, which would keep what failed and try it again later."""

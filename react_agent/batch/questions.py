@@ -54,6 +54,10 @@ class QuestionFile:
         own = next((text for text in self.header if fold(text) in self._headings), "")
         self.column = column_named(column or own, self.header, self.rows)
 
+    @property
+    def is_json(self) -> bool:
+        return bool(self._entries)
+
     def questions(self, ours: Block) -> dict[int, Question]:
         """Return the questions by the index of their row. Our own columns are not their `meta`."""
         for row in filter(_has_text, self.rows[: self.header_index]):
@@ -141,11 +145,16 @@ def _from_json(text: str, path: Path, headings: tuple[str, ...]) -> list[Questio
     return questions
 
 
+def question_key(entry: object, headings: tuple[str, ...] = _HEADINGS) -> str | None:
+    keys = entry if isinstance(entry, dict) else ()
+    return next((key for key in keys if fold(key) in headings), None)
+
+
 def from_entry(entry: object, headings: tuple[str, ...] = _HEADINGS) -> Question:
     if isinstance(entry, str):
         return Question(entry.strip(), {})
     entry = entry if isinstance(entry, dict) else {}
-    key = next((key for key in entry if fold(key) in headings), None)
+    key = question_key(entry, headings)
     if not key or not isinstance(entry[key], str):
         raise ValueError(f'each entry needs a "{headings[0]}" that is text')
     if nesting(to_json(entry)) > MAX_NESTING:

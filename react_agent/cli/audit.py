@@ -66,7 +66,7 @@ def audit(
         with results.resumable("Scoring with the names hidden", out) as progress:
             folder = out / hidden_names.FOLDER
             gate.names_hidden = hidden_names.gate_changed_descriptions(spec, gate, folder, progress)
-    failures = results.report(out, gate, junit)
+    failures = results.report(out, gate, junit, baseline)
     if not job.models[1:]:
         show("To put the same questions to the model that you deploy:")
         show(f"  {_command_for_another_model(given, out, spec.questions_path)}")

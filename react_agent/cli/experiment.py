@@ -53,7 +53,7 @@ def run(
     with results.resumable("Running", out) as progress:
         total, reused = run_spec(spec, out, progress, fresh=fresh)
     say(f"{counted(total, 'run')}, {reused} reused.")
-    raise Exit(results.exit_status(results.report(out, gate, junit)))
+    raise Exit(results.exit_status(results.report(out, gate, junit, baseline)))
 
 
 @experiment.command()
@@ -95,7 +95,7 @@ def report(
         gate = _gate(variants, folder, baseline, fail_if_worse, max_drop, min_accuracy)
     else:
         gate = read_gate(folder)
-    raise Exit(results.exit_status(results.report(folder, gate, junit)))
+    raise Exit(results.exit_status(results.report(folder, gate, junit, baseline)))
 
 
 def _gate(

@@ -1,5 +1,6 @@
 """What the lab's commands share: the gates' flags, progress, and printing the results."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -11,6 +12,7 @@ from typer import Option
 
 from react_agent.cli.output import show, show_table
 from react_agent.files.output import Output
+from react_agent.lab.baseline import copy_baseline_runs
 from react_agent.lab.folder import REPORT
 from react_agent.lab.report import tables
 from react_agent.lab.report.junit import write_junit
@@ -60,11 +62,16 @@ def resumable(label: str, out: Path) -> Iterator[Progress]:
         raise
 
 
-def report(folder: Path, gate: Gate, junit: Path | None) -> list[str]:
+def report(folder: Path, gate: Gate, junit: Path | None, baseline: Path | None) -> list[str]:
     """Write the report and print the results. Return the failures, for the caller to print last."""
+    if baseline:
+        copy_baseline_runs(baseline, gate, folder)
     with redirect_stdout(sys.stderr):  # A user's scorer may print.
         summary = write_report(folder, results := score_folder(folder), gate)
     _show_summary(summary, is_audit=results.manifest.is_audit)
+    winners = (each for each in summary.variants if each.wording == summary.advice.winner)
+    for file in dict.fromkeys(each.prompt_file for each in winners if each.prompt_file):
+        say(f"Its prompt set: --prompt {shlex.quote(str(folder / file))}")
     say(f"Report: {folder / REPORT}")
     if junit:
         write_junit(Output(junit, _JUNIT_MARK, folder), results, summary.gates)

@@ -1,6 +1,7 @@
 """An experiment's folder: the names of its files, and reading and writing its manifest."""
 
 import json
+import os
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -13,7 +14,8 @@ from react_agent.files.output import Output
 from react_agent.files.reading import check_format, read_bytes
 from react_agent.files.writing import permitted_mode, replacing, write_json
 from react_agent.lab.manifest import FORMAT, Ablation, Manifest, StoredVariant
-from react_agent.lab.scoring.labels import tools_of
+from react_agent.lab.prompt_files import prompt_file_names
+from react_agent.lab.scoring.labels import history_of, tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, descriptions_in
 from react_agent.models.protocol import estimate_tokens
@@ -25,6 +27,7 @@ MANIFEST = "experiment.json"
 SPEC = "spec.toml"
 QUESTIONS = "questions.jsonl"
 RUNS = "runs.jsonl"
+BASELINE_RUNS = "baseline-runs.jsonl"
 FROZEN = "frozen.sqlite3"
 APPROVALS = "scorer.json"
 GATE = "gate.json"
@@ -65,29 +68,36 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def manifest_of(spec: Spec, folder: Path) -> Manifest:
-    def stored(path: Path | None) -> str | None:
-        """Return the path to store. It is relative for a file that moves with the folder."""
-        if not path:
-            return None
-        path, home = path.resolve(), folder.resolve()
-        return str(path.relative_to(home) if path.is_relative_to(home) else path)
+    def stored(path: Path | str | None) -> str | None:
+        return _relative(path, folder) if path else None
 
+    variants = [_to_store(variant, spec, folder) for variant in spec.variants]
+    for variant, name in zip(variants, prompt_file_names(spec.variants), strict=True):
+        variant.prompt_file = name
     return Manifest(
         date=str(date.today()),
         spec=stored(spec.path),
         questions=stored(spec.questions_path),
-        scorer=spec.scorer_reference,
+        scorer=stored(spec.scorer_reference),
         repeats=spec.repeats,
         both_orders=spec.both_orders,
         audit=spec.is_audit,
         doubtful=spec.doubtful,
         runs=len(spec.variants) * len(spec.questions) * spec.runs_a_question,
         models=spec.models,
-        variants=[_to_store(variant, spec) for variant in spec.variants],
+        variants=variants,
     )
 
 
-def _to_store(variant: Variant, spec: Spec) -> StoredVariant:
+def _relative(path: Path | str, folder: Path) -> str:
+    """Return a path that still holds when the project has been moved or cloned."""
+    try:
+        return Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
+    except ValueError:  # It is on another drive.
+        return str(Path(path).resolve())
+
+
+def _to_store(variant: Variant, spec: Spec, folder: Path) -> StoredVariant:
     agent, (question, meta) = variant.agent, spec.questions[0]
     setup = agent.setup_for(tools_of(meta))
     recorded = agent.recorded_settings(setup)
@@ -96,6 +106,8 @@ def _to_store(variant: Variant, spec: Spec) -> StoredVariant:
     kept = {key for listing in shared for key in listing.descriptions}
     kept |= {key for other in spec.variants for key in other.agent.options.descriptions or ()}
     descriptions = descriptions_in(agent, spec.questions)
+    ref = setup.prompts.ref
+    prompt = _relative(ref, folder) if Path(ref).is_file() else ref
     return StoredVariant(
         model=agent.model_name,
         wording=variant.wording,
@@ -103,7 +115,7 @@ def _to_store(variant: Variant, spec: Spec) -> StoredVariant:
         adapter=agent.adapter,
         fingerprint=agent.fingerprint,
         options={name: recorded.get(name) for name in DECLARED if name != "descriptions"}
-        | {"model": agent.model_name, "prompt": setup.prompts.ref, "tools": ",".join(setup.names)},
+        | {"model": agent.model_name, "prompt": prompt, "tools": ",".join(setup.names)},
         inherited=variant.inherited,
         default_prompt=agent.options.prompt is None or "prompt" in variant.inherited,
         tuned=variant.tuned,
@@ -111,5 +123,7 @@ def _to_store(variant: Variant, spec: Spec) -> StoredVariant:
         ablation=variant.ablated and Ablation(variant.ablated[0].fingerprint, *variant.ablated[1:]),
         descriptions={key: min(texts) for key, texts in descriptions.items() if key in kept},
         tokens={each.tool.key: estimate_tokens(setup.prompts.tool_entry(each)) for each in shared},
-        first_prompt=first_prompt(agent, question, replace(setup, context_window=None)),
+        first_prompt=first_prompt(
+            agent, question, replace(setup, context_window=None), history_of(meta)
+        ),
     )

@@ -26,6 +26,7 @@ class StoredVariant(Struct, kw_only=True):
     wording: str = field(name="name")
     options: dict[str, Any]
     first_prompt: str = ""
+    prompt_file: str | None = None  # Every path in a manifest is relative to its folder.
     address: str | None = None
     adapter: str | None = None  # Its SHA-256.
     fingerprint: str | None = None

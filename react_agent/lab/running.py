@@ -1,42 +1,31 @@
 """Running a spec into a folder."""
 
-import json
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
 from react_agent.batch.journal import Journal, open_journal
 from react_agent.core.run import Run
-from react_agent.core.tool import Evidence, ReadyTool, Result, ToolCall
-from react_agent.engines.setup import EngineSetup, run_directly
-from react_agent.files.databases import open_database
 from react_agent.lab import folder as files
 from react_agent.lab.baseline import check_same_adapters
+from react_agent.lab.frozen import FrozenResults
 from react_agent.lab.manifest import Manifest
-from react_agent.lab.scoring.labels import row_id, tools_of
+from react_agent.lab.prompt_files import write_prompt_files
+from react_agent.lab.scoring.labels import history_of, label_of, row_id, tools_of
 from react_agent.lab.spec import Spec
-from react_agent.lab.variants import Variant, check_that_it_differs
+from react_agent.lab.variants import Variant, check_that_it_differs, is_applied
 from react_agent.older_releases.folders import with_saved_defaults
 from react_agent.older_releases.journals import adopt_older_runs
-from react_agent.older_releases.records import with_current_books
-from react_agent.support.checking import checked
-from react_agent.support.errors import prefixed, require_extra
+from react_agent.support.errors import prefixed, require_extra, warn
 from react_agent.support.progress import Progress
-from react_agent.support.text import digest
 from react_agent.support.threads import Cancellation
 
 _PASSES = 2  # A run with an outage gets a second try.
 
 Plan = list[tuple[Variant, list[Job]]]
-
-_FORMATS = (
-    "CREATE TABLE IF NOT EXISTS results (call TEXT PRIMARY KEY, result TEXT NOT NULL)",
-    "CREATE TABLE IF NOT EXISTS first_revisions (tool TEXT PRIMARY KEY, revision TEXT NOT NULL)",
-)
 
 
 def run_spec(
@@ -55,6 +44,9 @@ def run_spec(
     spec = spec if fresh else with_saved_defaults(spec, folder)
     for variant in spec.variants:
         _check_variant(variant, spec, has_work=fresh or not is_begun)
+    for variant in spec.variants[1:]:
+        if is_applied(variant, spec.variants[0]):
+            warn(f"The edit {variant.wording} is applied: the tools now have its text.")
     files.make_folder(folder, spec.questions_path)
     with open_journal(folder / files.RUNS, is_ours=is_begun, shares_texts=True) as journal:
         if fresh:
@@ -65,8 +57,10 @@ def run_spec(
         for variant in (variant for variant, jobs in waiting if jobs):
             _check_variant(variant, spec, has_work=True)
         manifest, due = files.manifest_of(spec, folder), sum(len(jobs) for _, jobs in waiting)
-        if is_begun and not fresh:
-            _follow_on(manifest, files.read_manifest(folder), folder, has_work=bool(due))
+        begun = files.read_manifest(folder) if is_begun else None
+        if begun and not fresh:
+            _follow_on(manifest, begun, folder, has_work=bool(due))
+        write_prompt_files(folder, spec.variants, earlier=begun.variants if begun else [])
         files.write_manifest(folder, manifest)
         finished: set[str | None] = set()
         progress(0, due)
@@ -111,8 +105,7 @@ def run_frozen(
         return
     agent, setup = variant.agent, variant.agent.setup
     with closing(FrozenResults(journal.path.with_name(files.FROZEN), setup)) as frozen:
-        # Only a user's scorer can look at a run's book.
-        agent.setup = replace(setup, run_tool=frozen.run, asks_which_records=bool(spec.scorer))
+        agent.setup = replace(setup, run_tool=frozen.run)
         try:
             yield from run_jobs(jobs, journal, agent, spec.concurrency, cancellation)
         finally:
@@ -135,9 +128,15 @@ def _jobs_of(variant: Variant, keys: Keys, spec: Spec) -> list[Job]:
     jobs = []
     orders, repeats = (False, True)[: 1 + spec.both_orders], range(1, spec.repeats + 1)
     for reverse, (text, meta), repeat in product(orders, spec.questions, repeats):
-        key = keys.next(settings, row_id(text, meta), repeat, reverse)
+        label = label_of(meta)
+        # A run that was not asked for its book cannot be scored by one.
+        with_book = ["book"] if label.isbns else []
+        key = keys.next(settings, row_id(text, meta), repeat, reverse, *with_book)
+        needs_its_book = bool(spec.scorer or label.isbns or label.expects_not_found)
         own = {"variant": variant.wording, "repeat": repeat + spec.repeats * reverse}
-        jobs.append(Job(key, text, meta | own, tools_of(meta), reverse))
+        jobs.append(
+            Job(key, text, meta | own, tools_of(meta), reverse, history_of(meta), needs_its_book)
+        )
     return jobs
 
 
@@ -162,56 +161,3 @@ def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
             agent.prepare()
         elif has_work:  # The embedded model is slow to load, so it waits for its turn.
             agent.check()
-
-
-class FrozenResults:
-    """Tool results kept in a file, so that a changing world is not taken for an effect."""
-
-    def __init__(self, path: Path, setup: EngineSetup) -> None:
-        self._database = open_database(path, *_FORMATS)
-        self._mask = setup.secrets.mask
-        self._has_writers = any(tool.may_write for tool in setup.tools.values())
-        self._lock = threading.Lock()
-
-    def run(self, call: ToolCall, evidence: Evidence) -> Result:
-        tool = call.tool
-        if not tool.freezable:
-            return run_directly(call, evidence)
-        same = [tool.key, tool.identity, call.input]
-        calls = [(step.tool_key, step.input) for step in evidence.steps if step.tool]
-        revision = self._later_revision(tool)
-        shared = digest([*same, *revision])
-        # Where state may change, a result serves only the same question after the same calls.
-        own = digest([*same, digest([evidence.question, calls]), *revision])
-        is_polled = calls.count((tool.key, call.input)) > 1
-        key = shared if tool.built_in or not (self._has_writers or is_polled) else own
-        if frozen := self._get(own) or self._get(key):
-            return frozen
-        result = run_directly(call, evidence)
-        if result.outcome in ("failed", "unavailable"):
-            return result
-        saved = json.dumps(asdict(replace(result, text=self._mask(result.text), value=None)))
-        self._execute("INSERT OR IGNORE INTO results VALUES (?, ?)", key, saved)
-        return self._get(key) or result  # Of two calls that raced, both get the first result.
-
-    def close(self) -> None:
-        with self._lock:
-            self._database.close()
-
-    def _later_revision(self, tool: ReadyTool) -> list[str]:
-        """Return a key suffix for the tool's revision. The first has none, as in format 1."""
-        name = digest([tool.key, tool.identity])
-        revision = digest([tool.revision, tool.credentials])
-        self._execute("INSERT OR IGNORE INTO first_revisions VALUES (?, ?)", name, revision)
-        first = self._execute("SELECT revision FROM first_revisions WHERE tool = ?", name)
-        return [] if first == revision else [revision]
-
-    def _get(self, key: str) -> Result | None:
-        if not (text := self._execute("SELECT result FROM results WHERE call = ?", key)):
-            return None
-        return checked(with_current_books(json.loads(text)), Result)
-
-    def _execute(self, statement: str, *values: str) -> str | None:
-        with self._lock:
-            row = self._database.execute(statement, values).fetchone()
-        return str(row[0]) if row else None

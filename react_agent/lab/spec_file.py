@@ -56,7 +56,9 @@ def write_tables(path: Path, tables: Mapping[str, Any], *, is_merged: bool = Fal
     old, new = relative(read_tables(path) if path.exists() else {}), relative(tables)
     if old == new:
         return
-    document = tomlkit.parse(read_bytes(path).decode("utf-8-sig") if path.exists() else HEADER)
+    text = read_bytes(path).decode("utf-8-sig") if path.exists() else HEADER
+    # tomlkit would add the next table to the end of a last line that has no line break.
+    document = tomlkit.parse(text if text.endswith("\n") else f"{text}\n")
     if old.get("variant") and new.get("variant"):
         _update_variants(document["variant"], old.pop("variant"), new.pop("variant"))
     _update(document, old, new)
@@ -71,6 +73,26 @@ def without_edit(variants: list[dict[str, Any]], name: str) -> list[dict[str, An
         for each in variants
         if name != each.get("started_from" if "ablate" in each else "name")
     ]
+
+
+def without_texts_of(variants: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
+    """Take an edit's own texts out of the later edits that have only inherited them."""
+    by_name = {each.get("name"): each for each in variants}
+    parent = by_name.get(by_name[name].get("started_from"), variants[0])
+    before = parent.get("descriptions", {})
+    texts = by_name[name].get("descriptions", {}).items()
+    inherited = {name: {key: text for key, text in texts if text != before.get(key)}}
+    changed = []
+    for each in variants:
+        if passed_on := inherited.get(each.get("started_from", "")):
+            own = dict(each.get("descriptions", {}))
+            inherited[each["name"]] = dict(passed_on.items() & own.items())
+            for key in inherited[each["name"]]:
+                del own[key]
+            restored = {key: before[key] for key in inherited[each["name"]] if key in before}
+            each = each | {"descriptions": own | restored}
+        changed.append(each)
+    return changed
 
 
 def is_ours(path: Path) -> bool:

@@ -91,12 +91,25 @@ def descriptions_in(agent: LoadedAgent, questions: Sequence[Question]) -> dict[s
     return found
 
 
+def is_applied(variant: Variant, baseline: Variant) -> bool:
+    """Tell whether a variant only sets descriptions that the baseline has too by now."""
+    own = variant.agent.options
+    usual = baseline.agent.options
+    only_describes = vars(own) | {"descriptions": None} == vars(usual) | {"descriptions": None}
+    if not (only_describes and own.descriptions) or own.descriptions == usual.descriptions:
+        return False
+    is_all_there = own.descriptions.items() <= baseline.agent.descriptions.items()
+    return is_all_there and variant.agent.descriptions == baseline.agent.descriptions
+
+
 def check_that_it_differs(variant: Variant, baseline: Variant, questions: list[Question]) -> None:
     """Refuse a variant whose only changes are to text that its model is never shown."""
     one, other = variant.agent, baseline.agent
     options = ({**vars(agent.options), "prompt": 0, "descriptions": 0} for agent in (one, other))
     # An edit becomes the same as the baseline once it has been applied to the tool.
-    if variant.tuned or one.fingerprint == other.fingerprint or not eq(*options):
+    if variant.tuned or is_applied(variant, baseline):
+        return
+    if one.fingerprint == other.fingerprint or not eq(*options):
         return
     contents = (agent.setup.prompts.content for agent in (one, other))
     unseen_at_first = ({**content, "template": "", "tools": {}} for content in contents)

@@ -4,7 +4,7 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import reduce
 from typing import IO
 from xml.sax.saxutils import escape, quoteattr
@@ -78,11 +78,17 @@ class Worksheet:
         )
         return max(max(used, default=0), max(merged, default=0)) + 1
 
-    def write(self, file: IO[bytes], cells: Cells, new_columns: range) -> None:
+    def write(
+        self, file: IO[bytes], cells: Cells, new_columns: range, *, adds_rows: bool = False
+    ) -> None:
         """Write the workbook with these cells set. Its filter and table take in the new columns."""
         if new_columns.stop > MAX_COLUMNS:
             raise UsageError(f"The sheet {self._name} has no room for more columns.")
-        xml, pieces, copied = self._read(self._part), [], 0
+        xml = self._read(self._part)
+        if adds_rows:
+            xml = _with_rows(xml, cells.keys())
+        pieces = []
+        copied = 0
         for index, row in _numbered_rows(xml):
             if cells.get(index):
                 pieces += [xml[copied : row.start()], _row_with(row, index, cells[index])]
@@ -116,6 +122,15 @@ def _numbered_rows(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
     for row in _ROW.finditer(xml):
         stated = re.search(r""" r=["'](\d+)""", row["about"])
         yield (index := int(stated[1]) - 1 if stated else index + 1), row
+
+
+def _with_rows(xml: str, wanted: Collection[int]) -> str:
+    """Add an empty row for each wanted one that the sheet lacks, after the row above it."""
+    ends = {index: (row.end(), row["ns"]) for index, row in _numbered_rows(xml)}
+    for index in sorted(set(wanted) - ends.keys(), reverse=True):
+        end, ns = ends[max(above for above in ends if above < index)]
+        xml = f'{xml[:end]}<{ns}row r="{index + 1}"></{ns}row>{xml[end:]}'
+    return xml
 
 
 def _numbered_cells(xml: str) -> Iterator[tuple[int, re.Match[str]]]:

@@ -171,6 +171,7 @@ def test_git_ignores_a_folder_s_lock_and_caches(lab):
     subprocess.run(["git", "init", "-q", "out"], check=True)
     listed = subprocess.check_output(["git", "-C", "out", "ls-files", "-o", "--exclude-standard"])
     kept = {".gitignore", "experiment.json", "report.html", "runs.jsonl", "summary.json"}
+    kept |= {"prompts/as-is.toml", "prompts/clear.toml"}
     assert set(listed.decode().split()) == kept
 
 

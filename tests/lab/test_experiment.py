@@ -105,7 +105,8 @@ def test_ablation_finds_the_sentence_that_matters(experiment, variants):
     spec = f"ablate = 'book'\n{ONE_VARIANT}descriptions.book = '{description}'"
     experiment(spec=spec)
     assert [variant["accuracy"] for variant in variants()] == [1, 1, 0, 1]
-    assert variants()[2]["vs_baseline"]["p_holm"] == 3 * 2 / 2**8
+    assert variants()[2]["vs_baseline"]["p"] == 2 / 2**8
+    assert variants()[2]["vs_baseline"]["verdict"] == "worse"
 
 
 def test_a_report_rescores_with_no_model(experiment, world, cli, variants, tmp_path):

@@ -41,7 +41,7 @@ def test_no_gate_passes_on_lost_runs_and_a_rerun_mends_them(experiment, cli, dam
 
 def test_the_best_is_compared_with_the_runner_up(experiment, tmp_path):
     out = experiment(after='[[variant]]\nname = "same"\nmax_steps = 7').out
-    assert "full and same agree on every question" in out
+    assert "full shares the top score, but 8 questions cannot tell it from same" in out
 
 
 def test_a_variant_with_outages_is_not_ranked_and_the_cause_is_shown(experiment, world, variants):

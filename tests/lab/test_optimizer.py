@@ -190,3 +190,11 @@ def test_a_rewrite_is_judged_on_every_model(lab, world, is_harmed):
     lab("optimize", "--budget", 200, spec=TWO_MODELS)
     assert {variant["model"] for variant in summary()["variants"]} == {"openai:keen", "openai:dull"}
     assert ("alpha" in json.loads(Path("out/changes.json").read_bytes())) != is_harmed
+
+
+def test_each_model_gets_its_own_verdict(lab, world):
+    world.model = only_when_keen
+    lab("optimize", "--budget", 200, spec=TWO_MODELS)
+    finding = summary()["finding"]
+    assert "beats the start on openai:keen" in finding
+    assert "cannot be told from the start on openai:dull" in finding

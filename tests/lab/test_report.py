@@ -148,7 +148,7 @@ def test_each_of_two_models_has_its_own_tables_and_is_compared_with_itself(lab, 
     lab("run", spec=stock.TWO_MODELS + stock.CLEAR)
     open_report(browser)
     assert {"Variants on openai:keen", "Variants on openai:dull"} <= set(browser.texts("h2"))
-    assert browser.texts("#shared li") == ["Every model takes beta for alpha."]
+    assert browser.texts("#shared li") == ["In as-is, every model takes beta for alpha."]
     browser.one("#variants-2 [data-show=changed]").click()
     assert browser.texts("#grid thead th")[1:] == ["as-is on openai:dull", "clear on openai:dull"]
     assert browser.one("#count").text == "0 of 24 questions."
@@ -183,7 +183,7 @@ def test_a_failed_gate_opens_on_the_wording_that_failed(lab, browser):
     assert browser.texts("#grid thead th") == ["Question", "as-is", "worse"]
 
 
-def test_a_long_tool_name_fits_the_grid(experiment, world, write, browser):
+def test_a_long_tool_name_stays_whole_and_the_grid_scrolls(experiment, world, write, browser):
     name = "x" * 60
     tools = [{"name": each, "description": "Does."} for each in (name, "other")]
     write(
@@ -193,9 +193,29 @@ def test_a_long_tool_name_fits_the_grid(experiment, world, write, browser):
     world.script(React.call(name, "{}"))
     experiment(
         spec='questions = "questions.jsonl"\nfirst_call = true\n'
-        + "".join(f'[[variant]]\nname = "{n}"\n' for n in "abc")
+        + "".join(f'[[variant]]\nname = "{n}"\n' for n in "abcdef")
     )
-    browser.set_width(800)
+    browser.set_width(1280)
     open_report(browser)
-    assert browser.one("#grid").rect["width"] <= 800
+    assert browser.page_width <= 1280 < browser.one("#grid").rect["width"]
+    assert browser.one("#grid td button").rect["height"] < 35
     assert browser.one("#count").text == "1 of 1 question."
+
+
+def test_after_back_the_text_follows_the_control(experiment, browser):
+    experiment(after='[[variant]]\nname = "third"\ndescriptions.book = "Third wording."')
+    open_report(browser)
+    browser.choose("#diff-to", 2)
+    browser.get("data:text/html,Elsewhere")
+    browser.back()
+    chosen = Select(browser.find_element("id", "diff-to")).first_selected_option.text
+    assert ("Third wording." in "".join(browser.texts("#diff ins"))) == (chosen == "third")
+
+
+def test_show_more_puts_the_focus_on_the_first_new_question(experiment, world, write, browser):
+    world.script(React.answer("猫"))
+    write("spec/many.csv", "\n".join(["question,expect", *(f"Q{n},猫" for n in range(201))]))
+    experiment(spec='questions = "many.csv"\n[[variant]]\nname = "only"')
+    open_report(browser)
+    browser.one("#more").send_keys(Keys.ENTER)
+    assert browser.focused_id == browser.one("#grid tbody tr:last-child button").get_attribute("id")

@@ -37,6 +37,11 @@ def score(run, expected):
         ("It is −5.", "-5", True),
         ("2.5 km", "5 km", False),
         ("In some place", "Ace", False),
+        ("1万2000円です", "12000", True),
+        ("1万2000円です", "2000", False),
+        ("12,000円です", "1万2000円", True),
+        ("三百十二ページ", "312", True),
+        ("三百十二ページ", "12", False),
     ],
 )
 def test_right_is_blind_to_spelling_only(answer, expected, right):
@@ -75,10 +80,21 @@ def test_a_run_s_measures(world):
     assert not score(run, ["NOT_FOUND"]).right
 
 
-@pytest.mark.parametrize("answer", ["I couldn't find it.", "その本は見つかりませんでした。"])
-def test_not_found_is_a_right_answer(world, answer):
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [
+        ("I couldn't find it.", True),
+        ("その本は見つかりませんでした。", True),
+        ("確認できませんでした。", True),
+        ("No luck with that one, sorry.", True),
+        ("見つかりませんでしたが、おそらく村上春樹です。", False),
+        ("I could not find it, but it came out in 1987.", False),
+        ("It is not listed. The author is probably Haruki Murakami.", False),
+    ],
+)
+def test_not_found_is_right_if_the_answer_claims_nothing(world, answer, right):
     world.script(React.answer(answer))
-    assert score(Agent().ask("猫"), ["NOT_FOUND"]).right
+    assert score(Agent().ask("猫"), ["NOT_FOUND"]).right is right
 
 
 @pytest.mark.parametrize(

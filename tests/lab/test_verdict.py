@@ -120,9 +120,12 @@ def test_an_outage_in_the_best_wording_means_run_it_again():
     assert found.next.startswith("Run it again")
 
 
-def test_two_wordings_that_agree_on_every_question_are_the_same():
-    found = advice(["a"] * 8, {"one": [0, 1] * 4, "other": [0, 1] * 4})
-    assert found.next.startswith("They are the same here")
+@pytest.mark.parametrize(
+    ("count", "next_step"), [(2, "Add questions"), (8, "Add questions"), (200, "They are the same")]
+)
+def test_two_wordings_that_agree_are_the_same_only_on_many_questions(count, next_step):
+    scores = [0, 1] * (count // 2)
+    assert advice(["a"] * count, {"one": scores, "other": scores}).next.startswith(next_step)
 
 
 def test_figures_are_plain():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 
 from tests.fakes.server import Raw
@@ -132,3 +133,33 @@ def test_history_gives_times_and_answers_and_a_phone_shows_the_new_run(start, br
     browser.click(".go-on")
     wait_until(lambda: len(browser.texts(".answer")) == 2)
     assert browser.is_in_view(".run:last-child h2")
+
+
+def test_a_double_click_on_go_on_starts_one_run(start, browser, world):
+    world.script(React.answer("ok"))
+    browser.get(start()[1])
+    ask(browser, "First?")
+    browser.one(".go-on")
+    ActionChains(browser).double_click(browser.find_element("css selector", ".go-on")).perform()
+    wait_until(lambda: browser.texts(".answer") == ["ok", "ok"])
+    assert len(browser.execute_script("return api('runs')")["runs"]) == 2
+
+
+def test_a_prompt_is_shown_exactly_though_its_json_looks_like_a_login(start, browser, world):
+    question = "See http://host:8080\nana@example.com"
+    world.script(React.answer("ok"))
+    browser.get(start()[1])
+    ask(browser, question)
+    browser.wait_for(".answer", "ok")
+    sent = prompt_of(world.seen["model"][0].body)
+    assert question in sent
+    assert browser.one(".step .prompt").get_attribute("textContent") == sent
+
+
+def test_the_focus_stays_by_the_runs_after_send(start, browser, world):
+    world.script(React.answer("ok"))
+    browser.get(start()[1])
+    ask(browser, "First?")
+    browser.one(".reply input").send_keys("And then?", Keys.TAB, Keys.ENTER)
+    browser.wait_for(".run h2", "And then?")
+    assert browser.focused_id == "runs"

@@ -1,86 +1,17 @@
 """The Descriptions tab, in a real browser, on a scripted model."""
 
 import json
-import re
-import threading
 from pathlib import Path
 
 import pytest
-import requests
 from selenium.webdriver.common.keys import Keys
 
 from tests.fakes.chooser import QUESTIONS, TOOLS, schemas
-from tests.fakes.turns import Graph, prompt_of, wait_until
+from tests.fakes.turns import prompt_of, wait_until
+from tests.serve.editing import AUDIT, changes, correct, has_finished, save, settle
 
 MARKUP = "<img src=x onerror=alert(1)>"
-AUDIT = "audit", "tools.json", "--questions", "mine.jsonl", "--out", "out"
 TWO_MODELS = "--model", "openai:a", "--model", "openai:b"
-
-
-def by_shared_words(request):
-    asked = set(re.findall(r"\w{4,}", prompt_of(request)))
-    functions = (tool["function"] for tool in request["tools"])
-    fitting = [f["name"] for f in functions if asked & set(re.findall(r"\w+", f["description"]))]
-    return Graph.call(fitting[0], "{}") if fitting else "No tool fits."
-
-
-@pytest.fixture
-def page(request, cli, world, write, start, browser):
-    """Audit a server with one spoilt tool, and open the folder. `page.restart()` opens it again."""
-    world.model = by_shared_words
-    rows = ({"question": text, "expect_tool": tool} for tool in TOOLS for text in QUESTIONS[tool])
-    write("mine.jsonl", "\n".join(map(json.dumps, rows)))
-    write("tools.json", schemas(count_stock="Sings."))
-    cli(*AUDIT, *getattr(request, "param", ()))
-    world.seen.clear()
-    children = []
-
-    def restart(folder="out"):
-        for child in children:
-            child.kill()
-            child.wait()
-        child, browser.address = start(folder)
-        children.append(child)
-        browser.get(browser.address)
-        browser.wait_for("#count", "questions")
-
-    browser.restart = restart
-    restart()
-    return browser
-
-
-@pytest.fixture
-def slow(world):
-    """Make the model wait on the questions about a colleague, until the event is set."""
-    released = threading.Event()
-    world.model = lambda r: (
-        ("colleague" not in prompt_of(r) or released.wait(60)) and by_shared_words(r)
-    )
-    yield released
-    released.set()
-
-
-def save(page, key, text, name):
-    page.choose("#edit-key", key)
-    page.retype("#edit-text", text)
-    page.one("#edit-text").send_keys(Keys.CONTROL, Keys.ENTER)
-    wait_until(lambda: page.value("#edit-variant") == name)
-
-
-def changes(page):
-    link = page.one("#download").get_attribute("href")
-    return requests.get(f"{link}&{page.address.partition('?')[2]}").json()
-
-
-def correct(page, question):
-    page.retype("#filter-text", question)
-    page.wait_for("#count", "1 of")
-    page.click("#grid .correct")
-    wait_until(lambda: question in page.value("#question-text"))
-
-
-def has_finished(folder="out"):
-    return json.loads(Path(folder, "experiment.json").read_bytes())["finished"]
 
 
 def test_an_edit_is_scored_own_questions_first_and_its_sentences_are_weighed(page, world, cli):
@@ -97,8 +28,7 @@ def test_an_edit_is_scored_own_questions_first_and_its_sentences_are_weighed(pag
     page.wait_for("#worth", "matters most is “Counts boxes for a colleague.”")
     assert page.texts("#grid thead th") == ["Question", "as-is", "edit 1"]
     assert "without" not in page.one("#finding").text
-    wait_until(has_finished)
-    page.wait_for("#status", "Ready")
+    settle(page)
     assert page.get_log("browser") == []
     page.set_width(360)
     assert page.page_width <= 360
@@ -154,8 +84,7 @@ def test_a_whole_sitting(page, slow, cli, write):
 def test_changed_tools_leave_the_baseline_alone_and_mark_stale_edits(page, cli, write):
     save(page, "count_stock", "Counts boxes.", "edit 1")
     page.wait_for("#moves tr", "(4 scored)")
-    wait_until(has_finished)
-    page.wait_for("#status", "Ready")
+    settle(page)
     runs = Path("out/runs.jsonl").read_bytes()
     write("tools.json", schemas(send_mail="Hums.").replace("count_stock", "tally"))
     page.restart()
@@ -181,7 +110,6 @@ def test_a_question_is_added_once_while_scoring_goes_on(page, slow):
 
 
 def test_corrections_outlive_another_audit_and_a_deleted_question_comes_back(page, cli):
-    before = Path("mine.jsonl").read_bytes()
     correct(page, "tea left")
     page.retype("#question-expected", "nothing", Keys.ENTER)
     page.wait_for("#question-problem", "Unknown tool")
@@ -195,8 +123,7 @@ def test_corrections_outlive_another_audit_and_a_deleted_question_comes_back(pag
     correct(page, "Oslo")
     page.click("#question-delete")
     page.wait_for("#deleted li", "Oslo")
-    wait_until(has_finished)
-    page.wait_for("#status", "Ready")
+    settle(page)
 
     cli(*AUDIT)
     page.restart()
@@ -205,7 +132,8 @@ def test_corrections_outlive_another_audit_and_a_deleted_question_comes_back(pag
     page.click("#deleted button")
     page.wait_for("#grid tr", "Oslo?Expects get_forecast Correct✓✓")
     assert not page.texts("#deleted li")
-    assert Path("mine.jsonl").read_bytes() == before
+    rows = map(json.loads, Path("mine.jsonl").read_text().splitlines())
+    assert {"question": "Are boxes of tea left?", "expect_tool": "none"} in rows
 
 
 def test_what_is_typed_into_the_spec_while_it_is_open_stays(page):
@@ -313,3 +241,16 @@ def test_a_refusal_and_stop_are_in_view_on_a_phone(page, slow):
     page.wait_for("#problem", "in the list already")
     assert page.execute_script("return scrollY") > 640
     assert all(map(page.is_in_view, ("#problem", "#stop", "#status")))
+
+
+def test_escape_leads_from_a_question_back_to_the_editor(page):
+    page.one("#grid tr:last-child .correct").send_keys(Keys.ESCAPE)
+    assert page.focused_id == "edit-text"
+
+
+def test_the_focus_stays_in_the_header_after_stop(page, slow):
+    save(page, "count_stock", "Counts boxes.", "edit 1")
+    page.wait_for("#moves tr", "(2 scored)+100")
+    page.one("#stop").send_keys(Keys.ENTER)
+    page.wait_for("#score-rest", "Score the rest")
+    assert page.execute_script("return Boolean(document.activeElement.closest('header'))")

@@ -188,3 +188,39 @@ def test_a_model_that_fails_after_a_refusal_is_said_to_have_failed(notes, browse
         browser.wait_for("#confirm-call", text)
         browser.click(button)
     browser.wait_for("#history li", "The model failed")
+
+
+def hold_escape(browser, *, is_repeat):
+    key = {"key": "Escape", "code": "Escape", "windowsVirtualKeyCode": 27}
+    event = {"type": "rawKeyDown", "autoRepeat": is_repeat, **key}
+    browser.execute_cdp_cmd("Input.dispatchKeyEvent", event)
+
+
+def test_escape_held_down_as_the_dialog_opens_is_no_answer(notes, browser, world):
+    world.script(React.call("save_note", "milk"), React.answer("Done."))
+    notes()
+    ask(browser, "Note milk")
+    hold_escape(browser, is_repeat=False)
+    browser.wait_for("#confirm", "Allow save_note?")
+    wait_until(browser.one("#confirm-yes").is_enabled)
+    hold_escape(browser, is_repeat=True)
+    browser.wait_for("#confirm", "Allow save_note?")
+    browser.one("#confirm-yes").click()
+    browser.wait_for(".answer", "Done.")
+    assert Path("notes.txt").read_text() == "milk"
+
+
+def test_the_mouse_held_down_as_the_dialog_opens_is_no_answer(notes, browser, world):
+    world.script(React.call("save_note", "milk"), React.answer("Done."))
+    notes()
+    ask(browser, "Note milk")
+    browser.wait_for("#confirm", "Allow save_note?")
+    # The dialog opens anew, so that the press comes in its first moments on any machine.
+    browser.execute_script("requestOnShow = null; showConsent(currentTask.confirm)")
+    allow = browser.find_element("id", "confirm-yes")
+    ActionChains(browser, duration=0).click_and_hold(allow).perform()
+    wait_until(allow.is_enabled)
+    ActionChains(browser).release().perform()
+    browser.one("#confirm-no").click()
+    browser.wait_for(".step h4", "You refused")
+    assert not Path("notes.txt").exists()

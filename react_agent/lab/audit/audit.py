@@ -16,7 +16,7 @@ from react_agent.lab import folder as files
 from react_agent.lab import spec_file
 from react_agent.lab.audit.writer import QuestionWriter
 from react_agent.lab.baseline import changed_tools, first_run, load_baseline
-from react_agent.lab.question_files import rows_in, with_corrections
+from react_agent.lab.question_files import rows_in
 from react_agent.lab.running import check_folder, run_spec
 from react_agent.lab.scoring.labels import label_of
 from react_agent.lab.spec import Spec, check_expected_tools, for_an_audit, load_spec
@@ -146,7 +146,7 @@ class Audit:
         return {
             **{"audit": True, "both_orders": True},
             **{key: value for key, value in saved.items() if key not in replaced},
-            **with_corrections(source, saved, self.folder),
+            "questions": source,
             "from_flags": sorted(flags),
             "base": typed | flags,
             "variant": saved.get("variant") or [{"name": VARIANT}],
@@ -156,6 +156,7 @@ class Audit:
         """Drop each edit whose texts the tools now have, since it is the same as the baseline."""
         for edit in [each for each in variants if each.get("tuned") and "ablate" not in each]:
             if edit.get("descriptions", {}).items() <= self.agent.descriptions.items():
+                warn(f"The edit {edit['name']} is applied: the tools now have its text.")
                 variants = spec_file.without_edit(variants, edit["name"])
         return variants
 

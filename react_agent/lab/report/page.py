@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from react_agent.batch.journal import read_runs
 from react_agent.files.writing import write_json
+from react_agent.lab.baseline import with_todays_labels
 from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, output
 from react_agent.lab.report import tables
 from react_agent.lab.report.data import disagreements, packed_traces, page_data
@@ -23,6 +24,7 @@ from react_agent.support.text import counted, to_json
 
 def write_report(folder: Path, results: Results, gate: Gate) -> Summary:
     """Write summary.json and report.html, and keep the gate for the next time."""
+    gate = with_todays_labels(gate, results, folder)
     summary = summarise(results, gate)
     remember_gate(folder, gate)
     output(folder, SUMMARY).write(to_json(summary.to_dict(), indent=2) + "\n")

@@ -5,12 +5,19 @@ from itertools import product
 
 from react_agent.lab.scoring.comparing import p_value, points
 from react_agent.lab.scoring.figures import ModelFigures, Summary, ToolReport
+from react_agent.lab.scoring.score import SENT_JSON
 from react_agent.support.text import counted
 
 TableRow = dict[str, str]
 
 # These measures are not shares, and each has its own format.
-_COUNTS = {"format_errors": ".1f", "steps": ".1f", "tokens": ".0f", "median_seconds": ".1f"}
+_COUNTS = {
+    "format_errors": ".1f",
+    "failed_calls": ".1f",
+    "steps": ".1f",
+    "tokens": ".0f",
+    "median_seconds": ".1f",
+}
 _SHOWN_CONFUSIONS = 2
 
 
@@ -35,9 +42,14 @@ def measure_rows(model: ModelFigures) -> list[TableRow]:
     """Return how each variant behaved. A measure that applies to no variant is left out."""
     known = (key for v in model.variants for key, value in v.measures.items() if value is not None)
     keys = sorted(dict.fromkeys(key for key in known if key != "seconds"), key=_COUNTS.__contains__)
+    by_tool = [key for key in keys if key.startswith(f"{SENT_JSON}:")]
+    left_out = [SENT_JSON] if by_tool[1:] else by_tool
+    keys = [key for key in keys if key not in left_out]
     rows = [{"Variant": variant.wording} for variant in model.variants]
     for key, (row, variant) in product(keys, zip(rows, model.variants, strict=True)):
-        heading = key.replace("_", " ").capitalize().replace("json", "JSON")
+        measure, _, tool = key.partition(":")
+        heading = measure.replace("_", " ").capitalize().replace("json", "JSON")
+        heading += f" to {tool}" if tool else ""
         row[heading] = _number(variant.measures[key], _COUNTS.get(key, ".0%"))
     return rows
 
@@ -71,8 +83,11 @@ def tool_notes(model: ModelFigures, report: ToolReport) -> Iterator[str]:
 
 
 def shared_confusions(summary: Summary) -> list[str]:
+    """Return the baseline's, and name it if the reader could take them for another wording's."""
+    baseline, *others = summary.models[0].variants
+    subject = f"In {baseline.wording}, every" if others else "Every"
     return [
-        f"Every model takes {taken} for {expected}."
+        f"{subject} model takes {taken} for {expected}."
         for (expected, taken), models in summary.confusions.items()
         if len(models) == len(summary.models) > 1
     ]

@@ -77,7 +77,10 @@ def sentence_values(results: Results, wholes: list[StoredVariant]) -> Iterator[S
             lost = {row: before[row] - after[row] for row in before if row in after}
             own_rows = groups.get(tool_of(ablation.key, groups), [])
             own, overall = _mean(lost, own_rows), _mean(lost, list(lost))
-            yield SentenceValue(whole.wording, ablation.key, ablation.sentence, own, overall)
+            is_complete = len(lost) == len(results.rows)
+            yield SentenceValue(
+                whole.wording, ablation.key, ablation.sentence, own, overall, is_complete
+            )
 
 
 def _mean(scores: Mapping[str, float], rows: list[str]) -> float | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from react_agent.lab.scoring import statistics
-from react_agent.lab.scoring.figures import Comparison, Fall
+from react_agent.lab.scoring.figures import Comparison, Cost, Fall
 from react_agent.lab.scoring.statistics import ALPHA
 
 NEGLIGIBLE = 0.05  # An interval this close around zero rules out a difference worth having.
@@ -14,13 +14,19 @@ NOTABLE_FALL = 0.25  # Of one tool's score.
 Scores = Mapping[str, float]  # By the question's id.
 
 
-def compare(pairs: Sequence[tuple[Scores, Scores]]) -> list[Comparison | None]:
-    """Compare each pair of before and after, and adjust the p-values over all the pairs."""
+def compare(
+    pairs: Sequence[tuple[Scores, Scores]], costs: Sequence[Cost] = ()
+) -> list[Comparison | None]:
+    """Compare each pair of before and after. One adjustment covers them all, and these costs."""
     comparisons = [_compare(*pair) for pair in pairs]
     made = [comparison for comparison in comparisons if comparison]
-    for each, p in zip(made, statistics.holm([each.p for each in made]), strict=True):
-        each.p_holm = p
-        if p < ALPHA:
+    # A test that could never be significant adds no risk, so it need not weaken the others.
+    tests: list[Comparison | Cost] = [*made]
+    tests += [cost for cost in costs if statistics.can_be_significant(cost.changed)]
+    for test, p in zip(tests, statistics.holm([test.p for test in tests]), strict=True):
+        test.p_holm = p
+    for each in made:
+        if each.p_holm < ALPHA:
             each.verdict = "better" if each.diff > 0 else "worse"
         elif max(map(abs, each.ci)) <= NEGLIGIBLE:
             each.verdict = "same"
@@ -48,9 +54,12 @@ def in_words(name: str, other: str, found: Comparison | None) -> str:
         "same": f"{name} is within {100 * NEGLIGIBLE:.0f} points of {other}",
         "cannot_tell": f"{name} against {other}: cannot tell with this many questions",
     }[found.verdict]
-    p = f"p = {p_value(found.p)}".replace("= <", "<")
-    adjusted = f", adjusted {p_value(found.p_holm)}" if found.p_holm != found.p else ""
-    return f"{verdict} ({diff} points, 95% interval {low} to {high}, {p}{adjusted})."
+    return f"{verdict} ({diff} points, 95% interval {low} to {high}, {p_in_words(found)})."
+
+
+def p_in_words(test: Comparison | Cost) -> str:
+    p = f"p = {p_value(test.p)}".replace("= <", "<")
+    return p if test.p_holm == test.p else f"{p}, adjusted {p_value(test.p_holm)}"
 
 
 def points(share: float | None) -> str:

@@ -23,6 +23,22 @@ class Comparison(Struct):
     before: float
     changed: int  # The number of questions whose score moved notably.
 
+    @property
+    def is_worse(self) -> bool:
+        return self.verdict == "worse"
+
+
+class Cost(Struct):
+    """How many more steps, failed calls or tokens a question takes than under the baseline."""
+
+    measure: str
+    diff: float
+    ci: tuple[float, float]
+    p: float
+    p_holm: float
+    before: float
+    changed: int
+
 
 class Fall(Struct):
     """A tool whose questions score much less than they did."""
@@ -38,12 +54,15 @@ class VariantFigures(Struct, kw_only=True):
     wording: str = field(name="name")
     model: str
     prompt_set: str
+    prompt_file: str | None = None
     n: int
     accuracy: float | None
     ci: tuple[float, float]
     vs_baseline: Comparison | None = None
     vs_saved: Comparison | None = None
+    costs: list[Cost] = []
     fell: list[Fall] = []
+    rose: list[Fall] = []  # These would fall if the baseline were taken in its place.
     ranked: bool
     runs: int
     outages: int
@@ -72,6 +91,7 @@ class SentenceValue(Struct):
     sentence: str
     own: float | None
     overall: float | None
+    is_complete: bool = True  # Otherwise some questions have not been scored without it.
 
 
 class ToolFigures(Struct):

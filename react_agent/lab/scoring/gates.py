@@ -9,7 +9,7 @@ from msgspec import Struct, to_builtins
 from react_agent.core.run import NO_TOOL
 from react_agent.files.reading import check_format, read_json
 from react_agent.files.writing import write_json
-from react_agent.lab.folder import GATE, RUNS
+from react_agent.lab.folder import BASELINE_RUNS, GATE, RUNS
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring.comparing import Scores
 from react_agent.lab.scoring.figures import GateResult, VariantFigures
@@ -24,7 +24,7 @@ Condition = tuple[str, str | None]  # Its name, and what is wrong if it failed.
 
 
 class SavedVariant(Struct):
-    """A variant of the baseline, copied so that the gate stands when that folder has changed."""
+    """A variant of the baseline, with its scores as they were last computed from its runs."""
 
     variant: StoredVariant
     scores: dict[str, float]
@@ -97,6 +97,8 @@ def read_gate(folder: Path) -> Gate:
 
 
 def remember_gate(folder: Path, gate: Gate) -> None:
+    if not gate.saved:
+        (folder / BASELINE_RUNS).unlink(missing_ok=True)
     if gate == Gate(wordings=gate.wordings):
         (folder / GATE).unlink(missing_ok=True)
     else:
@@ -115,12 +117,19 @@ def _accuracy(variant: VariantFigures, lowest: float) -> Condition:
 def _drops(
     name: str, results: Results, new: Scores, before: SavedVariant, max_drop: float
 ) -> Iterator[Condition]:
-    """Yield a condition for each tool that some questions expected before."""
+    """Yield a condition for each tool that some questions expected before, the worst first."""
     old = before.scores
     if not before.rows_by_tool:
         failure = "--max-drop compared nothing, because no question has an expect_tool."
         yield f"{name} has questions that expect a tool", failure
-    for tool, expecting in before.rows_by_tool.items():
+
+    def mean_change(tool: str) -> float:
+        rows = before.rows_by_tool[tool]
+        changes = [new[row] - old[row] for row in rows if row in old and row in new]
+        return fmean(changes) if changes else 0
+
+    for tool in sorted(before.rows_by_tool, key=mean_change):
+        expecting = before.rows_by_tool[tool]
         subject = "the questions that no tool fits" if tool == NO_TOOL else tool
         title = f"{name}: {subject} falls by at most {max_drop:.0%}"
         if not (rows := [row for row in expecting if row in old and row in new]):

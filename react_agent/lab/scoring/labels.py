@@ -2,21 +2,28 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from react_agent.agent.options import checked_question
 from react_agent.batch.questions import Question
+from react_agent.books import isbn as isbns
+from react_agent.core.history import read_history
 from react_agent.core.run import NO_TOOL
 from react_agent.support.errors import UsageError, prefixed, warn
 from react_agent.support.text import digest, fold, json_or_text, to_json
 
+NOT_FOUND = "NOT_FOUND"
+
+_LISTS = ("expect", "reject", "expect_isbn", "history", "tools")
 _COLUMNS = {
     **dict.fromkeys(("expect", "expected", "正解"), "expect"),
     **dict.fromkeys(("expecttool", "expectedtool"), "expect_tool"),
     **dict.fromkeys(("expectargs", "expectedargs"), "expect_args"),
-    **{name: name for name in ("tools", "doubtful")},
+    **dict.fromkeys(("expectisbn", "expectedisbn"), "expect_isbn"),
+    **{name: name for name in ("reject", "history", "tools", "doubtful")},
 }
 _LOOKS_LIKE_A_LABEL = re.compile(r"(?:expect|forbid|reject|avoid|must|should|not|never)\w*")
 _IS_ABOUT_CALLS = re.compile(r"tool|arg|call|function")
@@ -26,10 +33,22 @@ class Label(NamedTuple):
     texts: list[str]  # A right answer holds all of these.
     tools: tuple[str, ...]  # A call to any one of these is right.
     arguments: dict[str, Any]
+    rejected: list[str]  # A right answer holds none of these.
+    isbns: list[str]  # The run must choose just these books.
 
     def __str__(self) -> str:
         call = f"{' or '.join(self.tools)} {to_json(self.arguments) if self.arguments else ''}"
-        return ", ".join(filter(None, (call.strip(), *self.texts)))
+        books = [f"ISBN {isbn}" for isbn in self.isbns]
+        rejected = [f"not {text}" for text in self.rejected]
+        return ", ".join(filter(None, (call.strip(), *self.texts, *books, *rejected)))
+
+    @property
+    def expects_not_found(self) -> bool:
+        return [text.upper() for text in self.texts] == [NOT_FOUND]
+
+    @property
+    def is_about_the_answer(self) -> bool:
+        return bool(self.texts or self.rejected or self.isbns)
 
 
 class ListedQuestion(Struct):
@@ -46,17 +65,20 @@ class ListedQuestion(Struct):
 
 def listed(question: str, meta: Mapping[str, Any]) -> ListedQuestion:
     label, fits = label_of(meta), meta.get("also_fits")
-    return ListedQuestion(row_id(question, meta), question, *label, str(label), fits and str(fits))
+    return ListedQuestion(
+        row_id(question, meta),
+        question,
+        label.texts,
+        label.tools,
+        label.arguments,
+        expected=str(label),
+        fits=fits and str(fits),
+    )
 
 
 def label_of(meta: Mapping[str, Any]) -> Label:
-    texts, tools = _value(meta, "expect"), _value(meta, "expect_tool")
+    tools = _value(meta, "expect_tool")
     arguments = _value(meta, "expect_args")
-    texts = [] if texts is None else texts if isinstance(texts, list) else [texts]
-    if not all(type(text) in (str, int, float) and str(text).strip() for text in texts):
-        raise UsageError(
-            'its "expect" must be a text, or a list of texts, that the answer must hold.'
-        )
     match tools:
         case None | str():
             tools = [tools] if tools else []
@@ -69,8 +91,34 @@ def label_of(meta: Mapping[str, Any]) -> Label:
     if not isinstance(arguments, dict | None):
         raise UsageError('its "expect_args" must be a JSON object.')
     names = (NO_TOOL if name.strip().lower() == NO_TOOL else name.strip() for name in tools)
-    texts = [str(text).strip() for text in texts]
-    return Label(texts, tuple(dict.fromkeys(names)), arguments or {})
+    return Label(
+        texts=_texts(meta, "expect"),
+        tools=tuple(dict.fromkeys(names)),
+        arguments=arguments or {},
+        rejected=_texts(meta, "reject"),
+        isbns=list(map(_isbn, _texts(meta, "expect_isbn"))),
+    )
+
+
+def _texts(meta: Mapping[str, Any], column: str) -> list[str]:
+    given = _value(meta, column)
+    if given is None:
+        return []
+    texts = given if isinstance(given, list) else [given]
+    if not all(type(text) in (str, int, float) and str(text).strip() for text in texts):
+        raise UsageError(f'its "{column}" must be a text, or a list of texts.')
+    return [str(text).strip() for text in texts]
+
+
+def _isbn(text: str) -> str:
+    if not isinstance(isbn := isbns.checked(text), str):
+        raise UsageError(f'its "expect_isbn" is no valid ISBN: {text}')
+    return isbn
+
+
+def history_of(meta: Mapping[str, Any]) -> Any:
+    """Return the turns that come before the row's question, in any form that `ask` takes."""
+    return _value(meta, "history") or []
 
 
 def is_doubtful(meta: Mapping[str, Any]) -> bool:
@@ -82,8 +130,11 @@ def set_aside(questions: Sequence[Question]) -> list[ListedQuestion]:
     return [listed(text, meta) for text, meta in questions if is_doubtful(meta)]
 
 
-def without_column(meta: Mapping[str, Any], name: str) -> dict[str, Any]:
-    return {key: value for key, value in meta.items() if _COLUMNS.get(fold(key)) != name}
+def with_column(meta: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
+    """Set a column, under the heading that the row has for it. None removes a value."""
+    heading = next((key for key in meta if _column_named(key) == name), name)
+    changed = {**meta, heading: value}
+    return {key: item for key, item in changed.items() if key != heading or value is not None}
 
 
 def tools_of(meta: Mapping[str, Any]) -> list[Any] | None:
@@ -93,9 +144,9 @@ def tools_of(meta: Mapping[str, Any]) -> list[Any] | None:
 
 
 def row_id(question: str, meta: Mapping[str, Any]) -> str:
-    """Identify what statistics count as one question. The same words with other tools differ."""
-    tools = tools_of(meta)
-    return question if tools is None else f"{question}\0{digest(tools)[:16]}"
+    """Identify what statistics count as one question. Other tools or turns make another one."""
+    own = [part for part in (tools_of(meta), history_of(meta)) if part]
+    return "\0".join([question, *(digest(part)[:16] for part in own)])
 
 
 def check_rows(rows: list[Question], source: object, has_scorer: bool, needs_tool: bool) -> None:
@@ -104,8 +155,11 @@ def check_rows(rows: list[Question], source: object, has_scorer: bool, needs_too
         with prefixed(f"{source}, question {number}: "):
             checked_question(text)
             label = label_of(meta)
-            if needs_tool and (not label.tools or label.texts):
-                raise UsageError('by probability, it needs an "expect_tool" and no "expect".')
+            read_history(history_of(meta), str)
+            if needs_tool and (not label.tools or label.is_about_the_answer or history_of(meta)):
+                raise UsageError(
+                    'by probability, it needs an "expect_tool" and no "expect" or "history".'
+                )
             if not any(label) and not has_scorer:
                 raise UsageError(
                     'it needs an "expect", an "expect_tool" or "expect_args", or a scorer.'
@@ -128,8 +182,13 @@ def check_rows(rows: list[Question], source: object, has_scorer: bool, needs_too
                 warn(message)
 
 
+@lru_cache(maxsize=1024)
+def _column_named(heading: str) -> str | None:
+    return _COLUMNS.get(fold(heading))
+
+
 def _value(meta: Mapping[str, Any], name: str) -> Any:
-    given = next((value for key, value in meta.items() if _COLUMNS.get(fold(key)) == name), None)
-    if isinstance(given, str) and given.startswith("[" if name in ("expect", "tools") else "{"):
+    given = next((value for key, value in meta.items() if _column_named(key) == name), None)
+    if isinstance(given, str) and given.startswith("[" if name in _LISTS else "{"):
         return json_or_text(given)  # It may be JSON in a spreadsheet's cell.
     return None if given == "" else given

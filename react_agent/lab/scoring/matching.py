@@ -6,6 +6,9 @@ from typing import Any
 
 from react_agent.books.isbn import as_bare_digits
 from react_agent.language.dates import find_dates, with_western_numbers
+from react_agent.language.numbers import DIGITS, ORDINALS
+from react_agent.language.proper_nouns import numeral_places
+from react_agent.language.values import Value, read_values
 from react_agent.support.text import fold, narrow
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
@@ -18,7 +21,36 @@ _NUMBER_BEGINS = r"(?<!\d)(?<!\d\.)(?<!(?<![\da-z])-)"
 
 def holds(answer: str, expected: str) -> bool:
     """Tell whether the answer holds the text, however it spells a number, a date or an ISBN."""
-    answer, expected = _plain(answer), _plain(expected)
+    answer = _plain(answer)
+    expected = _plain(expected)
+    in_digits = _with_digits(expected)
+    if not re.search(r"\d", in_digits):
+        return _holds_as_spelt(answer, expected)
+    # A name such as 一休 may be read as a number by itself, and as a name in its sentence.
+    is_a_name = not re.search(r"\d", expected) and len(in_digits.strip("0123456789")) > 1
+    if is_a_name and _holds_as_spelt(answer, expected):
+        return True
+    return _holds_as_spelt(_with_digits(answer), in_digits)
+
+
+def _with_digits(text: str) -> str:
+    """Rewrite each number, such as 1万2000, 三百 or twelve, in plain digits."""
+    text = with_western_numbers(text)
+    for value in reversed(read_values(text)):
+        if value.number is not None and _is_respelt(value, text):
+            text = f"{text[: value.start]}{value.number:f}{text[value.end :]}"
+    return text
+
+
+def _is_respelt(value: Value, text: str) -> bool:
+    if not value.is_spelt_out:
+        return not re.fullmatch(DIGITS, value.text)
+    if value.text.isascii():  # "No one" and "a second" count nothing.
+        return value.number != 1 and value.text not in ORDINALS
+    return value.start in numeral_places(text)
+
+
+def _holds_as_spelt(answer: str, expected: str) -> bool:
     if _holds_date(answer, expected):
         return True
     if _WHOLE_NUMBER.fullmatch(expected):

@@ -1,6 +1,7 @@
 """An experiment's runs, each with its score."""
 
 import numbers
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from react_agent.lab.scoring import labels
 from react_agent.lab.scoring.labels import ListedQuestion, is_doubtful, label_of, listed, row_id
 from react_agent.lab.scoring.score import Score, score
 from react_agent.lab.spec import Scorer, load_scorer
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.event_loops import call_back
 from react_agent.support.text import clip
 
@@ -30,7 +31,7 @@ class ScoredRun(NamedTuple):
     outage_cause: str | None
 
 
-Unfinished = Literal["refuse", "drop", "keep"]
+Unfinished = Literal["refuse", "keep"]
 RunsByRow = dict[str, list[ScoredRun]]
 
 
@@ -42,6 +43,8 @@ class Results:
     scorer: Scorer | None = None
     approvals: dict[str, float] = field(default_factory=dict)  # The scorer's verdicts, by run.
     rows: dict[str, ListedQuestion] = field(default_factory=dict)
+    metas: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # Each row's labels.
+    dropped: dict[str, ListedQuestion] = field(default_factory=dict)  # Run, but since deleted.
     doubtful: list[ListedQuestion] = field(default_factory=list)
     measures: dict[str, None] = field(default_factory=dict)  # Their names, in order.
     runs: dict[VariantKey, RunsByRow] = field(default_factory=lambda: defaultdict(dict))
@@ -50,6 +53,7 @@ class Results:
         """Score a run by the label in `meta`. It replaces an earlier run with its key."""
         row, key = listed(run.question, meta), str(run.key)
         self.rows[row.id] = row
+        self.metas[row.id] = meta
         if self.scorer and not run.outage:
             self.approvals[key] = approves(self.scorer, run, meta)
         scored = score(run, label_of(meta), approved=self.approvals.get(key, 1))
@@ -66,13 +70,28 @@ class Results:
         values = {row: [of(run.score) for run in rows[row] if run.score] for row in rows}
         return {row: fmean(scored) for row, scored in values.items() if scored}
 
+    def measured(self, variant: StoredVariant, measure: str) -> dict[str, float]:
+        """Return the mean of a measure for each row to which it applies."""
+        means = {}
+        for row, runs in self.runs[variant.key].items():
+            values = (run.score.measures.get(measure) for run in runs if run.score)
+            if known := [value for value in values if value is not None]:
+                means[row] = fmean(known)
+        return means
+
+    def drop(self, row: str) -> None:
+        self.dropped[row] = self.rows.pop(row)
+        for by_row in self.runs.values():
+            by_row.pop(row, None)
+
     def every_run(self) -> Iterator[ScoredRun]:
         return (run for rows in self.runs.values() for runs in rows.values() for run in runs)
 
-    def rows_by_tool(self) -> dict[str, list[str]]:
+    def rows_by_tool(self, *, with_dropped: bool = False) -> dict[str, list[str]]:
         """Group the rows by each tool that they expect, or none."""
         groups: dict[str, list[str]] = {}
-        for row in self.rows.values():
+        rows = self.rows | self.dropped if with_dropped else self.rows
+        for row in rows.values():
             for tool in row.tools:
                 groups.setdefault(tool, []).append(row.id)
         return groups
@@ -81,40 +100,52 @@ class Results:
 def score_folder(
     folder: Path, scorer: Scorer | None = None, *, unfinished: Unfinished = "refuse"
 ) -> Results:
-    """Score the stored runs. Labels and the scorer come from their files, so corrections count.
-
-    If the folder is unfinished, `unfinished` may drop or keep the variants that lack runs.
-    """
+    """Score the stored runs by today's questions file and scorer, so that corrections count."""
     manifest = files.read_manifest(folder)
     if unfinished == "refuse" and not manifest.finished:
         raise UsageError(f"The experiment in {folder} is unfinished. Run it again to resume it.")
-    path, reference = folder / (manifest.questions or ""), manifest.scorer or ""
-    questions = read_questions(path) if path.is_file() else []
+    questions = _todays_questions(folder, manifest)
     current = {row_id(*row): row.meta for row in sorted(questions, key=_is_counted)}
-    if not scorer and Path(reference.rpartition(":")[0]).is_file():
-        scorer = load_scorer(reference)
+    reference = folder / (manifest.scorer or "")
+    if not scorer and Path(str(reference).rpartition(":")[0]).is_file():
+        scorer = load_scorer(str(reference))
     results = Results(manifest, scorer, read_json(folder / files.APPROVALS, "Run it again."))
     results.doubtful = labels.set_aside(questions) if questions else manifest.doubtful
-    by_name = {(v.model, v.former_name or v.wording): v for v in manifest.variants}
-    by_fingerprint = {variant.fingerprint: variant for variant in reversed(manifest.variants)}
-    for run in read_runs(folder / files.RUNS) if manifest.runs != 0 else ():
-        row, variant = row_id(run.question, run.meta), by_name.get((run.model, run.meta["variant"]))
-        if not manifest.finished:  # It may still hold the runs of older variants and questions.
-            is_asked = row in current or not current
-            variant = by_fingerprint.get(run.settings.get("fingerprint")) if is_asked else None
-        if variant:
-            results.add(variant.key, run, current.get(row, run.meta))
+    for variant, run in stored_runs(folder, manifest):
+        results.add(variant.key, run, current.get(row_id(run.question, run.meta), run.meta))
     if manifest.runs == 0:  # The tools did not fit the model, so it has only questions.
         results.rows = {row_id(*row): listed(*row) for row in questions}
     elif manifest.finished:
         _check_whole(results, folder)
-    elif unfinished == "drop":
-        _drop_unfinished_variants(results, sum(map(_is_counted, questions)), folder)
-    for row in (row for row, meta in current.items() if is_doubtful(meta)):
-        results.rows.pop(row, None)
-        for by_row in results.runs.values():
-            by_row.pop(row, None)
+    for row in list(results.rows) if current else ():
+        if row not in current or is_doubtful(current[row]):
+            results.drop(row)
     return results
+
+
+def stored_runs(folder: Path, manifest: Manifest) -> Iterator[tuple[StoredVariant, Run]]:
+    """Yield each run of the manifest's variants. An unfinished folder may hold others too."""
+    by_name = {(v.model, v.former_name or v.wording): v for v in manifest.variants}
+    by_fingerprint = {variant.fingerprint: variant for variant in reversed(manifest.variants)}
+    for run in read_runs(folder / files.RUNS) if manifest.runs != 0 else ():
+        if manifest.finished:
+            variant = by_name.get((run.model, run.meta["variant"]))
+        else:
+            variant = by_fingerprint.get(run.settings.get("fingerprint"))
+        if variant:
+            yield variant, run
+
+
+def _todays_questions(folder: Path, manifest: Manifest) -> list[Question]:
+    if not manifest.questions:
+        return []
+    path = folder / manifest.questions
+    if path.is_file():
+        return read_questions(path)
+    warn(
+        f"{os.path.normpath(path)} is missing, so the runs are scored by the labels that they had."
+    )
+    return []
 
 
 def approves(scorer: Scorer, run: Run, meta: Mapping[str, Any]) -> float:
@@ -134,17 +165,6 @@ def approves(scorer: Scorer, run: Run, meta: Mapping[str, Any]) -> float:
 
 def _is_counted(question: Question) -> bool:
     return not is_doubtful(question.meta)
-
-
-def _drop_unfinished_variants(results: Results, questions: int, folder: Path) -> None:
-    manifest = results.manifest
-    planned = (manifest.runs or 0) // len(manifest.variants)
-    wanted = min(planned, questions * manifest.runs_a_question) if questions else planned
-    counts = {key: sum(map(len, rows.values())) for key, rows in results.runs.items()}
-    finished = [each for each in manifest.variants if 0 < wanted <= counts.get(each.key, 0)]
-    if manifest.variants[0] not in finished:
-        raise UsageError(f"The first variant in {folder} is unfinished, so it is no baseline yet.")
-    manifest.variants = finished
 
 
 def _check_whole(results: Results, folder: Path) -> None:

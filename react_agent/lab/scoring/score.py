@@ -1,30 +1,25 @@
 """Scoring one run. Nothing here calls a model, so stored runs can be scored again."""
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from react_agent.core.calls import Fault
 from react_agent.core.run import NO_TOOL, Run, Status, Step
 from react_agent.engines.react.parser import parse
-from react_agent.lab.scoring.labels import Label
+from react_agent.lab.scoring.labels import NOT_FOUND, Label
 from react_agent.lab.scoring.matching import holds, is_same
 from react_agent.models.messages import Reply
 from react_agent.schemas.validation import with_defaults
-from react_agent.support.text import to_json
+from react_agent.schemas.walking import types_of
+from react_agent.support.text import json_or_text, to_json
 from react_agent.toolsets.books.toolset import measures
 
 UNREADABLE = "(unreadable)"
 HELD = "(held)"
 ANY_TOOL = "(any)"
 
-NOT_FOUND = "NOT_FOUND"
-
-_SAYS_NOT_FOUND = re.compile(
-    r"(?i)(not|n['’]t|never|unable to|no way to) (\w+ ){0,2}(find|found|locate|exist)|not_found"
-    r"|\bno (\w+ ){0,2}(book|record|result|match)|見つか(りません|らな|らず)|見つけられ(ません|な)"
-    r"|見当たりません|存在しな|存在しません|該当.{0,12}(ありません|なし)"
-)
+SENT_JSON = "sent_json"
 
 
 class Choice(NamedTuple):
@@ -106,13 +101,15 @@ def score(run: Run, label: Label, *, approved: float = 1) -> Score:
         "grounded": run.grounded,
         "wrong_yet_grounded": run.grounded and bool(faults),
         **measures(run),
+        **_json_shares(run),
         "format_errors": sum(step.is_format_error for step in run.steps),
+        "failed_calls": sum(step.outcome in ("invalid", "failed") for step in run.steps),
         "steps": len(run.steps),
-        "tokens": run.usage.input_tokens + run.usage.output_tokens,
+        "tokens": run.usage.total_tokens,
         "seconds": run.usage.seconds,
     }
     if run.settings.get("first_call"):  # No tool ran, so nothing could be grounded.
-        figures |= dict.fromkeys(("grounded", "wrong_yet_grounded", "steps"))
+        figures |= dict.fromkeys(("grounded", "wrong_yet_grounded", "failed_calls", "steps"))
     if choice and run.chances is not None:
         value, figures["format_errors"] = choice.chance * approved, None
     elif choice and right_tool and label.arguments:
@@ -130,11 +127,60 @@ def _call_faults(choice: Choice | None, label: Label) -> Iterator[str]:
 
 
 def _answer_faults(run: Run, label: Label) -> Iterator[str]:
-    if label.texts and not run.answer:
+    if not label.is_about_the_answer:
+        return
+    if not run.answer:
         yield f"It gave no answer. {run.error or ''}".strip()
-    elif [text.upper() for text in label.texts] == [NOT_FOUND]:
-        if run.grounded or not _SAYS_NOT_FOUND.search(run.answer or ""):
-            yield "The answer does not say that nothing was found."
+        return
+    if label.expects_not_found:
+        yield from _faults_of_not_found(run)
     else:
         missing = (text for text in label.texts if not holds(run.answer or "", text))
         yield from (f"The answer does not hold {to_json(text)}." for text in missing)
+    for text in label.rejected:
+        if holds(run.answer, text):
+            yield f"The answer holds {to_json(text)}, which it must not."
+    if label.isbns and set(_chosen_isbns(run)) != set(label.isbns):
+        yield _wrong_book(run, label)
+
+
+def _chosen_isbns(run: Run) -> list[str]:
+    return [book.isbn for book in run.books] if run.match in ("found", "several") else []
+
+
+def _wrong_book(run: Run, label: Label) -> str:
+    if run.match == "ambiguous" and not run.closing:
+        return "The model was not asked which book it meant. Run the experiment again."
+    return f"It chose {', '.join(_chosen_isbns(run)) or 'no book'}, not {', '.join(label.isbns)}."
+
+
+def _faults_of_not_found(run: Run) -> Iterator[str]:
+    from react_agent.toolsets.books.not_found import claims_beyond_the_question
+
+    if chosen := _chosen_isbns(run):
+        yield f"It found {', '.join(chosen)}."
+    elif claims := claims_beyond_the_question(run, ignored=NOT_FOUND):
+        yield f"The answer claims {', '.join(claims)}."
+    elif run.books and run.grounded:
+        yield "The answer rests on a record."
+
+
+def _json_shares(run: Run) -> dict[str, float]:
+    """Return the share of inputs that were JSON, for all the tools of one string and for each."""
+    sent: dict[str, list[bool]] = {}
+    tools = {tool["key"]: tool for tool in run.settings.get("tools", ())}
+    for step in run.steps:
+        if step.input is not None and _may_get_json(tools.get(step.tool_key), run):
+            is_json = isinstance(json_or_text(step.input), dict | list)
+            for key in (SENT_JSON, f"{SENT_JSON}:{step.tool_key}"):
+                sent.setdefault(key, []).append(is_json)
+    return {key: fmean(inputs) for key, inputs in sent.items()}
+
+
+def _may_get_json(tool: dict[str, Any] | None, run: Run) -> bool:
+    if not tool:
+        return False
+    if "parameters" not in tool:  # Of the built-in tools, only this one is ever asked for JSON.
+        return tool["key"] == "book" and run.settings.get("engine") != "graph"
+    fields = list(tool["parameters"].get("properties", {}).values())
+    return len(fields) == 1 and types_of(fields[0]) - {"null"} == {"string"}

@@ -47,6 +47,19 @@ def paired_test(baseline: Sequence[float], variant: Sequence[float]) -> Differen
     return Difference(diff, (max(-1.0, min(low, diff)), min(1.0, max(high, diff))), p)
 
 
+def paired_test_of_amounts(differences: Sequence[float]) -> Difference:
+    """Test differences that have no bound, on the scale of the largest of them."""
+    scale = max(map(abs, differences))
+    shares = [difference / scale for difference in differences]
+    diff, (low, high), p = paired_test([0] * len(shares), shares)
+    return Difference(diff * scale, (low * scale, high * scale), p)
+
+
+def can_be_significant(changed: int) -> bool:
+    """Tell whether this many changed questions could show anything, were they all to agree."""
+    return bool(2.0 ** (1 - changed) < ALPHA)
+
+
 def _padded_test(differences: list[float], size: float) -> tuple[tuple[float, float], float]:
     """Run a paired t-test with one made-up change of this size each way, after Bonett and Price."""
     from scipy.stats import t

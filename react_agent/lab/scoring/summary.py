@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean, median
 
 from react_agent.lab.manifest import StoredVariant
-from react_agent.lab.scoring import statistics, verdict
+from react_agent.lab.scoring import caveats, statistics, verdict
 from react_agent.lab.scoring.by_tool import sentence_values, tool_report
 from react_agent.lab.scoring.comparing import Scores, compare, falls, in_words
+from react_agent.lab.scoring.costs import compare_costs, cost_verdicts
 from react_agent.lab.scoring.figures import Best, ModelFigures, Summary, VariantFigures
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results
@@ -19,7 +20,7 @@ def summarise(results: Results, gate: Gate) -> Summary:
     models = [_of_one_model(results, variants, gate) for variants in manifest.by_model()]
 
     def from_each(lines_of: Callable[[ModelFigures], Iterable[str]]) -> list[str]:
-        return [verdict.on_model(each, models, line) for each in models for line in lines_of(each)]
+        return [caveats.on_model(each, models, line) for each in models for line in lines_of(each)]
 
     return Summary(
         date=manifest.date,
@@ -28,9 +29,9 @@ def summarise(results: Results, gate: Gate) -> Summary:
         models=models,
         advice=verdict.advise(models, manifest),
         verdicts=from_each(lambda model: model.verdicts),
-        caveats=from_each(lambda model: verdict.caveats(model, manifest))
-        + verdict.general_caveats(models, results),
-        failures=from_each(verdict.failures),
+        caveats=from_each(lambda model: caveats.caveats(model, manifest))
+        + caveats.general_caveats(models, results),
+        failures=from_each(caveats.failures),
     )
 
 
@@ -38,9 +39,16 @@ def _of_one_model(results: Results, stored: list[StoredVariant], gate: Gate) -> 
     first, *others = variants = [_figures(results, variant) for variant in stored]
     scores, groups = {v.wording: results.scores(v) for v in stored}, results.rows_by_tool()
     pairs = [(scores[first.wording], scores[variant.wording]) for variant in others]
-    for variant, pair, comparison in zip(others, pairs, compare(pairs), strict=True):
-        variant.vs_baseline, variant.fell = comparison, falls(*pair, groups)
-    verdicts = [in_words(v.wording, first.wording, v.vs_baseline) for v in others]
+    for variant, described in zip(others, stored[1:], strict=True):
+        variant.costs = compare_costs(results, stored[0], described)
+    comparisons = compare(pairs, [cost for variant in others for cost in variant.costs])
+    verdicts = []
+    for variant, (before, after), comparison in zip(others, pairs, comparisons, strict=True):
+        variant.vs_baseline = comparison
+        variant.fell = falls(before, after, groups)
+        variant.rose = falls(after, before, groups)
+        verdicts.append(in_words(variant.wording, first.wording, comparison))
+    verdicts += [line for variant in others for line in cost_verdicts(variant, first)]
 
     saved = {v.wording: found.scores for v in stored if (found := gate.saved_as(v))}
     namesakes = [variant for variant in variants if variant.wording in saved]
@@ -82,6 +90,7 @@ def _figures(results: Results, variant: StoredVariant) -> VariantFigures:
         wording=variant.wording,
         model=variant.model,
         prompt_set=variant.options["prompt"],
+        prompt_file=variant.prompt_file,
         n=len(by_row),
         accuracy=fmean(by_row) if by_row else None,
         ci=statistics.accuracy_interval(by_row) if by_row else (0.0, 1.0),

@@ -1,34 +1,37 @@
 """What an experiment's figures mean. The terminal, both pages and the exit status all show this."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
 from react_agent.core.run import NO_TOOL
 from react_agent.lab.manifest import Manifest, Rewrites
+from react_agent.lab.scoring.caveats import fall_in_words, on_model
 from react_agent.lab.scoring.comparing import NEGLIGIBLE
+from react_agent.lab.scoring.costs import Saving, deciding_saving, saving_between
 from react_agent.lab.scoring.figures import (
     Advice,
     Best,
-    Fall,
     ModelFigures,
     ToolReport,
     VariantFigures,
 )
-from react_agent.lab.scoring.results import Results
+from react_agent.language.sentences import split_sentences
 from react_agent.support.text import clip, counted
 
 BEST = "best"  # The optimiser's variant with the rewrites that it recommends.
 _GOOD_ENOUGH = 0.85
+_NAMED_FAILURES = 3
 
 
 def advise(models: list[ModelFigures], manifest: Manifest) -> Advice:
     """Decide on all the models. A failed gate comes first, and then an outage."""
     for index, model in enumerate(models):
-        if failed := next((gate for gate in model.gates if gate.failure), None):
-            cause = on_model(model, models, str(failed.failure).splitlines()[0])
+        if failed := [gate for gate in model.gates if gate.failure]:
+            causes = [str(gate.failure).splitlines()[0] for gate in failed[:_NAMED_FAILURES]]
+            if more := failed[_NAMED_FAILURES:]:
+                causes.append(f"{len(more)} more are listed below.")
+            cause = on_model(model, models, " ".join(causes))
             advice = "Read the questions behind this before you accept the change."
-            return Advice(f"The gate failed. {cause}", advice, focus=failed.variant, model=index)
+            return Advice(f"The gate failed. {cause}", advice, focus=failed[0].variant, model=index)
     variants = [variant for model in models for variant in model.variants]
     if outages := sum(variant.outages for variant in variants):
         finding = f"{counted(outages, 'run')} had an outage, so there is no verdict yet."
@@ -53,60 +56,6 @@ def is_a_gain(models: list[ModelFigures], wording: str) -> bool:
     return len(found) == len(models) and is_harmless and any(f.verdict == "better" for f in found)
 
 
-def on_model(model: ModelFigures, models: list[ModelFigures], sentence: str) -> str:
-    return f"On {model.model}: {sentence}" if len(models) > 1 else sentence
-
-
-def failures(model: ModelFigures) -> Iterator[str]:
-    yield from (gate.failure for gate in model.gates if gate.failure)
-    if outages := sum(variant.outages for variant in model.variants):
-        yield f"{counted(outages, 'run')} had an outage and went unscored. Run again to retry."
-
-
-def caveats(model: ModelFigures, manifest: Manifest) -> Iterator[str]:
-    stored, tuned = {variant.key: variant for variant in manifest.variants}, []
-    for variant in model.variants:
-        name, described = variant.wording, stored[variant.model, variant.wording]
-        if variant.outages:
-            unranked = "" if variant.ranked else ", so it is not ranked"
-            cause = clip(variant.outage_cause or "A service could not answer.", 300)
-            yield f"{name} had {counted(variant.outages, 'outage')}{unranked}. The first: {cause}"
-        if described.ablation or manifest.runs == 0:
-            continue
-        if variant.held:
-            yield (
-                f"In {name}, a check held the call in {counted(variant.held, 'run')}, and a held "
-                "call scores 0. To judge the descriptions alone, use a prompt set with no checks, "
-                "such as tools@4."
-            )
-        if not (variant.ranked or variant.outages):
-            yield f"{name} has not been scored on every question, so it is not ranked."
-        yield from (f"Note that {_fall(name, tool)}" for tool in variant.fell[:3])
-        if described.tuned and variant.vs_baseline and variant.vs_baseline.diff > 0:
-            tuned.append(name)
-    if tuned:
-        yield (
-            f"The gain of {', '.join(tuned)} is on the questions that you were looking at. "
-            "Add new ones to see whether it holds."
-        )
-
-
-def general_caveats(models: list[ModelFigures], results: Results) -> list[str]:
-    first, *others = models
-    found = [
-        f"The scopes of {one} and {other} overlap: the questions cannot tell them apart."
-        for one, other in (first.by_tool.overlaps if first.by_tool else ())
-    ]
-    if count := len(results.doubtful):
-        found.append(f"Not scored, but in the report: {counted(count, 'doubtful question')}.")
-    if results.manifest.is_audit and first.variants[0].n and not others:
-        found.append(
-            f"These scores are for the model {first.model}. The effect of a wording carries over "
-            "to other models, but which tools are mixed up does only in part."
-        )
-    return found
-
-
 def _of_one_model(model: ModelFigures, manifest: Manifest) -> Advice:
     variants, later = model.variants, manifest.by_model()[0][1:]
     if not any(variant.n for variant in variants):
@@ -122,6 +71,9 @@ def _of_one_model(model: ModelFigures, manifest: Manifest) -> Advice:
         )
     if later and all(variant.ablation for variant in later):
         return _of_sentences(model)
+    has_a_gain = any(v.vs_baseline and v.vs_baseline.verdict == "better" for v in variants)
+    if not has_a_gain and (saving := deciding_saving(variants)):
+        return _of_a_saving(saving, manifest)
     if model.best:
         return _of_variants(model, model.best)
     if manifest.audit and variants[0].n and model.by_tool:
@@ -188,10 +140,43 @@ def _of_sentences(model: ModelFigures) -> Advice:
             change, each, name = max(found, key=lambda each: abs(each[0].diff))
             finding = f"In {each.key}, “{clip(each.sentence, 120)}” {effect}"
             return Advice(f"{finding} by {100 * abs(change.diff):.0f} points.", advice, focus=name)
+    for variant, each in zip(model.variants[1:], model.sentences, strict=False):
+        saving = saving_between(model.variants[0], variant)
+        if saving and saving.dearer is variant:
+            finding = f"In {each.key}, “{clip(each.sentence, 120)}” {saving.in_words()}."
+            finding += " The score cannot tell, so that decides."
+            return Advice(finding, "Keep the sentence.", focus=variant.wording)
     return Advice(
         f"With {counted(model.variants[0].n, 'question')}, no one sentence is shown to matter.",
         "Read what each is worth, below. Add questions to decide.",
     )
+
+
+def _of_a_saving(saving: Saving, manifest: Manifest) -> Advice:
+    cheaper = saving.cheaper.wording
+    dearer = saving.dearer.wording
+    finding = (
+        f"The score cannot tell {cheaper} from {dearer}, {_scores(saving.cheaper, saving.dearer)}, "
+        f"so the cost decides: {cheaper} {saving.in_words()}."
+    )
+    advice = f"Use {cheaper}."
+    if sentence := _one_more_sentence(saving, manifest):
+        advice += f" Keep the sentence “{clip(sentence, 120)}”"
+    return Advice(finding, advice, cheaper, cheaper, dearer)
+
+
+def _one_more_sentence(saving: Saving, manifest: Manifest) -> str | None:
+    """Return the sentence that the cheaper wording has, if that is all that differs."""
+    stored = {variant.key: variant for variant in manifest.variants}
+
+    def sentences_of(variant: VariantFigures) -> set[str]:
+        texts = stored[variant.model, variant.wording].descriptions.values()
+        return {sentence.strip() for text in texts for sentence in split_sentences(text)}
+
+    cheaper = sentences_of(saving.cheaper)
+    dearer = sentences_of(saving.dearer)
+    is_one_more = cheaper > dearer and len(cheaper) == len(dearer) + 1
+    return min(cheaper - dearer) if is_one_more else None
 
 
 def _of_variants(model: ModelFigures, top: Best) -> Advice:
@@ -204,7 +189,7 @@ def _of_variants(model: ModelFigures, top: Best) -> Advice:
     elif beats_baseline:
         finding = f"{name} is better than {baseline.wording}, {_scores(best, baseline)}."
         finding += f" These questions cannot tell it from {rival.wording}."
-    elif found.verdict == "same" or (found.verdict != "better" and not found.changed):
+    elif found.verdict == "same":
         how = "score the same overall" if found.changed else "agree on every question"
         finding = f"{name} and {rival.wording} {how}, {_scores(best, rival)}."
         advice = "They are the same here. Take the shorter or simpler of the two."
@@ -216,9 +201,10 @@ def _of_variants(model: ModelFigures, top: Best) -> Advice:
             f"{name} {lead}, but {counted(best.n, 'question')} cannot tell it from "
             f"{rival.wording}, {_scores(best, rival)}."
         )
-        advice = "Add questions like those on which the two disagree, and run it again."
+        kind = "questions like those on which the two disagree" if found.changed else "questions"
+        advice = f"Add {kind}, and run it again."
     for variant, tool in ((variant, tool) for variant, tools in fell for tool in tools):
-        finding += f" But {_fall(variant.wording, tool)}"
+        finding += f" But {fall_in_words(variant.wording, tool)}"
         advice = f"Read the questions for {tool.name} before you take {variant.wording}."
         break
     if any((variant.accuracy or 0) > (best.accuracy or 0) for variant in model.variants):
@@ -237,12 +223,15 @@ def _of_rewrites(models: list[ModelFigures], rewrites: Rewrites) -> Advice:
         keys = ", ".join(rewrites.changed + rewrites.rejected)
         finding = f"On {unseen}, no rewrite is a clear gain that does no harm. Tried: {keys}."
         return Advice(finding, f"{keep} A stronger --rewriter may do better.")
-    scores = ", and ".join(
-        _scores(model.variant(BEST), model.variants[0]) + f" on {model.model}" * (len(models) > 1)
-        for model in models
-    )
+    outcomes = []
+    for model in models:
+        best = model.variant(BEST)
+        has_won = best.vs_baseline and best.vs_baseline.verdict == "better"
+        outcome = "beats the start" if has_won else "cannot be told from the start"
+        outcome += f" on {model.model}" if len(models) > 1 else ""
+        outcomes.append(f"{outcome}, {_scores(best, model.variants[0])}")
     finding = (
-        f"On {unseen}, the rewrite of {', '.join(rewrites.changed)} beats the start, {scores}. "
+        f"On {unseen}, the rewrite of {', '.join(rewrites.changed)} {', and '.join(outcomes)}. "
         f"It changes the prompt by {rewrites.tokens_added:+} tokens."
     )
     if rewrites.rejected:
@@ -253,9 +242,3 @@ def _of_rewrites(models: list[ModelFigures], rewrites: Rewrites) -> Advice:
 
 def _scores(one: VariantFigures, other: VariantFigures) -> str:
     return f"{one.accuracy or 0:.0%} against {other.accuracy or 0:.0%}"
-
-
-def _fall(variant: str, tool: Fall) -> str:
-    is_none = tool.name == NO_TOOL
-    subject = "the questions that no tool fits fall" if is_none else f"{tool.name} falls"
-    return f"in {variant}, {subject} from {tool.was:.0%} to {tool.now:.0%}."

@@ -126,8 +126,10 @@ class Workbench:
                 result, status = await run_in_threadpool(handler, **given), 200
             except (UsageError, OSError) as error:
                 result, status = {"error": str(error)}, 400
-            text = to_json(result, indent=2 if name.endswith(".json") else None)
-            return Response(self._mask(text), status, media_type="application/json")
+            # Each string is masked by itself: in JSON, two lines could look like one address.
+            masked = map_strings(json.loads(to_json(result)), self._mask)
+            text = to_json(masked, indent=2 if name.endswith(".json") else None)
+            return Response(text, status, media_type="application/json")
 
         return Route(f"/api/{name}", endpoint, methods=[method])
 

@@ -1,4 +1,4 @@
-"""The spec and the questions that the workbench edits. It writes only inside the folder."""
+"""The spec and the questions that the workbench edits."""
 
 import re
 from pathlib import Path
@@ -10,14 +10,7 @@ from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL
 from react_agent.lab import folder as files
 from react_agent.lab import spec_file
-from react_agent.lab.question_files import (
-    COPY,
-    DELETED,
-    EDITED,
-    rows_in,
-    with_corrections,
-    write_questions,
-)
+from react_agent.lab.question_files import DELETED, change_row, rows_in, write_questions
 from react_agent.lab.scoring import labels
 from react_agent.lab.scoring.labels import is_doubtful, label_of, row_id, tools_of
 from react_agent.lab.spec import Spec, build_spec
@@ -25,6 +18,7 @@ from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, check_known
 from react_agent.support.text import json_or_text, narrow, one_line
 
+_EDITED = "edited in the workbench"
 _EDIT = re.compile(r"edit (\d+)")
 
 
@@ -54,7 +48,6 @@ class EditableSpec:
             edits = spec_file.read_tables(self.path)
             tuned = (table for table in edits["variant"] if table.get("tuned"))
             tables["variant"] += [table for table in tuned if table["name"] not in names]
-            tables |= with_corrections(Path(tables["questions"]), edits, self._folder)
         return tables
 
     def save_as_it_is(self) -> Spec:
@@ -85,11 +78,13 @@ class EditableSpec:
             others = [table for table in variants if table.get("name") != name]
             return self._save(tables | {"variant": [*others, added]})
 
-    def delete_variant(self, name: str) -> Spec:
+    def delete_variant(self, name: str, *, keeps_its_texts: bool = False) -> Spec:
         with self._lock:
             variants = self.tables["variant"]
             if not any(table.get("name") == name and table.get("tuned") for table in variants[1:]):
                 raise UsageError("Only an edit that was made in the workbench can be deleted here.")
+            if not keeps_its_texts:
+                variants = spec_file.without_texts_of(variants, name)
             return self._save(self.tables | {"variant": spec_file.without_edit(variants, name)})
 
     @property
@@ -107,20 +102,21 @@ class EditableSpec:
         if old and not question.strip():
             return self._save_rows(rows, old, None)
         column = "expect_tool" if label_of((old or rows[0]).meta).tools else "expect"
-        meta = old.meta if old else {}
-        for name in (column, "expect_args", "doubtful"):
-            meta = labels.without_column(meta, name)
-        if old and meta.get("origin") != EDITED:
-            meta["replaces"] = old.text
-        value: Any = {"any": expected} if column == "expect_tool" else expected
-        meta |= {column: expected[0] if len(expected) == 1 else value} if expected else {}
-        if arguments.strip():
-            meta["expect_args"] = json_or_text(arguments)
-            if not isinstance(meta["expect_args"], dict):
-                raise UsageError('The arguments must be a JSON object, such as {"city": "Nara"}.')
-        if column == "expect_tool" and tools_of(meta) is None:
+        if column == "expect_tool" and tools_of(old.meta if old else {}) is None:
             self._check_tools(expected)
-        return self._save_rows(rows, old, Question(question.strip(), meta | {"origin": EDITED}))
+        wanted = json_or_text(arguments) if arguments.strip() else None
+        if not isinstance(wanted, dict | None):
+            raise UsageError('The arguments must be a JSON object, such as {"city": "Nara"}.')
+        several: Any = {"any": expected} if column == "expect_tool" else expected
+        label = several if expected[1:] else next(iter(expected), None)
+        # A new row takes its headings from the others.
+        meta = labels.with_column(old.meta if old else dict.fromkeys(rows[0].meta), column, label)
+        meta = labels.with_column(meta, "expect_args", wanted)
+        meta = labels.with_column(meta, "doubtful", None)
+        if "origin" in meta:
+            meta["origin"] = _EDITED
+        meta = {name: value for name, value in meta.items() if old or value is not None}
+        return self._save_rows(rows, old, Question(question.strip(), meta))
 
     def restore_question(self, row: str) -> Spec:
         if not (restored := self.deleted.get(row)):
@@ -141,13 +137,12 @@ class EditableSpec:
         deleted = self.deleted | ({row_id(*old): old} if old and not new else {})
         if new:
             deleted.pop(row_id(*new), None)
-        is_own = source.parent == self._folder and source.suffix == ".jsonl"
-        target = source if is_own else self._folder / COPY
+        if deleted.keys() - self.deleted.keys():  # It is kept before it is taken out.
+            write_questions(self._folder / DELETED, deleted.values(), keep=False)
+        change_row(source, old, new)
         if deleted != self.deleted:
             write_questions(self._folder / DELETED, deleted.values(), keep=False)
-        write_questions(target, others, source=source, keep=not is_own)
-        copied = {} if is_own else {"questions_from": source}
-        return self._save(tables | {"questions": target} | copied)
+        return self._save(tables)
 
     def _check_tools(self, expected: list[str]) -> None:
         names = self._baselines[0].agent.setup.names

@@ -61,6 +61,8 @@ def sentence_worth(model: ModelFigures, wording: str, key: str) -> Iterator[Tabl
         note = "No one sentence carries this description."
     if note and (worth[most] or 0) >= NOTABLE_CHANGE:
         note = f"The sentence that matters most is “{most}”"
+    if not all(each.is_complete for each in model.sentences if each.sentence in worth):
+        note = "These weights are incomplete, since some questions have not been scored for them."
     rows = [(sentence, [Move(value)]) for sentence, value in worth.items()]
     yield Table("Points that each sentence is worth", [""], rows, note)
 

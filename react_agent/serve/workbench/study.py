@@ -12,7 +12,7 @@ from react_agent.batch.jobs import Job
 from react_agent.batch.journal import find_run, lock_journal, open_journal
 from react_agent.core.run import NO_TOOL, Run
 from react_agent.lab import folder as files
-from react_agent.lab.baseline import changed_tools, first_run
+from react_agent.lab.baseline import changed_tools, first_run, with_todays_labels
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.report.data import page_data, trace_of
 from react_agent.lab.report.page import overview, templates, write_report
@@ -40,13 +40,15 @@ class Study:
     def __init__(self, folder: Path, worker: Worker) -> None:
         self.folder, self._worker = folder, worker
         self.editable = EditableSpec(folder)
-        self.version, self._gate = 0, read_gate(folder)
+        self.version = 0
+        self._opened_as = self._stored_baseline()
         self._lock, self._changing = threading.RLock(), threading.Lock()
         self._scoring: list[str] = []  # The variants that the running task is to finish.
         self.spec = self.editable.load(baseline_only=True)
         self._changed_tools, self._file_times = self._find_changed_tools(), self._read_file_times()
         if self._changed_tools:  # Scoring them would replace the baseline.
             self._results = score_folder(folder, self.spec.scorer, unfinished="keep")
+            self._gate = with_todays_labels(read_gate(folder), self._results, folder)
         else:
             self._load(self.editable.load())
 
@@ -106,6 +108,7 @@ class Study:
             descriptions, start = self.changes(variant) | {key: text}, self._wordings[variant]
             if key not in start.descriptions:
                 raise UsageError("That description is gone. Reload the page.")
+            was_refused = self._was_refused(start)
             wanted = start.options, start.descriptions | {key: text}
             same = (n for n, v in self._wordings.items() if (v.options, v.descriptions) == wanted)
             if name := next(same, ""):
@@ -113,7 +116,12 @@ class Study:
             else:
                 self._change(lambda: self.editable.add_edit(variant, descriptions))
                 name = list(self._wordings)[-1]
-            self._score([name, variant], key)
+                if was_refused and key in self.changes(variant):
+                    # This mends that edit, whose error would otherwise hold up every verdict.
+                    self._change(
+                        partial(self.editable.delete_variant, variant, keeps_its_texts=True)
+                    )
+            self._score([name] if was_refused else [name, variant], key)
             return name
 
     def weigh_sentences(self, variant: str, key: str) -> None:
@@ -127,8 +135,10 @@ class Study:
 
     def delete_variant(self, variant: str) -> None:
         with self._changing:
+            before = {name: each.fingerprint for name, each in self._wordings.items()}
             self._change(lambda: self.editable.delete_variant(variant))
-            self._score([])
+            now = self._wordings.items()
+            self._score([name for name, each in now if each.fingerprint != before.get(name)])
 
     def change_question(
         self, row: str | None, question: str, expected: list[str], arguments: str
@@ -150,6 +160,17 @@ class Study:
         """The variants that can be edited. Their texts are the same on every model."""
         return {variant.wording: variant for variant in self._results.manifest.by_model()[0]}
 
+    def _was_refused(self, edit: StoredVariant) -> bool:
+        """Tell whether a model has failed on an edit, and has scored none of its questions."""
+        for variant in self._results.manifest.variants:
+            runs = self._results.runs[variant.key]
+            if variant.wording == edit.wording and runs and not self._results.scores(variant):
+                return edit.tuned
+        return False
+
+    def _stored_baseline(self) -> str | None:
+        return files.read_manifest(self.folder).variants[0].fingerprint
+
     def _change_questions(self, change: Callable[[], Spec]) -> None:
         with self._changing:
             variants = summarise(self._results, Gate()).variants
@@ -159,6 +180,14 @@ class Study:
     def _change(self, change: Callable[[], Spec]) -> None:
         if self._changed_tools:
             raise UsageError(str(self.notice()))
+        if self._stored_baseline() not in (
+            self._opened_as,
+            self.spec.variants[0].agent.fingerprint,
+        ):
+            raise UsageError(
+                "This folder has been run again since the workbench opened it, so nothing was "
+                "saved. Start the workbench again."
+            )
         if not self._worker.task:  # Another workbench may be scoring, and then nothing is saved.
             with lock_journal(self.folder / files.RUNS):
                 pass
@@ -166,6 +195,7 @@ class Study:
         self._worker.stop()
         self._worker.wait()
         self._scoring = scoring
+        self._opened_as = self._stored_baseline()
         self._load(spec)
 
     def _score(self, variants: Sequence[str], key: str = "") -> None:
@@ -188,7 +218,7 @@ class Study:
                 self._scoring = [] if self._scoring is names else self._scoring
             if files.read_manifest(self.folder).finished:
                 with self._lock:
-                    write_report(self.folder, self._results, self._gate)
+                    write_report(self.folder, self._results, read_gate(self.folder))
 
         self._scoring = names
         seconds = _seconds_for_a_variant(spec, self._results) * max(len(variants) - 1, 1)
@@ -207,13 +237,17 @@ class Study:
         results = Results(files.manifest_of(spec, self.folder), spec.scorer, doubtful=spec.doubtful)
         results.manifest.date = files.read_manifest(self.folder).date
         results.rows = {row_id(*row): listed(*row) for row in spec.questions}
+        results.metas = {row_id(*row): row.meta for row in spec.questions}
         with open_journal(self.folder / files.RUNS, is_ours=True, shares_texts=True) as journal:
             for variant, jobs in open_plan(spec, journal):
                 for job in (job for job in jobs if job.key in journal.entries):
                     run = replace(journal.read(job.key), meta=job.meta)
                     results.add(variant.key, run, job.meta)
+        gate = with_todays_labels(read_gate(self.folder), results, self.folder)
         with self._lock:
-            self.spec, self._results = spec, results
+            self.spec = spec
+            self._results = results
+            self._gate = gate
             self.version += 1
 
     def _find_changed_tools(self) -> list[str]:

@@ -34,14 +34,13 @@ def check_grounding(run: Run, sources: Sources) -> Grounding:
 
 def measures(run: Run) -> dict[str, bool | None]:
     """Return the lab's figures on the book tool, with None where one does not apply."""
-    if not _book_tools_of(run) or run.chances:
+    if "book" not in _book_tools_of(run) or run.chances:
         return {}
     sent = next((step.input or "" for step in run.steps if step.tool_key == "book"), None)
     is_graph = run.settings.get("engine") == "graph"
     may_be_bare = is_graph or bool(run.settings.get("guide"))
     return {
         "book_tool_used": None if run.settings.get("first_call") else sent is not None,
-        "sent_json": None if is_graph else (sent or "").startswith("{"),
         "first_input_valid": None if sent is None else _is_strictly_valid(sent, may_be_bare),
     }
 

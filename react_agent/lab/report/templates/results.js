@@ -208,7 +208,12 @@ function resultsView({ loadTrace, rowActions = () => [], leads = () => false }) 
 
   for (const input of Object.values(filters)) input.addEventListener(input.type === "search" ? "input" : "change", showQuestions);
   byId("diff-from").onchange = byId("diff-to").onchange = () => showDifferences();
-  byId("more").onclick = () => { limit += 5 * ROWS_A_PAGE; showQuestions(); };
+  byId("more").onclick = () => {
+    const firstNew = limit;
+    limit += 5 * ROWS_A_PAGE;
+    showQuestions();
+    byId("grid").tBodies[0].rows[firstNew].querySelector("button")?.focus();
+  };
   byId("overview").addEventListener("click", ({ target }) => {
     if (!target.matches("[data-tool], [data-variant], [data-show]")) return;
     filter(target.dataset);

@@ -23,12 +23,12 @@ function showProblem(kind, text) {
   byId("problem").hidden = !shown;
 }
 
-/** Make an event handler that shows its failure in the page. A form is not sent twice at once. */
+/** Make an event handler that shows its failure in the page. A double click or a second Enter counts once. */
 function action(work) {
   let isWorking = false;
   return async (event) => {
     event?.preventDefault();
-    if (isWorking && event?.type === "submit") return;
+    if (event?.detail > 1 || (isWorking && event?.type !== "change")) return;
     isWorking = true;
     showProblem("action", null);
     try {
@@ -40,15 +40,23 @@ function action(work) {
   };
 }
 
-// Parts of the page are drawn again as scores arrive. The focus then moves to the control's successor.
+// Parts of the page are drawn again or hidden. The focus then moves to the control's successor, or
+// else to the nearest part that held it.
 const identityOf = (node) => JSON.stringify([node.closest("[id]")?.id, node.tagName, node.className, { ...node.dataset }, node.matches("summary") && node.textContent]);
+const ancestorsOf = (node) => (node.parentElement ? [node.parentElement, ...ancestorsOf(node.parentElement)] : []);
 let focused = null;
-addEventListener("focusin", ({ target }) => (focused = { node: target, identity: identityOf(target) }));
+addEventListener("focusin", ({ target }) => (focused = { node: target, identity: identityOf(target), ancestors: ancestorsOf(target) }));
 addEventListener("pointerdown", ({ target }) => focused?.node.contains(target) || (focused = null));
-new MutationObserver(() => {
-  if (!focused || focused.node.isConnected || document.activeElement !== document.body) return;
-  [...document.getElementsByTagName(focused.node.tagName)].find((node) => identityOf(node) === focused.identity)?.focus({ preventScroll: true });
-}).observe(document.body, { childList: true, subtree: true });
+
+function keepFocus() {
+  if (!focused || focused.node.checkVisibility()) return;
+  if (![document.body, focused.node].includes(document.activeElement)) return;
+  const namesakes = [...document.getElementsByTagName(focused.node.tagName)].filter((node) => identityOf(node) === focused.identity);
+  const heir = [...namesakes, ...focused.ancestors].find((node) => node.checkVisibility());
+  if (heir.tabIndex < 0) heir.tabIndex = -1;
+  heir.focus({ preventScroll: true });
+}
+new MutationObserver(keepFocus).observe(document.body, { childList: true, subtree: true, attributeFilter: ["hidden"] });
 
 // What is typed is kept by the program, so it outlives a reload, another tab and a restart.
 const drafts = {

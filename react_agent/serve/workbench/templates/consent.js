@@ -2,6 +2,13 @@
 const READING_MILLISECONDS = 700; // A key or a click that was meant for something else must not answer.
 let requestOnShow = null;
 let answeredId = null;
+let pressBeganAt = null; // Of the key or the mouse button that is down.
+let readableAt = Infinity;
+
+addEventListener("pointerdown", () => (pressBeganAt = performance.now()), true);
+addEventListener("keydown", (event) => (pressBeganAt = event.repeat ? (pressBeganAt ?? 0) : performance.now()), true);
+// The click comes after the release, and must still find the time of its press.
+for (const release of ["pointerup", "pointercancel", "keyup"]) addEventListener(release, () => setTimeout(() => (pressBeganAt = null)), true);
 
 function showConsent(request) {
   if (request?.id === answeredId) request = null;
@@ -15,6 +22,7 @@ function showConsent(request) {
   byId("confirm-call").replaceChildren(...(rows.length ? rows : ["It has no arguments."]));
   byId("confirm-always").hidden = request.is_known_to_write;
   byId("confirm-answers").disabled = true;
+  readableAt = performance.now() + READING_MILLISECONDS;
   setTimeout(() => requestOnShow === request && (byId("confirm-answers").disabled = false), READING_MILLISECONDS);
   openConsent();
 }
@@ -29,8 +37,9 @@ function openConsent() {
   byId("confirm-call").scrollTop = 0;
 }
 
-const giveConsent = (consent) => action(async (event) => {
-  if (!requestOnShow || event.detail > 1 || byId("confirm-answers").disabled) return;
+const giveConsent = (consent) => action(async () => {
+  const wasHeldDown = pressBeganAt !== null && pressBeganAt < readableAt;
+  if (!requestOnShow || wasHeldDown || byId("confirm-answers").disabled) return;
   const request = requestOnShow.id;
   await api("confirm", { request, consent });
   answeredId = request;

@@ -37,7 +37,7 @@ function showEditor() {
   [byId("edit-variant").value, byId("edit-key").value] = [place.variant, place.key];
   byId("edit-holds").textContent = edited.length ? `It holds edits to ${edited.join(", ")}.` : "";
   const tokens = hasScoresOfPlace() ? `Tokens: about ${study.tokens}.` : "";
-  byId("edit-tokens").textContent = `${unsaved.includes(place.key) ? "Not saved yet." : tokens} Ctrl+Enter saves.`;
+  byId("edit-tokens").textContent = `${unsaved.includes(place.key) ? "Not saved yet." : tokens} Ctrl+Enter saves. Esc comes back here.`;
   byId("moves").hidden = byId("worth").hidden = !hasScoresOfPlace();
   byId("download").href = `/api/changes.json?variant=${encodeURIComponent(variant.name)}`;
   byId("download").hidden = isBaseline;
@@ -118,9 +118,13 @@ byId("edit-weigh").onclick = action(() => {
 });
 byId("edit-delete").onclick = action(async () => {
   const [variant, parent] = [editedVariant(), study.variants[editedVariant().base]];
-  if (!confirm(`Delete ${variant.name}? Text that you have not saved moves to ${parent.name}.`)) return;
+  if (!confirm(`Delete ${variant.name}? Its text also leaves the edits that build on it. Text that you have not saved moves to ${parent.name}.`)) return;
   await api("delete-variant", { variant: variant.name });
   moveDrafts(variant, parent.name);
   await choose(parent.name, place.key);
 });
 byId("score-rest").onclick = action(() => api("score", {}));
+byId("tab-descriptions").addEventListener("keydown", (event) => {
+  const hasOwnUse = event.target.closest("dialog, input, select, textarea");
+  if (event.key === "Escape" && !hasOwnUse) byId("edit-text").focus();
+});
