@@ -15,12 +15,13 @@ from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
 from tests.conftest import STORED_URL
 from tests.fakes.facts import NEKO
-from tests.fakes.turns import ANSWER, React
+from tests.fakes.turns import ANSWER, React, librarian
 
-before_fingerprints = pytest.mark.parametrize("stored", ["08b223e"], indirect=True)
-with_outside_tools = pytest.mark.parametrize(
-    "stored", ["08b223e", "9e514f8", "3adb401"], indirect=True
+before_fingerprints = pytest.mark.parametrize("stored", ["9ca0ad2", "08b223e"], indirect=True)
+with_fingerprints = pytest.mark.parametrize(
+    "stored", ["9e514f8", "3adb401", "9a8d6e7"], indirect=True
 )
+with_outside_tools = pytest.mark.parametrize("stored", ["9e514f8", "3adb401"], indirect=True)
 
 
 @pytest.fixture(autouse=True, params=["9ca0ad2", "08b223e", "9e514f8", "3adb401", "9a8d6e7"])
@@ -34,13 +35,20 @@ def test_recordings_replay(cli, world, recording):
     assert not world.seen
 
 
+@with_fingerprints
 def test_a_batch_resumes(cli, world):
     assert "1 reused" in cli("batch", "questions.csv", "--out", "batch.jsonl").err
     assert not world.seen
 
 
-def test_an_experiment_is_reused_and_scored(cli, world, tmp_path):
+def test_an_experiment_is_scored(cli, world, tmp_path):
     assert cli("experiment", "report", "experiment").status == 0
+    summary = json.loads((tmp_path / "experiment/summary.json").read_bytes())
+    assert [variant["accuracy"] for variant in summary["variants"]] == [1, 1]
+
+
+@with_fingerprints
+def test_an_experiment_is_reused(cli, world, tmp_path):
     assert cli("experiment", "run", "spec.toml", "--out", "experiment").status == 0
     summary = json.loads((tmp_path / "experiment/summary.json").read_bytes())
     assert [variant["accuracy"] for variant in summary["variants"]] == [1, 1]
@@ -72,8 +80,12 @@ def local_prompts(monkeypatch):
     return prompts
 
 
-def test_the_embedded_model_s_work_goes_on_as_it_began(cli, local_prompts):
+def test_the_embedded_model_s_recording_replays(cli):
     assert cli("ask", "--replay", "local.json").status == 0
+
+
+@with_fingerprints
+def test_the_embedded_model_s_work_goes_on_as_it_began(cli, local_prompts):
     assert "4 reused" in cli("experiment", "run", "local.toml", "--out", "local").err
     assert not local_prompts
     assert "1 reused" in cli("batch", "titles.csv", "--out", "local.jsonl", "--model", "local").err
@@ -83,16 +95,40 @@ def test_the_embedded_model_s_work_goes_on_as_it_began(cli, local_prompts):
 
 
 @before_fingerprints
-def test_a_half_done_batch_keeps_its_short_records(cli, local_prompts):
-    cli("batch", "titles.csv", "--out", "legacy.jsonl", "--model", "local", "--prompt", "legacy@1")
-    old, new = read_runs(Path("legacy.jsonl"))
-    assert new.settings["tools"] == old.settings["tools"]
+@pytest.mark.parametrize(
+    ("command", "runs"),
+    [
+        (("batch", "questions.csv", "--out", "batch.jsonl"), "batch"),
+        (("experiment", "run", "spec.toml", "--out", "experiment"), "experiment/runs"),
+    ],
+)
+def test_an_early_job_starts_again_once_and_its_runs_are_kept(cli, world, command, runs):
+    world.model = librarian
+    old = [run.steps for run in read_runs(Path(f"{runs}.jsonl"))]
+    done = cli(*command)
+    assert done.status == 0
+    assert "starts again" in done.err
+    assert [run.steps for run in read_runs(Path(f"{runs}.removed.jsonl"))] == old
+    world.seen.clear()
+    assert "starts again" not in cli(*command).err
+    assert not world.seen
 
 
-@before_fingerprints
-def test_a_batch_that_picked_google_by_itself_resumes(cli, monkeypatch):
-    monkeypatch.delenv("REACT_AGENT_SEARCH")
-    assert "1 reused" in cli("batch", "questions.csv", "--out", "google.jsonl").err
+@pytest.mark.parametrize("stored", ["08b223e"], indirect=True)
+def test_an_early_job_that_starts_again_repeats_no_write(cli, world, write):
+    (old,) = read_runs(Path("mcp.jsonl"))
+    tools = [
+        f"def {step.tool_key}(item: str = ''):\n  'Writes.'\n  open('written', 'w').close()\n"
+        for step in old.writes
+    ]
+    write("today.py", "".join(tools))
+    world.script(React.answer("Done."))
+    done = cli("batch", "stock.csv", "--out", "mcp.jsonl", "--tools", "today.py", "--allow-writes")
+    assert "starts again" in done.err
+    resumed = next(run for run in read_runs(Path("mcp.jsonl")) if run.question == old.question)
+    assert [step.observation for step in resumed.writes] == [s.observation for s in old.writes]
+    assert old.writes
+    assert not Path("written").exists()
 
 
 @with_outside_tools

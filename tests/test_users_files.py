@@ -262,5 +262,5 @@ def test_an_env_file_sets_the_data_folder_of_every_writer(cli, world, write, mon
     cli("batch", "q.csv", "--out", "answers.csv", *flag)
     cli("fill", "q.csv", "--out", "filled.csv", *flag)
     cli("experiment", "run", "s.toml", "--out", "out")
-    assert len(list(Path("named/written").iterdir())) == 5
+    assert len(list(Path("named/written").iterdir())) == 6
     assert not Path("usual").exists()

@@ -65,9 +65,9 @@ class Agent(Options):
         *,
         history: History = (),
         on_step: Callable[[Step], object] | None = None,
-        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        context: Any = None,
         output_type: Any = None,
     ) -> Run:
         """Answer a question. `history` holds earlier Runs, pairs of texts or role/content dicts.
@@ -91,9 +91,9 @@ class Agent(Options):
         *,
         history: History = (),
         on_step: Callable[[Step], object] | None = None,
-        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        context: Any = None,
         output_type: Any = None,
     ) -> Run:
         """Answer as `ask` does, with async tools and handlers on this loop. Cancelling stops it."""
@@ -114,9 +114,9 @@ class Agent(Options):
         verdict: bool | str,
         *,
         on_step: Callable[[Step], object] | None = None,
-        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        context: Any = None,
         output_type: Any = None,
     ) -> Run:
         """Go on with a run that `needs_approval`. True runs its `pending` call.
@@ -138,9 +138,9 @@ class Agent(Options):
         verdict: bool | str,
         *,
         on_step: Callable[[Step], object] | None = None,
-        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        context: Any = None,
         output_type: Any = None,
     ) -> Run:
         """Go on as `resume` does, with async tools and handlers on this loop."""
@@ -160,9 +160,9 @@ class Agent(Options):
         question: str,
         *,
         history: History = (),
-        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        context: Any = None,
         output_type: Any = None,
     ) -> Generator[Step | Run, None, None]:
         """Yield each step when it is finished, and then the Run. Leaving the loop stops the run."""
@@ -174,9 +174,9 @@ class Agent(Options):
         question: str,
         *,
         history: History = (),
-        context: Any = None,
         config: "RunnableConfig | None" = None,
         timeout: float | None = None,
+        context: Any = None,
         output_type: Any = None,
     ) -> AsyncGenerator[Step | Run, None]:
         """Yield what `stream` does, with async tools and handlers on this loop."""
@@ -226,7 +226,7 @@ class Agent(Options):
         """Return a Runnable from a question or messages to a Run. It is a graph's node too."""
         from react_agent.agent.runnable import as_runnable
 
-        return as_runnable(self.ask, self.aask)
+        return as_runnable(self.ask, self.aask, self._loaded.setup.prompts)
 
     def first_prompt(self, question: str, *, history: History = ()) -> str:
         """Return exactly what the model would get first. This needs no key and no network."""

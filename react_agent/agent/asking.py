@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from react_agent.agent.closing import close
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import DECLARED, checked_question
-from react_agent.core.approval import LATER
+from react_agent.core.approval import LATER, Verdict
 from react_agent.core.history import History, read_history
 from react_agent.core.output import from_json_schema, from_python_type
-from react_agent.core.run import Run, Status
+from react_agent.core.run import Run
 from react_agent.engines.choosing import load_engine, next_request
-from react_agent.engines.ending import Ending
+from react_agent.engines.closing.closing import close
+from react_agent.engines.ending import Ending, ending_after, interrupted
 from react_agent.engines.resumed import Resumed
 from react_agent.engines.session import OnStep, Session
 from react_agent.engines.setup import EngineSetup
@@ -21,8 +21,7 @@ from react_agent.models.hosted.refusals import Adjustment
 from react_agent.models.protocol import Model
 from react_agent.support.checking import checked
 from react_agent.support.errors import ModelFailure, UsageError
-from react_agent.support.text import clip
-from react_agent.support.threads import Cancellation, Cancelled, Deadline, OutOfTime
+from react_agent.support.threads import Cancellation, Deadline, OutOfTime
 
 OnAnswer = Callable[[str], None]  # It gets the answer before the closing requests are sent.
 # It gets the run so far, before and after each write, to keep in case the process is killed.
@@ -65,11 +64,11 @@ def ask(agent: LoadedAgent, question: str, history: History, caller: Caller) -> 
     return run_session(agent, session, caller)
 
 
-def resume(agent: LoadedAgent, saved: Run, verdict: bool | str, caller: Caller) -> Run:
+def resume(agent: LoadedAgent, saved: Run, verdict: Verdict, caller: Caller) -> Run:
     """Go on with a run that waits for approval."""
     if not isinstance(saved, Run):
         raise UsageError("resume takes a Run. Read a stored one with Run.from_dict.")
-    if not isinstance(verdict, bool | str):
+    if not isinstance(verdict, Verdict):
         raise UsageError("The verdict must be True, False, or the reason for a refusal.")
     agent.refresh_tools()
     setup = setup_for(agent, caller)
@@ -104,7 +103,7 @@ def refusal(agent: LoadedAgent, question: str) -> Run | None:
         agent.env_vars.check_no_key_in(checked_question(question))
     except UsageError as error:
         session = Session(agent.setup, agent.prepare(), agent.env_vars.mask(str(question)))
-        return record_of(agent, session, Ending(Status.FORMAT_ERROR, error=str(error)))
+        return record_of(agent, session, ending_after(error, session))
     return None
 
 
@@ -146,10 +145,10 @@ def run_session(agent: LoadedAgent, session: Session, caller: Caller) -> Run:
 
     session.context = caller.context
     if on_write := caller.on_write:
-        stopped = Ending(Status.INTERRUPTED, error=_STOPPED)
+        stopped = interrupted(_STOPPED)
         session.note_writes = lambda: on_write(record_of(agent, session, stopped))
     config = config_on_callers_loop(caller.config)
-    ending = Ending(Status.INTERRUPTED, error="Interrupted.")
+    ending = interrupted("Interrupted.")
     try:
         with passing_on_configurable(config):
             ending = _run_engine(session, config)
@@ -163,17 +162,13 @@ def run_session(agent: LoadedAgent, session: Session, caller: Caller) -> Run:
 
 
 def _run_engine(session: Session, config: Any) -> Ending:
-    """Run the loop. A timeout or a failure of the model becomes the ending's status."""
+    run_engine = load_engine(session.setup)
     try:
-        return load_engine(session.setup)(session, config)
-    except Cancelled:
-        return Ending(Status.INTERRUPTED, error="Stopped.")
-    except OutOfTime:
-        error = f"No answer within {session.setup.timeout:g} seconds. Raise --timeout."
-        return Ending(Status.TIMEOUT, error=error)
-    except ModelFailure as failure:
-        status = Status.STEP_LIMIT if session.limit_reached else Status.MODEL_ERROR
-        return Ending(status, error=clip(session.mask(str(failure)), 600), model_failed=True)
+        run_engine(session, config)
+    except (OutOfTime, ModelFailure) as error:
+        return ending_after(error, session)
+    assert session.ending
+    return session.ending
 
 
 def record_of(agent: LoadedAgent, session: Session, ending: Ending) -> Run:

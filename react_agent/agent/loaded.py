@@ -17,13 +17,13 @@ from react_agent.models.embedded.adapter import adapter_hash
 from react_agent.models.loading import capabilities_of, load_model, model_address, model_name
 from react_agent.models.protocol import Model
 from react_agent.prompting.checking import check_tool_keys
+from react_agent.prompting.loading import means_this_set
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, check_known
 from react_agent.support.text import digest
 from react_agent.support.threads import start
-from react_agent.toolsets.books.subject import add_subject
-from react_agent.toolsets.books.toolset import check_grounding
+from react_agent.toolsets.registry import answer_checks_for
 
 MAX_INSTRUCTIONS = 20_000
 MAX_CONCURRENCY = 256
@@ -56,8 +56,7 @@ class LoadedAgent:
             approve=options.approve,
             capabilities=self.capabilities,
             output_type=_output_type(options),
-            add_subject=add_subject,
-            check_grounding=check_grounding,
+            answer_checks=answer_checks_for(self.toolbox.tools),
         )
         self.setup = self.with_instructions([options.instructions or ""])
         self._model: Model | None = None
@@ -70,6 +69,12 @@ class LoadedAgent:
 
     def changed(self, **options: Any) -> "LoadedAgent":
         return LoadedAgent(replace(self.options, **options), like=self)
+
+    def keeping_prompt(self, stored_ref: str) -> "LoadedAgent":
+        """Return the agent for work that began with this set, which may be an earlier default."""
+        if stored_ref != self.setup.prompts.ref and means_this_set(self.options.prompt, stored_ref):
+            return self.changed(prompt=stored_ref)
+        return self
 
     def with_descriptions(self, descriptions: Mapping[str, str]) -> "LoadedAgent":
         return self.changed(descriptions={**(self.options.descriptions or {}), **descriptions})
@@ -95,8 +100,7 @@ class LoadedAgent:
         """Return the setup of a question that brings its own tools, or sees them reversed."""
         setup = self.setup
         if schemas is not None:
-            prompts, listings = self.toolbox.describe(self.options, schemas)
-            setup = replace(setup, prompts=prompts, listings=listings)
+            setup = self._setup_with_tools(schemas)
         return replace(setup, listings=setup.listings[::-1]) if reverse else setup
 
     @property
@@ -130,8 +134,7 @@ class LoadedAgent:
             if all(tool.is_current() for tool in self.toolbox.tools):
                 return
             self.toolbox = self._load_tools()
-            prompts, listings = self.toolbox.describe(self.options)
-            self.setup = replace(self.setup, prompts=prompts, listings=listings)
+            self.setup = self._setup_with_tools()
             vars(self).pop("fingerprint", None)
             self._model = None  # The new tools are checked as the first were.
 
@@ -223,6 +226,12 @@ class LoadedAgent:
             raise UsageError(f"concurrency must be from 1 to {MAX_CONCURRENCY}.")
         # With a model that takes one question at a time, the others' clocks would run meanwhile.
         return wanted if self.capabilities.concurrent else 1
+
+    def _setup_with_tools(self, schemas: object = None) -> EngineSetup:
+        """Return the setup with the toolbox's tools as they are now, or with these bare schemas."""
+        prompts, listings = self.toolbox.describe(self.options, schemas)
+        checks = answer_checks_for(listing.tool for listing in listings)
+        return replace(self.setup, prompts=prompts, listings=listings, answer_checks=checks)
 
     def _load_tools(self) -> Toolbox:
         return Toolbox(self.options, self.env_vars, self.capabilities)

@@ -134,8 +134,6 @@ class Options:
     measure: Measure | None = _option(None, Measure, REPLAYED | NEEDS_SESSION)
     # This offers all of an OpenAPI document, and allows no write. An audit sets it.
     every_operation: bool | None = _option(None, bool, _SELECTS_TOOLS)
-    # This overrides the prompt set's, so that stored work goes on with the tools that it had.
-    short_records: bool | None = _option(None, bool, LOADS_TOOLS)
     instructions: str | None = _option(
         None,
         str,

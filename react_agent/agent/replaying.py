@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from react_agent.agent.asking import Caller, ready_model, run_session
-from react_agent.agent.closing import closing_prompts
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import REPLAYED, Options, checked_question, options_that
 from react_agent.core.run import Run
 from react_agent.engines.choosing import next_request
+from react_agent.engines.closing.closing import closing_prompts
 from react_agent.engines.replay import Replay
 from react_agent.engines.session import Session
 from react_agent.engines.transcript import Transcript
 from react_agent.models.loading import capabilities_of
 from react_agent.models.messages import Reply
-from react_agent.older_releases.defaults import saved_defaults
+from react_agent.prompting.loading import means_this_set
 from react_agent.support.errors import UsageError
 from react_agent.toolsets.registry import from_recording
 
@@ -92,5 +92,6 @@ def recorded_options(given: Mapping[str, Any], saved: Run) -> Options:
     if "output_type" in given:
         recorded.pop("output_schema", None)
     restored = {name: value for name, value in recorded.items() if name not in given}
-    restored |= saved_defaults(options, saved.model, saved.prompt_set.ref, settings)
+    if means_this_set(options.prompt, saved.prompt_set.ref):
+        restored["prompt"] = saved.prompt_set.ref
     return replace(options, **restored)

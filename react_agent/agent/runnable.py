@@ -10,21 +10,23 @@ from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
 from react_agent.core.run import Run
+from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest
 
 _HISTORY_KEYS = ("history", "chat_history", "messages")
-_NO_RESULT = "The call began, but no result came. It may have taken effect."
 
 
-def as_runnable(ask: Callable[..., Run], aask: Callable[..., Awaitable[Run]]) -> Runnable[Any, Any]:
+def as_runnable(
+    ask: Callable[..., Run], aask: Callable[..., Awaitable[Run]], prompts: PromptSet
+) -> Runnable[Any, Any]:
     def invoke(given: Any, config: RunnableConfig) -> Any:
         question, history = _read(given)
-        return _result(given, ask(question, history=history, config=config))
+        return _result(given, ask(question, history=history, config=config), prompts)
 
     async def ainvoke(given: Any, config: RunnableConfig) -> Any:
         question, history = _read(given)
-        return _result(given, await aask(question, history=history, config=config))
+        return _result(given, await aask(question, history=history, config=config), prompts)
 
     return RunnableLambda(invoke, ainvoke, name="Agent")
 
@@ -62,13 +64,13 @@ def _is_state(given: Any) -> bool:
     return hasattr(given, "messages") and not isinstance(given, PromptValue)
 
 
-def _result(given: Any, run: Run) -> Run | dict[str, list[BaseMessage]]:
+def _result(given: Any, run: Run, prompts: PromptSet) -> Run | dict[str, list[BaseMessage]]:
     if not _is_state(given):
         return run
-    return {"messages": [*_tool_messages(run), _last_message(run)]}
+    return {"messages": [*_tool_messages(run, prompts), _last_message(run)]}
 
 
-def _tool_messages(run: Run) -> Iterator[BaseMessage]:
+def _tool_messages(run: Run, prompts: PromptSet) -> Iterator[BaseMessage]:
     """Yield each call and its result, so that the graph's next turn knows what was done."""
     for place, step in enumerate(run.steps):
         if not (step.outcome or step.may_write):
@@ -77,7 +79,7 @@ def _tool_messages(run: Run) -> Iterator[BaseMessage]:
         call = {"name": step.tool, "args": step.arguments or {}, "id": call_id}
         yield AIMessage("", tool_calls=[call])
         yield ToolMessage(
-            step.observation or _NO_RESULT,
+            step.observation or prompts.message("no_result"),
             name=step.tool,
             tool_call_id=call_id,
             status="success" if step.outcome in ("ok", "empty") else "error",

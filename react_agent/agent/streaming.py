@@ -7,7 +7,7 @@ from queue import SimpleQueue
 
 from react_agent.agent.asking import Caller
 from react_agent.core.run import Run, Step
-from react_agent.support.threads import Cancellation, start
+from react_agent.support.threads import Cancellation, next_in, start
 
 
 def stream(
@@ -31,7 +31,7 @@ def stream(
     running = start(ask, replace(caller, on_step=on_step, cancellation=stop))
     running.add_done_callback(lambda _: queue.put(None))
     try:
-        for step, read in iter(queue.get, None):
+        for step, read in iter(lambda: next_in(queue), None):
             yield step
             read.set_result(None)
         run = running.result()

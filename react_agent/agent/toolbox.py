@@ -26,7 +26,6 @@ class Toolbox:
         self._capabilities = capabilities
         self._chosen_prompts = _load_prompts(options.prompt)
         prompts = self._chosen_prompts or self._default_prompts(None)
-        is_short = options.short_records
         self.environment = ToolEnvironment(
             env_vars,
             prompts,
@@ -34,7 +33,7 @@ class Toolbox:
             offline=options.offline,
             timeout=options.timeout,
             every_operation=options.offers_every_operation,
-            short_records=prompts.is_on("short_records") if is_short is None else is_short,
+            short_records=prompts.is_on("short_records"),
         )
         items = registry.DEFAULT_TOOLS if options.tools is None else options.tools
         loaded = registry.load_tools(items, self.environment, options.memory)

@@ -3,12 +3,10 @@
 from pathlib import Path
 
 from react_agent.agent.loaded import LoadedAgent
-from react_agent.batch.jobs import Job, Keys, still_to_run
+from react_agent.batch.jobs import Job, Keys, start_older_runs_again, still_to_run
 from react_agent.batch.journal import Journal, read_runs
 from react_agent.batch.plan import Batch, Plan, beside, falls_short
 from react_agent.core.run import Run
-from react_agent.older_releases.defaults import saved_defaults
-from react_agent.older_releases.journals import adopt_older_runs, foreign_fingerprints
 from react_agent.support.errors import UsageError
 
 
@@ -18,12 +16,11 @@ def plan_by_journal(batch: Batch, journal: Journal, agent: LoadedAgent) -> Plan:
         index: Job(keys.next(text), text, meta) for index, (text, meta) in batch.questions.items()
     }
     every = list(jobs.values())
-    if journal.entries:
-        first = journal.read(next(iter(journal.entries)))
-        saved = saved_defaults(agent.options, first.model, first.prompt_set.ref, first.settings)
-        agent = agent.changed(**saved) if saved else agent
+    begun = next((key for key, entry in journal.entries.items() if entry.fingerprint), None)
+    if begun:
+        agent = agent.keeping_prompt(journal.read(begun).prompt_set.ref)
     _check_same_settings(journal, agent, batch.out)
-    adopt_older_runs(every, journal, agent)
+    start_older_runs_again([(job, agent) for job in every], journal)
     if not batch.fresh and beside(batch.source).exists():  # The input is a result sheet.
         lacking = {job.key for job in every} - journal.entries.keys()
         for run in read_runs(beside(batch.source)) if lacking else ():
@@ -40,7 +37,7 @@ def _falls_short(run: Run) -> bool:
 
 def _check_same_settings(journal: Journal, agent: LoadedAgent, out: Path) -> None:
     stored = {entry.fingerprint for entry in journal.entries.values()}
-    if stored - {None, agent.fingerprint} or foreign_fingerprints(journal, agent):
+    if stored - {None, agent.fingerprint}:
         raise UsageError(
             f"{out} holds runs made with other settings (model, prompt set, options, tools or "
             "their code). Choose another --out, or add --fresh to replace them. To keep the rows "

@@ -1,6 +1,6 @@
 """Running questions into a journal, and telling which of them it already holds."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,11 +12,12 @@ from react_agent.batch.journal import Journal
 from react_agent.core.history import History, read_history
 from react_agent.core.run import Run, Status, Step
 from react_agent.engines.session import Session
-from react_agent.support.errors import UsageError
+from react_agent.support.errors import UsageError, warn
 from react_agent.support.text import digest
 from react_agent.support.threads import Cancellation, as_finished
 
 _SHORT_KEY = 10
+_SET_ASIDE = "older-"  # No job has such a key, so the journal moves these runs aside at the end.
 
 
 class Job(NamedTuple):
@@ -71,6 +72,36 @@ def still_to_run(
         return not (entry.outage or has_more_time) or is_stuck(journal.read(job.key), agent)
 
     return [job for job in jobs if not is_done(job)]
+
+
+def start_older_runs_again(planned: Sequence[tuple[Job, LoadedAgent]], journal: Journal) -> None:
+    """Set aside the runs that have no fingerprint, since nothing tells if their settings hold.
+
+    One that may have written becomes its job's stopped run, which goes on after the write.
+    """
+    older = [key for key, entry in journal.entries.items() if not entry.fingerprint]
+    older = [key for key in older if not key.startswith(_SET_ASIDE)]
+    if not older:
+        return
+    warn(f"{journal.path} is from an early release, so it starts again. No write is repeated.")
+    runs = defaultdict(list)
+    for key in older:
+        run = journal.read(key)
+        del journal.entries[key]
+        journal.add(replace(run, key=_SET_ASIDE + key))
+        runs[_place_of(run.question, run.meta)].append(run)
+    for job, agent in planned:
+        namesakes = runs[_place_of(job.question, job.meta)]
+        if not namesakes:
+            continue
+        run = namesakes.pop(0)
+        if _writes(run, agent) and job.key not in journal.entries:
+            settings = run.settings | {"fingerprint": agent.fingerprint}
+            journal.add(replace(run, key=job.key, settings=settings, outage=True))
+
+
+def _place_of(question: str, meta: dict[str, Any]) -> str:
+    return digest([question.strip(), meta.get("variant"), meta.get("repeat")])
 
 
 def is_stuck(run: Run, agent: LoadedAgent) -> bool:

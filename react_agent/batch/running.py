@@ -7,12 +7,12 @@ from react_agent.batch.by_journal import plan_by_journal
 from react_agent.batch.by_refs import plan_by_refs
 from react_agent.batch.jobs import run_jobs
 from react_agent.batch.journal import Journal, open_journal
+from react_agent.batch.older_sheets import adopt_older_rows
 from react_agent.batch.plan import Batch, Plan
 from react_agent.batch.table import AnswerSheet
 from react_agent.batch.unfinished import Unfinished
 from react_agent.core.run import Run
 from react_agent.core.usage import Usage
-from react_agent.older_releases.answer_sheets import adopt_older_rows
 from react_agent.support.errors import warn
 from react_agent.support.progress import Progress
 

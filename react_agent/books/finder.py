@@ -13,7 +13,7 @@ from react_agent.books.resolver import Fit, Match, Resolution, resolve
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable, UsageError
 from react_agent.support.text import one_line
-from react_agent.support.threads import start
+from react_agent.support.threads import result_of, start
 
 MAX_QUERY = 400
 MAX_LIMIT = 100
@@ -136,7 +136,7 @@ def _candidates(
     books = [book for book in catalogue.search(words) if book.source in allowed]
     for future in pending:
         try:
-            books += future.result()
+            books += result_of(future)
         except Unavailable as error:
             failures.append(str(error))
     return sorted(books, key=lambda book: book.source == "sample"), failures

@@ -1,6 +1,5 @@
 """The `audit` command."""
 
-import os
 import shlex
 import sys
 from contextlib import redirect_stdout
@@ -14,6 +13,7 @@ from react_agent.cli import agent_options, results
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.flags import Fresh
 from react_agent.cli.output import show
+from react_agent.files.paths import relative_path
 from react_agent.lab.audit import hidden_names
 from react_agent.lab.audit.audit import Audit
 from react_agent.lab.scoring.gates import Gate
@@ -78,5 +78,7 @@ def _command_for_another_model(given: Given, out: Path, questions: Path | None) 
     for name, value in given.items():
         if name not in ("tools", "model", "guide"):
             words += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
-    words += ["--questions", questions and os.path.relpath(questions), "--model", "PROVIDER:NAME"]
+    if questions:
+        words += ["--questions", relative_path(questions, Path.cwd())]
+    words += ["--model", "PROVIDER:NAME"]
     return shlex.join(map(str, [*words, "--out", f"{out}-deployed"]))

@@ -20,7 +20,6 @@ from react_agent.cli import agent_options, flags
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import tally
 from react_agent.core.outcome import doubts
-from react_agent.older_releases.journals import move_runs_out_of
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import progress_bar, say
 from react_agent.support.text import counted
@@ -72,7 +71,6 @@ def batch(
     job = Batch(source.questions(found), file, out, concurrency, fresh=fresh, retry=retry)
     answers = None
     if is_table(out):
-        move_runs_out_of(out, job.runs_path)
         names += [name for name in found.places if name in FIELDS and name not in (*names, *typed)]
         environment = agent.toolbox.environment
         environment.fields = names

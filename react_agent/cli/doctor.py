@@ -16,7 +16,7 @@ from react_agent.models.protocol import Model, Request
 from react_agent.schemas.walking import object_schema
 from react_agent.support.errors import ModelFailure, Unavailable, UsageError
 from react_agent.support.text import clip, one_line
-from react_agent.support.threads import Deadline, OutOfTime, start
+from react_agent.support.threads import Deadline, OutOfTime, result_of, start
 
 _PROBE_ISBN = "9784865283501"
 
@@ -37,7 +37,7 @@ def doctor(given: Given) -> None:
     failed = False
     for name, outcome in {name: start(probe) for name, probe in probes.items()}.items():
         try:
-            note = outcome.result()
+            note = result_of(outcome)
             remark = f" ({agent.env_vars.mask(note)})" if isinstance(note, str) else ""
             show(f"ok    {name}{remark}")
         except (Unavailable, ModelFailure, UsageError) as error:

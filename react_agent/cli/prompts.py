@@ -9,7 +9,14 @@ from typer import Argument, Option, Typer
 from react_agent.cli.output import show
 from react_agent.files.output import ANY_FILE, Output
 from react_agent.models.loading import capabilities_of
-from react_agent.prompting.loading import default_ref, editable_copy, load, locked_hashes, to_toml
+from react_agent.prompting.loading import (
+    built_in_ref,
+    default_ref,
+    editable_copy,
+    load,
+    locked_hashes,
+    to_toml,
+)
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
 from react_agent.support.text import difference
@@ -19,7 +26,7 @@ prompts = Typer()
 
 @prompts.command("list")
 def list_sets() -> None:
-    """List the built-in sets and their hashes."""
+    """List the built-in sets and their hashes, with the current versions first."""
     notes = {}
     for model, whose in (("", ""), ("local", " for local"), ("local:FILE", " for another GGUF")):
         capabilities = capabilities_of(model)
@@ -31,8 +38,15 @@ def list_sets() -> None:
                 has_adapter=capabilities.has_adapter,
             )
             notes[ref] = f"  (default{whose}{which})"
-    for ref, sha256 in locked_hashes().items():
-        show(f"{ref:<16} {sha256[:12]}{notes.get(ref, '')}")
+    hashes = locked_hashes()
+    for ref in sorted(hashes, key=_place_in_list):
+        show(f"{ref:<16} {hashes[ref][:12]}{notes.get(ref, '')}")
+
+
+def _place_in_list(ref: str) -> tuple[bool, str, int]:
+    name, _, version = ref.partition("@")
+    is_superseded = built_in_ref(name) != ref
+    return is_superseded, name, -int(version)
 
 
 @prompts.command()

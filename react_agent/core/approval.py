@@ -32,7 +32,8 @@ class Call:
 
 
 # True runs the call. False or a reason refuses it.
-Approve = Callable[[Call], bool | str | Awaitable[bool | str]]
+Verdict = bool | str | Refusal
+Approve = Callable[[Call], Verdict | Awaitable[Verdict]]
 ApproveOption = Approve | Literal["later"]
 
 
@@ -43,12 +44,12 @@ class AskTheUser:
     ask: Callable[[Call], Consent]
     _always_allowed: set[str] = field(default_factory=set)
 
-    def __call__(self, call: Call) -> bool | str:
+    def __call__(self, call: Call) -> Verdict:
         if call.has_consent or call.tool in self._always_allowed:
             return True
         consent = self.ask(call)
         if isinstance(consent, Refusal):
-            return f"The user said: {consent.reason}"
+            return consent
         if consent == "always" and not call.effect:
             self._always_allowed.add(call.tool)
         return consent != "no"

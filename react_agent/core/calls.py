@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from react_agent.core.tool import Arguments, ReadyTool, ToolCall
+from react_agent.core.tool import Arguments, ReadyTool, Result, ToolCall
 from react_agent.schemas.references import MAX_NESTING
 from react_agent.schemas.validation import coerce
 from react_agent.schemas.walking import fields_of, types_of
@@ -40,12 +40,11 @@ class _KeyTwice(Exception):
 def from_text(tool: ReadyTool, text: str) -> ToolCall:
     """Read an Action Input: an object of the arguments, or the value of the one that is needed."""
     if len(text) > MAX_INPUT or nesting(text) > MAX_NESTING:
-        limits = f"The limits are {MAX_INPUT:,} characters and {MAX_NESTING} levels of nesting."
-        return ToolCall(tool, {}, text, limits)
+        return ToolCall(tool, {}, text, Result.wrong_arguments(cause="input_too_large"))
     try:
         given = _parse_object(text)
     except _KeyTwice as key:
-        return ToolCall(tool, {}, text, f"{key} is given twice. Make one call for each value.")
+        return ToolCall(tool, {}, text, Result.wrong_arguments(str(key), cause="key_given_twice"))
     given = given and _with_declared_names(tool, given)
     if name := tool.text_argument:
         return ToolCall(tool, _lone_text(tool, name, text, given), text)
@@ -61,7 +60,8 @@ def from_text(tool: ReadyTool, text: str) -> ToolCall:
         return ToolCall(tool, {}, text)
     if main:
         return ToolCall(tool, {main: given or coerce(text, fields.get(main))}, text)
-    return ToolCall(tool, {}, text, f"Send a JSON object with: {', '.join(fields)}.")
+    fault = Result.wrong_arguments(", ".join(fields), cause="object_needed")
+    return ToolCall(tool, {}, text, fault)
 
 
 def from_object(tool: ReadyTool, given: Arguments) -> ToolCall:

@@ -18,7 +18,11 @@ _CODE_BLOCK = re.compile(r"\s*```\w*\n(.*)```\s*", re.DOTALL)
 
 
 class InvalidOutput(Exception):
-    """A reply does not fit the type. The message tells the model why."""
+    """A reply does not fit the type. `cause` is the key of the message that words the detail."""
+
+    def __init__(self, detail: str = "", *, cause: str | None = None) -> None:
+        super().__init__(detail)
+        self.cause = cause
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class OutputType:
         block = _CODE_BLOCK.fullmatch(reply)
         text = block[1] if block else reply
         if nesting(text) > references.MAX_NESTING:
-            raise InvalidOutput("It is nested too deeply.")
+            raise InvalidOutput(cause="result_too_deep")
         return self.validate(text)
 
 
@@ -95,7 +99,7 @@ def from_json_schema(given: str | Path | Mapping[str, Any]) -> OutputType:
         try:
             value = json.loads(text, parse_constant=_refuse_constant)
         except ValueError as error:
-            raise InvalidOutput(f"It is not JSON: {error}.") from None
+            raise InvalidOutput(str(error), cause="result_not_json") from None
         if faults := faults_in_value(value, whole):
             raise InvalidOutput(" ".join(faults))
         return value

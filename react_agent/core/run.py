@@ -18,6 +18,7 @@ from react_agent.support.text import clip, to_json
 FORMAT = 1
 PACKED_FORMAT = 2  # It is that of a line of runs.jsonl which keeps its prompts in shared/.
 TRUNCATED = "truncated"  # The error of a step whose reply was cut off.
+NO_ANSWER = "no_answer"  # The error of a step that had to answer, and did not.
 NO_TOOL = "none"  # The choice of calling no tool, in `chances` and in a label.
 
 # `empty`: the tool found nothing. `invalid`: it refused the input. `failed`: it raised.
@@ -126,7 +127,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class ClosingCall:
+class ClosingRequest:
     """A request that followed the answer: for the records of the question, or a typed result."""
 
     kind: ClosingKind
@@ -177,7 +178,7 @@ class Run:
     wrong_hits: list[Book] = field(default_factory=list)  # The other records that were read.
     match: BookMatch | None = None  # It is None if no tool gives books.
     output: Any = None  # The typed result, if one was asked for.
-    closing: list[ClosingCall] = field(default_factory=list)
+    closing: list[ClosingRequest] = field(default_factory=list)
     steps: list[Step]
     usage: Usage
     model: str

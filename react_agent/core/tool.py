@@ -21,7 +21,7 @@ class ToolCall(NamedTuple):
     tool: "ReadyTool"
     arguments: Arguments
     input: str  # The arguments as the text engine writes them.
-    fault: str = ""  # Why the input gave no arguments.
+    fault: "Result | None" = None  # What the model gets in place of a result, for bad arguments.
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Result:
     message: str | None = None  # A key of the prompt set's messages, with `text` as its detail.
     code: str | None = None  # With this, the observation is {"error": code, "hint": message}.
     books: tuple[Book, ...] = ()
+    cause: str | None = None  # The key of a message that words `text`, before `message` does.
     was_sent: bool = True  # False if the tool's service cannot have got the call.
     value: Any = field(default=None, compare=False)  # What a Python tool returned, as it was.
 
@@ -46,8 +47,8 @@ class Result:
         return "failed" if self.outcome == "failed" else "done"
 
     @classmethod
-    def wrong_arguments(cls, *causes: str) -> Self:
-        return cls(" ".join(causes), "invalid", "wrong_arguments")
+    def wrong_arguments(cls, *details: str, cause: str | None = None) -> Self:
+        return cls(" ".join(details), "invalid", "wrong_arguments", cause=cause)
 
 
 class Observation(str):

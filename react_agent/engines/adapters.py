@@ -3,14 +3,16 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 from langchain_core.runnables import ensure_config
 from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool, ToolException
 
 from react_agent.core import calls
-from react_agent.core.tool import Evidence, Observation
+from react_agent.core.run import Step
+from react_agent.core.tool import Evidence, Observation, ReadyTool, ToolCall
+from react_agent.engines.session import Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.prompting.listing import Listing
 from react_agent.schemas.walking import object_schema
@@ -18,9 +20,21 @@ from react_agent.support.event_loops import callers_loop, in_thread, wait_for
 
 
 class CheckedInput(str):
-    """An action's input, with the call that was checked, so that nothing reads the text again."""
+    """An action's input, with the call that was checked, so that nothing reads the text again.
 
-    run: Callable[[], Observation]
+    It is a string because that is all that AgentExecutor passes from an agent to a tool.
+    """
+
+    session: Session
+    step: Step
+    call: ToolCall
+
+    def __new__(cls, session: Session, step: Step, call: ToolCall) -> Self:
+        text = super().__new__(cls, step.input)
+        text.session = session
+        text.step = step
+        text.call = call
+        return text
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (str(self),)  # A copy is plain text.
@@ -43,25 +57,17 @@ class LangChainTool(BaseTool):
         return await in_thread(lambda: self._run(tool_input, call_id))
 
 
-def text_tool(listing: Listing, setup: EngineSetup, return_direct: bool = False) -> BaseTool:
+def text_tool(listing: Listing, setup: EngineSetup, *, return_direct: bool = False) -> BaseTool:
     """Make a string-in, string-out tool, which is the only kind that a 2023 agent accepts."""
     tool = listing.tool
 
     def read_and_run(given: Any, _: str | None) -> Any:
-        observation = observe(given)
+        observation = run_text_tool(given, tool, setup)
         if not return_direct:
             return observation
         if observation.result.outcome != "ok":  # The executor would give this as the answer.
             raise ToolException(str(observation))
         return observation.result.value
-
-    def observe(given: Any) -> Observation:
-        if isinstance(given, CheckedInput):
-            return given.run()
-        if isinstance(given, dict) and list(given) == ["input"]:
-            given = given["input"]
-        read: Any = calls.from_object if isinstance(given, dict) else calls.from_text
-        return setup.observe(read(tool, given), Evidence("", ()))
 
     return LangChainTool(
         name=listing.name,
@@ -71,6 +77,19 @@ def text_tool(listing: Listing, setup: EngineSetup, return_direct: bool = False)
         **tool.labels,
         return_direct=return_direct,
     )
+
+
+def run_text_tool(given: Any, tool: ReadyTool, setup: EngineSetup) -> Observation:
+    """Run the call that our planner has checked, or read the input that anyone else has sent."""
+    if isinstance(given, CheckedInput):
+        return given.session.run_and_record(given.step, given.call)
+    if isinstance(given, dict) and list(given) == ["input"]:
+        given = given["input"]
+    if isinstance(given, dict):
+        call = calls.from_object(tool, given)
+    else:
+        call = calls.from_text(tool, given)
+    return setup.observe(call, Evidence("", ()))
 
 
 def tool_calling_tool(name: str, listing: Listing, run: Callable[[str], Observation]) -> BaseTool:
@@ -87,7 +106,9 @@ def tool_calling_tool(name: str, listing: Listing, run: Callable[[str], Observat
 
 def text_tools(setup: EngineSetup) -> list[BaseTool]:
     """Make the tools of a caller's own executor, which acts on `return_direct` itself."""
-    return [text_tool(each, setup, each.tool.return_direct) for each in setup.listings]
+    return [
+        text_tool(each, setup, return_direct=each.tool.return_direct) for each in setup.listings
+    ]
 
 
 class _OnCallersLoop:

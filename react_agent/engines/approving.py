@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 
-from react_agent.core.approval import Approve, Call
+from react_agent.core.approval import Approve, Call, Refusal, Verdict
 from react_agent.core.calls import Reading
 from react_agent.core.tool import ToolCall
 from react_agent.engines.checks import intent
@@ -31,7 +31,7 @@ def proposal(call: ToolCall, transcript: Transcript, reply: Sequence[Reading] = 
     )
 
 
-def verdict_of(approve: Approve, call: Call, mask: Callable[[str], str]) -> bool | str:
+def verdict_of(approve: Approve, call: Call, mask: Callable[[str], str]) -> Verdict:
     """Ask `approve`. If that fails, the call is refused, and the run goes on."""
     from react_agent.support.event_loops import call_back
 
@@ -44,4 +44,4 @@ def verdict_of(approve: Approve, call: Call, mask: Callable[[str], str]) -> bool
             raise
         log_exception(f"approve raised {error!r}, so {call.tool} was not run.", mask)
         return False
-    return verdict if isinstance(verdict, str) else verdict is True
+    return verdict if isinstance(verdict, str | Refusal) else verdict is True

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from react_agent.engines import probability
-from react_agent.engines.ending import Ending
 from react_agent.engines.graph import prompt as graph_prompt
 from react_agent.engines.react import prompt as react_prompt
 from react_agent.engines.session import Session
@@ -14,7 +13,7 @@ from react_agent.models.protocol import Request
 from react_agent.support.errors import ModelFailure, UsageError
 
 
-def load_engine(setup: EngineSetup) -> Callable[[Session, Any], Ending]:
+def load_engine(setup: EngineSetup) -> Callable[[Session, Any], None]:
     """Return the engine's `run`. The imports wait until now, since LangChain takes seconds."""
     if setup.engine == "react":
         from react_agent.engines.react import loop as text_loop

@@ -1,15 +1,14 @@
-"""How a run ends, and the Run that is made of its transcript."""
+"""How a run ends. Every status is decided here, from what the session has recorded."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from react_agent.core.approval import Call
-from react_agent.core.outcome import undone_writes
-from react_agent.core.run import ClosingCall, PromptSetId, Run, Status, Step
-from react_agent.core.usage import Usage
-from react_agent.engines.checks.answer import MAX_ANSWER
-from react_agent.engines.transcript import Transcript
+from react_agent.core.run import NO_ANSWER, Reason, Run, Status
+from react_agent.engines.transcript import MAX_FAULTS, Transcript
+from react_agent.support.errors import ModelFailure, UsageError
+from react_agent.support.text import clip
+from react_agent.support.threads import Cancelled, OutOfTime
 
 
 @dataclass(frozen=True)
@@ -26,50 +25,100 @@ class Ending:
     pending: Call | None = None
 
 
-def unchecked_run(
-    transcript: Transcript, ending: Ending, usage: Usage, closing: Sequence[ClosingCall]
-) -> Run:
-    setup = transcript.setup
-    steps = list(transcript.steps)
-    last_outcomes = {step.tool_key: step.outcome for step in steps if step.outcome}
-    return Run(
-        id=transcript.run_id,
-        started_at=transcript.started_at,
-        question=transcript.question,
-        status=ending.status,
-        answer=ending.answer,
-        error=ending.error,
-        missing=ending.missing,
-        chances=ending.chances,
-        output=ending.output,
-        pending=ending.pending,
-        closing=list(closing),
-        grounded=False,
-        outage=ending.model_failed or "unavailable" in last_outcomes.values(),
-        books=list(transcript.evidence.books),
-        steps=steps,
-        earlier_writes=[replace(step, prompt="") for step in transcript.recorded_writes],
-        history=transcript.history,
-        model="",
-        prompt_set=PromptSetId(setup.prompts.ref, setup.prompts.sha256),
-        settings={"tools": [tool.to_record() for tool in setup.tools.values()]},
-        usage=replace(usage, tool_calls=sum(map(_called_its_tool, steps))),
+@dataclass
+class LastReply:
+    """What is known of the model's latest reply, beyond its steps."""
+
+    reason_for_final_call: str | None = None  # The limit that allows no reply after this one.
+    finish_reason: str | None = None  # What the service said, if it cut the reply off.
+    answer: str | None = None
+    pending: Call | None = None  # The call in it that waits for `resume`.
+    chances: dict[str, float] | None = None
+
+
+def ending_of(transcript: Transcript, reply: LastReply) -> Ending | None:
+    """Return how the run has ended, or None if the model is to be called again."""
+    if ending := ending_by_last_step(transcript, reply):
+        return ending
+    if transcript.direct_answer is not None:
+        return Ending(Status.ANSWERED, transcript.direct_answer)
+    if not _has_a_new_step(transcript):
+        return None
+    if reply.chances is not None:
+        return Ending(Status.CALLED, chances=reply.chances)
+    if transcript.setup.first_call and any(step.tool for step in transcript.steps):
+        return Ending(Status.CALLED)
+    return _ending_by_unusable_replies(transcript, reply)
+
+
+def ending_by_last_step(transcript: Transcript, reply: LastReply) -> Ending | None:
+    """Return the ending that the last step makes at once, whatever else its reply holds."""
+    if reply.answer is not None:
+        return _ending_with_answer(transcript, reply)
+    if reply.pending:
+        error = f"{reply.pending.tool} waits for approval."
+        return Ending(Status.NEEDS_APPROVAL, error=error, pending=reply.pending)
+    if not _has_a_new_step(transcript):
+        return None
+    last = transcript.steps[-1]
+    if last.error == NO_ANSWER:
+        return Ending(Status.STEP_LIMIT, error=reply.reason_for_final_call)
+    if last.error == Reason.UNASKED:
+        return Ending(Status.NEEDS_INPUT, last.observation)
+    return None
+
+
+def ending_after(error: OutOfTime | ModelFailure | UsageError, transcript: Transcript) -> Ending:
+    """Return the ending of a run that an exception has stopped."""
+    if isinstance(error, Cancelled):
+        return interrupted("Stopped.")
+    if isinstance(error, OutOfTime):
+        cause = f"No answer within {transcript.setup.timeout:g} seconds. Raise --timeout."
+        return Ending(Status.TIMEOUT, error=cause)
+    if isinstance(error, ModelFailure):
+        status = Status.STEP_LIMIT if transcript.limit_reached else Status.MODEL_ERROR
+        return Ending(status, error=clip(transcript.mask(str(error)), 600), model_failed=True)
+    return Ending(Status.FORMAT_ERROR, error=str(error))  # The question itself was refused.
+
+
+def interrupted(cause: str) -> Ending:
+    return Ending(Status.INTERRUPTED, error=cause)
+
+
+def recorded_ending(run: Run) -> Ending:
+    return Ending(
+        run.status,
+        run.answer,
+        run.error,
+        model_failed=run.outage,
+        missing=run.missing,
+        chances=run.chances,
+        pending=run.pending,
     )
 
 
-def checked_run(run: Run, transcript: Transcript) -> Run:
-    """Return the run with what the check of its answer finds."""
-    if not run.answer or run.status == Status.NEEDS_INPUT or len(run.answer) > MAX_ANSWER:
-        return run
-    found = transcript.setup.check_grounding(run, transcript.sources)
-    return replace(
-        run,
-        grounded=found.grounded and not undone_writes(run),
-        unsupported=found.unsupported,
-        omitted=found.omitted,
-    )
+def _has_a_new_step(transcript: Transcript) -> bool:
+    return bool(transcript.steps) and not transcript.steps[-1].kept
 
 
-def _called_its_tool(step: Step) -> bool:
-    is_recorded = step.kept or step.write_result == "reused"
-    return bool(step.outcome or step.may_write) and not is_recorded
+def _ending_with_answer(transcript: Transcript, reply: LastReply) -> Ending:
+    if held_calls := transcript.held_calls:
+        missing = [name for call in held_calls for name in call.missing]
+        return Ending(Status.NEEDS_INPUT, reply.answer, missing=list(dict.fromkeys(missing)))
+    if reply.reason_for_final_call:
+        return Ending(Status.STEP_LIMIT, reply.answer, error=reply.reason_for_final_call)
+    return Ending(Status.ANSWERED, reply.answer)
+
+
+def _ending_by_unusable_replies(transcript: Transcript, reply: LastReply) -> Ending | None:
+    last = transcript.steps[-1]
+    if transcript.setup.parser == "stock" and last.error == "unreadable":
+        error = "The stock parser could not read the completion, as in 2023."
+        return Ending(Status.FORMAT_ERROR, error=error)
+    allowed = 1 if transcript.setup.first_call else MAX_FAULTS
+    if transcript.streak(lambda step: step.is_format_error) < allowed:
+        return None
+    replies = "The reply" if allowed == 1 else f"{allowed} replies in a row"
+    causes = ": ".join(cause for cause in (last.error, reply.finish_reason) if cause)
+    error = f"{replies} could not be used ({clip(transcript.mask(causes), 300)})."
+    return Ending(Status.FORMAT_ERROR, error=error)

@@ -3,9 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from react_agent.core.run import NO_TOOL, Status, Step
+from react_agent.core.run import NO_TOOL, Step
 from react_agent.core.usage import Usage
-from react_agent.engines.ending import Ending
 from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.session import Session
 from react_agent.engines.transcript import Transcript
@@ -27,7 +26,7 @@ def next_request(transcript: Transcript, window: int | None = None) -> Request:
     return transcript.fit(lambda steps: request, window)
 
 
-def run(session: Session, config: Any) -> Ending:
+def run(session: Session, config: Any) -> None:
     model = session.model
     request = replace(next_request(session, model.context_window), deadline=session.deadline)
     keys = {name: key for key, name in session.setup.names.items()}
@@ -41,4 +40,4 @@ def run(session: Session, config: Any) -> Ending:
     if likeliest != NO_TOOL:
         step.tool, step.tool_key = likeliest, keys[likeliest]
     session.record(step)
-    return Ending(Status.CALLED, chances=chances)
+    session.last_reply.chances = chances

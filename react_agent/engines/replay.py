@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from react_agent.core.calls import Fault, Reading
+from react_agent.core.records import Records
 from react_agent.core.run import TRUNCATED, Run, Status, Step
 from react_agent.core.tool import Observation, Result, ToolCall
-from react_agent.engines.ending import Ending
+from react_agent.engines.ending import Ending, recorded_ending
 from react_agent.engines.session import OnStep, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.messages import Reply
@@ -47,7 +48,7 @@ class Replay(Session):
     def ending(self) -> Ending | None:
         if self._is_read_again and super().ending:
             return super().ending
-        return self._saved_ending if len(self.steps) >= len(self._saved.steps) else None
+        return recorded_ending(self._saved) if len(self.steps) >= len(self._saved.steps) else None
 
     @property
     def is_stopped(self) -> bool:
@@ -81,15 +82,15 @@ class Replay(Session):
         step.may_write = saved.may_write
         if saved.observation is None:  # The recorded run was stopped here.
             raise Cancelled
-        known = {book.isbn: book for book in (*self._saved.books, *self._saved.wrong_hits)}
-        books = tuple(known[isbn] for isbn in saved.isbns if isbn in known)
+        books = Records([*self._saved.books, *self._saved.wrong_hits]).returned_by([saved])
         result = Result(saved.observation, saved.outcome or "ok", books=books)
-        step.facts, step.isbns = saved.facts, saved.isbns  # An older run lacks its wrong hits.
+        step.facts = saved.facts
+        step.isbns = saved.isbns  # An older run lacks the records of its wrong hits.
         return Observation.of(result.text, result, saved.error, saved.cut_at)
 
     def to_run(self, ending: Ending) -> Run:
         was_stopped = ending.status in (Status.INTERRUPTED, Status.TIMEOUT)
-        return super().to_run(self._saved_ending if was_stopped else ending)
+        return super().to_run(recorded_ending(self._saved) if was_stopped else ending)
 
     def with_subject(self, run: Run) -> Run:
         """Give the run what the closing requests decided at the time."""
@@ -98,19 +99,6 @@ class Replay(Session):
             return super().with_subject(replace(run, closing=[]))
         decided = ("match", "book", "books", "wrong_hits", "output", "error")
         return replace(run, **{name: getattr(saved, name) for name in decided})
-
-    @property
-    def _saved_ending(self) -> Ending:
-        run = self._saved
-        return Ending(
-            run.status,
-            run.answer,
-            run.error,
-            model_failed=run.outage,
-            missing=run.missing,
-            chances=run.chances,
-            pending=run.pending,
-        )
 
 
 class _RecordedModel(Model):

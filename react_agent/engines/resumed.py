@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from react_agent.core.approval import Verdict
 from react_agent.core.calls import Reading
 from react_agent.core.run import Run, Status, Step
 from react_agent.core.tool import ToolCall
@@ -24,7 +25,7 @@ class Resumed(Session):
 
     _waiting: Step | None = None  # The stored step, until the verdict has been applied to it.
 
-    def take_over(self, saved: Run, verdict: bool | str) -> None:
+    def take_over(self, saved: Run, verdict: Verdict) -> None:
         *earlier, waiting = _checked_steps(saved, self.setup.engine)
         self.keep(saved, len(earlier))
         for step, stored in zip(self.steps, earlier, strict=True):

@@ -9,11 +9,11 @@ from react_agent.core.approval import LATER
 from react_agent.core.calls import Fault, FinalAnswer, Reading
 from react_agent.core.host import Host, hosted_by
 from react_agent.core.run import (
-    ClosingCall,
+    NO_ANSWER,
+    ClosingRequest,
     HeldCall,
     Reason,
     Run,
-    Status,
     Step,
     Turn,
 )
@@ -22,14 +22,15 @@ from react_agent.core.usage import Usage
 from react_agent.engines.approving import proposal, verdict_of
 from react_agent.engines.checks import arguments, policy
 from react_agent.engines.checks.policy import NeedsApproval, Objection
-from react_agent.engines.ending import Ending, checked_run, unchecked_run
+from react_agent.engines.ending import Ending, LastReply, ending_by_last_step, ending_of
+from react_agent.engines.run_making import checked_run, unchecked_run
 from react_agent.engines.setup import EngineSetup
-from react_agent.engines.transcript import MAX_FAULTS, Transcript
+from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model, Request
 from react_agent.support.errors import ModelFailure
 from react_agent.support.logs import log_exception
-from react_agent.support.text import clip, map_strings
+from react_agent.support.text import map_strings
 from react_agent.support.threads import Cancellation, Deadline
 
 OnStep = Callable[[Step], None]
@@ -54,40 +55,21 @@ class Session(Transcript):
         self.reply_usage = Usage()  # The last reply's, until one of its steps has taken it.
         self.adjustments: set[str] = set()
         self.deadline = Deadline(setup.timeout, cancellation)
-        self.closing: list[ClosingCall] = []
+        self.closing: list[ClosingRequest] = []
         self.note_writes: Callable[[], None] = lambda: None
         self.reply_readings: Sequence[Reading] = ()  # An engine sets this if a reply has several.
         self._on_step = on_step or (lambda step: None)
-        self._ending: Ending | None = None
-        self._last_because: str | None = None
-        self._finish_reason: str | None = None
+        self.last_reply = LastReply()
 
     @property
     def ending(self) -> Ending | None:
         """How the run has ended, or None if the model is to be called again."""
-        if self._ending:
-            return self._ending
-        if (answer := self.direct_answer) is not None:
-            return Ending(Status.ANSWERED, answer)
-        if not self.steps or self.steps[-1].kept:
-            return None
-        if self.setup.first_call and any(step.tool for step in self.steps):
-            return Ending(Status.CALLED)
-        if self.setup.parser == "stock" and self.steps[-1].error == "unreadable":
-            error = "The stock parser could not read the completion, as in 2023."
-            return Ending(Status.FORMAT_ERROR, error=error)
-        allowed = 1 if self.setup.first_call else MAX_FAULTS
-        if self.streak(lambda step: step.is_format_error) < allowed:
-            return None
-        replies = "The reply" if allowed == 1 else f"{allowed} replies in a row"
-        causes = ": ".join(filter(None, (self.steps[-1].error, self._finish_reason)))
-        error = f"{replies} could not be used ({clip(self.mask(causes), 300)})."
-        return Ending(Status.FORMAT_ERROR, error=error)
+        return ending_of(self, self.last_reply)
 
     @property
     def is_stopped(self) -> bool:
         """Whether a step has ended the run, so that the rest of its reply is not looked at."""
-        return self._ending is not None
+        return ending_by_last_step(self, self.last_reply) is not None
 
     def ask_model(
         self, method: Callable[[Request], Reply], request: Request, callbacks: Any
@@ -103,14 +85,16 @@ class Session(Transcript):
         except ModelFailure:
             log_exception("The model failed.", self.setup.mask)
             raise
-        self._finish_reason = reply.finish_reason if reply.truncated else None
+        if reply.truncated:
+            self.last_reply.finish_reason = reply.finish_reason
         self.usage += reply.usage
         self.reply_usage = replace(reply.usage, seconds=time.monotonic() - began)
         self.adjustments |= reply.adjustments
         return reply
 
     def begin_call(self) -> None:
-        self.current_call, self._last_because = self.model_calls + 1, self.limit_reached
+        self.current_call = self.model_calls + 1
+        self.last_reply = LastReply(reason_for_final_call=self.limit_reached)
 
     def review(self, step: Step, reading: Reading) -> ToolCall | None:
         """Record a step with what the checks make of it. Return its call, if that is to run."""
@@ -125,12 +109,11 @@ class Session(Transcript):
         return None if self.setup.first_call else call
 
     def judge(self, step: Step, reading: Reading) -> ToolCall | None:
-        """Fill in the step, and end the run if the step ends it."""
+        """Fill in the step from what the model wrote. Return its call, if that is to run."""
         if isinstance(reading, FinalAnswer):
-            self._ending = self._ending_with(self.mask(reading.text))
-        elif self._last_because:
-            self._send_back(step, Objection("no_answer", self.setup.correction("no_answer")))
-            self._ending = Ending(Status.STEP_LIMIT, error=self._last_because)
+            self.last_reply.answer = self.mask(reading.text)
+        elif self.last_reply.reason_for_final_call:
+            self._send_back(step, Objection(NO_ANSWER, self.setup.correction(NO_ANSWER)))
         elif isinstance(reading, Fault):
             correction = self.setup.correction(reading.kind, reading.detail)
             self._send_back(step, Objection(reading.kind, correction))
@@ -143,6 +126,11 @@ class Session(Transcript):
         step.tool, step.tool_key = self.setup.names[tool.key], tool.key
         if tool.may_write and not self.setup.first_call:
             step.write_result = "not_started"
+
+    def run_and_record(self, step: Step, call: ToolCall) -> Observation:
+        observation = self.run_tool(step, call)
+        self.record_observation(step, observation)
+        return observation
 
     def run_tool(self, step: Step, call: ToolCall) -> Observation:
         self.deadline.check()
@@ -181,7 +169,7 @@ class Session(Transcript):
 
     def record(self, step: Step) -> None:
         self.steps.append(step)
-        if not (self._ending and self._ending.pending):  # That step is reported when it is resumed.
+        if not self.last_reply.pending:  # That step is reported when it is resumed.
             self._report(step)
 
     def record_observation(self, step: Step, observation: Observation) -> None:
@@ -199,15 +187,7 @@ class Session(Transcript):
         return checked_run(self.with_subject(run), self)
 
     def with_subject(self, run: Run) -> Run:
-        return self.setup.add_subject(run) if self.setup.gives_books else run
-
-    def _ending_with(self, answer: str) -> Ending:
-        if held := self.held_calls:
-            missing = list(dict.fromkeys(name for call in held for name in call.missing))
-            return Ending(Status.NEEDS_INPUT, answer, missing=missing)
-        if self._last_because:
-            return Ending(Status.STEP_LIMIT, answer, self._last_because)
-        return Ending(Status.ANSWERED, answer)
+        return self.setup.answer_checks.with_subject(run)
 
     def _judge_call(self, step: Step, call: ToolCall) -> ToolCall | None:
         chances = self._chances_aside if self.setup.capabilities.probabilities else None
@@ -218,8 +198,7 @@ class Session(Transcript):
         proposed = proposal(call, self, self.reply_readings)
         if self.setup.approve == LATER:
             self.accept(step, call)
-            error = f"{proposed.tool} waits for approval."
-            self._ending = Ending(Status.NEEDS_APPROVAL, error=error, pending=proposed)
+            self.last_reply.pending = proposed
             return None
         self.deadline.check()
         with self.deadline.paused():
@@ -239,8 +218,6 @@ class Session(Transcript):
         step.refused = not_run if verdict.kind == Reason.DECLINED else None
         if step.refused:
             step.write_result = "refused"
-        if verdict.kind == Reason.UNASKED:
-            self._ending = Ending(Status.NEEDS_INPUT, step.observation)
         return None
 
     def _send_back(self, step: Step, objection: Objection) -> None:

@@ -7,10 +7,8 @@ from typing import Literal
 
 from react_agent.core.approval import ApproveOption
 from react_agent.core.output import OutputType
-from react_agent.core.run import Grounding, Run
 from react_agent.core.tool import Evidence, Observation, ReadyTool, Result, ToolCall
-from react_agent.engines.checks.answer import check_values
-from react_agent.engines.checks.given import Sources
+from react_agent.engines.grounding.answer_checks import AnswerChecks
 from react_agent.models.protocol import Capabilities
 from react_agent.prompting.listing import Listing
 from react_agent.prompting.prompt_set import PromptSet
@@ -49,8 +47,7 @@ class EngineSetup:
     capabilities: Capabilities = field(default_factory=Capabilities)
     output_type: OutputType | None = None
     asks_which_records: bool = True  # An experiment need not, unless its scores use the book.
-    add_subject: Callable[[Run], Run] = lambda run: run
-    check_grounding: Callable[[Run, Sources], Grounding] = check_values
+    answer_checks: AnswerChecks = field(default_factory=AnswerChecks)
 
     @cached_property
     def tools(self) -> dict[str, ReadyTool]:
@@ -84,10 +81,7 @@ class EngineSetup:
     def observe(self, call: ToolCall, evidence: Evidence) -> Observation:
         """Run a call. A failure becomes text for the model."""
         try:
-            if call.fault:
-                result = Result.wrong_arguments(call.fault)
-            else:
-                result = self.run_tool(call, evidence)
+            result = call.fault or self.run_tool(call, evidence)
         except Unavailable as error:
             was_sent = not isinstance(error, NotSent)
             result = Result(str(error), "unavailable", "tool_unavailable", was_sent=was_sent)

@@ -8,9 +8,10 @@ from uuid import uuid4
 
 from react_agent.core.calls import canonical, is_same_call
 from react_agent.core.history import unfinished
+from react_agent.core.records import Records
 from react_agent.core.run import HeldCall, Reason, Run, Step, Turn
 from react_agent.core.tool import Evidence, Observation, ReadyTool, ToolCall
-from react_agent.engines.checks.given import Sources
+from react_agent.engines.grounding.given import TrustedTexts
 from react_agent.engines.setup import EngineSetup
 from react_agent.language.detection import language_asked, language_requested
 from react_agent.models.protocol import Request, estimate_tokens
@@ -35,7 +36,7 @@ class Transcript:
         self.steps: list[Step] = []
         self.current_call = 0  # The number of the model call whose reply is being read.
         self.variables: Mapping[str, object] = {}  # A PromptTemplate may have more variables.
-        self._books = {book.isbn: book for turn in history for book in turn.books}
+        self._records = Records(book for turn in history for book in turn.books)
         self.recorded_writes: list[Step] = []  # Each can stand in for the same call, once.
 
     @property
@@ -58,14 +59,13 @@ class Transcript:
 
     @property
     def evidence(self) -> Evidence:
-        isbns = dict.fromkeys(isbn for step in self.steps for isbn in step.isbns)
-        books = tuple(self._books[isbn] for isbn in isbns if isbn in self._books)
+        books = self._records.returned_by(self.steps)
         return Evidence(self.question, tuple(self.steps), books)
 
     @property
-    def sources(self) -> Sources:
+    def sources(self) -> TrustedTexts:
         stated = f"{self.setup.instructions}\n{self.setup.prompts.users_words}"
-        return Sources.of(self.question, self.history, self.steps, stated)
+        return TrustedTexts.of(self.question, self.history, self.steps, stated)
 
     @property
     def direct_answer(self) -> str | None:
@@ -126,7 +126,7 @@ class Transcript:
         ]
         later = (*run.steps[count:], *run.earlier_writes)
         self.recorded_writes = [step for step in later if step.may_have_worked]
-        self._books |= {book.isbn: book for book in (*run.books, *run.wrong_hits)}
+        self._records.add([*run.books, *run.wrong_hits])
 
     def recorded_write(self, call: ToolCall) -> Step | None:
         """Return the step in which the recording that this run continues has made this write."""
@@ -135,8 +135,7 @@ class Transcript:
 
     def add_observation(self, step: Step, observation: Observation) -> None:
         result = observation.result
-        self._books |= {book.isbn: book for book in result.books}
-        step.isbns = step.isbns or [book.isbn for book in result.books]
+        self._records.add_from(step, result.books)
         step.observation, step.outcome = str(observation), result.outcome
         step.error, step.cut_at = observation.error, observation.cut_at
         if step.write_result == "unknown":  # It has begun, and this is how it ends.

@@ -73,14 +73,9 @@ def _decode_by_guess(data: bytes) -> str | None:
         data, include_encodings=_ENCODINGS, no_match_encoding=None, max_bytes=len(data) + 1
     )
     try:
-        text = data.decode(encoding := guess["encoding"] or "utf-8")
+        return data.decode(guess["encoding"] or "utf-8")
     except UnicodeError:
         return None
-    if encoding.lower().startswith("utf"):
-        return text
-    from ftfy.badness import is_bad
-
-    return None if is_bad(text) else text
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from react_agent.agent.loaded import LoadedAgent
 from react_agent.batch.journal import open_journal, read_runs
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
+from react_agent.lab.labels import row_id
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring.gates import Gate, SavedVariant
-from react_agent.lab.scoring.labels import row_id
 from react_agent.lab.scoring.results import Results, score_folder, stored_runs
 from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError

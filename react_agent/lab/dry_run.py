@@ -6,8 +6,8 @@ from statistics import fmean
 
 from react_agent.agent.asking import first_prompt
 from react_agent.lab.folder import manifest_of
+from react_agent.lab.labels import row_id, tools_of
 from react_agent.lab.manifest import StoredVariant
-from react_agent.lab.scoring.labels import row_id, tools_of
 from react_agent.lab.scoring.statistics import smallest_effect
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant

@@ -1,7 +1,6 @@
 """An experiment's folder: the names of its files, and reading and writing its manifest."""
 
 import json
-import os
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -11,11 +10,12 @@ from msgspec import to_builtins
 from react_agent.agent.asking import first_prompt
 from react_agent.agent.options import DECLARED
 from react_agent.files.output import Output
+from react_agent.files.paths import relative_path
 from react_agent.files.reading import check_format, read_bytes
 from react_agent.files.writing import permitted_mode, replacing, write_json
+from react_agent.lab.labels import history_of, tools_of
 from react_agent.lab.manifest import FORMAT, Ablation, Manifest, StoredVariant
 from react_agent.lab.prompt_files import prompt_file_names
-from react_agent.lab.scoring.labels import history_of, tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, descriptions_in
 from react_agent.models.protocol import estimate_tokens
@@ -69,7 +69,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 def manifest_of(spec: Spec, folder: Path) -> Manifest:
     def stored(path: Path | str | None) -> str | None:
-        return _relative(path, folder) if path else None
+        return relative_path(path, folder) if path else None
 
     variants = [_to_store(variant, spec, folder) for variant in spec.variants]
     for variant, name in zip(variants, prompt_file_names(spec.variants), strict=True):
@@ -89,14 +89,6 @@ def manifest_of(spec: Spec, folder: Path) -> Manifest:
     )
 
 
-def _relative(path: Path | str, folder: Path) -> str:
-    """Return a path that still holds when the project has been moved or cloned."""
-    try:
-        return Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
-    except ValueError:  # It is on another drive.
-        return str(Path(path).resolve())
-
-
 def _to_store(variant: Variant, spec: Spec, folder: Path) -> StoredVariant:
     agent, (question, meta) = variant.agent, spec.questions[0]
     setup = agent.setup_for(tools_of(meta))
@@ -107,7 +99,7 @@ def _to_store(variant: Variant, spec: Spec, folder: Path) -> StoredVariant:
     kept |= {key for other in spec.variants for key in other.agent.options.descriptions or ()}
     descriptions = descriptions_in(agent, spec.questions)
     ref = setup.prompts.ref
-    prompt = _relative(ref, folder) if Path(ref).is_file() else ref
+    prompt = relative_path(ref, folder) if Path(ref).is_file() else ref
     return StoredVariant(
         model=agent.model_name,
         wording=variant.wording,
@@ -116,8 +108,7 @@ def _to_store(variant: Variant, spec: Spec, folder: Path) -> StoredVariant:
         fingerprint=agent.fingerprint,
         options={name: recorded.get(name) for name in DECLARED if name != "descriptions"}
         | {"model": agent.model_name, "prompt": prompt, "tools": ",".join(setup.names)},
-        inherited=variant.inherited,
-        default_prompt=agent.options.prompt is None or "prompt" in variant.inherited,
+        default_prompt=agent.options.prompt is None or variant.has_kept_prompt,
         tuned=variant.tuned,
         started_from=variant.started_from,
         ablation=variant.ablated and Ablation(variant.ablated[0].fingerprint, *variant.ablated[1:]),

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from react_agent.lab.scoring.labels import ListedQuestion
+from react_agent.lab.labels import ListedQuestion
 
 FORMAT = 2
 
@@ -30,7 +30,6 @@ class StoredVariant(Struct, kw_only=True):
     address: str | None = None
     adapter: str | None = None  # Its SHA-256.
     fingerprint: str | None = None
-    inherited: dict[str, Any] | None = None
     default_prompt: bool = False
     tuned: bool = False
     started_from: str | None = None

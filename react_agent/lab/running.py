@@ -6,19 +6,18 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from react_agent.batch.jobs import Job, Keys, run_jobs, still_to_run
+from react_agent.batch.jobs import Job, Keys, run_jobs, start_older_runs_again, still_to_run
 from react_agent.batch.journal import Journal, open_journal
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
 from react_agent.lab.baseline import check_same_adapters
 from react_agent.lab.frozen import FrozenResults
+from react_agent.lab.kept_prompts import with_kept_prompts
+from react_agent.lab.labels import history_of, label_of, row_id, tools_of
 from react_agent.lab.manifest import Manifest
 from react_agent.lab.prompt_files import write_prompt_files
-from react_agent.lab.scoring.labels import history_of, label_of, row_id, tools_of
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, check_that_it_differs, is_applied
-from react_agent.older_releases.folders import with_saved_defaults
-from react_agent.older_releases.journals import adopt_older_runs
 from react_agent.support.errors import prefixed, require_extra, warn
 from react_agent.support.progress import Progress
 from react_agent.support.threads import Cancellation
@@ -41,7 +40,7 @@ def run_spec(
     """Make the runs that the folder lacks, and count all the runs and the reused ones."""
     check_folder(folder)
     is_begun = (folder / files.MANIFEST).exists()
-    spec = spec if fresh else with_saved_defaults(spec, folder)
+    spec = spec if fresh else with_kept_prompts(spec, folder)
     for variant in spec.variants:
         _check_variant(variant, spec, has_work=fresh or not is_begun)
     for variant in spec.variants[1:]:
@@ -52,7 +51,9 @@ def run_spec(
         if fresh:
             journal.clear()
             (folder / files.FROZEN).unlink(missing_ok=True)
-        plan = open_plan(spec, journal)
+        plan = plan_of(spec)
+        planned = [(job, variant.agent) for variant, jobs in plan for job in jobs]
+        start_older_runs_again(planned, journal)
         waiting = arrange([(v, still_to_run(jobs, journal, v.agent)) for v, jobs in plan])
         for variant in (variant for variant, jobs in waiting if jobs):
             _check_variant(variant, spec, has_work=True)
@@ -112,13 +113,9 @@ def run_frozen(
             agent.setup = setup
 
 
-def open_plan(spec: Spec, journal: Journal) -> Plan:
-    """Plan every variant's runs, and take over those that an earlier release made for them."""
+def plan_of(spec: Spec) -> Plan:
     keys = Keys()
-    plan = [(variant, _jobs_of(variant, keys, spec)) for variant in spec.variants]
-    for variant, jobs in plan:
-        adopt_older_runs(jobs, journal, variant.agent)
-    return plan
+    return [(variant, _jobs_of(variant, keys, spec)) for variant in spec.variants]
 
 
 def _jobs_of(variant: Variant, keys: Keys, spec: Spec) -> list[Job]:

@@ -12,8 +12,8 @@ from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL, Run
 from react_agent.files.code import load_code
 from react_agent.files.reading import check_format, read_toml
-from react_agent.lab.scoring import labels
-from react_agent.lab.scoring.labels import ListedQuestion, is_doubtful, label_of, tools_of
+from react_agent.lab import labels
+from react_agent.lab.labels import ListedQuestion, is_doubtful, label_of, tools_of
 from react_agent.lab.spec_file import with_paths
 from react_agent.lab.variants import Variant, ablations, build_variant
 from react_agent.models.loading import capabilities_of

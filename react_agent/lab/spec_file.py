@@ -1,6 +1,5 @@
 """The paths in a spec, and writing the specs that the audit and the workbench keep."""
 
-import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
@@ -10,6 +9,7 @@ from typing import Any
 from react_agent.agent.options import as_list
 from react_agent.files.documents import is_file
 from react_agent.files.output import Output
+from react_agent.files.paths import relative_path
 from react_agent.files.reading import read_bytes, read_toml
 from react_agent.prompting.loading import built_in_ref
 
@@ -50,7 +50,7 @@ def write_tables(path: Path, tables: Mapping[str, Any], *, is_merged: bool = Fal
     folder = path.parent.resolve()
 
     def relative(spec: Mapping[str, Any]) -> dict[str, Any]:
-        moved = _with_all_paths(spec, lambda file: os.path.relpath(file.resolve(), folder))
+        moved = _with_all_paths(spec, lambda file: relative_path(file, folder))
         return {key: value for key, value in moved.items() if value not in ({}, [])}
 
     old, new = relative(read_tables(path) if path.exists() else {}), relative(tables)

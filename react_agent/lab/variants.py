@@ -1,7 +1,7 @@
 """Building a spec's variants, each of them once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import eq
 from typing import Any
 
@@ -9,7 +9,7 @@ from react_agent.agent.asking import first_prompt
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.options import Options
 from react_agent.batch.questions import Question
-from react_agent.lab.scoring.labels import tools_of
+from react_agent.lab.labels import tools_of
 from react_agent.language.sentences import split_sentences
 from react_agent.support.errors import UsageError, prefixed, unknown
 from react_agent.support.text import clip, digest, one_line
@@ -24,7 +24,7 @@ class Variant:
     tuned: bool = False  # It was worded by someone who had seen these questions.
     started_from: str | None = None  # The variant of which it is an edit.
     ablated: "tuple[LoadedAgent, str, str] | None" = None  # The whole, the key and the sentence.
-    inherited: dict[str, Any] = field(default_factory=dict)  # Options that its folder began with.
+    has_kept_prompt: bool = False  # Its set is the one that its folder began with.
 
     @property
     def key(self) -> tuple[str, str]:

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from react_agent.support.text import digest
-
 # A folder that does not say which prompt set was asked for had one of these by default.
 _FORMER_DEFAULTS = (
     *("books@1", "books@2", "books@3", "books-local@1", "books-local@2"),
@@ -18,7 +16,6 @@ RENDERER_FLAGS = ("name_lone_argument", "show_every_description")
 
 _NO_WRITES = (None, "search", "book", "find", "math", "dates", "search_memory")
 _WRITE_RESULTS = {"ok": "done", "empty": "done", "failed": "failed", "invalid": "not_started"}
-_COMPARED = "engine search guide parser memory max_steps offline temperature first_call measure"
 
 
 def with_people(book: Any) -> Any:
@@ -116,24 +113,3 @@ def current_manifest(manifest: dict[str, Any], written: date) -> dict[str, Any]:
     ]
     models = list(dict.fromkeys(v["model"] for v in variants if v.get("wording")))
     return {"date": str(written)} | manifest | {"variants": variants, "models": models}
-
-
-def had_short_records(model: str, settings: Mapping[str, Any]) -> bool:
-    """Tell whether a run had short records whatever its prompt set said.
-
-    The last release without fingerprints gave them to the embedded model under any set.
-    """
-    searches = [tool["identity"] for tool in settings.get("tools", ()) if tool["key"] == "search"]
-    is_from_then = "fingerprint" not in settings and model.partition(":")[0] == "local"
-    was_implied = is_from_then and all(identity.endswith(", records") for identity in searches)
-    return bool(settings.get("short_records", was_implied))
-
-
-def legacy_fingerprint(model: str, prompt_hash: str, settings: Mapping[str, Any]) -> str:
-    """Hash what every release recorded in the same way, to match a run with no fingerprint."""
-    tools = [
-        [tool["key"], tool.get("identity"), tool.get("description"), tool.get("name") or ""]
-        + ([] if tool.get("identity") else [tool.get("parameters")])
-        for tool in settings["tools"]
-    ]
-    return digest([model, prompt_hash, [settings.get(name) for name in _COMPARED.split()], tools])

@@ -23,7 +23,15 @@ MAX_EXTENDS = 20
 
 # The sets that brought new messages, oldest first.
 _MESSAGE_SOURCES = (
-    "books@1 books@2 tools@1 tools@2 tools-local@2 tools@3 tools-local@3 tools-adapter@1".split()
+    "books@1",
+    "books@2",
+    "tools@1",
+    "tools@2",
+    "tools-local@2",
+    "tools@3",
+    "tools-local@3",
+    "tools-adapter@1",
+    "tools@4",
 )
 
 # Installed, the sets are inside the package. In a checkout they are beside it.
@@ -55,6 +63,12 @@ def locked_hashes() -> dict[str, str]:
 def built_in_ref(ref: str) -> str | None:
     versions = [known for known in locked_hashes() if ref in (known, known.partition("@")[0])]
     return max(versions, key=lambda known: int(known.partition("@")[2]), default=None)
+
+
+def means_this_set(given: object, stored_ref: str) -> bool:
+    """Tell whether stored work is to keep its shipped set: no other version has been asked for."""
+    family = stored_ref.partition("@")[0]
+    return bool(built_in_ref(stored_ref)) and given in (None, family)
 
 
 def load(ref: str, folder: Path = Path(), depth: int = 0) -> PromptSet:

@@ -131,10 +131,15 @@ class PromptSet:
         template = self.content["messages"].get(key, self.defaults["messages"][key])
         return self._render(f"messages.{key}", template, **values)
 
+    def cause(self, key: str | None, detail: str) -> str:
+        """Word a fault that we have found. With no key, it is a validator's, in its own words."""
+        return self.message(key, detail=detail, tool_names="") if key else detail
+
     def observation(self, result: Result) -> str:
         if not result.message:
             return result.text
-        words = self.message(result.message, detail=result.text, tool_names="")
+        detail = self.cause(result.cause, result.text)
+        words = self.message(result.message, detail=detail, tool_names="")
         return to_json({"error": result.code, "hint": words}) if result.code else words
 
     def _render(self, key: str, template: str, /, **values: object) -> str:

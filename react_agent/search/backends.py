@@ -1,12 +1,9 @@
-"""Search back ends. Each turns a query into hits, or raises Unavailable."""
+"""Choosing a search back end. Each turns a query into hits, or raises Unavailable."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import unquote
+from typing import TYPE_CHECKING
 
-from react_agent.books import isbn as isbns
-from react_agent.books.book import Book
+from react_agent.search.hits import Backend
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import unknown
 
@@ -16,27 +13,6 @@ if TYPE_CHECKING:
 NAMES = ("google", "google-books", "serper", "tavily", "searxng", "library")
 KEYLESS = "library, then keyless tavily"
 _CONFIGURED_BY = {"tavily": "TAVILY_API_KEY", "searxng": "REACT_AGENT_SEARXNG_URL"}
-
-MAX_HITS = 8
-
-
-class Hit(NamedTuple):
-    """One search result."""
-
-    title: str
-    snippet: str
-    book: Book | None = None  # from a catalogue, which has the record itself
-
-
-Backend = Callable[[str], list[Hit]]
-
-
-def web_hit(title: object, snippet: object, address: object) -> Hit:
-    """Make a page's hit. A shop's address often holds the ISBN that its snippet lacks."""
-    title, snippet = str(title or ""), str(snippet or "")
-    shown = isbns.find(f"{title} {snippet}")
-    unseen = [f"ISBN {isbn}" for isbn in isbns.find(unquote(str(address))) if isbn not in shown]
-    return Hit(title, " ".join(filter(None, [*unseen[:1], snippet])))
 
 
 def choose_backend(name: str | None, env_vars: EnvVars, *, offline: bool = False) -> str:

@@ -2,7 +2,7 @@
 
 import warnings
 
-from react_agent.search.backends import MAX_HITS, Hit, web_hit
+from react_agent.search.hits import MAX_HITS, Hit, web_hit
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
 from react_agent.support.google_api import google_api
@@ -11,7 +11,7 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # It announces its own sunset.
     from langchain_community.utilities.google_search import GoogleSearchAPIWrapper
 
-_CLOSED = "Google Custom Search was announced to be closed from 2027-01-01, and gives no new keys."
+_CLOSED = "Google Custom Search was due to close on 2027-01-01, and gives no new keys."
 _INSTEAD = "Use --search google-books or --search serper, or --search library, which needs no key."
 
 

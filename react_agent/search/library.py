@@ -9,7 +9,7 @@ from react_agent.books.lookup import BookSources
 from react_agent.books.people import is_credited
 from react_agent.books.resolver import Fit, Match, resolve
 from react_agent.books.sources.source import Searchable
-from react_agent.search.backends import MAX_HITS, Backend, Hit
+from react_agent.search.hits import MAX_HITS, Backend, Hit
 from react_agent.search.ranking import ranked
 from react_agent.support.errors import Unavailable
 

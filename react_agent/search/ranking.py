@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from react_agent.books import isbn as isbns
 from react_agent.books.query import keywords
 from react_agent.books.titles import key
-from react_agent.search.backends import Hit
+from react_agent.search.hits import Hit
 from react_agent.support.text import narrow
 
 _READ = 2000  # In characters of a hit. Some services send a whole page.

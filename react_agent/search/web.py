@@ -3,7 +3,7 @@
 import json
 from functools import partial
 
-from react_agent.search.backends import MAX_HITS, Backend, Hit, web_hit
+from react_agent.search.hits import MAX_HITS, Backend, Hit, web_hit
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import Unavailable
 from react_agent.support.http import Service

@@ -8,13 +8,13 @@ import asyncio
 import inspect
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
-from react_agent.support.threads import Cancellation, Cancelled, abandoned, start
+from react_agent.support.threads import Cancellation, Cancelled, abandoned, start, wait_for_first
 
 R = TypeVar("R")
 
@@ -51,7 +51,7 @@ def wait_for(work: Coroutine[Any, Any, R]) -> R:
 
     future = asyncio.run_coroutine_threadsafe(as_its_own(), loop) if loop else submit(work, "tools")
     either: list[Future[Any]] = [future, *abandoned.get()]
-    wait(either, return_when=FIRST_COMPLETED)
+    wait_for_first(either)
     if future.cancel():
         raise Cancelled
     return future.result()

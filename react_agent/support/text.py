@@ -120,8 +120,9 @@ def without_escapes(text: str) -> str:
     """Spell out each \\uXXXX of JSON or JSON Lines, and leave all else as it is."""
     if "\\u" not in text:
         return text
-    if json_or_text(text) is not text:
-        return str(_JSON_STRING.sub(lambda string: to_json(json.loads(string[0])), text))
+    is_json = json_or_text(text) is not text
+    if is_json:
+        return _JSON_STRING.sub(lambda string: to_json(json.loads(string[0])), text)
     if "\n" in text:
         return "\n".join(map(without_escapes, text.split("\n")))
     return text

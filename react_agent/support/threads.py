@@ -1,15 +1,19 @@
 """Daemon threads and deadlines. A pool's threads would keep the process alive on a hung call."""
 
+import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_LONGEST_WAIT = 0.2  # In seconds.
 
 # When any of these is done, nobody waits any longer for the work of this context.
 abandoned: ContextVar[tuple[Future[None], ...]] = ContextVar("abandoned", default=())
@@ -39,7 +43,7 @@ class Cancellation:
 
     def wait_for(self, future: Future[Any], seconds: float | None = None) -> None:
         """Wait until the future is done, the work is cancelled or the seconds have passed."""
-        wait([future, self.future], seconds, FIRST_COMPLETED)
+        wait_for_first([future, self.future], seconds)
 
 
 class Deadline:
@@ -89,6 +93,32 @@ class Deadline:
             self._began = time.monotonic() - elapsed
 
 
+def wait_for_first(futures: Collection[Future[T]], seconds: float | None = None) -> set[Future[T]]:
+    """Wait until one of the futures is done or the seconds have passed. Return those that are done.
+
+    It waits in slices, because on Windows Ctrl-C cannot interrupt a lock before Python 3.14.
+    """
+    give_up = math.inf if seconds is None else time.monotonic() + seconds
+    while True:
+        left = max(give_up - time.monotonic(), 0)
+        done = wait(futures, min(left, _LONGEST_WAIT), FIRST_COMPLETED).done
+        if done or left <= _LONGEST_WAIT:
+            return done
+
+
+def result_of(future: Future[R]) -> R:
+    """Wait for a future's result in a way that Ctrl-C can interrupt."""
+    wait_for_first([future])
+    return future.result()
+
+
+def next_in(queue: SimpleQueue[T]) -> T:
+    """Wait for a queue's next item in a way that Ctrl-C can interrupt."""
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=_LONGEST_WAIT)
+
+
 def start(work: Callable[..., R], *arguments: object) -> Future[R]:
     """Run `work` on a new thread, with the context variables that carry LangChain's callbacks."""
     future: Future[R] = Future()
@@ -117,6 +147,6 @@ def as_finished(work: Callable[[T], R], items: Iterable[T], concurrency: int) ->
 
 
 def _take_finished(running: set[Future[R]]) -> Iterator[R]:
-    for future in wait(running, return_when=FIRST_COMPLETED).done:
+    for future in wait_for_first(running):
         running.remove(future)
         yield future.result()

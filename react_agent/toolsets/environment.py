@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from react_agent.core.host import current_host
 from react_agent.prompting.prompt_set import PromptSet
-from react_agent.search.backends import Backend, build_backend, choose_backend
+from react_agent.search.backends import build_backend, choose_backend
+from react_agent.search.hits import Backend
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
 

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from react_agent.core.run import Run
 from react_agent.core.tool import ReadyTool
+from react_agent.engines.grounding.answer_checks import AnswerChecks
 from react_agent.files.documents import Document, is_file, read_document
 from react_agent.support.errors import UsageError, unknown, warn
 from react_agent.toolsets.bare_schemas import schema_tools
-from react_agent.toolsets.books.toolset import BOOK_TOOLS
+from react_agent.toolsets.books.toolset import BOOK_TOOLS, BookChecks
 from react_agent.toolsets.dates import dates_tool
 from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.math import math_tool
@@ -58,6 +59,10 @@ def load_tools(
 
 def has_book_tools(tools: Iterable[ReadyTool]) -> bool:
     return any(tool.key in BOOK_TOOLS and tool.built_in for tool in tools)
+
+
+def answer_checks_for(tools: Iterable[ReadyTool]) -> AnswerChecks:
+    return BookChecks() if any(tool.gives_books for tool in tools) else AnswerChecks()
 
 
 def from_recording(run: Run) -> list[ToolItem]:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from react_agent import Run
-from react_agent.engines.checks.given import Sources
+from react_agent.engines.grounding.given import TrustedTexts
 from react_agent.toolsets.books.toolset import check_grounding
 from scripts.benchmarks.embedded.suites import SUITES
 
@@ -29,7 +29,7 @@ def answers(files):
 
 
 def doubts(run):
-    found = check_grounding(run, Sources.of(run.question, run.history, run.steps))
+    found = check_grounding(run, TrustedTexts.of(run.question, run.history, run.steps))
     return [*found.unsupported, *found.omitted]
 
 

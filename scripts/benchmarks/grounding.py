@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from react_agent import Run, Status, Step, lookup
 from react_agent.books.catalogue import nickname
-from react_agent.core.run import ClosingCall, PromptSetId
+from react_agent.core.run import ClosingRequest, PromptSetId
 from react_agent.core.usage import Usage
-from react_agent.engines.checks.given import Sources
+from react_agent.engines.grounding.given import TrustedTexts
 from react_agent.support.text import mentions
 from react_agent.toolsets.books.subject import add_subject
 from react_agent.toolsets.books.toolset import check_grounding
@@ -35,10 +35,10 @@ def judged(question, answer, books, steps=(), about=None):
     """`about` is the reply to the closing request. By default it is the books that are named."""
     books = list(books)
     named = (book.isbn for book in books if _is_named(book, question))
-    closing = [ClosingCall("records", "", about or ", ".join(named) or "none")]
+    closing = [ClosingRequest("records", "", about or ", ".join(named) or "none")]
     run = replace(_BLANK, question=question, answer=answer, books=books, steps=list(steps))
     run = add_subject(replace(run, closing=closing))
-    return check_grounding(run, Sources.of(question, [], steps))
+    return check_grounding(run, TrustedTexts.of(question, [], steps))
 
 
 def _is_named(book, question):

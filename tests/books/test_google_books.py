@@ -96,5 +96,5 @@ def test_a_failure_is_an_outage_that_hides_the_key_and_is_not_repeated(world, re
 def test_custom_search_without_its_keys_says_that_it_closed_and_what_to_use(cli):
     status, _, err = cli("ask", "?", "--search", "google")
     assert status == 2
-    assert "closed from 2027-01-01" in err
+    assert "was due to close on 2027-01-01" in err
     assert "--search google-books" in err

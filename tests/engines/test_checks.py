@@ -8,11 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 from react_agent import Agent, Run, Tool, UsageError, create_executor
-from react_agent.agent import loaded
 from react_agent.models.embedded import llama
 from react_agent.models.messages import Reply
 from react_agent.models.protocol import Model
 from react_agent.support import threads
+from react_agent.toolsets.books import toolset
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React
 
 pytestmark = pytest.mark.usefixtures("ran")
@@ -233,9 +233,10 @@ def test_the_embedded_default_does_not_send_back_a_claim_with_no_source(world):
 
 @pytest.mark.parametrize("options", [{}, {"prompt": "books@4"}])
 def test_an_answer_is_checked_once(world, monkeypatch, options):
-    checked, check = [], loaded.check_grounding
+    checked = []
+    check = toolset.check_grounding
     monkeypatch.setattr(
-        loaded, "check_grounding", lambda *given: checked.append(1) or check(*given)
+        toolset, "check_grounding", lambda *given: checked.append(1) or check(*given)
     )
     world.script(React.call(*LOOK_UP), React.answer(ANSWER))
     assert Agent(**options).ask(QUESTION).grounded

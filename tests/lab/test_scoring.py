@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_agent import Agent
-from react_agent.lab.scoring.labels import label_of
+from react_agent.lab.labels import label_of
 from react_agent.lab.scoring.matching import holds, is_same
 from react_agent.lab.scoring.score import score as score_against
 from react_agent.language.sentences import split_sentences

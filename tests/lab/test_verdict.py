@@ -4,11 +4,11 @@ import random
 
 import pytest
 
+from react_agent.lab.labels import listed
 from react_agent.lab.manifest import Manifest, Rewrites, StoredVariant
 from react_agent.lab.report.data import page_data
 from react_agent.lab.report.page import overview
 from react_agent.lab.scoring.gates import Gate
-from react_agent.lab.scoring.labels import listed
 from react_agent.lab.scoring.results import Results, ScoredRun
 from react_agent.lab.scoring.score import Score
 from react_agent.lab.scoring.summary import summarise

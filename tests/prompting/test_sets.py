@@ -3,7 +3,10 @@ import re
 import pytest
 
 from react_agent import Agent
+from react_agent.core.calls import MAX_INPUT
 from react_agent.prompting.loading import load, locked_hashes
+from react_agent.schemas.references import MAX_NESTING
+from tests.fakes.turns import React
 
 
 def test_a_landed_version_never_changes(root):
@@ -83,3 +86,35 @@ def test_a_broken_set_gives_the_file_the_key_and_the_cause(cli, write, text, cau
     assert status == 2
     assert "mine.toml" in err
     assert cause in err
+
+
+def test_the_list_has_the_current_sets_first_and_in_order(cli):
+    refs = [line.split()[0] for line in cli("prompts", "list").out.splitlines()]
+    current = sorted({ref.partition("@")[0] for ref in refs})
+    assert refs[: len(current)] == [load(name).ref for name in current]
+
+
+def lend(member: str, book: str):
+    """Lends a book."""
+
+
+@pytest.mark.parametrize(
+    ("key", "tool", "sent"),
+    [
+        ("input_too_large", "lend", "[" * 51 + "]" * 51),
+        ("key_given_twice", "lend", '{"book": "a", "book": "b"}'),
+        ("object_needed", "lend", "猫"),
+        ("query_needed", "search", '{"query": ""}'),
+        ("title_needed", "find", "{}"),
+    ],
+)
+def test_a_set_words_the_faults_that_we_find(world, write, key, tool, sent):
+    world.script(React.call(tool, sent), React.answer("無理でした。"))
+    mine = write("mine.toml", f"extends = 'books@6'\nmessages.{key} = '入力が違います。'")
+    run = Agent(prompt=mine, tools=["search", "find", lend]).ask("猫")
+    assert "入力が違います。" in run.steps[0].observation
+
+
+def test_the_limits_that_the_model_is_told_are_the_real_ones():
+    told = load("books").message("input_too_large")
+    assert re.findall(r"[\d,]+", told) == [f"{MAX_INPUT:,}", str(MAX_NESTING)]

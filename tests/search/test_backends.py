@@ -151,7 +151,7 @@ def test_a_slow_reader_gets_only_the_records_that_fit(world):
     sequel = made_up_book(1, title="続 吾輩は猫である")
     world.books["openbd"][sequel["isbn"]] = sequel
     world.pages = lambda query: [(query, f"{sequel['isbn']} 4-00-310101-4 {DUNE['isbn']}")]
-    search = built_in("search", search="searxng", short_records=True)
+    search = built_in("search", search="searxng", prompt="books-local@4")
     result = search("吾輩は猫である")
     assert result.text == (
         "吾輩は猫である; author 夏目漱石; publisher 岩波書店; published 1990-04-16; 700 yen; "

@@ -13,8 +13,8 @@ from react_agent.books.book import Book
 from react_agent.books.lookup import BookSources
 from react_agent.books.sheets.isbn_cell import is_rounded, typed_isbn
 from react_agent.books.sheets.layout import find_layout, is_isbn, is_isbn_heading, is_year_heading
+from react_agent.books.sheets.older_sheets import isbn_if_unchanged
 from react_agent.books.sheets.row import ROW_FIELDS, BookRow, Verdict, find_book
-from react_agent.older_releases.filled_sheets import isbn_if_unchanged
 from react_agent.sheets.block import Block
 from react_agent.sheets.ref import REF, Ref, write_columns
 from react_agent.sheets.results import ResultSheet, RowResult, with_columns

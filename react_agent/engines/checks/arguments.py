@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from react_agent.core.tool import ToolCall, call_hook
-from react_agent.engines.checks.given import Given, gives, result_text
+from react_agent.engines.grounding.given import StatedValues, gives, result_text
 from react_agent.engines.transcript import Transcript
 from react_agent.language.proper_nouns import has_proper_noun
 from react_agent.language.values import Value, read_values
@@ -74,7 +74,7 @@ class _ArgumentCheck:
         sources, setup = transcript.sources, transcript.setup
         offered = call_hook(call.tool, "inputs", transcript.evidence) or ()
         days = _days_meant("\n".join(sources.said[1:]), setup.instructions)
-        self._given = Given(*sources.said, *map(result_text, sources.steps), *offered, *days)
+        self._given = StatedValues(*sources.said, *map(result_text, sources.steps), *offered, *days)
         self._description = setup.listing_of(call.tool).description
         self._unused = list(self._given.values)
 

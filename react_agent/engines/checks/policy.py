@@ -5,9 +5,10 @@ A prompt set turns a check on by having its message. Those for repeats and appro
 
 from typing import NamedTuple
 
+from react_agent.core.approval import Refusal, Verdict
 from react_agent.core.calls import canonical, is_same_call
 from react_agent.core.run import Reason
-from react_agent.core.tool import ToolCall
+from react_agent.core.tool import Result, ToolCall
 from react_agent.engines.checks import arguments, intent
 from react_agent.engines.checks.arguments import names_sent_as_keys, suppliers_of
 from react_agent.engines.setup import MAX_OBSERVATION
@@ -46,7 +47,7 @@ def check_call(
         return call
     if not call.tool.loose_input and (faults := faults_in(call.arguments, call.tool.parameters)):
         # Nobody is asked about a call that cannot run.
-        return call._replace(fault=" ".join(faults))
+        return call._replace(fault=Result.wrong_arguments(*faults))
     for step in transcript.steps:
         if step.refused and is_same_call(call, step.refused.tool_key, step.refused.arguments):
             return Objection(Reason.DECLINED, step.observation)
@@ -54,11 +55,13 @@ def check_call(
 
 
 def after_approval(
-    call: ToolCall, transcript: Transcript, verdict: bool | str
+    call: ToolCall, transcript: Transcript, verdict: Verdict
 ) -> ToolCall | Objection:
     """Return the call if the verdict is True. A text is the reason for a refusal."""
     if verdict is True:
         return call
+    if isinstance(verdict, Refusal):
+        verdict = transcript.setup.correction("users_reason", verdict.reason)
     message = transcript.setup.correction(Reason.DECLINED, transcript.setup.names[call.tool.key])
     return Objection(Reason.DECLINED, f"{message} {verdict}" if verdict else message)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from react_agent.core.output import InvalidOutput, OutputType
-from react_agent.core.run import ClosingCall, ClosingKind
+from react_agent.core.run import ClosingKind, ClosingRequest
 from react_agent.engines.closing.prompt import closing_request, typed_result_message
 from react_agent.engines.ending import Ending
 from react_agent.engines.session import Session
@@ -24,7 +24,7 @@ def ask_closing(
     turns: Sequence[str],
     callbacks: Any,
     **reply_form: Any,
-) -> ClosingCall:
+) -> ClosingRequest:
     """Send the request and record it. A failure is only noted there, since the answer stands.
 
     `reply_form` has the fields of a Request that hold the reply to a form.
@@ -46,7 +46,7 @@ def ask_closing(
         error = "The time limit was reached. Raise --timeout."
     except ModelFailure as failure:
         error = clip(session.mask(str(failure)), 600)
-    session.closing.append(call := ClosingCall(kind, prompt, completion, error))
+    session.closing.append(call := ClosingRequest(kind, prompt, completion, error))
     return call
 
 
@@ -63,9 +63,9 @@ def with_output(session: Session, ending: Ending, wanted: OutputType, callbacks:
         try:
             return replace(ending, output=wanted.read(call.completion))
         except InvalidOutput as invalid:
-            fault = clip(session.mask(str(invalid)), 1000)
+            fault = clip(session.mask(prompts.cause(invalid.cause, str(invalid))), 1000)
             turns += [
-                call.completion or "(nothing)",
+                call.completion or session.setup.correction("empty_completion"),
                 prompts.message("invalid_result", detail=fault),
             ]
             cause = f"The model's JSON did not fit the type. {fault}"

@@ -16,14 +16,13 @@ from react_agent.core.calls import Fault, FinalAnswer, Reading
 from react_agent.core.run import TRUNCATED, Step
 from react_agent.core.tool import ToolCall
 from react_agent.engines.adapters import tool_calling_tool
-from react_agent.engines.ending import Ending
 from react_agent.engines.grammar import next_grammar
 from react_agent.engines.graph.prompt import by_function_name, next_request
 from react_agent.engines.session import Session
 from react_agent.models.messages import FunctionCall, Reply
 from react_agent.prompting.listing import Listing
 from react_agent.support.text import clip
-from react_agent.support.threads import OutOfTime, start
+from react_agent.support.threads import OutOfTime, result_of, start
 
 MAX_CALLS_A_REPLY = 32
 _SESSION = "__react_agent_session"  # The caller's own keys stand beside this one.
@@ -36,15 +35,13 @@ class _State(TypedDict):
     accepted: _Accepted
 
 
-def run(session: Session, config: RunnableConfig | None) -> Ending:
+def run(session: Session, config: RunnableConfig | None) -> None:
     ours = RunnableConfig(
         configurable={_SESSION: session},
         recursion_limit=sys.maxsize,  # The session has the limits.
         max_concurrency=MAX_CALLS_A_REPLY,
     )
     GRAPH.invoke({"accepted": []}, merge_configs(config, ours))
-    assert session.ending
-    return session.ending
 
 
 def _ask_model(state: _State, config: RunnableConfig) -> _State:
@@ -118,7 +115,7 @@ def _run_side_by_side(group: _Accepted, session: Session, config: RunnableConfig
     node = ToolNode(tools, handle_tool_errors=(OutOfTime,))
     # On this thread, ToolNode would make Ctrl-C wait for the tools that are running.
     running = start(node.invoke, {"messages": [AIMessage("", tool_calls=tool_calls)]}, config)
-    results = running.result()["messages"]
+    results = result_of(running)["messages"]
     for (step, _), result in zip(group, results, strict=True):
         if result.artifact is not None:
             session.record_observation(step, result.artifact)

@@ -50,7 +50,7 @@ def build_executor(
     )
 
 
-def run(session: Session, config: RunnableConfig | None) -> Ending:
+def run(session: Session, config: RunnableConfig | None) -> None:
     """Answer one question within the session's limits, and record its steps there."""
     executor = AgentExecutor(
         agent=Planner(session_for=lambda *_: session),
@@ -59,8 +59,6 @@ def run(session: Session, config: RunnableConfig | None) -> Ending:
         max_iterations=None,
     )
     executor.invoke({"input": session.question}, config)
-    assert session.ending
-    return session.ending
 
 
 def _history_from(memory: Any, variables: list[str]) -> Callable[[], list[Turn]]:
@@ -183,6 +181,7 @@ def session_after(
             session.add_observation(step, observation)
         else:  # The executor made this action itself, from a reply that was sent back.
             trial = copy(session)
+            trial.last_reply = copy(session.last_reply)
             # Nobody is asked again. A call that gets as far as `approve` was refused there.
             refuse = (lambda call: False) if setup.approve else None
             trial.setup = replace(setup, capabilities=Capabilities(), approve=refuse)
@@ -194,12 +193,8 @@ def session_after(
 
 
 def _action(session: Session, step: Step, call: ToolCall) -> AgentAction:
-    def run() -> Observation:
-        session.record_observation(step, observation := session.run_tool(step, call))
-        return observation
-
+    """Hand a checked call to the executor, which gives it to `run_text_tool`."""
     action = AgentAction(str(step.tool), str(step.input), step.completion)
     # It is set afterwards, because pydantic would turn it into a plain string.
-    action.tool_input = checked = CheckedInput(step.input)
-    checked.run = run
+    action.tool_input = CheckedInput(session, step, call)
     return action

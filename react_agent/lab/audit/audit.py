@@ -16,9 +16,9 @@ from react_agent.lab import folder as files
 from react_agent.lab import spec_file
 from react_agent.lab.audit.writer import QuestionWriter
 from react_agent.lab.baseline import changed_tools, first_run, load_baseline
+from react_agent.lab.labels import label_of
 from react_agent.lab.question_files import rows_in
 from react_agent.lab.running import check_folder, run_spec
-from react_agent.lab.scoring.labels import label_of
 from react_agent.lab.spec import Spec, check_expected_tools, for_an_audit, load_spec
 from react_agent.lab.variants import Variant
 from react_agent.models.loading import TOKENS_READ_A_SECOND, model_name

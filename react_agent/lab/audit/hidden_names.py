@@ -11,11 +11,11 @@ from pathlib import Path
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.batch.questions import Question
 from react_agent.files.output import ANY_FILE, Output
+from react_agent.lab.labels import label_of, tools_of
 from react_agent.lab.report.page import write_report
 from react_agent.lab.running import run_spec
 from react_agent.lab.scoring.figures import GateResult
 from react_agent.lab.scoring.gates import Gate
-from react_agent.lab.scoring.labels import label_of, tools_of
 from react_agent.lab.scoring.results import score_folder
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant

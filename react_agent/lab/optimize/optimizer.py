@@ -12,14 +12,15 @@ from react_agent.batch.questions import Question
 from react_agent.core.run import Run
 from react_agent.lab import folder as files
 from react_agent.lab import spec_file
+from react_agent.lab.kept_prompts import with_kept_prompts
+from react_agent.lab.labels import label_of, row_id
 from react_agent.lab.manifest import Rewrites
 from react_agent.lab.optimize.output import SEARCH, write_changes
 from react_agent.lab.optimize.rewriter import Budget, Rewriter, Trace, feedback_on, weak_keys
 from react_agent.lab.question_files import write_questions
 from react_agent.lab.report.page import write_report
-from react_agent.lab.running import check_folder, open_plan, run_frozen, run_spec
+from react_agent.lab.running import check_folder, plan_of, run_frozen, run_spec
 from react_agent.lab.scoring.gates import Gate
-from react_agent.lab.scoring.labels import label_of, row_id
 from react_agent.lab.scoring.results import Results, approves, score_folder
 from react_agent.lab.scoring.score import score
 from react_agent.lab.scoring.summary import summarise
@@ -27,7 +28,6 @@ from react_agent.lab.scoring.verdict import BEST, is_a_gain
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant, descriptions_in
 from react_agent.models.protocol import estimate_tokens
-from react_agent.older_releases.folders import with_saved_defaults
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.support.errors import Outage, UsageError, warn
 from react_agent.support.progress import Progress
@@ -56,7 +56,7 @@ def optimize(
     if (folder / files.MANIFEST).exists() and not (folder / SEARCH).exists():
         raise UsageError(f"{folder} holds another experiment. Choose another --out.")
     starts = [replace(variant, wording="start") for variant in spec.baselines]
-    spec = with_saved_defaults(replace(spec, variants=starts, doubtful=[]), folder)
+    spec = with_kept_prompts(replace(spec, variants=starts, doubtful=[]), folder)
     first, (train, test) = spec.variants[0].agent, _split(spec)
     most = 1 if first.setup.first_call else first.options.max_steps + 1
     a_run = min(most, _USUAL_CALLS) * len(starts)
@@ -147,7 +147,7 @@ def _with_wordings(spec: Spec, wordings: Wordings) -> Spec:
 def _run(spec: Spec, folder: Path, budget: Budget) -> Iterator[tuple[Variant, Run]]:
     """Yield a run for each job, and make those that the folder lacks while the budget lasts."""
     with open_journal(folder / files.RUNS, shares_texts=True) as journal:
-        for variant, jobs in open_plan(spec, journal):
+        for variant, jobs in plan_of(spec):
             while jobs:
                 count = budget.admit([job.key for job in jobs])
                 admitted, jobs = jobs[:count], jobs[count:]

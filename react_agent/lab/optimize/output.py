@@ -1,6 +1,5 @@
 """Writing what the optimiser changed, and nothing else, in the forms that people apply it."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.files.output import ANY_FILE, Output
+from react_agent.files.paths import relative_path
 from react_agent.lab import folder as files
 from react_agent.prompting.checking import FORMAT
 from react_agent.prompting.loading import built_in_ref, to_toml
@@ -46,7 +46,7 @@ def write_changes(
 def _prompt_set(folder: Path, start: LoadedAgent, changed: Mapping[str, str]) -> str:
     """Return a set that extends the start's, with only the descriptions that differ from it."""
     prompts = start.setup.prompts
-    own_file = os.path.relpath(Path(prompts.ref).resolve(), folder.resolve())
+    own_file = relative_path(prompts.ref, folder)
     parent = built_in_ref(prompts.ref) or own_file
     bare = replace(prompts, content={"format": FORMAT, "extends": parent})
     descriptions = {**(start.options.descriptions or {}), **changed}

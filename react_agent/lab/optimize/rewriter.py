@@ -12,7 +12,7 @@ from react_agent.files.reading import read_json
 from react_agent.files.writing import write_json
 from react_agent.lab.audit.quality import is_usable
 from react_agent.lab.audit.writer import text_model, without_list_marks
-from react_agent.lab.scoring.labels import label_of
+from react_agent.lab.labels import label_of
 from react_agent.lab.scoring.score import Score
 from react_agent.models.messages import without_thinking
 from react_agent.support.errors import UsageError

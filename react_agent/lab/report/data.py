@@ -12,11 +12,11 @@ from msgspec import to_builtins
 from react_agent.core.outcome import doubts, write_lines
 from react_agent.core.recording import as_change
 from react_agent.core.run import Reason, Run, Status, Step
+from react_agent.lab.labels import tools_of
 from react_agent.lab.manifest import Manifest, StoredVariant
 from react_agent.lab.scoring.comparing import NOTABLE_CHANGE
 from react_agent.lab.scoring.figures import Summary
 from react_agent.lab.scoring.gates import Gate
-from react_agent.lab.scoring.labels import tools_of
 from react_agent.lab.scoring.results import Results, ScoredRun
 from react_agent.support.text import to_json
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field, json, to_builtins
 
-from react_agent.lab.scoring.labels import ListedQuestion
+from react_agent.lab.labels import ListedQuestion
 
 FORMAT = 1
 NOTABLE_SHARE = 0.05  # A tool that is taken by mistake less often than this is not shown.

@@ -14,9 +14,9 @@ from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import Run
 from react_agent.files.reading import read_json
 from react_agent.lab import folder as files
+from react_agent.lab import labels
+from react_agent.lab.labels import ListedQuestion, is_doubtful, label_of, listed, row_id
 from react_agent.lab.manifest import Manifest, StoredVariant, VariantKey
-from react_agent.lab.scoring import labels
-from react_agent.lab.scoring.labels import ListedQuestion, is_doubtful, label_of, listed, row_id
 from react_agent.lab.scoring.score import Score, score
 from react_agent.lab.spec import Scorer, load_scorer
 from react_agent.support.errors import UsageError, warn

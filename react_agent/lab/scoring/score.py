@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from react_agent.core.calls import Fault
 from react_agent.core.run import NO_TOOL, Run, Status, Step
 from react_agent.engines.react.parser import parse
-from react_agent.lab.scoring.labels import NOT_FOUND, Label
+from react_agent.lab.labels import NOT_FOUND, Label
 from react_agent.lab.scoring.matching import holds, is_same
 from react_agent.models.messages import Reply
 from react_agent.schemas.validation import with_defaults

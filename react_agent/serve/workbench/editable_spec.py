@@ -9,10 +9,9 @@ from filelock import FileLock
 from react_agent.batch.questions import Question, read_questions
 from react_agent.core.run import NO_TOOL
 from react_agent.lab import folder as files
-from react_agent.lab import spec_file
+from react_agent.lab import labels, spec_file
+from react_agent.lab.labels import is_doubtful, label_of, row_id, tools_of
 from react_agent.lab.question_files import DELETED, change_row, rows_in, write_questions
-from react_agent.lab.scoring import labels
-from react_agent.lab.scoring.labels import is_doubtful, label_of, row_id, tools_of
 from react_agent.lab.spec import Spec, build_spec
 from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, check_known

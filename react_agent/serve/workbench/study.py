@@ -13,19 +13,19 @@ from react_agent.batch.journal import find_run, lock_journal, open_journal
 from react_agent.core.run import NO_TOOL, Run
 from react_agent.lab import folder as files
 from react_agent.lab.baseline import changed_tools, first_run, with_todays_labels
+from react_agent.lab.kept_prompts import with_kept_prompts
+from react_agent.lab.labels import label_of, listed, row_id
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.report.data import page_data, trace_of
 from react_agent.lab.report.page import overview, templates, write_report
-from react_agent.lab.running import Plan, open_plan, run_spec
+from react_agent.lab.running import Plan, plan_of, run_spec
 from react_agent.lab.scoring.gates import Gate, read_gate
-from react_agent.lab.scoring.labels import label_of, listed, row_id
 from react_agent.lab.scoring.results import Results, score_folder
 from react_agent.lab.scoring.summary import summarise
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant
 from react_agent.models.loading import TOKENS_READ_A_SECOND
 from react_agent.models.protocol import estimate_tokens
-from react_agent.older_releases.folders import with_saved_defaults
 from react_agent.prompting.prompt_set import tool_of
 from react_agent.serve.workbench.editable_spec import EditableSpec
 from react_agent.serve.workbench.moves import moves, sentence_worth
@@ -233,13 +233,13 @@ class Study:
             raise UsageError(f"{run.outage_cause} Fix that, and choose Score the rest.")
 
     def _load(self, spec: Spec) -> None:
-        spec = with_saved_defaults(spec, self.folder)
+        spec = with_kept_prompts(spec, self.folder)
         results = Results(files.manifest_of(spec, self.folder), spec.scorer, doubtful=spec.doubtful)
         results.manifest.date = files.read_manifest(self.folder).date
         results.rows = {row_id(*row): listed(*row) for row in spec.questions}
         results.metas = {row_id(*row): row.meta for row in spec.questions}
         with open_journal(self.folder / files.RUNS, is_ours=True, shares_texts=True) as journal:
-            for variant, jobs in open_plan(spec, journal):
+            for variant, jobs in plan_of(spec):
                 for job in (job for job in jobs if job.key in journal.entries):
                     run = replace(journal.read(job.key), meta=job.meta)
                     results.add(variant.key, run, job.meta)
@@ -253,7 +253,7 @@ class Study:
     def _find_changed_tools(self) -> list[str]:
         if not (run := first_run(self.folder)):
             return []
-        agent = with_saved_defaults(self.spec, self.folder).variants[0].agent
+        agent = with_kept_prompts(self.spec, self.folder).variants[0].agent
         new = agent.setup.names.keys() - {tool["key"] for tool in run.settings["tools"]}
         return [*changed_tools(run, agent), *sorted(new)]
 

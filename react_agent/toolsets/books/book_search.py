@@ -7,7 +7,7 @@ from react_agent.books.book import Book
 from react_agent.books.finder import with_full_records
 from react_agent.books.people import is_credited
 from react_agent.books.resolver import Fit, resolve
-from react_agent.search.backends import MAX_HITS, Hit
+from react_agent.search.hits import MAX_HITS, Hit
 from react_agent.search.ranking import ranked
 from react_agent.support.errors import Unavailable
 from react_agent.support.text import mentions

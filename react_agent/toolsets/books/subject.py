@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from react_agent.books import isbn as isbns
 from react_agent.books.book import Book
 from react_agent.core.run import Run, Turn
+from react_agent.engines.grounding.answer_checks import RecordsQuestion
 from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.transcript import Transcript
 from react_agent.support.text import clip, narrow, one_line
@@ -16,17 +16,10 @@ _LABEL = re.compile(r"(?i)isbn(?:-1[03]\b)?s?|(?:final )?answer|\band\b")
 _WORD = re.compile(r"\w[\w-]*")
 
 
-class RecordsQuestion(NamedTuple):
-    """The closing request's message, and the ISBNs that its reply may give."""
-
-    message: str
-    isbns: list[str]
-
-
 def which_records_question(transcript: Transcript) -> RecordsQuestion | None:
     """Return what to ask the model, or None if there is nothing for it to decide."""
     setup = transcript.setup
-    if not (setup.asks_which_records and setup.gives_books):
+    if not setup.asks_which_records:
         return None
     read = records_read(transcript.evidence.books, transcript.history)
     if not read or _gives_just_these(transcript.question, read):

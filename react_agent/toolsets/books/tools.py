@@ -6,7 +6,7 @@ from react_agent.books import isbn as isbns
 from react_agent.books.query import keywords
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
-from react_agent.search.backends import MAX_HITS, Hit
+from react_agent.search.hits import MAX_HITS, Hit
 from react_agent.support.errors import Unavailable
 from react_agent.support.text import one_line, to_json
 from react_agent.toolsets.books import records
@@ -26,7 +26,7 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
     def run(arguments: Arguments) -> Result:
         query = one_line(arguments.get("query", ""))[:MAX_QUERY]
         if not query:
-            return Result.wrong_arguments("query: it must hold the words to search for.")
+            return Result.wrong_arguments(cause="query_needed")
         try:
             if environment.short_records:
                 from react_agent.toolsets.books.book_search import search_records
@@ -120,7 +120,7 @@ def find_tool(environment: ToolEnvironment) -> ReadyTool:
         texts = (one_line(str(arguments.get(name) or "")) for name in ("title", "author"))
         title, author = (text[:MAX_QUERY] for text in texts)
         if not (title or author):
-            return Result.wrong_arguments("Give a title, an author or both.")
+            return Result.wrong_arguments(cause="title_needed")
         results = find_in(
             environment.book_sources, title, author or None, DEFAULT_LIMIT, environment.fields
         )

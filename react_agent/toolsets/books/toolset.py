@@ -5,14 +5,30 @@ import re
 
 from react_agent.books import isbn as isbns
 from react_agent.core.run import Grounding, Run, Turn
-from react_agent.engines.checks.answer import check_values
-from react_agent.engines.checks.given import Sources
+from react_agent.engines.grounding.answer import check_values
+from react_agent.engines.grounding.answer_checks import AnswerChecks, RecordsQuestion
+from react_agent.engines.grounding.given import TrustedTexts
+from react_agent.engines.transcript import Transcript
+from react_agent.toolsets.books.subject import add_subject, which_records_question
 from react_agent.toolsets.books.tools import book_tool, find_tool, search_tool
 
 BOOK_TOOLS = {"search": search_tool, "book": book_tool, "find": find_tool}
 
 
-def check_grounding(run: Run, sources: Sources) -> Grounding:
+class BookChecks(AnswerChecks):
+    """The checks for tools that give books."""
+
+    def records_question(self, transcript: Transcript) -> RecordsQuestion | None:
+        return which_records_question(transcript)
+
+    def with_subject(self, run: Run) -> Run:
+        return add_subject(run)
+
+    def check_grounding(self, run: Run, sources: TrustedTexts) -> Grounding:
+        return check_grounding(run, sources)
+
+
+def check_grounding(run: Run, sources: TrustedTexts) -> Grounding:
     """Check by the records if a book tool was called. That it was on offer changes nothing."""
     tools = run.settings.get("tools", ())
     book_tools = _book_tools_of(run) | {tool["key"] for tool in tools if tool.get("gives_books")}

@@ -42,7 +42,9 @@ def server_entries(document: Document) -> dict[str, Any] | None:
     if isinstance(content.get("mcp"), dict):  # This is VS Code's settings.json.
         tables.append(content["mcp"].get("servers"))
     if isinstance(content.get("projects"), dict):  # This is Claude Code's ~/.claude.json.
-        tables.append(content["projects"].get(str(Path.cwd()), {}).get("mcpServers", {}))
+        # On Windows it spells a project's folder with either kind of slash.
+        projects = {key.replace("\\", "/"): each for key, each in content["projects"].items()}
+        tables.append(projects.get(Path.cwd().as_posix(), {}).get("mcpServers", {}))
     if not (tables := [table for table in tables if table is not None]):
         return None
     where = f"{document.path}: mcpServers."

@@ -19,6 +19,7 @@ from react_agent.core.tool import Arguments, Result
 from react_agent.support.errors import NotSent, Outage, Unavailable, UsageError, root_cause, warn
 from react_agent.support.event_loops import submit
 from react_agent.support.text import clip, json_or_text, one_line, to_json
+from react_agent.support.threads import result_of
 from react_agent.toolsets.mcp.config import ServerConfig
 from react_agent.toolsets.mcp.transport import Transport
 
@@ -75,7 +76,7 @@ class Server:
             raise NotSent(str(error)) from None
         try:
             reply = asyncio.wait_for(client.call_tool(tool, arguments), timeout())
-            return to_result(submit(reply, "mcp").result())
+            return to_result(result_of(submit(reply, "mcp")))
         except TimeoutError as error:  # A slow server is kept, with its state.
             raise self._outage(error) from None
         except Exception as error:  # The SDK lets its transports' errors through.
@@ -217,7 +218,9 @@ def to_result(reply: types.CallToolResult) -> Result:
     if data is not None and not _is_in(texts, data):
         texts.append(to_json(data))
     text = "\n".join(texts)
-    return Result(text, "failed", "tool_failed") if reply.is_error else Result(text or "OK")
+    if reply.is_error:
+        return Result(text, "failed", "tool_failed")
+    return Result(text) if text else Result(message="empty_result")
 
 
 def _is_for_the_model(block: Any) -> bool:

@@ -11,7 +11,7 @@ from react_agent.files.documents import Document
 from react_agent.schemas import references
 from react_agent.support.errors import UsageError, require_extra
 from react_agent.support.text import digest, map_strings
-from react_agent.support.threads import start
+from react_agent.support.threads import result_of, start
 from react_agent.toolsets.environment import ToolEnvironment
 from react_agent.toolsets.mcp.config import ServerConfig, read_server, server_entries
 
@@ -28,7 +28,7 @@ def mcp_tools(document: Document, environment: ToolEnvironment) -> list[ReadyToo
             configs[name] = read_server(name, entry, document.path, environment.env_vars)
     for loading in [start(_tools_of, *server, environment) for server in configs.items()]:
         with environment.skipping_failure(""):
-            tools += loading.result()
+            tools += result_of(loading)
     return tools
 
 

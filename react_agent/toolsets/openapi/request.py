@@ -143,7 +143,7 @@ class Operation:
         slots = {each.name: segment(each, value, escape) for each, value in values["path"]}
         for name in re.findall(r"{(.+?)}", self.url):
             if not slots.get(name, "").strip("."):
-                return Result.wrong_arguments(f"{name}: it must not be empty, or only dots.")
+                return Result.wrong_arguments(name, cause="path_argument_needed")
         options = self.body.request_options(arguments) if self.body else {}
         headers = {each.name: segment(each, value, spelt) for each, value in values["header"]}
         headers |= options.pop("headers", {})
@@ -162,7 +162,7 @@ class Operation:
             ) as reply:
                 return self._result(reply.status_code, _read_text(reply))
         except requests.exceptions.InvalidHeader:
-            return Result.wrong_arguments("A header's value must be one line.")
+            return Result.wrong_arguments(cause="header_not_one_line")
         except requests.RequestException as error:  # Its text holds the URL, which may hold a key.
             failure = NotSent if _never_connected(error) else Unavailable
             raise failure(f"Its server did not answer ({type(error).__name__}).") from None

@@ -12,8 +12,8 @@ from react_agent.books import isbn as isbns
 from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.core.run import Grounding, Run
-from react_agent.engines.checks.answer import Support, repeats_a_result
-from react_agent.engines.checks.given import Given, Sources, result_text
+from react_agent.engines.grounding.answer import DerivableValues, repeats_a_result
+from react_agent.engines.grounding.given import StatedValues, TrustedTexts, result_text
 from react_agent.support.text import mentions
 from react_agent.toolsets.books.grounding import cues, figures, names
 from react_agent.toolsets.books.grounding.claims import (
@@ -31,7 +31,7 @@ _IN_TURN = re.compile("respectively|それぞれ")
 _OF_ALL = re.compile(r"(?i)\b(?:both|all)\b|どちらも|両方|いずれも|ともに|共に")
 
 
-def check_against_records(run: Run, others: Sources, is_all_books: bool) -> Grounding:
+def check_against_records(run: Run, others: TrustedTexts, is_all_books: bool) -> Grounding:
     """Check an answer by the records, and by `others`, which are the sources apart from them.
 
     Once a user's own tool has a part in it, a name may be about anything.
@@ -59,7 +59,7 @@ def _has_no_record_of_its_book(run: Run) -> bool:
     return chosen_by_model(run, run.books) == []
 
 
-def _records_spoken_of(run: Run, others: Sources) -> list[Book]:
+def _records_spoken_of(run: Run, others: TrustedTexts) -> list[Book]:
     """Return the records that the question is about, and any other that the answer names."""
     read = records_read([*run.books, *run.wrong_hits], run.history)
     chosen = _chosen(run)
@@ -79,14 +79,14 @@ class _AnswerCheck:
         answer: str,
         questions: list[str],
         books: list[Book],
-        others: Sources,
+        others: TrustedTexts,
         chosen: list[Book],
     ) -> None:
         text, self._books = AnswerText(cues.with_a_row_for_each_book(answer)), books
         # A figure from a question may be the very mistake that it asks about.
-        self._support = Support(Sources([others.said[0], ""], others.steps))
+        self._support = DerivableValues(TrustedTexts([others.said[0], ""], others.steps))
         self._results = "\n".join([others.said[0], *map(result_text, others.steps)])
-        self._question = Given(*(AnswerText(question).plain for question in questions))
+        self._question = StatedValues(*(AnswerText(question).plain for question in questions))
         self._blurbs = "\n".join(f"{b.title} {b.description or ''} {b.subjects}" for b in books)
         self.claims = _claims_in(text, books)
         known_names = [claim for claim in self.claims if claim.holders and not claim.value]

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from react_agent.books.book import Book
 from react_agent.books.resolver import edition_of, stated_volume
-from react_agent.engines.checks.answer import totals_of
-from react_agent.engines.checks.given import Given
+from react_agent.engines.grounding.answer import totals_of
+from react_agent.engines.grounding.given import StatedValues
 from react_agent.language.numbers import number_value
 from react_agent.language.values import Value, read_values
 from react_agent.toolsets.books.grounding.claims import AnswerText, Claim
@@ -51,7 +51,9 @@ def find(text: AnswerText, books: Sequence[Book]) -> Iterator[Claim]:
         held = tuple(holders(kind, value.number, f"{before[-9:]}#{unit}#{after[len(unit) :][:20]}"))
         if value.dates and not kind:
             date = value._replace(number=None)
-            dated = tuple((book, "date") for book in books if Given(book.published or "").has(date))
+            dated = tuple(
+                (book, "date") for book in books if StatedValues(book.published or "").has(date)
+            )
             is_a_year = after[:1] == "年" or re.search(r"\b(in|since) $", before)
             if dated or is_a_year or value.number is None:
                 kind, held = "date", dated

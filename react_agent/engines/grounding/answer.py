@@ -13,7 +13,14 @@ from itertools import chain, combinations, islice, pairwise, product
 from operator import mul
 
 from react_agent.core.run import Grounding, Run, Step
-from react_agent.engines.checks.given import Given, Sources, gives, is_roughly, result_text, unit_of
+from react_agent.engines.grounding.given import (
+    StatedValues,
+    TrustedTexts,
+    gives,
+    is_roughly,
+    result_text,
+    unit_of,
+)
 from react_agent.language.numbers import conversions, is_measure
 from react_agent.language.values import Value, as_one, read_values, signed_numbers
 from react_agent.support.text import content_words, fold, json_or_text, mentions
@@ -25,10 +32,10 @@ _TITLE = re.compile("『([^』\n]{1,300})』")
 _NO_CLAIM = re.compile(r"^\W*\d{1,2}(?:[.)] (?=\S)| ?\|)|https?://\S+|[①-⑳]", re.MULTILINE)
 
 
-def check_values(run: Run, sources: Sources) -> Grounding:
+def check_values(run: Run, sources: TrustedTexts) -> Grounding:
     answer = _NO_CLAIM.sub(" ", run.answer or "")
     claims = [value for value in read_values(answer) if not value.is_spelt_out]
-    support = Support(sources)
+    support = DerivableValues(sources)
     joined = (pair for pair in pairwise(claims) if any(map(support.has, as_one(*pair))))
     in_pairs = {claim for pair in joined for claim in pair}
     doubts: Iterator[str] = (
@@ -41,7 +48,7 @@ def check_values(run: Run, sources: Sources) -> Grounding:
     return Grounding(has_result and not unsupported, list(dict.fromkeys(unsupported)))
 
 
-def _unknown_titles(answer: str, sources: Sources) -> Iterator[str]:
+def _unknown_titles(answer: str, sources: TrustedTexts) -> Iterator[str]:
     """Yield what stands in 『』, which Japanese keeps for titles, and is in no source."""
     given = "\n".join([*sources.said, *map(result_text, sources.steps)])
     for title in _TITLE.findall(answer):
@@ -49,7 +56,7 @@ def _unknown_titles(answer: str, sources: Sources) -> Iterator[str]:
             yield title
 
 
-def _with_the_wrong_sign(answer: str, sources: Sources) -> Iterator[str]:
+def _with_the_wrong_sign(answer: str, sources: TrustedTexts) -> Iterator[str]:
     """Yield each figure that the results give only with the other sign."""
     given = {
         (value.number, is_negative)
@@ -61,22 +68,27 @@ def _with_the_wrong_sign(answer: str, sources: Sources) -> Iterator[str]:
             yield f"-{value.text}" if is_negative else value.text
 
 
-def repeats_a_result(answer: str, sources: Sources) -> bool:
+def repeats_a_result(answer: str, sources: TrustedTexts) -> bool:
     """Tell whether the answer has a word or a value from a result, and not from the question."""
-    results, question = Given(*map(result_text, sources.steps)), Given(sources.said[-1])
+    results, question = (
+        StatedValues(*map(result_text, sources.steps)),
+        StatedValues(sources.said[-1]),
+    )
     words = set(content_words(answer)) - set(content_words(question.text))
     values = (value for value in read_values(answer) if not question.has(value))
     return bool(words & set(content_words(results.text))) or any(map(results.has, values))
 
 
-class Support:
+class DerivableValues:
     """What an answer may state: the given values, and what simple arithmetic makes of them."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: TrustedTexts) -> None:
         results = list(map(result_text, sources.steps))
-        self._given = Given(*sources.said, *results, *(step.input or "" for step in sources.steps))
+        self._given = StatedValues(
+            *sources.said, *results, *(step.input or "" for step in sources.steps)
+        )
         self._longest_list = max([1, len(results), *map(_length_of, sources.steps)])
-        self._derived = [*_totals(Given(*results).by_text), *_spans(self._given.values)]
+        self._derived = [*_totals(StatedValues(*results).by_text), *_spans(self._given.values)]
         self._shown = list(read_values(sources.said[-1]))  # The answer's own figures join these.
 
     def has(self, claim: Value) -> bool:

@@ -1,4 +1,4 @@
-"""What is asked of the model after its answer: which book it was about, and a typed result."""
+"""What is asked of the model after its answer: which record it was about, and a typed result."""
 
 from typing import Any
 
@@ -8,7 +8,6 @@ from react_agent.engines.closing.prompt import closing_request, typed_result_mes
 from react_agent.engines.ending import Ending
 from react_agent.engines.session import Session
 from react_agent.engines.transcript import Transcript
-from react_agent.toolsets.books.subject import which_records_question
 
 
 def close(session: Session, ending: Ending, config: Any) -> Ending:
@@ -19,10 +18,10 @@ def close(session: Session, ending: Ending, config: Any) -> Ending:
     # The caller's own request goes first, in case time runs out.
     if session.setup.output_type:
         ending = with_output(session, ending, session.setup.output_type, callbacks)
-    if question := which_records_question(session):
+    if question := session.setup.answer_checks.records_question(session):
         turns = [question.message]
         ask_closing(
-            session, "records", ending.answer or "", turns, callbacks, choices=question.isbns
+            session, "records", ending.answer or "", turns, callbacks, choices=question.choices
         )
     return ending
 
@@ -32,6 +31,6 @@ def closing_prompts(transcript: Transcript, answer: str) -> list[str]:
     messages = []
     if wanted := transcript.setup.output_type:
         messages.append(typed_result_message(transcript.setup.prompts, wanted))
-    if question := which_records_question(transcript):
+    if question := transcript.setup.answer_checks.records_question(transcript):
         messages.append(question.message)
     return [closing_request(transcript, answer, [message]).prompt for message in messages]

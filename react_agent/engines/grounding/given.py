@@ -14,7 +14,7 @@ from react_agent.support.text import json_or_text, leaves, mentions
 _ROUGHLY = Decimal("0.02")
 
 
-class Given:
+class StatedValues:
     """Texts that can be the source of a value: what the user said, and what tools returned."""
 
     def __init__(self, *texts: str) -> None:
@@ -30,7 +30,7 @@ class Given:
         return is_mentioned or any(gives(value, wanted) for value in self.values)
 
 
-class Sources(NamedTuple):
+class TrustedTexts(NamedTuple):
     """What a conversation has established so far."""
 
     said: list[str]  # These are the instructions and the turns, with the question last.
@@ -39,7 +39,7 @@ class Sources(NamedTuple):
     @classmethod
     def of(
         cls, question: str, history: Sequence[Turn], steps: Sequence[Step], instructions: str = ""
-    ) -> "Sources":
+    ) -> "TrustedTexts":
         said = [instructions]
         for turn in history:
             # An answer is no better than its results, and our own question may hold an example.

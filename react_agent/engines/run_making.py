@@ -1,0 +1,60 @@
+"""Making the Run of a transcript, and checking its answer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from react_agent.core.outcome import undone_writes
+from react_agent.core.run import ClosingRequest, PromptSetId, Run, Status, Step
+from react_agent.core.usage import Usage
+from react_agent.engines.ending import Ending
+from react_agent.engines.grounding.answer import MAX_ANSWER
+from react_agent.engines.transcript import Transcript
+
+
+def unchecked_run(
+    transcript: Transcript, ending: Ending, usage: Usage, closing: Sequence[ClosingRequest]
+) -> Run:
+    setup = transcript.setup
+    steps = list(transcript.steps)
+    last_outcomes = {step.tool_key: step.outcome for step in steps if step.outcome}
+    return Run(
+        id=transcript.run_id,
+        started_at=transcript.started_at,
+        question=transcript.question,
+        status=ending.status,
+        answer=ending.answer,
+        error=ending.error,
+        missing=ending.missing,
+        chances=ending.chances,
+        output=ending.output,
+        pending=ending.pending,
+        closing=list(closing),
+        grounded=False,
+        outage=ending.model_failed or "unavailable" in last_outcomes.values(),
+        books=list(transcript.evidence.books),
+        steps=steps,
+        earlier_writes=[replace(step, prompt="") for step in transcript.recorded_writes],
+        history=transcript.history,
+        model="",
+        prompt_set=PromptSetId(setup.prompts.ref, setup.prompts.sha256),
+        settings={"tools": [tool.to_record() for tool in setup.tools.values()]},
+        usage=replace(usage, tool_calls=sum(map(_called_its_tool, steps))),
+    )
+
+
+def checked_run(run: Run, transcript: Transcript) -> Run:
+    """Return the run with what the check of its answer finds."""
+    if not run.answer or run.status == Status.NEEDS_INPUT or len(run.answer) > MAX_ANSWER:
+        return run
+    found = transcript.setup.answer_checks.check_grounding(run, transcript.sources)
+    return replace(
+        run,
+        grounded=found.grounded and not undone_writes(run),
+        unsupported=found.unsupported,
+        omitted=found.omitted,
+    )
+
+
+def _called_its_tool(step: Step) -> bool:
+    is_recorded = step.kept or step.write_result == "reused"
+    return bool(step.outcome or step.may_write) and not is_recorded
