@@ -45,6 +45,13 @@ def pytest_addoption(parser):
     parser.addoption("--real-model", action="store_true", help="download and run SmolLM2-135M")
 
 
+@pytest.hookimpl(tryfirst=True)  # The marks must be there before `-m` selects by them.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "spawn"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real_model") and not item.config.getoption("--real-model"):
         pytest.skip("needs --real-model")

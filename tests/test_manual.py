@@ -55,6 +55,7 @@ def reader_of_the_sample(request):
     return engine.call(search, "千葉ルー")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
 def test_examples_run(page, world, write):
     world.model = reader_of_the_sample

@@ -146,6 +146,7 @@ def test_work_with_outside_tools_runs_nothing_again(cli, world, monkeypatch, nam
     assert len(world.seen["model"]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", ["08b223e", "9e514f8", "3adb401", "9a8d6e7"], indirect=True)
 def test_released_prompt_sets_render_what_they_did():
     for name, expected in json.loads(Path("prompts.json").read_bytes()).items():

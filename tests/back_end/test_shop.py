@@ -41,6 +41,7 @@ def shop(engine, write):
     return started
 
 
+@pytest.mark.slow
 def test_a_sitting_of_two_members(world, engine, shop):
     def script(*calls):
         world.seen.clear()

@@ -16,6 +16,8 @@ from tests.batch.test_nights import read, save
 from tests.fakes.facts import made_up_book
 from tests.fakes.turns import React, prompt_of
 
+pytestmark = pytest.mark.slow
+
 BOOKS = [
     made_up_book(n, title=f"物語{chr(0x4E00 + 7 * n)}の巻", publisher=f"社{n}") for n in range(40)
 ]

@@ -84,6 +84,7 @@ SETBACK = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @both_engines
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(

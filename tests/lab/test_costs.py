@@ -109,6 +109,7 @@ def advice_by_chance(chance, count):
     return with_steps(scores, steps)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [15, 60])
 def test_variants_that_differ_by_chance_seldom_get_advice(count):
     chance = random.Random(count)

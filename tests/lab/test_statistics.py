@@ -6,6 +6,8 @@ from scipy import stats
 
 from react_agent.lab.scoring.statistics import ALPHA, accuracy_interval, holm, paired_test
 
+pytestmark = pytest.mark.slow
+
 
 def test_one_repeat_gives_mcnemar_s_exact_value():
     baseline, variant = [1] * 2 + [0] * 9 + [1] * 20, [0] * 2 + [1] * 9 + [1] * 20

@@ -162,6 +162,7 @@ print(Agent().ask(sys.argv[1]).status)
 """
 
 
+@pytest.mark.slow
 def test_a_model_loads_while_another_thread_is_importing(world):
     command = [sys.executable, "-c", _WHILE_HTTPX_IS_IMPORTED, QUESTION]
     done = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -69,6 +69,7 @@ def test_the_prompt_says_nothing_of_books(model, engine):
     assert "book" not in Agent(model, tools="math", engine=engine).first_prompt("?").lower()
 
 
+@pytest.mark.slow
 def test_janome_is_not_loaded(world):
     world.script(React.call("math", "1 + 1"), React.answer("東京では2です"))
     code = "import sys, react_agent; react_agent.Agent(tools='math').ask('?')"

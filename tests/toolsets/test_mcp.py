@@ -20,6 +20,8 @@ from tests.fakes.facts import NEKO, PESTE
 from tests.fakes.server import Raw
 from tests.fakes.turns import Graph, React, prompt_of, wait_until
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "tok-1234567890"
 ASKED = "How many k9 at depot 3? Then leak, raise, hang or die."
 STOCK = '{"sku": "k9", "depot": "3"}'
