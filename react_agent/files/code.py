@@ -19,9 +19,9 @@ _OUR_PACKAGE = Path(__file__).resolve().parents[1]
 
 class Code(NamedTuple):
     module: ModuleType
-    named: dict[str, Any]  # This is empty if the reference has no NAME.
-    sha256: str  # This covers the file alone.
-    revision: str  # This also covers the user's modules that the file imports.
+    named: dict[str, Any]  # Empty if the reference has no NAME.
+    sha256: str  # Of the file alone.
+    revision: str  # Of the file and the user's modules that it imports.
 
 
 # A file runs once for each revision, so that two tools of one file share its state.
@@ -29,30 +29,37 @@ _loaded: dict[Path, tuple[str, ModuleType]] = {}
 
 
 def load_code(reference: str) -> Code:
-    has_name = not reference.lower().endswith(".py")
-    file, name = reference.rpartition(":")[::2] if has_name else (reference, "")
+    """Load FILE.py, or FILE.py:NAME."""
+    file = reference
+    name = ""
+    if not reference.lower().endswith(".py"):
+        file, _, name = reference.rpartition(":")
     path = Path(file).expanduser()
-    source, revision = read_bytes(path), file_revision(path)
+    source = read_bytes(path)
+    revision = file_revision(path)
     try:
         module = _module(path.resolve(), source, revision)
     except (Exception, SystemExit) as error:
         cause = f"{type(error).__name__}: {one_line(str(error))}"
         raise UsageError(f"{path} failed to load: {cause}") from None
     if name and not hasattr(module, name):
-        raise unknown(f"name in {path}:", name, (key for key in vars(module) if key[0] != "_"))
+        public = [key for key in vars(module) if not key.startswith("_")]
+        raise unknown(f"name in {path}:", name, public)
     named = {name: getattr(module, name)} if name else {}
     return Code(module, named, digest(source.hex()), revision)
 
 
 def _module(path: Path, source: bytes, revision: str) -> ModuleType:
     if path in _loaded:
-        if _loaded[path][0] == revision:
-            return _loaded[path][1]
+        loaded_revision, module = _loaded[path]
+        if loaded_revision == revision:
+            return module
         _forget_imports(path)
     _allow_neighbours(path)
     spec = spec_from_file_location(f"_own_code_{digest(str(path))[:12]}", path)
     assert spec
-    module = sys.modules[spec.name] = module_from_spec(spec)
+    module = module_from_spec(spec)
+    sys.modules[spec.name] = module
     # Cached bytecode can miss an edit made within the same second, so compile the source.
     exec(compile(source, path, "exec"), vars(module))
     _loaded[path] = revision, module
@@ -79,8 +86,12 @@ def _forget_imports(path: Path) -> None:
     """Make Python import the modules beside this file again, since one of them has changed."""
     files = {str(file) for file in imported_files(path) if file.is_relative_to(path.parent)}
     for name, module in list(sys.modules.items()):
-        if getattr(module, "__dict__", {}).get("__file__") in files:
-            Path(sys.modules.pop(name).__dict__.get("__cached__") or "-").unlink(missing_ok=True)
+        attributes = getattr(module, "__dict__", {})
+        if attributes.get("__file__") not in files:
+            continue
+        del sys.modules[name]
+        if bytecode := attributes.get("__cached__"):
+            Path(bytecode).unlink(missing_ok=True)
 
 
 def source_hash(function: Any) -> str:
@@ -104,14 +115,18 @@ def function_revision(function: Any) -> str:
         path = Path(inspect.getfile(function))
     except TypeError:
         return ""
-    files = imported_files(path) if path.is_file() and _is_users(path) else []
-    return digest([[file.read_bytes().hex() for file in files], list(_helpers(function, set()))])
+    sources = []
+    if path.is_file() and _is_users(path):
+        sources = [file.read_bytes().hex() for file in imported_files(path)]
+    helpers = list(_helpers(function, seen=set()))
+    return digest([sources, helpers])
 
 
 def imported_files(path: Path) -> list[Path]:
     """Return the user's own modules that a Python file imports, directly or through others."""
     path = path.resolve()
-    roots = [path.parent, *(root for entry in sys.path if _is_users(root := Path(entry).resolve()))]
+    searched = [Path(entry).resolve() for entry in sys.path]
+    roots = [path.parent, *filter(_is_users, searched)]
     found = [path]
     for file in found:
         for module in _import_targets(file, roots):
@@ -130,22 +145,29 @@ def _import_targets(file: Path, roots: list[Path]) -> Iterator[Path]:
     for node in nodes:
         if not isinstance(node, ast.Import | ast.ImportFrom):
             continue
-        package, level = getattr(node, "module", None) or "", getattr(node, "level", 0)
+        package = getattr(node, "module", None) or ""
+        level = getattr(node, "level", 0)  # The number of dots in a relative import.
+        starts = file.parents[level - 1 : level] if level else roots
         for alias in node.names:
             parts = f"{package}.{alias.name}".strip(".").split(".")
-            for root in file.parents[level - 1 : level] if level else roots:
-                yield from (root.joinpath(*parts[: end + 1]) for end in range(len(parts)))
+            for place in starts:
+                for part in parts:
+                    place = place / part
+                    yield place
 
 
 def _helpers(function: Any, seen: set[Any]) -> Iterator[str]:
+    """Yield the constants that a function uses, and the hash of each helper that it calls."""
     with suppress(TypeError, ValueError):
         for name, value in sorted(inspect.getclosurevars(function).globals.items()):
             if isinstance(value, str | int | float):
                 yield f"{name} = {value!r}"
             elif inspect.isfunction(value) and value.__module__ == function.__module__:
-                is_new = value not in seen
+                if value in seen:
+                    continue
                 seen.add(value)
-                yield from (source_hash(value), *_helpers(value, seen)) if is_new else ()
+                yield source_hash(value)
+                yield from _helpers(value, seen)
 
 
 def _is_users(path: Path) -> bool:

@@ -21,11 +21,13 @@ def open_database(path: Path, *steps: str, is_private: bool = False) -> sqlite3.
     The Nth of `steps` is the SQL that makes format N from the one before it.
     """
     try:
-        create(path, PRIVATE if is_private else None)
+        widest_mode = PRIVATE if is_private else None
+        create(path, widest_mode)
         database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
         upgrade(database, steps, path)
     except (OSError, sqlite3.Error) as error:
-        raise UnusableDatabase(path, getattr(error, "strerror", None) or str(error)) from None
+        cause = getattr(error, "strerror", None) or str(error)
+        raise UnusableDatabase(path, cause) from None
     return database
 
 
@@ -37,7 +39,8 @@ def upgrade(database: sqlite3.Connection, steps: Sequence[str], path: Path) -> N
 
     if version() < len(steps):
         with database:
-            database.execute("BEGIN IMMEDIATE")  # another process may be upgrading it too
-            for statement in ";".join(steps[version() :]).split(";"):
-                database.execute(statement)
+            database.execute("BEGIN IMMEDIATE")  # Another process may be upgrading it too.
+            for step in steps[version() :]:
+                for statement in step.split(";"):
+                    database.execute(statement)
             database.execute(f"PRAGMA user_version = {len(steps)}")

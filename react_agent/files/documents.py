@@ -36,11 +36,14 @@ def is_file(item: str) -> bool:
 def read_document(name: str | Path) -> Document | None:
     """Read the file, or return None if its name is not that of a JSON or YAML file."""
     path = Path(name).expanduser()
-    if (suffix := path.suffix.lower()) not in _SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix not in _SUFFIXES:
         return None
     text = decode_utf8(read_bytes(path, MAX_DOCUMENT_BYTES), name)
     try:
-        return Document(path, _parse_json(text) if "json" in suffix else _parse_yaml(text, path))
+        if "json" in suffix:
+            return Document(path, _parse_json(text))
+        return Document(path, _parse_yaml(text, path))
     except UsageError:
         raise
     except (ValueError, RecursionError) as error:

@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from hashlib import file_digest, sha256
-from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,7 +25,7 @@ from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError, warn
 from react_agent.support.text import digest
 
-# This tells a file of our kind by its bytes, when no hash of it is at hand: another machine or
+# A mark tells a file of our kind by its bytes, when no hash of it is at hand: another machine or
 # an earlier release wrote it. It is a pattern to search for, or a function.
 Mark = bytes | Callable[[bytes], object]
 ANY_FILE: Mark = b""
@@ -41,8 +40,9 @@ class Output:
         self, path: Path, mark: Mark, source: Path | None = None, *, read: bytes | None = None
     ) -> None:
         """`read` is what the caller has read from this very file, and carries over."""
-        self.path, self._source = path.resolve() if path.is_symlink() else path, source
-        self._carried_over = read and sha256(read).hexdigest()
+        self.path = path.resolve() if path.is_symlink() else path
+        self._source = source
+        self._carried_over = sha256(read).hexdigest() if read else None
         self.advice = ""  # It is given when a changed file has been kept.
         has_mark = re.compile(mark).search if isinstance(mark, bytes) else mark
         folder = next(folder for folder in self.path.absolute().parents if folder.exists())
@@ -58,10 +58,14 @@ class Output:
     @property
     def is_changed(self) -> bool:
         """Whether the file holds something that we could not write again."""
+        if not self.path.exists() or self.path.stat().st_size == 0:
+            return False
+        if self._carried_over:
+            return _hash(self.path) != self._carried_over
         last = _last_write(self.path)
-        # An earlier release merged notes into sheets, and remembered their columns.
-        safe = self._carried_over or (None if last.get("remembered") else last.get("sha256"))
-        return self.path.exists() and self.path.stat().st_size > 0 and _hash(self.path) != safe
+        if last.get("remembered"):  # An earlier release merged the user's notes into this sheet.
+            return True
+        return _hash(self.path) != last.get("sha256")
 
     @contextmanager
     def open(self, *, keep: bool | None = None) -> Iterator[IO[bytes]]:
@@ -87,13 +91,21 @@ class Output:
 
     def keep(self, data: bytes, origin: Path, advice: str = "") -> None:
         """Save what a file held beside this one, as NAME.kept.EXT."""
-        endings = (f".kept{number if number > 1 else ''}{origin.suffix}" for number in count(1))
-        names = (self.path.with_suffix(ending) for ending in endings)
-        kept = next(name for name in names if _hash(name) in (None, sha256(data).hexdigest()))
+        kept = self._place_to_keep(data, origin.suffix)
         with replacing(kept, origin) as file:
             file.write(data)
         notice = f"{origin} may hold changes of yours, so what it held is kept in {kept}."
         warn(f"{notice} {advice}".strip())
+
+    def _place_to_keep(self, data: bytes, suffix: str) -> Path:
+        """Return the first name that is free, or that holds this very data."""
+        wanted = sha256(data).hexdigest()
+        place = self.path.with_suffix(f".kept{suffix}")
+        number = 1
+        while _hash(place) not in (None, wanted):
+            number += 1
+            place = self.path.with_suffix(f".kept{number}{suffix}")
+        return place
 
     @property
     def _in_use(self) -> str:
@@ -104,7 +116,8 @@ class Output:
             raise UsageError(f"{self.path} is not a file. Choose another name.")
         # Excel and LibreOffice leave these beside an open file, which they may save over ours.
         for name in (f"~${self.path.name}", f".~lock.{self.path.name}#"):
-            if (lock := self.path.with_name(name)).exists():
+            lock = self.path.with_name(name)
+            if lock.exists():
                 raise UsageError(f"{self._in_use} If it is closed, delete {lock}.")
         with suppress(PermissionError), self.path.open("r+b"):
             if self.path.stat().st_mode & 0o222:
@@ -118,7 +131,9 @@ def was_written_here(path: Path) -> bool:
 
 
 def _entry_of(path: Path) -> Path:
-    return EnvVars.load(env_file.get()).home / "written" / digest(str(path.resolve()))[:32]
+    home = EnvVars.load(env_file.get()).home
+    name = digest(str(path.resolve()))[:32]
+    return home / "written" / name
 
 
 def _last_write(path: Path) -> dict[str, Any]:

@@ -55,11 +55,20 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
             f"{name} is not UTF-8 at line {line}, and its encoding cannot be told. Save it as "
             "UTF-8, or name it with --encoding, such as utf-8, cp932 or cp1252."
         )
-    if marks := text.count("\ufffd") if encoding else 0:
-        if marks > _STRAY_BYTES and 4 * marks > sum(not letter.isascii() for letter in text):
-            raise UsageError(f"{name} is not {encoding} text. Name another --encoding.")
-        warn(f"{name}: \ufffd marks {marks} unreadable bytes.")
+    if encoding:
+        _check_unreadable_bytes(text, name, encoding)
     return text.removeprefix("\ufeff")
+
+
+def _check_unreadable_bytes(text: str, name: str, encoding: str) -> None:
+    """Warn of a few stray bytes. Many mean that the encoding is another."""
+    marks = text.count("\ufffd")
+    if not marks:
+        return
+    non_ascii = sum(not letter.isascii() for letter in text)
+    if marks > _STRAY_BYTES and marks > non_ascii / 4:
+        raise UsageError(f"{name} is not {encoding} text. Name another --encoding.")
+    warn(f"{name}: \ufffd marks {marks} unreadable bytes.")
 
 
 def _decode_by_guess(data: bytes) -> str | None:
@@ -91,7 +100,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_json(path: Path, cure: str) -> dict[str, Any]:
     """Read a JSON object that we wrote. If the file is absent, the object is empty."""
-    data = json_or_text(read_bytes(path).decode(errors="replace")) if path.exists() else {}
+    if not path.exists():
+        return {}
+    data = json_or_text(read_bytes(path).decode(errors="replace"))
     if not isinstance(data, dict):
         raise UsageError(f"{path} is damaged. {cure}")
     return data

@@ -1,6 +1,7 @@
 """Writing a file so that a kill cannot leave half of it, and no more people can read it."""
 
 import os
+import stat
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,7 +22,10 @@ def permitted_mode(path: Path, source: Source = None) -> int:
     for other in (source, path.parent):
         if other and other.exists():
             found = other.stat().st_mode
-            mode &= 0o700 | (0o070 * bool(found & 0o050)) | (0o007 * bool(found & 0o005))
+            if not found & (stat.S_IRGRP | stat.S_IXGRP):
+                mode &= ~stat.S_IRWXG
+            if not found & (stat.S_IROTH | stat.S_IXOTH):
+                mode &= ~stat.S_IRWXO
     return mode
 
 
@@ -30,7 +34,8 @@ def create(path: Path, source: Source = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     mode = permitted_mode(path, source)
     os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o666 & mode))
-    if (found := path.stat().st_mode & 0o777) & ~mode:
+    found = path.stat().st_mode & 0o777
+    if found & ~mode:
         with suppress(OSError):  # It may be someone else's.
             path.chmod(found & mode)
 
@@ -42,7 +47,8 @@ def replacing(path: Path, source: Source = None) -> Iterator[IO[bytes]]:
     try:
         create(draft, source)
         if path.exists():  # A private file stays private.
-            draft.chmod(path.stat().st_mode & permitted_mode(path, source) | 0o600)
+            mode = path.stat().st_mode & permitted_mode(path, source)
+            draft.chmod(mode | 0o600)
         with draft.open("wb") as file:
             yield file
             file.flush()

@@ -31,12 +31,18 @@ def with_people(book: Any) -> Any:
 def with_current_books(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     """Migrate the `books` of a run or a frozen result."""
     books = stored.get("books")
-    return {**stored, "books": list(map(with_people, books))} if isinstance(books, list) else stored
+    if not isinstance(books, list):
+        return stored
+    return {**stored, "books": [with_people(book) for book in books]}
 
 
 def current_run(run: Mapping[str, Any]) -> Mapping[str, Any]:
-    run = _with_match(_with_book(with_current_books(run)))
-    return _with_tool_calls(_with_write_results(_with_writes(run)))
+    run = with_current_books(run)
+    run = _with_book(run)
+    run = _with_match(run)
+    run = _with_writes(run)
+    run = _with_write_results(run)
+    return _with_tool_calls(run)
 
 
 def _with_tool_calls(run: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -60,7 +66,9 @@ def _with_writes(run: Mapping[str, Any]) -> Mapping[str, Any]:
         return {**step, "may_write": was_run and step.get("tool_key") not in _NO_WRITES}
 
     steps = run.get("steps")
-    return {**run, "steps": list(map(marked, steps))} if isinstance(steps, list) else run
+    if not isinstance(steps, list):
+        return run
+    return {**run, "steps": [marked(step) for step in steps]}
 
 
 def _with_write_results(stored: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -75,19 +83,23 @@ def _with_write_results(stored: Mapping[str, Any]) -> Mapping[str, Any]:
         return {**step, "write_result": result} if step.get("may_write") else step
 
     current = dict(stored)
-    if isinstance(steps := stored.get("steps"), list):
-        current["steps"] = list(map(with_result, steps))
-    if isinstance(turns := stored.get("history"), list):
+    steps = stored.get("steps")
+    if isinstance(steps, list):
+        current["steps"] = [with_result(step) for step in steps]
+    turns = stored.get("history")
+    if isinstance(turns, list):
         current["history"] = [
-            _with_write_results(t) if isinstance(t, Mapping) else t for t in turns
+            _with_write_results(turn) if isinstance(turn, Mapping) else turn for turn in turns
         ]
     return current
 
 
 def _with_book(run: Mapping[str, Any]) -> Mapping[str, Any]:
     """Give `book` to a run that has only `books`. The first of those may be a wrong hit."""
-    is_sure = "book" not in run and run.get("grounded") and isinstance(run.get("books"), list)
-    return {**run, "book": next(iter(run["books"]), None)} if is_sure else run
+    books = run.get("books")
+    if "book" in run or not run.get("grounded") or not isinstance(books, list):
+        return run
+    return {**run, "book": next(iter(books), None)}
 
 
 def _with_match(run: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -104,12 +116,17 @@ def current_manifest(manifest: dict[str, Any], written: date) -> dict[str, Any]:
     """Migrate an experiment.json of format 1, which joined a wording and a model into one name."""
     if manifest["format"] > 1:
         return manifest
-    variants = [
-        {"default_prompt": variant["options"]["prompt"] in _FORMER_DEFAULTS}
-        | variant
-        | {"model": variant["options"]["model"], "former_name": variant["name"]}
-        | {"name": variant.get("wording") or variant["name"]}
-        for variant in manifest["variants"]
-    ]
-    models = list(dict.fromkeys(v["model"] for v in variants if v.get("wording")))
-    return {"date": str(written)} | manifest | {"variants": variants, "models": models}
+    variants = [_current_variant(variant) for variant in manifest["variants"]]
+    models = dict.fromkeys(variant["model"] for variant in variants if variant.get("wording"))
+    return {"date": str(written), **manifest, "variants": variants, "models": list(models)}
+
+
+def _current_variant(variant: dict[str, Any]) -> dict[str, Any]:
+    options = variant["options"]
+    return {
+        "default_prompt": options["prompt"] in _FORMER_DEFAULTS,
+        **variant,
+        "model": options["model"],
+        "former_name": variant["name"],
+        "name": variant.get("wording") or variant["name"],
+    }

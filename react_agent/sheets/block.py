@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count, islice
+from itertools import islice
 
 from react_agent.sheets.ref import REF, Column, Kind, Ref, code_of, name_of, read_columns
 from react_agent.sheets.tables import HEADER_ROWS, Row, cell
@@ -27,18 +27,20 @@ class Block:
         if not first:
             return None
         first_index, ref_place = first
-        refs = filter(None, (Ref.read(cell(row, ref_place), kind) for row in rows))
-        listings = dict.fromkeys(ref.columns for ref in refs)
-        columns = {each.code: each for text in listings for each in read_columns(text)}
-        above = islice(filter(any, islice(rows, first_index)), HEADER_ROWS)
-        by_heading = (_by_heading(columns.values(), row, ref_place) for row in above)
+        columns = _listed_columns(rows, ref_place, kind)
+        above = (row for row in islice(rows, first_index) if any(row))
+        headers = islice(above, HEADER_ROWS)
+        by_heading = (_by_heading(columns.values(), row, ref_place) for row in headers)
         places = max(by_heading, key=len, default={})
         if len(places) < 2:  # The sheet has no header.
-            places = {name_of(c.code) or c.code: ref_place + c.offset for c in columns.values()}
+            places = {}
+            for column in columns.values():
+                places[name_of(column.code) or column.code] = ref_place + column.offset
         places[REF] = ref_place
-        numbers = {
-            name: columns[code_of(name)].number for name in places if code_of(name) in columns
-        }
+        numbers = {}
+        for name in places:
+            if listed := columns.get(code_of(name)):
+                numbers[name] = listed.number
         return cls(places, numbers)
 
     @classmethod
@@ -47,12 +49,17 @@ class Block:
     ) -> "Block":
         """Find the last block that begins with the first required heading, and has the others."""
         names = [_split(text)[0] for text in header]
-        for start in reversed([c for c, name in enumerate(names) if name == required[0]]):
-            statuses = [c for c, name in enumerate(names) if name == "status" and c >= start]
-            own = names[start : min(statuses[1:], default=None)]  # Another block may follow.
+        statuses = [place for place, name in enumerate(names) if name == "status"]
+        starts = [place for place, name in enumerate(names) if name == required[0]]
+        for start in reversed(starts):
+            later_statuses = [place for place in statuses if place >= start]
+            end = min(later_statuses[1:], default=None)  # A second status is another block's.
+            own = names[start:end]
             if set(required) <= set(own):
-                places = {n: start + own.index(n) for n in (*required, *optional, REF) if n in own}
-                return cls(places, {name: _split(header[at])[1] for name, at in places.items()})
+                present = [name for name in (*required, *optional, REF) if name in own]
+                places = {name: start + own.index(name) for name in present}
+                numbers = {name: _split(header[place])[1] for name, place in places.items()}
+                return cls(places, numbers)
         return cls()
 
     def extended(self, names: Iterable[str], width: int, taken: Collection[str] = ()) -> "Block":
@@ -61,29 +68,40 @@ class Block:
         new = range(width, width + len(lacking))
         numbers = dict(self.numbers)
         for name in lacking:
-            numbers[name] = next(n for n in count(1) if _heading(name, n) not in taken)
-        places = {**self.places, **dict(zip(lacking, new, strict=True))}
+            numbers[name] = 1
+            while _heading(name, numbers[name]) in taken:
+                numbers[name] += 1
+        places = dict(self.places)
+        places.update(zip(lacking, new, strict=True))
         return Block(places, numbers, new)
 
     def new_headings(self) -> dict[int, object]:
-        new = ((name, place) for name, place in self.places.items() if place in self.new)
-        return {place: _heading(name, self.numbers[name]) for name, place in new}
+        headings: dict[int, object] = {}
+        for name, place in self.places.items():
+            if place in self.new:
+                headings[place] = _heading(name, self.numbers[name])
+        return headings
 
     def columns(self, pending: Collection[str] = ()) -> list[Column]:
         """Return the columns as a ref lists them."""
-        return [
-            Column(code_of(name), self.numbers.get(name, 1), at - self.places[REF], name in pending)
-            for name, at in self.places.items()
-        ]
+        columns = []
+        for name, place in self.places.items():
+            number = self.numbers.get(name, 1)
+            offset = place - self.places[REF]
+            columns.append(Column(code_of(name), number, offset, is_pending=name in pending))
+        return columns
 
     def unfilled(self, ref: Ref) -> list[str]:
         """Return the columns that the row of this ref has yet to get."""
         filled = {column.code for column in read_columns(ref.columns) if not column.is_pending}
-        return [n for n, at in self.places.items() if at in self.new or code_of(n) not in filled]
+        return [
+            name
+            for name, place in self.places.items()
+            if place in self.new or code_of(name) not in filled
+        ]
 
     def values(self, row: Row) -> dict[str, str]:
-        width = len(row)
-        values = {name: row[at] if at < width else "" for name, at in self.places.items()}
+        values = {name: cell(row, place) for name, place in self.places.items()}
         if status := values.get("status"):
             values["status"] = narrow(status).lower()
         return values
@@ -92,7 +110,23 @@ class Block:
         """Return the row with the user's own cells alone, each in its place."""
         ours = set(self.places.values())
         kept = ["" if column in ours else text for column, text in enumerate(row)]
-        return kept if any(kept[min(ours, default=0) :]) else kept[: min(ours, default=None)]
+        first_of_ours = min(ours, default=len(kept))
+        if any(kept[first_of_ours:]):
+            return kept
+        return kept[:first_of_ours]
+
+
+def _listed_columns(rows: Iterable[Row], ref_place: int, kind: Kind) -> dict[str, Column]:
+    """Return every column that some row's ref lists, by its code."""
+    listings: dict[str, None] = {}
+    for row in rows:
+        if ref := Ref.read(cell(row, ref_place), kind):
+            listings[ref.columns] = None
+    columns = {}
+    for listing in listings:
+        for column in read_columns(listing):
+            columns[column.code] = column
+    return columns
 
 
 def _first_ref(rows: Iterable[Row], kind: Kind) -> tuple[int, int] | None:
@@ -111,11 +145,11 @@ def _by_heading(columns: Iterable[Column], header: Row, ref_place: int) -> dict[
     headings = [_split(text) for text in header]
     places = {}
     for column in columns:
-        fitting = [
-            (abs(place - ref_place - column.offset), name, place)
-            for place, (name, number) in enumerate(headings)
-            if (code_of(name), number) == (column.code, column.number)
-        ]
+        fitting = []
+        for place, (name, number) in enumerate(headings):
+            if code_of(name) == column.code and number == column.number:
+                distance = abs(place - ref_place - column.offset)
+                fitting.append((distance, name, place))
         if fitting:
             _, name, place = min(fitting)
             places[name] = place

@@ -28,9 +28,11 @@ def without_marker(line: str) -> str:
 
 
 def is_markdown(text: str, name: str) -> bool:
-    is_table = name.lower().endswith((".csv", ".tsv"))
-    has_markup = not is_table and _MARKDOWN_LINE.search(text[:50_000])
-    return name.lower().endswith((".md", ".markdown")) or bool(has_markup)
+    if name.lower().endswith((".md", ".markdown")):
+        return True
+    if name.lower().endswith((".csv", ".tsv")):
+        return False
+    return bool(_MARKDOWN_LINE.search(text[:50_000]))
 
 
 def markdown_records(
@@ -46,24 +48,17 @@ def markdown_records(
     if len(text) > MAX_MARKDOWN:
         raise UsageError(f"{name} is longer than the limit of {MAX_MARKDOWN:,} characters.")
     text = re.sub(r"(?s)\A---\r?\n.*?\n---\r?\n", "", text)  # Front matter lists no books.
-    records, prose = list[dict[str, str]](), list[str]()
-    read = _source if as_typed else _plain
-    for node in SyntaxTreeNode(MarkdownIt("gfm-like", {"linkify": False}).parse(text)).walk():
+    tokens = MarkdownIt("gfm-like", {"linkify": False}).parse(text)
+    records: list[dict[str, str]] = []
+    prose: list[str] = []
+    for node in SyntaxTreeNode(tokens).walk():
+        is_in_item = node.parent and node.parent.type == "list_item"
         if node.type == "table":
-            top, *lines = (row for row in node.walk() if row.type == "tr")
-            header = list(map(_plain, top.children))
-            for line in lines:
-                record = dict(zip(header, map(read, line.children), strict=True))
-                records.append(record if as_typed else record | _links(line))
-        elif node.type == "paragraph" and node.parent and node.parent.type == "list_item":
-            if node.previous_sibling:
-                continue
-            if as_typed:
-                records.append({heading: _TASK_BOX.sub("", _unwrapped(_source(node)))})
-            else:
-                records.append({heading: _item(node)} | _links(node))
-        elif node.type == "paragraph":
-            prose += read(node).splitlines()
+            records += _table_records(node, as_typed=as_typed)
+        elif node.type == "paragraph" and not is_in_item:
+            prose += _text(node, as_typed=as_typed).splitlines()
+        elif node.type == "paragraph" and not node.previous_sibling:
+            records.append(_item_record(node, heading, as_typed=as_typed))
     if not records:
         return [{heading: without_marker(line)} for line in prose]
     if prose:
@@ -73,11 +68,41 @@ def markdown_records(
 
 def as_rows(records: list[dict[str, str]]) -> list[Row]:
     """Return a header and the rows. Headings that differ only in case or width are one."""
-    headings = {fold(key): key for record in records[::-1] for key in record}
-    order = list(dict.fromkeys(fold(key) for record in records for key in record))
-    by_key = ({fold(key): text for key, text in record.items()} for record in records)
-    header = [headings[key] for key in order]
-    return [header, *([row.get(key, "") for key in order] for row in by_key)]
+    headings: dict[str, str] = {}  # The first spelling of each, by its folded form.
+    folded_records = []
+    for record in records:
+        spellings = {fold(key): key for key in record}
+        for folded, key in spellings.items():
+            headings.setdefault(folded, key)
+        folded_records.append({fold(key): text for key, text in record.items()})
+    rows = [list(headings.values())]
+    for record in folded_records:
+        rows.append([record.get(folded, "") for folded in headings])
+    return rows
+
+
+def _table_records(table: Any, *, as_typed: bool) -> list[dict[str, str]]:
+    top, *rows = (node for node in table.walk() if node.type == "tr")
+    header = [_plain(cell) for cell in top.children]
+    records = []
+    for row in rows:
+        texts = [_text(cell, as_typed=as_typed) for cell in row.children]
+        record = dict(zip(header, texts, strict=True))
+        if not as_typed:
+            record |= _links(row)
+        records.append(record)
+    return records
+
+
+def _item_record(paragraph: Any, heading: str, *, as_typed: bool) -> dict[str, str]:
+    if as_typed:
+        text = _unwrapped(_source(paragraph))
+        return {heading: _TASK_BOX.sub("", text)}
+    return {heading: _item(paragraph)} | _links(paragraph)
+
+
+def _text(node: Any, *, as_typed: bool) -> str:
+    return _source(node) if as_typed else _plain(node)
 
 
 def _source(node: Any) -> str:
@@ -86,7 +111,8 @@ def _source(node: Any) -> str:
 
 def _unwrapped(text: str) -> str:
     """Join the lines of an item. Japanese has no space where a line was broken."""
-    return re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[^\x00-\x7f])\n\s*(?=[^\x00-\x7f])", "", text))
+    text = re.sub(r"(?<=[^\x00-\x7f])\n\s*(?=[^\x00-\x7f])", "", text)
+    return re.sub(r"\s*\n\s*", " ", text)
 
 
 def _links(node: Any) -> dict[str, str]:
@@ -99,15 +125,16 @@ def _item(paragraph: Any) -> str:
     line = without_marker(_plain(paragraph).partition("\n")[0])
     marked = [node for node in paragraph.children[0].children if node.type in _MARKED]
     title = _plain(marked[0]) if marked else ""
-    if title and line.startswith(title):
-        for remark in map(_plain, marked[1:]):  # What is marked later is a remark, or a shop.
-            line = (
-                title + line.removeprefix(title).replace(remark, "", 1).removesuffix("()").rstrip()
-            )
-    if not (title and line.startswith(title)) or len(line) - len(title) <= _LONGEST_TAIL:
+    if not title or not line.startswith(title):
         return line
-    tail = re.split(r" [-–—] |[:：。.] ?(?=\S{2})", line.removeprefix(title))
-    return f"{title}{tail[0][: _LONGEST_TAIL * 2]}".strip()
+    tail = line.removeprefix(title)
+    for remark in marked[1:]:  # What is marked later is a remark, or a shop.
+        tail = tail.replace(_plain(remark), "", 1)
+        tail = tail.removesuffix("()").rstrip()
+    if len(tail) <= _LONGEST_TAIL:
+        return title + tail
+    first_part = re.split(r" [-–—] |[:：。.] ?(?=\S{2})", tail)[0]
+    return (title + first_part[: 2 * _LONGEST_TAIL]).strip()
 
 
 def _plain(node: Any) -> str:

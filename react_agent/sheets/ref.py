@@ -84,26 +84,42 @@ class Ref(NamedTuple):
         """Return the ref in a cell, or None if it holds anything else."""
         if not text.startswith(kind):
             return None
-        if (found := _OF_ANY_FORMAT.fullmatch(text)) and int(found[1]) > FORMAT:
+        found = _OF_ANY_FORMAT.fullmatch(text)
+        if found and int(found[1]) > FORMAT:
             raise UsageError(
                 f"This sheet has format {found[1]}, and this release reads format {FORMAT}. "
                 "Upgrade react-agent."
             )
-        if not (parts := _REF.fullmatch(text)):
+        parts = _REF.fullmatch(text)
+        if not parts:
             return None
         flags = parts["flags"] or ""
-        columns, isbn, run, inputs, cells = parts.group("columns", "isbn", "run", "inputs", "cells")
-        return cls(kind, columns, isbn, run, inputs, cells, "o" in flags, "w" in flags)
+        return cls(
+            kind=kind,
+            columns=parts["columns"],
+            isbn=parts["isbn"],
+            run=parts["run"],
+            inputs=parts["inputs"],
+            cells=parts["cells"],
+            has_outage="o" in flags,
+            has_written="w" in flags,
+        )
 
     def __str__(self) -> str:
         parts = [f"{self.kind}{FORMAT}", self.columns, self.isbn, self.run, self.inputs, self.cells]
-        flags = ("o" if self.has_outage else "") + ("w" if self.has_written else "")
-        return ".".join([*parts, flags] if flags else parts)
+        flags = ""
+        if self.has_outage:
+            flags += "o"
+        if self.has_written:
+            flags += "w"
+        if flags:
+            parts.append(flags)
+        return ".".join(parts)
 
 
 def code_of(name: str) -> str:
     """Return a column's letter. A property of a typed result has none, and gets a hash."""
-    return _LETTERS.get(name) or f"~{_hash([name], 2)}~"
+    return _LETTERS.get(name) or f"~{_hash([name], size=2)}~"
 
 
 def name_of(code: str) -> str | None:
@@ -115,31 +131,38 @@ def read_columns(text: str) -> tuple[Column, ...]:
     """Read a ref's list of columns, in which `_` stands for one of the user's."""
     found = list(_COLUMN.finditer(text))
     ref_place = [each["code"] for each in found].index(code_of(REF))
-    return tuple(
-        Column(each["code"], int(each["number"] or 1), place - ref_place, bool(each["pending"]))
-        for place, each in enumerate(found)
-        if each["code"]
-    )
+    columns = []
+    for place, each in enumerate(found):
+        if each["code"]:
+            number = int(each["number"] or 1)
+            offset = place - ref_place
+            columns.append(Column(each["code"], number, offset, is_pending=bool(each["pending"])))
+    return tuple(columns)
 
 
 def write_columns(columns: Iterable[Column]) -> str:
     by_offset = {column.offset: column for column in columns}
     text = ""
     for offset in range(min(by_offset), max(by_offset) + 1):
-        if column := by_offset.get(offset):
-            number = str(column.number) if column.number > 1 else ""
-            text += column.code + number + ("!" if column.is_pending else "")
-        else:
+        column = by_offset.get(offset)
+        if not column:
             text += "_"
+            continue
+        text += column.code
+        if column.number > 1:
+            text += str(column.number)
+        if column.is_pending:
+            text += "!"
     return text
 
 
 def digest_of_inputs(texts: Iterable[str]) -> str:
-    return _hash(map(spelling, texts), 5)
+    return _hash(map(spelling, texts), size=5)
 
 
 def digest_of_cells(values: Iterable[object]) -> str:
-    return _hash(sorted(filter(None, map(spelling, values))), 2)
+    texts = [text for text in map(spelling, values) if text]
+    return _hash(sorted(texts), size=2)
 
 
 def spelling(value: object) -> str:
@@ -147,8 +170,10 @@ def spelling(value: object) -> str:
     if value is None:
         return ""
     text = " ".join(str(value).removeprefix("'").casefold().split())
-    return re.sub("[-/]0?", "-", text) if text[:4].isdecimal() and not text.isdecimal() else text
+    may_be_a_date = text[:4].isdecimal() and not text.isdecimal()
+    return re.sub("[-/]0?", "-", text) if may_be_a_date else text
 
 
 def _hash(texts: Iterable[str], size: int) -> str:
-    return blake2s("\0".join(texts).encode(errors="replace"), digest_size=size).hexdigest()
+    data = "\0".join(texts).encode(errors="replace")
+    return blake2s(data, digest_size=size).hexdigest()

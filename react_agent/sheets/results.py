@@ -7,6 +7,7 @@ values, and each such row gets a `ref` that says what they were made from.
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from react_agent.files.output import Output
 from react_agent.sheets.block import Block
 from react_agent.sheets.ref import REF, Kind, Ref, digest_of_cells, spelling, write_columns
 from react_agent.sheets.sheet import Sheet
-from react_agent.sheets.tables import HEADER_ROWS, is_workbook, workbook_sheets
+from react_agent.sheets.tables import HEADER_ROWS, Row, is_workbook, workbook_sheets
 from react_agent.support.errors import UsageError
 
 # These are the headings that `batch` and `fill` add, or `fill`'s cells in a sheet with no header.
@@ -49,12 +50,15 @@ def with_columns(
     block: Block, names: Iterable[str], sheet: Sheet, header_index: int | None
 ) -> Block:
     """Add columns and `ref`, under headings that differ from the user's."""
-    rows = (row for index, row in enumerate(sheet.rows) if index == header_index)
-    header = [] if header_index is None else next(rows)
+    header: Row = []
+    if header_index is not None:
+        header = next(islice(sheet.rows, header_index, None))
     if sheet.worksheet and sheet.worksheet.tables:  # A table's headings ignore case.
         header = [text.lower() for text in header]
     lacking = [name for name in (*names, REF) if name not in block.places]
-    return block.extended(lacking, sheet.width(header_index or 0), header) if lacking else block
+    if not lacking:
+        return block
+    return block.extended(lacking, sheet.width(header_index or 0), taken=header)
 
 
 class ResultSheet:
@@ -67,13 +71,15 @@ class ResultSheet:
         if is_in_place and not is_result:
             raise UsageError(f"{out} is the input, and has no results yet. Choose another --out.")
         self._as_xlsx = out.suffix.lower() in (".xlsx", ".xlsm")
-        has_macros = [path.suffix.lower() == ".xlsm" for path in (source, out)]
-        if sheet.title and self._as_xlsx and has_macros[0] != has_macros[1]:
+        source_has_macros = source.suffix.lower() == ".xlsm"
+        out_has_macros = out.suffix.lower() == ".xlsm"
+        if sheet.title and self._as_xlsx and source_has_macros != out_has_macros:
             raise UsageError(f"{source} is a workbook, so --out must end in {source.suffix}.")
         self._sheet = sheet
         self._source = source
         self._kind = kind
-        self._output = Output(out, _has_results, source, read=sheet.data if is_in_place else None)
+        carried_over = sheet.data if is_in_place else None
+        self._output = Output(out, _has_results, source, read=carried_over)
         self._output.advice = f"To keep notes in a sheet, run on {out} itself, as input and --out."
 
     def write(
@@ -94,18 +100,25 @@ class ResultSheet:
             old_ref = Ref.read(old.pop(REF), self._kind)
             result = results[index]
             values = dict(result.values) if result else dict.fromkeys(old)
-            is_typed_in = any(old.values()) and _digest(old) != (old_ref and old_ref.cells)
+            is_typed_in = _is_typed_in(old, old_ref)
             if is_typed_in and any(_is_lost(old[name], new) for name, new in values.items()):
                 is_typing_lost = True
-            values[REF] = None
+            changes = cells.setdefault(index, {})
+            ref = None
             if result:
-                columns = write_columns(block.columns(result.pending)) if result.pending else None
-                # A correction that stays in the row must still be known as one.
-                keeps_typing = old_ref and is_typed_in and values.keys() - {REF} != old.keys()
-                written = old_ref.cells if old_ref and keeps_typing else _digest(old | values)
-                values[REF] = self._ref(result, columns or usual_columns, written)
-            own = {**cells.get(index, {}), **(result.own_cells if result else {})}
-            cells[index] = own | {block.places[name]: value for name, value in values.items()}
+                columns = usual_columns
+                if result.pending:
+                    columns = write_columns(block.columns(result.pending))
+                if old_ref and is_typed_in and values.keys() - {REF} != old.keys():
+                    # A correction that stays in the row must still be known as one.
+                    written = old_ref.cells
+                else:
+                    written = _digest(old | values)
+                ref = self._ref(result, columns, written)
+                changes.update(result.own_cells)
+            values[REF] = ref
+            for name, value in values.items():
+                changes[block.places[name]] = value
         if header_index is not None and block.new:
             cells[header_index] = cells.get(header_index, {}) | block.new_headings()
         if is_typing_lost:
@@ -114,8 +127,24 @@ class ResultSheet:
             self._sheet.write(file, cells, block.new, as_xlsx=self._as_xlsx)
 
     def _ref(self, result: RowResult, columns: str, cells: str) -> str:
-        flags = {"has_outage": result.has_outage, "has_written": result.has_written}
-        return str(Ref(self._kind, columns, result.isbn, result.run, result.inputs, cells, **flags))
+        ref = Ref(
+            kind=self._kind,
+            columns=columns,
+            isbn=result.isbn,
+            run=result.run,
+            inputs=result.inputs,
+            cells=cells,
+            has_outage=result.has_outage,
+            has_written=result.has_written,
+        )
+        return str(ref)
+
+
+def _is_typed_in(values: Mapping[str, str], ref: Ref | None) -> bool:
+    """Tell whether our cells of a row hold something other than what we wrote there."""
+    if not any(values.values()):
+        return False
+    return ref is None or _digest(values) != ref.cells
 
 
 def _digest(values: Mapping[str, object]) -> str:
@@ -129,6 +158,10 @@ def _is_lost(old: str, new: object) -> bool:
 
 def _has_results(data: bytes) -> bool:
     if not data.startswith(b"PK") or not is_workbook(data, ""):
-        return bool(_OUR_COLUMNS.search(data[:100_000].replace(b"\0", b"").decode("latin-1")))
-    tops = (rows[: 2 * HEADER_ROWS] for rows in workbook_sheets(data, "--out").values())
-    return any(_OUR_COLUMNS.search("\t".join(row)) for rows in tops for row in rows)
+        start = data[:100_000].replace(b"\0", b"")
+        return bool(_OUR_COLUMNS.search(start.decode("latin-1")))
+    for rows in workbook_sheets(data, "--out").values():
+        for row in rows[: 2 * HEADER_ROWS]:
+            if _OUR_COLUMNS.search("\t".join(row)):
+                return True
+    return False

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -45,22 +45,27 @@ class Sheet:
 
     def width(self, first_row: int) -> int:
         """Count the columns in use, so that the added ones come right beside them."""
-        return self.worksheet.used_width(first_row) if self.worksheet else max(map(len, self.rows))
+        if self.worksheet:
+            return self.worksheet.used_width(first_row)
+        return max(len(row) for row in self.rows)
 
     def write(self, file: IO[bytes], cells: Cells, new_columns: range, *, as_xlsx: bool) -> None:
-        rows: Iterable[Row] = self.rows
-        if isinstance(rows, TextTable) and not as_xlsx:
-            _write_as_it_was(file, rows, cells)
+        if isinstance(self.rows, TextTable) and not as_xlsx:
+            _write_as_it_was(file, self.rows, cells)
         elif self.worksheet and as_xlsx:
             self.worksheet.write(file, cells, new_columns)
+        elif as_xlsx:
+            write_workbook(file, (map(_as_typed, row) for row in self._filled_rows(cells)))
         else:
-            rows = (row for row, _ in rows.as_written()) if isinstance(rows, TextTable) else rows
-            filled = (with_cells(row, cells.get(index, {})) for index, row in enumerate(rows))
-            if as_xlsx:
-                filled = (list(map(_as_typed, row)) for row in filled)
-                write_workbook(file, filled)
-            else:
-                file.write("".join(["\ufeff", *map(csv_line, filled)]).encode())
+            text = "".join(csv_line(row) for row in self._filled_rows(cells))
+            file.write(text.encode("utf-8-sig"))
+
+    def _filled_rows(self, cells: Cells) -> Iterator[list[object]]:
+        rows = self.rows
+        if isinstance(rows, TextTable):
+            rows = (row for row, _ in rows.as_written())
+        for index, row in enumerate(rows):
+            yield with_cells(row, cells.get(index, {}))
 
 
 def read_sheet(
@@ -89,7 +94,8 @@ def read_sheet(
 
 def check_readable(name: str, refused_suffixes: Collection[str]) -> None:
     """Refuse a format by its name, since each of its lines would pass for an item of a list."""
-    if (suffix := PurePath(name).suffix.lower()) in refused_suffixes:
+    suffix = PurePath(name).suffix.lower()
+    if suffix in refused_suffixes:
         raise UsageError(
             f"{name} is a {suffix} file, which is not read. Save it as CSV, xlsx, Markdown or a "
             "plain list."
@@ -109,9 +115,11 @@ def column_named(column: str, header: Row, body: Sequence[Row]) -> int:
 
 
 def _named(sheets: Mapping[str, object], wanted: str) -> str:
-    named = (title for same in (str, fold) for title in sheets if same(title) == same(wanted))
-    if title := next(named, None):
-        return title
+    if wanted in sheets:
+        return wanted
+    for title in sheets:
+        if fold(title) == fold(wanted):
+            return title
     raise unknown("sheet", wanted, sheets)
 
 
@@ -138,13 +146,20 @@ def _as_typed(value: object) -> object:
 def _write_as_it_was(file: IO[bytes], table: TextTable, cells: Cells) -> None:
     file.write(f"\ufeff{table.hint}".encode())
     for index, (row, written) in enumerate(table.as_written()):
-        line = written.rstrip("\r\n")
         if changes := cells.get(index):
-            # Where cells are only added, the user's own text stays as it was, quotes and all.
-            kept = len(row) if min(changes) >= len(row) else 0
-            values = with_cells(row, {column: inert(value) for column, value in changes.items()})
-            added = io.StringIO()
-            csv.writer(added, delimiter=table.separator).writerow(values[kept:])
-            ending = written[len(line) :]
-            written = (line + table.separator) * bool(kept) + added.getvalue()[:-2] + ending
+            written = _changed_line(row, written, changes, table.separator)
         file.write(written.encode(errors="replace"))
+
+
+def _changed_line(row: Row, written: str, changes: Mapping[int, object], separator: str) -> str:
+    line = written.rstrip("\r\n")
+    ending = written[len(line) :]
+    values = with_cells(row, {column: inert(value) for column, value in changes.items()})
+    kept = ""
+    if row and min(changes) >= len(row):
+        # Where cells are only added, the user's own text stays as it was, quotes and all.
+        kept = line + separator
+        values = values[len(row) :]
+    added = io.StringIO()
+    csv.writer(added, delimiter=separator).writerow(values)
+    return kept + added.getvalue().removesuffix("\r\n") + ending

@@ -33,20 +33,24 @@ def workbook_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
     from openpyxl import load_workbook
 
     try:
-        package = zipfile.ZipFile(io.BytesIO(data))
-        unpacked = sum(part.file_size for part in package.infolist())
-        if unpacked > 5 * MAX_BYTES:
-            raise ValueError(f"it unpacks to more than {5 * MAX_BYTES // 1_000_000} MB")
-        if "_rels/.rels" in package.namelist() and b"purl.oclc.org" in package.read("_rels/.rels"):
-            raise ValueError("it is Strict Open XML. Save it as an ordinary Excel workbook")
+        _check_package(zipfile.ZipFile(io.BytesIO(data)))
+        workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         sheets = {}
-        for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
             rows = sheet.iter_rows(values_only=True)
             sheets[sheet.title] = [list(map(_workbook_cell, row)) for row in rows]
     except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
         raise UsageError(f"{name} is not a readable .xlsx workbook: {error}.") from None
     return sheets
+
+
+def _check_package(package: zipfile.ZipFile) -> None:
+    unpacked = sum(part.file_size for part in package.infolist())
+    if unpacked > 5 * MAX_BYTES:
+        raise ValueError(f"it unpacks to more than {5 * MAX_BYTES // 1_000_000} MB")
+    if "_rels/.rels" in package.namelist() and b"purl.oclc.org" in package.read("_rels/.rels"):
+        raise ValueError("it is Strict Open XML. Save it as an ordinary Excel workbook")
 
 
 def _workbook_cell(value: object) -> str:
@@ -60,16 +64,16 @@ class TextTable:
     """A CSV or TSV text. It is parsed on each pass, as its rows would take far more memory."""
 
     def __init__(self, text: str, name: str) -> None:
-        self._text, self._name = text, name
+        self._text = text
+        self._name = name
         hint = _SEPARATOR_HINT.match(text)
         self.hint = hint[0] if hint else ""
-        likeliest = max(_SEPARATORS, key=self._regularity)
-        alone = "\t" if name.lower().endswith(".tsv") else ","  # for a table of one column
-        self.separator = hint[1] if hint else likeliest if self._regularity(likeliest) else alone
+        self.separator = hint[1] if hint else self._likeliest_separator()
 
     def __iter__(self) -> Iterator[Row]:
         """Yield every row, blank ones too, with each cell trimmed."""
-        return ([text.strip() for text in row] for row, _ in self.as_written())
+        for row, _ in self.as_written():
+            yield [text.strip() for text in row]
 
     def as_written(self) -> Iterator[tuple[Row, str]]:
         """Yield each row with the text that it came from."""
@@ -94,18 +98,29 @@ class TextTable:
             where = f"{self._name}, line {reader.line_num}"
             raise UsageError(f"{where}: {error}. Check its quotes.") from None
 
+    def _likeliest_separator(self) -> str:
+        likeliest = max(_SEPARATORS, key=self._regularity)
+        if self._regularity(likeliest):
+            return likeliest
+        return "\t" if self._name.lower().endswith(".tsv") else ","  # It has one column.
+
     def _regularity(self, separator: str) -> int:
         """Count the rows that this separator splits into the same number of cells."""
         rows = csv.reader(io.StringIO(self._text[:50_000], newline=""), delimiter=separator)
-        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return max(widths.values(), default=0)
 
 
 def cell(row: Row, column: int | None) -> str:
-    return row[column] if column is not None and column < len(row) else ""
+    if column is None or column >= len(row):
+        return ""
+    return row[column]
 
 
 def with_cells(row: Sequence[object], changes: Mapping[int, object]) -> list[object]:
-    padded: list[object] = [*row, *[None] * (max(changes, default=-1) + 1 - len(row))]
+    width = max(changes, default=-1) + 1
+    padded = list(row)
+    padded += [None] * (width - len(row))
     return [changes.get(column, value) for column, value in enumerate(padded)]
 
 
@@ -119,12 +134,16 @@ def inert(value: object) -> str:
     """Return a value for a CSV file, where one that begins like a formula must stay text."""
     text = "" if value is None else printable(str(value))
     is_formula = narrow(text[:20]).lstrip().startswith(tuple("=+-@"))
-    return f"'{text}" if is_formula and not _SIGNED_NUMBER.fullmatch(text) else text
+    if is_formula and not _SIGNED_NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text
 
 
 def unguarded(text: str) -> str:
     """Take off the apostrophe that `inert` has put before a text."""
-    return text[1:] if text.startswith("'") and inert(text[1:]) == text else text
+    if text.startswith("'") and inert(text[1:]) == text:
+        return text[1:]
+    return text
 
 
 class TypedCell(str):
@@ -139,7 +158,9 @@ def as_cell(value: object) -> str:
         return to_json(value) if value else ""
     if value is None or isinstance(value, str):
         return (value or "").strip()
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    text = str(value)
+    if isinstance(value, float) and value.is_integer():
+        text = str(int(value))
     typed = TypedCell(text.removesuffix(" 00:00:00"))
     typed.value = value
     return typed

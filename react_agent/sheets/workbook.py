@@ -5,8 +5,7 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import reduce
-from typing import IO
+from typing import IO, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from defusedxml.ElementTree import fromstring
@@ -28,7 +27,15 @@ _MERGED = re.compile(r"""mergeCell ref=["'][A-Z]+\d+:([A-Z]+)(\d+)""")
 _FILTER_NAME = r"""(<(?=[^<>]*_FilterDatabase)[^<>]*SheetId=["']{sheet}["'][^<]*:\$)[A-Z]+"""
 _FORMULA = re.compile(r"<(?:\w+:)?f\b")
 
-Cells = Mapping[int, Mapping[int, object]]  # These are values by row and column, counted from 0.
+Cells = Mapping[int, Mapping[int, object]]  # Values by row and column, counted from 0.
+
+
+class _Link(NamedTuple):
+    """A relationship of one part of the package to another."""
+
+    id: str
+    kind: str
+    part: str
 
 
 def write_workbook(file: IO[bytes], rows: Iterable[Iterable[object]]) -> None:
@@ -58,25 +65,29 @@ class Worksheet:
     """
 
     def __init__(self, data: bytes, name: str) -> None:
-        self._zip, self._name = zipfile.ZipFile(io.BytesIO(data)), name
-        self._main = next(part for _, kind, part in self._links("") if kind == "officeDocument")
-        sheets = list(fromstring(self._zip.read(self._main)).iterfind(".//{*}sheet"))
+        self._zip = zipfile.ZipFile(io.BytesIO(data))
+        self._name = name
+        self._main = next(link.part for link in self._links("") if link.kind == "officeDocument")
+        workbook = fromstring(self._zip.read(self._main))
+        sheets = list(workbook.iterfind(".//{*}sheet"))
         self._index = [sheet.get("name") for sheet in sheets].index(name)
-        wanted = next(value for key, value in sheets[self._index].items() if key.endswith("}id"))
-        self._part = next(part for link, _, part in self._links(self._main) if link == wanted)
-        self.tables = [part for _, kind, part in self._links(self._part) if kind == "table"]
+        attributes = sheets[self._index].items()
+        link_id = next(value for key, value in attributes if key.endswith("}id"))
+        self._part = next(link.part for link in self._links(self._main) if link.id == link_id)
+        self.tables = [link.part for link in self._links(self._part) if link.kind == "table"]
 
     def used_width(self, first_row: int) -> int:
         """Count the columns with content from this row down. A format alone is no content."""
         xml = self._read(self._part)
-        merged = (_column_index(end) for end, row in _MERGED.findall(xml) if int(row) > first_row)
-        used = (
-            column
-            for index, row in _numbered_rows(xml)
-            for column, cell in _numbered_cells(row["cells"] or "")
-            if cell["content"] and index >= first_row
-        )
-        return max(max(used, default=0), max(merged, default=0)) + 1
+        last = 0
+        for last_letter, last_row in _MERGED.findall(xml):
+            if int(last_row) > first_row:
+                last = max(last, _column_index(last_letter))
+        for index, row in _numbered_rows(xml):
+            for column, cell in _numbered_cells(row["cells"] or ""):
+                if column > last and cell["content"] and index >= first_row:
+                    last = column
+        return last + 1
 
     def write(
         self, file: IO[bytes], cells: Cells, new_columns: range, *, adds_rows: bool = False
@@ -95,7 +106,8 @@ class Worksheet:
                 copied = row.end()
         parts = {self._part: "".join([*pieces, xml[copied:]])}
         if new_columns:
-            end, xml = _letter(new_columns[-1]), _with_visible(parts[self._part], new_columns)
+            end = _letter(new_columns[-1])
+            xml = _with_visible(parts[self._part], new_columns)
             parts[self._part] = _widened(xml, "dimension", end)
             filter_name = _FILTER_NAME.format(sheet=self._index)
             parts[self._main] = re.sub(filter_name, rf"\g<1>{end}", self._read(self._main))
@@ -108,20 +120,23 @@ class Worksheet:
     def _read(self, part: str) -> str:
         return self._zip.read(part).decode()
 
-    def _links(self, part: str) -> Iterator[tuple[str, str, str]]:
-        """Yield the id, the kind and the target of each of a part's relationships."""
+    def _links(self, part: str) -> Iterator[_Link]:
         folder, name = posixpath.split(part)
-        if (path := posixpath.join(folder, "_rels", f"{name}.rels")) in self._zip.namelist():
-            for link in fromstring(self._zip.read(path)):
-                target = posixpath.normpath(posixpath.join("/", folder, link.attrib["Target"]))
-                yield link.attrib["Id"], posixpath.basename(link.attrib["Type"]), target[1:]
+        path = posixpath.join(folder, "_rels", f"{name}.rels")
+        if path not in self._zip.namelist():
+            return
+        for link in fromstring(self._zip.read(path)):
+            kind = posixpath.basename(link.attrib["Type"])
+            target = posixpath.normpath(posixpath.join("/", folder, link.attrib["Target"]))
+            yield _Link(link.attrib["Id"], kind, part=target[1:])
 
 
 def _numbered_rows(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
     index = -1
     for row in _ROW.finditer(xml):
         stated = re.search(r""" r=["'](\d+)""", row["about"])
-        yield (index := int(stated[1]) - 1 if stated else index + 1), row
+        index = int(stated[1]) - 1 if stated else index + 1
+        yield index, row
 
 
 def _with_rows(xml: str, wanted: Collection[int]) -> str:
@@ -137,19 +152,29 @@ def _numbered_cells(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
     column = -1
     for cell in _CELL.finditer(xml):
         stated = re.search(r""" r=["']([A-Z]+)""", cell["about"])
-        yield (column := _column_index(stated[1]) if stated else column + 1), cell
+        column = _column_index(stated[1]) if stated else column + 1
+        yield column, cell
 
 
 def _row_with(row: re.Match[str], index: int, values: Mapping[int, object]) -> str:
     old = dict(_numbered_cells(row["cells"] or ""))
     cells = {column: cell[0] for column, cell in old.items()}
     for column, value in values.items():
-        if not _FORMULA.search(cells.get(column, "")):
-            style = column in old and re.search(r""" s=["']\d+["']""", old[column]["about"])
-            about = f' r="{_letter(column)}{index + 1}"{style[0] if style else ""}'
-            cells[column] = _cell(row["ns"], about, value)
-    about, tag = re.sub(r""" spans=["'][^"']*["']""", "", row["about"]), f"{row['ns']}row"
-    return f"<{tag}{about}>{''.join(cells[column] for column in sorted(cells))}</{tag}>"
+        if _FORMULA.search(cells.get(column, "")):
+            continue
+        about = f' r="{_letter(column)}{index + 1}"'
+        if column in old:
+            about += _style_of(old[column])
+        cells[column] = _cell(row["ns"], about, value)
+    about = re.sub(r""" spans=["'][^"']*["']""", "", row["about"])
+    tag = f"{row['ns']}row"
+    content = "".join(cells[column] for column in sorted(cells))
+    return f"<{tag}{about}>{content}</{tag}>"
+
+
+def _style_of(cell: re.Match[str]) -> str:
+    style = re.search(r""" s=["']\d+["']""", cell["about"])
+    return style[0] if style else ""
 
 
 def _cell(ns: str, about: str, value: object) -> str:
@@ -157,7 +182,8 @@ def _cell(ns: str, about: str, value: object) -> str:
         return f"<{ns}c{about}/>" if " s=" in about else ""
     if isinstance(value, bool):
         return f'<{ns}c{about} t="b"><{ns}v>{value:d}</{ns}v></{ns}c>'
-    if type(number := getattr(value, "value", value)) in (int, float):
+    number = getattr(value, "value", value)
+    if type(number) in (int, float):
         return f"<{ns}c{about}><{ns}v>{number}</{ns}v></{ns}c>"
     text = escape(storable(str(value))[:_LONGEST_CELL])
     return f'<{ns}c{about} t="inlineStr"><{ns}is><{ns}t>{text}</{ns}t></{ns}is></{ns}c>'
@@ -174,16 +200,23 @@ def _widened(xml: str, tag: str, last_letter: str) -> str:
 def _with_visible(xml: str, new_columns: range) -> str:
     """Give the new columns a width of their own, as a range of hidden ones may cover them."""
     head, opening, body = re.split(r"(<(?:\w+:)?sheetData\b)", xml, maxsplit=1)
-    ns, first, last = opening[1:].removesuffix("sheetData"), new_columns.start + 1, new_columns.stop
+    ns = opening.removeprefix("<").removesuffix("sheetData")
+    first = new_columns.start + 1
+    last = new_columns.stop
     spans = [(first, last, f' width="{_COLUMN_WIDTH}" customWidth="1"')]
     for about in re.findall(rf"<{ns}col\b([^<>]*?)/?>", head):
         stated = dict(re.findall(r"""\b(min|max)=["'](\d+)""", about))
-        low, high = int(stated["min"]), int(stated["max"])
+        low = int(stated["min"])
+        high = int(stated["max"])
         rest = re.sub(r""" (?:min|max)=["']\d+["']""", "", about)
-        spans += [(low, min(high, first - 1), rest), (max(low, last + 1), high, rest)]
-    columns = (f'<{ns}col min="{a}" max="{b}"{rest}/>' for a, b, rest in sorted(spans) if a <= b)
+        spans.append((low, min(high, first - 1), rest))
+        spans.append((max(low, last + 1), high, rest))
+    columns = ""
+    for low, high, rest in sorted(spans):
+        if low <= high:
+            columns += f'<{ns}col min="{low}" max="{high}"{rest}/>'
     head = re.sub(rf"<{ns}cols\b(?:[^<>]*/>|.*?</{ns}cols>)", "", head, flags=re.DOTALL)
-    return f"{head}<{ns}cols>{''.join(columns)}</{ns}cols>{opening}{body}"
+    return f"{head}<{ns}cols>{columns}</{ns}cols>{opening}{body}"
 
 
 def _table_with(xml: str, cells: Cells, new_columns: range) -> str:
@@ -194,18 +227,26 @@ def _table_with(xml: str, cells: Cells, new_columns: range) -> str:
         return xml
     ids = [int(column.attrib["id"]) for column in table.iterfind(".//{*}tableColumn")]
     head, ns, tail = re.split(r"</((?:\w+:)?)tableColumns>", xml)
-    added = "".join(
-        f'<{ns}tableColumn id="{number}" name={quoteattr(str(cells[min(cells)][column]))}/>'
-        for number, column in enumerate(new_columns, max(ids) + 1)
-    )
+    headings = cells[min(cells)]
+    added = ""
+    for number, column in enumerate(new_columns, max(ids) + 1):
+        name = quoteattr(str(headings[column]))
+        added += f'<{ns}tableColumn id="{number}" name={name}/>'
     count = len(ids) + len(new_columns)
     head = re.sub(r"""(tableColumns\b[^<>]*count=["'])\d+""", rf"\g<1>{count}", head)
     return _widened(f"{head}{added}</{ns}tableColumns>{tail}", "table", _letter(new_columns[-1]))
 
 
 def _letter(column: int) -> str:
-    return (_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+    """Return the name of a column that is counted from 0, as AA is that of 26."""
+    last = chr(ord("A") + column % 26)
+    if column < 26:
+        return last
+    return _letter(column // 26 - 1) + last
 
 
 def _column_index(letters: str) -> int:
-    return reduce(lambda number, letter: 26 * number + ord(letter) - ord("A") + 1, letters, 0) - 1
+    number = 0
+    for letter in letters:
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number - 1

@@ -25,8 +25,10 @@ def checked(data: object, kind: type[T], where: str = "") -> T:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
         complaint, _, path = str(error).removesuffix("`").partition(" - at `$")
-        key, cause = _in_plain_words(complaint if path else str(error), kind)
-        key = ".".join(filter(None, (path.lstrip("."), key)))
+        if not path:
+            complaint = str(error)
+        field, cause = _in_plain_words(complaint, kind)
+        key = ".".join(part for part in (path.lstrip("."), field) if part)
         place = f"{where}{key}" if key else where.rstrip(".: ")
         raise UsageError(f"{place}: {cause}") from None
 
@@ -35,16 +37,19 @@ def table(data: object, kinds: dict[str, Any], where: str = "") -> dict[str, Any
     """Check a table that may have any of these keys, and no others."""
     given = checked(data, dict[str, Any], where)
     if strange := given.keys() - kinds.keys():
-        raise UsageError(f"{where}{min(strange)}: {unknown('key', min(strange), kinds)}")
+        first = min(strange)
+        raise UsageError(f"{where}{first}: {unknown('key', first, kinds)}")
     return {key: checked(value, kinds[key], f"{where}{key}.") for key, value in given.items()}
 
 
 def _in_plain_words(complaint: str, kind: object) -> tuple[str, str]:
+    """Return the field that a complaint names, if it names one, and what is wrong."""
     if missing := re.fullmatch("Object missing required field `(.*)`", complaint):
         return missing[1], "it is missing."
     if expected := re.match(r"Expected `(.+?)`, got", complaint):
-        kinds = (_IN_WORDS.get(name, name) for name in expected[1].split(" | ") if name != "null")
-        return "", f"it must be {' or '.join(dict.fromkeys(kinds))}."
+        names = [name for name in expected[1].split(" | ") if name != "null"]
+        kinds = dict.fromkeys(_IN_WORDS.get(name, name) for name in names)
+        return "", f"it must be {' or '.join(kinds)}."
     if re.match(r"Expected `\w+` [<>]", complaint):
         for bounds in getattr(kind, "__metadata__", ()):
             lowest = f"above {bounds.gt} and up" if bounds.ge is None else f"from {bounds.ge}"

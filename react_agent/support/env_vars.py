@@ -28,7 +28,8 @@ class EnvVars:
 
     def __init__(self, values: Mapping[str, str], from_folder: Collection[str] = ()) -> None:
         self._values = {name: value.strip() for name, value in values.items() if value.strip()}
-        self._from_folder, self._announced = from_folder, set[str]()
+        self._from_folder = from_folder
+        self._announced: set[str] = set()
         self.secrets = Secrets()
         for name, value in self._values.items():
             if is_secret_name(name):
@@ -48,7 +49,7 @@ class EnvVars:
             return cls(values | dict(os.environ))
         for name, value in values.items():
             values[name] = _VARIABLE.sub(lambda used: values.get(used[1], used[2] or ""), value)
-        return cls(values | dict(os.environ), values.keys() - os.environ.keys())
+        return cls(values | dict(os.environ), from_folder=values.keys() - os.environ.keys())
 
     def is_folders(self, name: str) -> bool:
         return name in self._from_folder
@@ -69,7 +70,8 @@ class EnvVars:
         return value
 
     def require(self, name: str, purpose: str) -> str:
-        if not (value := self.get(name)):
+        value = self.get(name)
+        if not value:
             raise UsageError(f"{purpose} needs {name}. Set it in the environment or in .env.")
         return value
 
@@ -107,8 +109,10 @@ class EnvVars:
     def headers(self, service: str) -> dict[str, str]:
         name = f"REACT_AGENT_{service.upper()}_HEADERS"
         headers = {}
-        for line in filter(str.strip, (self.get(name) or "").splitlines()):
-            if not (header := re.fullmatch(r"\s*([\w-]+):\s*([ -~]+?)\s*", line, re.ASCII)):
+        lines = (self.get(name) or "").splitlines()
+        for line in filter(str.strip, lines):
+            header = re.fullmatch(r"\s*([\w-]+):\s*([ -~]+?)\s*", line, re.ASCII)
+            if not header:
                 raise UsageError(f"{name} must hold lines such as `Authorization: Bearer KEY`.")
             headers[header[1]] = header[2]
             self.secrets.add_if_secret(header[1], header[2])
@@ -145,8 +149,9 @@ class EnvVars:
         could turn on tracing or a proxy.
         """
         own = self._of_provider(provider)
-        for name in (name for name in own if not is_secret_name(name)):
-            self.check_destination(name, filter(_is_sent, own))
+        for name in own:
+            if not is_secret_name(name):
+                self.check_destination(name, filter(_is_sent, own))
         for name, value in self._values.items():
             is_allowed = name in own or is_secret_name(name) or not self.is_folders(name)
             if is_allowed and not name.startswith("REACT_AGENT_"):
@@ -157,8 +162,12 @@ class EnvVars:
 
     def _of_provider(self, provider: str) -> list[str]:
         """Return the settings named after a provider, as MISTRAL_API_KEY is after mistralai."""
-        named = (name for name in self._values if provider.upper().startswith(_first_word(name)))
-        return [name for name in named if len(_first_word(name)) > 2]
+        names = []
+        for name in self._values:
+            word = _first_word(name)
+            if len(word) > 2 and provider.upper().startswith(word):
+                names.append(name)
+        return names
 
 
 def _first_word(name: str) -> str:

@@ -70,12 +70,22 @@ def root_cause(error: BaseException) -> str:
     """Describe the innermost error, since libraries wrap it in layers that each say less."""
     cause = f"{type(error).__name__}: {error}"
     for _ in range(20):
-        inner = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__
-        if not (inner := inner or (None if error.__suppress_context__ else error.__context__)):
+        inner = _inner_error(error)
+        if not inner:
             break
         error = inner
-        cause = f"{type(error).__name__}: {error}" if str(error) else cause
+        if str(error):
+            cause = f"{type(error).__name__}: {error}"
     return cause.rstrip(". :")
+
+
+def _inner_error(error: BaseException) -> BaseException | None:
+    if isinstance(error, BaseExceptionGroup):
+        first: BaseException = error.exceptions[0]
+        return first
+    if error.__cause__ or error.__suppress_context__:
+        return error.__cause__
+    return error.__context__
 
 
 def require_extra(extra: str) -> None:

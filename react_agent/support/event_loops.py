@@ -24,7 +24,8 @@ _private_loop_lock = threading.Lock()
 
 async def in_thread(work: Callable[[], R], cancellation: Cancellation | None = None) -> R:
     """Await `work` on a new thread, since a pool would make callers queue. Cancelling stops it."""
-    loop, cancellation = asyncio.get_running_loop(), cancellation or Cancellation()
+    loop = asyncio.get_running_loop()
+    cancellation = cancellation or Cancellation()
 
     def run() -> R:
         callers_loop.set(loop)
@@ -49,7 +50,10 @@ def wait_for(work: Coroutine[Any, Any, R]) -> R:
         callers_loop.set(None)  # What it calls may block the loop, so it must not wait for it.
         return await work
 
-    future = asyncio.run_coroutine_threadsafe(as_its_own(), loop) if loop else submit(work, "tools")
+    if loop:
+        future = asyncio.run_coroutine_threadsafe(as_its_own(), loop)
+    else:
+        future = submit(work, "tools")
     either: list[Future[Any]] = [future, *abandoned.get()]
     wait_for_first(either)
     if future.cancel():

@@ -21,7 +21,7 @@ from react_agent.support.text import clip, digest, leaves, one_line
 
 T = TypeVar("T")
 
-USER_AGENT = "react-agent/0.4"
+USER_AGENT = "react-agent/0.5"
 RETRIES = 2
 RETRY_PAUSE = 1.0
 LONGEST_RETRY_AFTER = 30.0
@@ -55,7 +55,9 @@ class Service:
     advice: Mapping[int, str] | None = None  # What to tell the user after each error status.
 
     def __post_init__(self) -> None:
-        self._failures, self._down_until, self._last_failure = 0, 0.0, ""
+        self._failures = 0
+        self._down_until = 0.0
+        self._last_failure = ""
         self._session = requests.Session()
         self._session.headers.update({"User-Agent": USER_AGENT, **(self.headers or {})})
         retry = _Retry(
@@ -104,7 +106,8 @@ class Service:
                     stack.callback(file.touch)
                     queue.last_request = max(queue.last_request, file.stat().st_mtime)
             self._fail_if_known_down()  # It may have gone down while we queued.
-            time.sleep(min(self.interval, max(0, queue.last_request + self.interval - time.time())))
+            left = queue.last_request + self.interval - time.time()
+            time.sleep(min(max(left, 0), self.interval))  # The clock may have been set back.
             try:
                 yield
             finally:
@@ -112,20 +115,26 @@ class Service:
 
     def _refusal(self, reply: requests.Response) -> str:
         """Word an error status. With `advice`, add the service's own reason, without any key."""
-        status, reason = reply.status_code, ""
-        with suppress(*UNREADABLE):
-            texts = (text for _, text in leaves(reply.json()) if isinstance(text, str))
-            reason = ": ".join(texts) if self.advice else ""
+        status = reply.status_code
+        reason = ""
+        if self.advice:
+            with suppress(*UNREADABLE):
+                texts = [text for _, text in leaves(reply.json()) if isinstance(text, str)]
+                reason = ": ".join(texts)
         for name in self._session.headers.keys() & {"Authorization", "X-API-KEY"}:
-            reason = reason.replace(str(self._session.headers[name]).split()[-1], MASK)
+            key = str(self._session.headers[name]).split()[-1]
+            reason = reason.replace(key, MASK)
+        guess = ""
         # Our advice is only a guess, except about a key.
-        guess = "" if reason and status not in (401, 403) else (self.advice or {}).get(status, "")
+        if self.advice and (not reason or status in (401, 403)):
+            guess = self.advice.get(status, "")
         return one_line(f"{self.name} answered HTTP {status}. {clip(reason, 300)} {guess}")
 
     def _failed(self, error: Unavailable, weight: int = 1) -> Unavailable:
         self._failures += weight
         if self.circuit_breaker and self._failures >= 2:
-            self._down_until, self._last_failure = time.monotonic() + DOWN_SECONDS, str(error)
+            self._down_until = time.monotonic() + DOWN_SECONDS
+            self._last_failure = str(error)
         return error
 
     def _fail_if_known_down(self) -> None:

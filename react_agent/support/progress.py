@@ -18,13 +18,17 @@ class Pace:
     """Estimates the time left. The first item is not counted, as it also waits for the model."""
 
     def __init__(self) -> None:
-        self.done, self.total = 0, 0
-        self._first_done, self._first_done_at = 0, 0.0
+        self.done = 0
+        self.total = 0
+        self._first_done = 0
+        self._first_done_at = 0.0
 
     def update(self, done: int, total: int) -> None:
         if not self._first_done:
-            self._first_done, self._first_done_at = done, monotonic()
-        self.done, self.total = done, total
+            self._first_done = done
+            self._first_done_at = monotonic()
+        self.done = done
+        self.total = total
 
     @property
     def seconds_left(self) -> float | None:
@@ -37,8 +41,12 @@ class Pace:
 def say(text: str, style: str | None = None, label: str = "") -> None:
     from rich.text import Text
 
-    parts = (label, f"bold {style or ''}"), (printable(text), "" if label else style or "")
-    _stderr().print(Text.assemble(*parts), soft_wrap=True)
+    style = style or ""
+    line = Text()
+    line.append(label, f"bold {style}")
+    text_style = "" if label else style
+    line.append(printable(text), text_style)
+    _stderr().print(line, soft_wrap=True)
 
 
 @contextmanager
@@ -52,7 +60,8 @@ def status(text: str) -> Iterator[None]:
 def progress_bar(label: str) -> Iterator[Progress]:
     """Show a bar on a terminal, and a line now and then in a log."""
     bar: Any = None
-    pace, next_line = Pace(), monotonic() + 2
+    pace = Pace()
+    next_line = monotonic() + 2
 
     def update(done: int, total: int) -> None:
         nonlocal bar, next_line

@@ -38,7 +38,8 @@ class Secrets:
 
     def add(self, value: str) -> None:
         """Add a value and its last word, since a server may quote only the X of `Bearer X`."""
-        parts = (part for part in (value, *value.split()[-1:]) if len(part) >= _SHORTEST_SECRET)
+        last_word = value.split()[-1:]
+        parts = [part for part in (value, *last_word) if len(part) >= _SHORTEST_SECRET]
         self._values = sorted({*self._values, *parts}, key=len, reverse=True)
 
     def add_if_secret(self, name: str, value: str) -> None:

@@ -37,11 +37,16 @@ def mentions(text: str, phrase: str) -> bool:
     if not letters or letters not in fold(text):
         return False
     pattern = r"[\W_]*".join(map(re.escape, letters))
-    start, end = (
-        "[0-9]" if edge.isdigit() else "[a-z]" if edge.isascii() else "(?!)"
-        for edge in (letters[0], letters[-1])
-    )
-    return bool(re.search(f"(?<!{start}){pattern}(?!{end})", narrow(text).casefold()))
+    before = _same_word_as(letters[0])
+    after = _same_word_as(letters[-1])
+    return bool(re.search(f"(?<!{before}){pattern}(?!{after})", narrow(text).casefold()))
+
+
+def _same_word_as(letter: str) -> str:
+    """Return the pattern of what would go on with this letter's word. Japanese shows no breaks."""
+    if letter.isdigit():
+        return "[0-9]"
+    return "[a-z]" if letter.isascii() else "(?!)"
 
 
 def has_japanese(text: str) -> bool:
@@ -57,7 +62,8 @@ def content_words(text: str) -> list[str]:
     text = narrow(text).lower()
     words = (word for word in re.findall("[a-z]{3,}", text) if word not in _FUNCTION_WORDS)
     pairs = re.findall(f"(?=([ァ-ヺー{KANJI}]{{2}}))", text)
-    return [*(re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", word) for word in words), *pairs]
+    stems = [re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", word) for word in words]
+    return stems + pairs
 
 
 def name_words(name: str) -> list[str]:
@@ -71,7 +77,8 @@ def one_line(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = "" if number == 1 else "s"
+    return f"{number:,} {noun}{plural}"
 
 
 def clip(text: str, length: int) -> str:
@@ -141,7 +148,10 @@ def leaves(value: object, key: str = "") -> Iterator[tuple[str, object]]:
     """Yield each plain value in JSON data, with the nearest key above it."""
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from leaves(item, name) if item else [(name, item)]
+            if item:
+                yield from leaves(item, name)
+            else:
+                yield name, item
     elif isinstance(value, list):
         for item in value:
             yield from leaves(item, key)
@@ -152,7 +162,8 @@ def leaves(value: object, key: str = "") -> Iterator[tuple[str, object]]:
 def nesting(text: str) -> int:
     """Return how deep the brackets of a JSON text go, without parsing it."""
     brackets = re.findall(r"[][{}]", _JSON_STRING.sub("", text))
-    return max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0)
+    changes = (1 if bracket in "[{" else -1 for bracket in brackets)
+    return max(accumulate(changes), default=0)
 
 
 def digest(value: object) -> str:

@@ -52,7 +52,8 @@ class Deadline:
     def __init__(self, seconds: float | None, cancellation: Cancellation | None = None) -> None:
         self._began = time.monotonic()
         self.seconds = seconds
-        self.cancellation, self._expiry = cancellation or Cancellation(), Cancellation()
+        self.cancellation = cancellation or Cancellation()
+        self._expiry = Cancellation()
 
     @property
     def elapsed(self) -> float:
