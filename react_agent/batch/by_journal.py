@@ -11,24 +11,43 @@ from react_agent.support.errors import UsageError
 
 
 def plan_by_journal(batch: Batch, journal: Journal, agent: LoadedAgent) -> Plan:
+    """Plan the batch, finding each question's run by a key that is made from its text."""
     keys = Keys()
-    jobs = {
-        index: Job(keys.next(text), text, meta) for index, (text, meta) in batch.questions.items()
-    }
-    every = list(jobs.values())
-    begun = next((key for key, entry in journal.entries.items() if entry.fingerprint), None)
-    if begun:
-        agent = agent.keeping_prompt(journal.read(begun).prompt_set.ref)
+    jobs = {}
+    for index, question in batch.questions.items():
+        key = keys.next(question.text)
+        jobs[index] = Job(key, question.text, question.meta)
+    all_jobs = list(jobs.values())
+    agent = _keeping_stored_prompt(agent, journal)
     _check_same_settings(journal, agent, batch.out)
-    start_older_runs_again([(job, agent) for job in every], journal)
-    if not batch.fresh and beside(batch.source).exists():  # The input is a result sheet.
-        lacking = {job.key for job in every} - journal.entries.keys()
-        for run in read_runs(beside(batch.source)) if lacking else ():
-            if run.key in lacking and run.settings.get("fingerprint") == agent.fingerprint:
-                journal.add(run)
-    waiting = still_to_run(every, journal, agent, _falls_short if batch.retry else None)
+    start_older_runs_again([(job, agent) for job in all_jobs], journal)
+    source_runs = beside(batch.source)
+    if not batch.fresh and source_runs.exists():  # The input is a result sheet.
+        _copy_lacking_runs(source_runs, all_jobs, journal, agent)
+    should_retry = _falls_short if batch.retry else None
+    waiting = still_to_run(all_jobs, journal, agent, should_retry)
     done = {key for key, entry in journal.entries.items() if not entry.outage}
-    return Plan(jobs, waiting, agent, retried=done & {job.key for job in waiting})
+    retried = {job.key for job in waiting if job.key in done}
+    return Plan(jobs, waiting, agent, retried)
+
+
+def _keeping_stored_prompt(agent: LoadedAgent, journal: Journal) -> LoadedAgent:
+    """Return the agent, keeping the prompt set with which the journal was begun."""
+    for key, entry in journal.entries.items():
+        if entry.fingerprint:
+            run = journal.read(key)
+            return agent.keeping_prompt(run.prompt_set.ref)
+    return agent
+
+
+def _copy_lacking_runs(path: Path, jobs: list[Job], journal: Journal, agent: LoadedAgent) -> None:
+    """Copy in the runs of these jobs that the journal lacks, if their settings are the same."""
+    lacking = {job.key for job in jobs if job.key not in journal.entries}
+    if not lacking:
+        return
+    for run in read_runs(path):
+        if run.key in lacking and run.settings.get("fingerprint") == agent.fingerprint:
+            journal.add(run)
 
 
 def _falls_short(run: Run) -> bool:

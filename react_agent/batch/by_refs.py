@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from react_agent.agent.loaded import LoadedAgent
-from react_agent.batch.jobs import Job, Keys, is_stuck, run_id, still_to_run
+from react_agent.batch.jobs import Job, Keys, has_more_time, is_stuck, run_id, still_to_run
 from react_agent.batch.journal import Journal, aside_of, in_a_sheet, read_runs
 from react_agent.batch.plan import Batch, Plan, beside, falls_short
 from react_agent.batch.table import AnswerSheet, DoneRow
-from react_agent.core.run import Run, Status
+from react_agent.core.run import Run
 from react_agent.support.errors import warn
 from react_agent.support.text import counted
 
@@ -18,28 +18,34 @@ def plan_by_refs(
     batch: Batch, sheet: AnswerSheet, journal: Journal, agent: LoadedAgent, begun: Iterable[Run]
 ) -> Plan:
     """Plan the batch. `begun` are the runs of a batch that was stopped under another name."""
-    done = {} if batch.fresh else sheet.done
-    if not batch.fresh:
-        _gather_runs(batch, done, journal, begun)
-    jobs = _jobs(batch, done, journal, set() if batch.fresh else sheet.run_ids)
+    if batch.fresh:
+        done = {}
+        ids_in_refs = set()
+    else:
+        done = sheet.done
+        ids_in_refs = sheet.run_ids
+        _gather_runs_of_done_rows(batch, done, journal)
+        _gather_begun_runs(begun, done, journal)
+    jobs = _jobs(batch, done, journal, ids_in_refs)
     waiting = []
     retried = set()
     lost = 0
     for index, job in jobs.items():
         entry = journal.entries.get(job.key)
-        if index not in done or (entry and not entry.is_in_a_sheet):  # It may have been stopped.
+        may_have_been_stopped = entry is not None and not entry.is_in_a_sheet
+        if index not in done or may_have_been_stopped:
             waiting += still_to_run([job], journal, agent, at_any_address=True)
             continue
         row = done[index]
-        has_more_time = (
-            entry and entry.status == Status.TIMEOUT and entry.timeout < agent.options.timeout
-        )
-        if row.ref.has_outage or has_more_time:
-            if not row.ref.has_written or (entry and not is_stuck(journal.read(job.key), agent)):
+        can_run_longer = entry is not None and has_more_time(entry, agent)
+        if row.ref.has_outage or can_run_longer:
+            if not row.ref.has_written:
                 waiting.append(job)
             elif not entry:
                 lost += 1
-        elif _is_wanted_again(row, sheet, batch.retry) and not row.ref.has_written:
+            elif not is_stuck(journal.read(job.key), agent):
+                waiting.append(job)
+        elif _is_wanted_again(row, sheet, retry=batch.retry) and not row.ref.has_written:
             waiting.append(job)
             retried.add(job.key)
     if lost:
@@ -50,56 +56,96 @@ def plan_by_refs(
     return Plan(jobs, waiting, agent, retried)
 
 
-def _is_wanted_again(row: DoneRow, sheet: AnswerSheet, retry: bool) -> bool:
-    lacks_its_output = any(name in sheet.typed for name in sheet.block.unfilled(row.ref))
-    is_short = falls_short(row.cells["status"], row.cells.get("match"), row.cells["error"])
-    return lacks_its_output or (retry and is_short and not row.typed_isbn)
+def _is_wanted_again(row: DoneRow, sheet: AnswerSheet, *, retry: bool) -> bool:
+    """Tell whether a done row needs a new run, for a typed result or because of --retry."""
+    unfilled = sheet.block.unfilled(row.ref)
+    lacks_its_output = any(name in sheet.typed for name in unfilled)
+    is_short = falls_short(
+        status=row.cells["status"],
+        match=row.cells.get("match"),
+        error=row.cells["error"],
+    )
+    is_retried = retry and is_short and not row.typed_isbn
+    return lacks_its_output or is_retried
 
 
 def _jobs(
-    batch: Batch, done: Mapping[int, DoneRow], journal: Journal, in_refs: set[str]
+    batch: Batch, done: Mapping[int, DoneRow], journal: Journal, ids_in_refs: set[str]
 ) -> dict[int, Job]:
     """Give a done row its run's key. Any other gets a stopped run's, or else a new one."""
-    by_id = {run_id(key): key for key in journal.entries}
-    taken = in_refs | {run_id(key) for key, entry in journal.entries.items() if entry.is_in_a_sheet}
-    stopped = defaultdict(list)
-    for key in journal.entries:
-        if run_id(key) not in taken:
-            stopped[run_id(key).partition("-")[0]].append(key)
+    key_by_id = _keys_by_id(journal)
+    taken = set(ids_in_refs)
+    for key, entry in journal.entries.items():
+        if entry.is_in_a_sheet:
+            taken.add(run_id(key))
+    stopped = _stopped_keys(journal, taken)
+    ids_in_use = taken | key_by_id.keys()
     keys = Keys()
     jobs = {}
-    for index, (text, meta) in batch.questions.items():
+    for index, question in batch.questions.items():
         if index in done:
-            key = by_id.get(done[index].ref.run, done[index].ref.run)
-        elif same_question := stopped[run_id(Keys().next(text))]:
+            its_id = done[index].ref.run
+            key = key_by_id.get(its_id, its_id)
+        elif same_question := stopped[_question_id(question.text)]:
             key = same_question.pop(0)
         else:
-            key = keys.next(text)
-            while run_id(key) in taken or run_id(key) in by_id:
-                key = keys.next(text)
-        jobs[index] = Job(key, text, meta)
+            key = keys.next(question.text)
+            while run_id(key) in ids_in_use:
+                key = keys.next(question.text)
+        jobs[index] = Job(key, question.text, question.meta)
     return jobs
 
 
-def _gather_runs(
-    batch: Batch, done: Mapping[int, DoneRow], journal: Journal, begun: Iterable[Run]
-) -> None:
-    """Bring in the runs that are kept elsewhere: of rows that are done, or that were begun."""
-    lacking = {row.ref.run for row in done.values()} - set(map(run_id, journal.entries))
-    found = {run_id(str(run.key)): run for run in _runs_elsewhere(batch)} if lacking else {}
-    for wanted in lacking & found.keys():
-        journal.add(in_a_sheet(found[wanted]))
+def _keys_by_id(journal: Journal) -> dict[str, str]:
+    return {run_id(key): key for key in journal.entries}
+
+
+def _question_id(text: str) -> str:
+    """Return the id of a question's first run. Those of later ones add a dash and a number."""
+    first_key = Keys().next(text)
+    return run_id(first_key)
+
+
+def _stopped_keys(journal: Journal, taken: set[str]) -> defaultdict[str, list[str]]:
+    """Return the keys of the runs that no row has taken, by their question's id."""
+    stopped = defaultdict(list)
+    for key in journal.entries:
+        its_id = run_id(key)
+        if its_id not in taken:
+            question_id, _, _ = its_id.partition("-")
+            stopped[question_id].append(key)
+    return stopped
+
+
+def _gather_runs_of_done_rows(batch: Batch, done: Mapping[int, DoneRow], journal: Journal) -> None:
+    """Bring in the runs of done rows that are kept in other files."""
+    wanted = {row.ref.run for row in done.values()}
+    stored = {run_id(key) for key in journal.entries}
+    lacking = wanted - stored
+    if not lacking:
+        return
+    found = {run_id(str(run.key)): run for run in _runs_elsewhere(batch)}
+    for its_id in lacking & found.keys():
+        journal.add(in_a_sheet(found[its_id]))
+
+
+def _gather_begun_runs(begun: Iterable[Run], done: Mapping[int, DoneRow], journal: Journal) -> None:
+    """Bring in each begun run, unless its row or the journal has a result with no outage."""
     finished = {row.ref.run for row in done.values() if not row.ref.has_outage}
-    known = {run_id(key): key for key in journal.entries}
+    key_by_id = _keys_by_id(journal)
     for run in begun:
         its_id = run_id(str(run.key))
-        key = known.get(its_id)
-        if its_id not in finished and (not key or journal.entries[key].outage):
+        if its_id in finished:
+            continue
+        key = key_by_id.get(its_id)
+        if not key or journal.entries[key].outage:
             journal.add(replace(run, key=key or run.key))
 
 
 def _runs_elsewhere(batch: Batch) -> Iterator[Run]:
-    sources = beside(batch.source)
-    for path in dict.fromkeys((aside_of(batch.runs_path), aside_of(sources), sources)):
+    """Yield the runs that were moved aside, and those that are kept beside the input."""
+    source_runs = beside(batch.source)
+    paths = [aside_of(batch.runs_path), aside_of(source_runs), source_runs]
+    for path in dict.fromkeys(paths):
         if path.is_file() and path != batch.runs_path:
             yield from read_runs(path)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from react_agent.agent.asking import Caller, ready_model, refusal, run_session
 from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import keep_steps_before
-from react_agent.batch.journal import Journal
+from react_agent.batch.journal import Entry, Journal
 from react_agent.core.history import History, read_history
 from react_agent.core.run import Run, Status, Step
 from react_agent.engines.session import Session
@@ -24,8 +24,8 @@ class Job(NamedTuple):
     key: str
     question: str
     meta: dict[str, Any]
-    tools: object = None  # These bare schemas replace the agent's tools.
-    reverse: bool = False  # This lists the tools in reverse.
+    tools: object = None  # Bare schemas that replace the agent's tools.
+    reverse: bool = False  # Whether to list the tools in reverse.
     history: History = ()
     asks_which_records: bool = True
 
@@ -39,7 +39,10 @@ class Keys:
     def next(self, *content: object) -> str:
         key = digest(content)[:24]
         self._seen[key] += 1
-        return key if self._seen[key] == 1 else f"{key}-{self._seen[key]}"
+        count = self._seen[key]
+        if count == 1:
+            return key
+        return f"{key}-{count}"
 
 
 def run_id(key: str) -> str:
@@ -56,8 +59,11 @@ def still_to_run(
     *,
     at_any_address: bool = False,
 ) -> list[Job]:
+    """Return the jobs that have no run, or whose run is worth making again."""
+
     def is_done(job: Job) -> bool:
-        if not (entry := journal.entries.get(job.key)):
+        entry = journal.entries.get(job.key)
+        if not entry:
             return False
         if entry.address not in (None, agent.address) and not at_any_address:
             if entry.outage:  # The address may have been what was wrong.
@@ -66,12 +72,20 @@ def still_to_run(
                 f"{journal.path} holds runs of {agent.model_name} at another address or in another "
                 "file. Choose another --out, or add --fresh to replace them."
             )
-        if should_retry and should_retry(run := journal.read(job.key)) and not _writes(run, agent):
-            return False
-        has_more_time = entry.status == Status.TIMEOUT and entry.timeout < agent.options.timeout
-        return not (entry.outage or has_more_time) or is_stuck(journal.read(job.key), agent)
+        if should_retry:
+            run = journal.read(job.key)
+            if should_retry(run) and not _writes(run, agent):
+                return False
+        if entry.outage or has_more_time(entry, agent):
+            return is_stuck(journal.read(job.key), agent)
+        return True
 
     return [job for job in jobs if not is_done(job)]
+
+
+def has_more_time(entry: Entry, agent: LoadedAgent) -> bool:
+    """Tell whether the run timed out under a shorter limit than the agent has now."""
+    return entry.status == Status.TIMEOUT and entry.timeout < agent.options.timeout
 
 
 def start_older_runs_again(planned: Sequence[tuple[Job, LoadedAgent]], journal: Journal) -> None:
@@ -79,8 +93,10 @@ def start_older_runs_again(planned: Sequence[tuple[Job, LoadedAgent]], journal: 
 
     One that may have written becomes its job's stopped run, which goes on after the write.
     """
-    older = [key for key, entry in journal.entries.items() if not entry.fingerprint]
-    older = [key for key in older if not key.startswith(_SET_ASIDE)]
+    older = []
+    for key, entry in journal.entries.items():
+        if not entry.fingerprint and not key.startswith(_SET_ASIDE):
+            older.append(key)
     if not older:
         return
     warn(f"{journal.path} is from an early release, so it starts again. No write is repeated.")
@@ -89,18 +105,20 @@ def start_older_runs_again(planned: Sequence[tuple[Job, LoadedAgent]], journal: 
         run = journal.read(key)
         del journal.entries[key]
         journal.add(replace(run, key=_SET_ASIDE + key))
-        runs[_place_of(run.question, run.meta)].append(run)
+        identity = _identity(run.question, run.meta)
+        runs[identity].append(run)
     for job, agent in planned:
-        namesakes = runs[_place_of(job.question, job.meta)]
-        if not namesakes:
+        its_runs = runs[_identity(job.question, job.meta)]
+        if not its_runs:
             continue
-        run = namesakes.pop(0)
+        run = its_runs.pop(0)
         if _writes(run, agent) and job.key not in journal.entries:
             settings = run.settings | {"fingerprint": agent.fingerprint}
             journal.add(replace(run, key=job.key, settings=settings, outage=True))
 
 
-def _place_of(question: str, meta: dict[str, Any]) -> str:
+def _identity(question: str, meta: dict[str, Any]) -> str:
+    """Return what pairs an older run with its job: the question, the variant and the repeat."""
     return digest([question.strip(), meta.get("variant"), meta.get("repeat")])
 
 
@@ -116,6 +134,8 @@ def run_jobs(
     concurrency: int,
     cancellation: Cancellation | None = None,
 ) -> Iterator[Run]:
+    """Run the jobs concurrently, and yield each run once it is in the journal."""
+
     def work(job: Job) -> Run:
         def keep(run: Run) -> None:
             journal.add(replace(run, key=job.key, meta=job.meta, outage=True))
@@ -131,12 +151,8 @@ def run_jobs(
         )
         model = ready_model(agent, setup, cancellation)
         session = Session(setup, model, question, turns, cancellation=cancellation)
-        earlier = journal.read(job.key) if job.key in journal.entries else None
-        if earlier and (writes := _writes(earlier, agent)):
-            # It goes on after the last reply that wrote, and does not begin again.
-            steps = (step for step in earlier.steps if step.call <= writes[-1].call)
-            done = [step for step in steps if step.observation is not None]
-            keep_steps_before(len(done) + 1, replace(earlier, steps=done), session, agent)
+        if job.key in journal.entries:
+            _continue_after_writes(journal.read(job.key), session, agent)
         run = run_session(agent, session, Caller(on_write=keep))
         return replace(run, key=job.key, meta=job.meta)
 
@@ -149,8 +165,22 @@ def run_jobs(
         yield run
 
 
+def _continue_after_writes(earlier: Run, session: Session, agent: LoadedAgent) -> None:
+    """Have the session go on after the last reply that wrote, so that no write is repeated."""
+    writes = _writes(earlier, agent)
+    if not writes:
+        return
+    last_writing_call = writes[-1].call
+    done = []
+    for step in earlier.steps:
+        if step.call <= last_writing_call and step.observation is not None:
+            done.append(step)
+    next_step = len(done) + 1
+    keep_steps_before(next_step, replace(earlier, steps=done), session, agent)
+
+
 def _writes(run: Run, agent: LoadedAgent) -> list[Step]:
     """Return the writes that may have worked. In an older run, any call of a user's is one."""
-    reading = {key for key, tool in agent.setup.tools.items() if not tool.may_write}
+    read_only = {key for key, tool in agent.setup.tools.items() if not tool.may_write}
     writes = (step for step in run.writes if step.write_result != "failed")
-    return [step for step in writes if step.tool_key not in reading]
+    return [step for step in writes if step.tool_key not in read_only]

@@ -37,9 +37,11 @@ class Entry(NamedTuple):
 class Journal:
     """An open file of runs, indexed by their keys."""
 
-    def __init__(self, path: Path, file: IO[bytes], is_ours: bool, shares_texts: bool) -> None:
+    def __init__(self, path: Path, file: IO[bytes], *, is_ours: bool, shares_texts: bool) -> None:
+        self.path = path
+        self._file = file
+        self._is_ours = is_ours
         self._shares_texts = shares_texts
-        self.path, self._file, self._is_ours = path, file, is_ours
         self.entries: dict[str, Entry] = {}
         self._lock = threading.Lock()
         self._load()
@@ -75,24 +77,38 @@ class Journal:
         with replacing(self.path) as ordered:
             for key, meta, address in wanted:
                 del unwanted[key]
-                line = self._read_line(key)
-                has_this_meta = to_json(json.loads(line)["meta"]) == to_json(meta)
-                if has_this_meta and self.entries[key].address and not marks_runs:
-                    ordered.write(line)
-                    continue
-                run = self.read(key)
-                settings = run.settings | {"address": run.settings.get("address", address)}
-                run = replace(run, meta=meta, settings=settings)
-                ordered.write(self._line(in_a_sheet(run) if marks_runs else run))
+                ordered.write(self._final_line(key, meta, address, marks_run=marks_runs))
             if unwanted:
-                create(self.aside_path, self.path)
-                with self.aside_path.open("ab") as aside:
-                    aside.writelines(self._line(self.read(key)) for key in unwanted)
+                self._move_aside(unwanted)
             self._file.close()  # Windows cannot replace an open file
         return len(unwanted)
 
     def read(self, key: str) -> Run:
-        return Run.from_dict(recording.unpacked(json.loads(self._read_line(key)), self.path))
+        data = json.loads(self._read_line(key))
+        return Run.from_dict(recording.unpacked(data, self.path))
+
+    def _final_line(
+        self, key: str, meta: dict[str, Any], address: str, *, marks_run: bool
+    ) -> bytes:
+        """Return a run's line as `finish` leaves it. One that needs no change is not rebuilt."""
+        line = self._read_line(key)
+        stored_meta = json.loads(line)["meta"]
+        has_this_meta = to_json(stored_meta) == to_json(meta)
+        if has_this_meta and self.entries[key].address and not marks_run:
+            return line
+        run = self.read(key)
+        settings = dict(run.settings)
+        settings.setdefault("address", address)
+        run = replace(run, meta=meta, settings=settings)
+        if marks_run:
+            run = in_a_sheet(run)
+        return self._line(run)
+
+    def _move_aside(self, keys: Iterable[str]) -> None:
+        create(self.aside_path, self.path)
+        with self.aside_path.open("ab") as aside:
+            for key in keys:
+                aside.write(self._line(self.read(key)))
 
     def _read_line(self, key: str) -> bytes:
         with self._lock:
@@ -102,23 +118,30 @@ class Journal:
     def _write_whole(self, line: bytes) -> None:
         """Write past the file's buffer, which would keep what failed and try it again later."""
         while line:
-            line = line[os.write(self._file.fileno(), line) :]
+            written = os.write(self._file.fileno(), line)
+            line = line[written:]
 
     def _line(self, run: Run) -> bytes:
         data = run.to_dict()
-        data = recording.packed(data, self.path) if self._shares_texts else data
+        if self._shares_texts:
+            data = recording.packed(data, self.path)
         return to_json(data).encode() + b"\n"
 
     def _index(self, run: Run, offset: int) -> None:
-        fingerprint = sys.intern(run.settings.get("fingerprint", "")) or None
-        timeout = run.settings["timeout"]
-        address = sys.intern(run.settings.get("address", "")) or None
-        entry = Entry(
-            offset, fingerprint, run.status, run.outage, timeout, address, is_in_a_sheet(run)
+        fingerprint = sys.intern(run.settings.get("fingerprint", ""))
+        address = sys.intern(run.settings.get("address", ""))
+        self.entries[str(run.key)] = Entry(
+            offset=offset,
+            fingerprint=fingerprint or None,
+            status=run.status,
+            outage=run.outage,
+            timeout=run.settings["timeout"],
+            address=address or None,
+            is_in_a_sheet=is_in_a_sheet(run),
         )
-        self.entries[str(run.key)] = entry
 
     def _load(self) -> None:
+        """Index the file's runs, and mend a last line that a kill cut short."""
         offset = self._file.seek(0)
         for line in iter(self._file.readline, b""):
             if run := _own_run(line, self.path):
@@ -140,6 +163,7 @@ def aside_of(journal: Path) -> Path:
 
 
 def in_a_sheet(run: Run) -> Run:
+    """Return the run, marked as having been written into a sheet."""
     return replace(run, settings=run.settings | {"in_a_sheet": True})
 
 
@@ -154,23 +178,27 @@ def open_journal(
     """Lock and open a journal. If it is known to be ours, a damaged line is passed over."""
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a file. Choose another --out.")
-    path = path.resolve() if path.is_symlink() else path
+    if path.is_symlink():
+        path = path.resolve()
     if not path.exists():
         create(path, source)
     with lock_journal(path), path.open("a+b") as file:
-        yield Journal(path, file, is_ours, shares_texts)
+        yield Journal(path, file, is_ours=is_ours, shares_texts=shares_texts)
 
 
 def lock_journal(path: Path) -> AbstractContextManager[object]:
+    lock_path = path.with_name(f".{path.name}.lock")
     try:
-        return FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
+        return FileLock(lock_path).acquire(timeout=0)
     except Timeout:
         raise UsageError(f"Another process is writing {path}. Wait for it to finish.") from None
 
 
 def read_runs(path: Path) -> Iterator[Run]:
     with path.open("rb") as file:
-        yield from filter(None, (_own_run(line, path) for line in file))
+        for line in file:
+            if run := _own_run(line, path):
+                yield run
 
 
 def find_run(path: Path, key: str) -> Run | None:
@@ -178,12 +206,18 @@ def find_run(path: Path, key: str) -> Run | None:
     mark = f'"key": {to_json(key)}'.encode()
     with path.open("rb") as file:
         runs = [_own_run(line, path) for line in file if mark in line]
-    return next((run for run in runs[::-1] if run and run.key == key), None)
+    for run in reversed(runs):
+        if run and run.key == key:
+            return run
+    return None
 
 
 def _own_run(line: bytes, path: Path) -> Run | None:
+    """Return the run on a line, or None if no journal wrote that line."""
     data = json_or_text(line)
-    if not (isinstance(data, dict) and data.get("key") and "steps" in data):
+    if not isinstance(data, dict):
+        return None
+    if not data.get("key") or "steps" not in data:
         return None
     check_format(data.get("format"), PACKED_FORMAT, path)
     return Run.from_dict(recording.unpacked(data, path))
@@ -193,4 +227,6 @@ def _is_torn(line: bytes, *, alone: bool) -> bool:
     """Tell whether a kill cut this last line short. A Run from `ask --json` is not ours."""
     if line.endswith(b"\n") or line.endswith(b'"key": null}'):
         return False
-    return not alone or line.startswith(_OPENING) or _OPENING.startswith(line)
+    if not alone:
+        return True
+    return line.startswith(_OPENING) or _OPENING.startswith(line)

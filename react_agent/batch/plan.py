@@ -21,8 +21,10 @@ class Batch(NamedTuple):
 
     @property
     def runs_path(self) -> Path:
-        """Where the runs are kept. A table cannot hold them, so it gets a file beside it."""
-        return beside(self.out) if is_table(self.out) else self.out
+        """Return where the runs are kept. A table cannot hold them, so it gets a file beside it."""
+        if is_table(self.out):
+            return beside(self.out)
+        return self.out
 
 
 class Plan(NamedTuple):
@@ -39,9 +41,12 @@ def is_table(out: Path) -> bool:
 
 
 def beside(table: Path) -> Path:
+    """Return the path of the journal that is kept beside a sheet."""
     return table.with_name(f"{table.name}.jsonl")
 
 
 def falls_short(status: str, match: str | None, error: str | None) -> bool:
     """Tell whether --retry asks a question again."""
-    return status != "answered" or bool(error) or match in ("ambiguous", "not_found")
+    if status != "answered" or error:
+        return True
+    return match in ("ambiguous", "not_found")

@@ -23,17 +23,27 @@ class Unfinished:
     def __init__(self, home: Path, run_ids: set[str], journal: Path) -> None:
         self._run_ids = run_ids
         self._journal = journal.resolve()
-        self._own = home / "unfinished" / f"{digest(str(self._journal))[:32]}.json"
+        name = digest(str(self._journal))[:32]
+        self._own = home / "unfinished" / f"{name}.json"
         self._others = dict(self._under_other_names())
 
     def writes(self) -> Iterator[Run]:
         """Yield the runs with writes that were made for this sheet under another name."""
-        for journal in filter(Path.is_file, self._others.values()):
+        for journal in self._others.values():
+            if not journal.is_file():
+                continue
             latest = {run.key: run for run in read_runs(journal)}
-            yield from (run for run in latest.values() if run.writes and not is_in_a_sheet(run))
+            for run in latest.values():
+                if run.writes and not is_in_a_sheet(run):
+                    yield run
 
     def begin(self) -> None:
-        note = {"format": FORMAT, "journal": str(self._journal), "runs": sorted(self._run_ids)}
+        """Leave a note that leads from the sheet's refs to this journal."""
+        note = {
+            "format": FORMAT,
+            "journal": str(self._journal),
+            "runs": sorted(self._run_ids),
+        }
         with suppress(OSError):  # With no data folder, the batch still resumes under its own name.
             write_json(self._own, note, PRIVATE)
 
@@ -44,7 +54,9 @@ class Unfinished:
                 file.unlink()
 
     def _under_other_names(self) -> Iterator[tuple[Path, Path]]:
-        for file in sorted(set(self._own.parent.glob("*.json")) - {self._own}):
+        """Yield each other note that names one of this sheet's runs, with its journal."""
+        files = set(self._own.parent.glob("*.json"))
+        for file in sorted(files - {self._own}):
             note = read_json(file, "Delete it.")
             check_format(note.get("format"), FORMAT, file)
             if self._run_ids & set(note["runs"]):

@@ -46,11 +46,15 @@ def with_agent_options(
     """
 
     def decorate(command: Command) -> Command:
-        _, *own = signature(command).parameters.values()
-        used = set(options_that(traits) if traits else DECLARED) - set(without)
-        names = (name for name in DECLARED if DECLARED[name].help and (like_ask or name in used))
-        taken = {parameter.name for parameter in own}
-        flags = [_parameter(name, hidden=name not in used) for name in names if name not in taken]
+        own = list(signature(command).parameters.values())[1:]
+        own_names = {parameter.name for parameter in own}
+        used = set(options_that(traits) if traits else DECLARED)
+        used -= set(without)
+        flags = []
+        for name, declared in DECLARED.items():
+            is_accepted = like_ask or name in used
+            if declared.help and is_accepted and name not in own_names:
+                flags.append(_parameter(name, hidden=name not in used))
 
         @wraps(command)
         def gather(**arguments: Any) -> None:
@@ -58,43 +62,72 @@ def with_agent_options(
             given = {name: value for name, value in values.items() if value is not None}
             command(given, **arguments)
 
-        vars(gather)["__signature__"] = Signature([*own, *flags])
-        gather.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
+        parameters = [*own, *flags]
+        vars(gather)["__signature__"] = Signature(parameters)
+        gather.__annotations__ = {each.name: each.annotation for each in parameters}
         return gather
 
     return decorate
 
 
-def _parameter(name: str, hidden: bool) -> Parameter:
-    declared, flag = DECLARED[name], name.replace("_", "-")
+def _parameter(name: str, *, hidden: bool) -> Parameter:
+    """Build the parameter from which Typer makes an option's flag."""
+    declared = DECLARED[name]
+    dashed = name.replace("_", "-")
+    flag = f"--{dashed}"
+    if name == "guide":
+        flag += f"/--no-{dashed}"
+    is_env_file = name == "env_file"
+    callback = use_env_file if is_env_file else None
+    choices = "|".join(declared.choices)
     option = Option(
-        f"--{flag}/--no-{flag}" if name == "guide" else f"--{flag}",
-        metavar=declared.metavar or "|".join(declared.choices) or None,
+        flag,
+        metavar=declared.metavar or choices or None,
         help=declared.help,
         rich_help_panel=declared.group,
         hidden=hidden,
-        callback=use_env_file if name == "env_file" else None,
-        is_eager=name == "env_file",
+        callback=callback,
+        is_eager=is_env_file,
     )
-    kinds = declared.kind, *get_args(declared.kind)
-    kind: Any = next((kind for kind in (bool, int, float) if kind in kinds), str)
-    annotation: Any = Annotated[kind | None, option]
+    flag_type = _flag_type(declared.kind)
+    annotation: Any = Annotated[flag_type | None, option]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _flag_type(kind: Any) -> Any:
+    """Return the one type as which to parse a flag, since its option may take several."""
+    accepted = (kind, *get_args(kind))
+    for candidate in (bool, int, float):
+        if candidate in accepted:
+            return candidate
+    return str
 
 
 def load_agent(given: Given, saved: Run | None = None) -> LoadedAgent:
     """Build the agent. What the user leaves out is as in the recording, if there is one."""
     with redirect_stdout(sys.stderr):  # A user's file may print as it loads.
-        return LoadedAgent(recorded_options(given, saved) if saved else Options(**given))
+        if saved:
+            options = recorded_options(given, saved)
+        else:
+            options = Options(**given)
+        return LoadedAgent(options)
 
 
 def as_tools(arguments: list[str] | None) -> Given:
     """Read positional arguments as the value of --tools."""
-    items = [[text] if Path(text).is_file() else as_list(text) for text in arguments or ()]
-    return {"tools": [item for group in items for item in group]} if items else {}
+    if not arguments:
+        return {}
+    tools = []
+    for argument in arguments:
+        if Path(argument).is_file():
+            tools.append(argument)
+        else:
+            tools.extend(as_list(argument))
+    return {"tools": tools}
 
 
 def announce_model(agent: LoadedAgent) -> None:
+    """Say that the embedded model is used, unless the user chose it."""
     was_chosen = agent.options.model or agent.env_vars.get("REACT_AGENT_MODEL")
     if agent.model_name == "local" and not was_chosen:
         say("No OPENAI_API_KEY or --model: using the embedded model (local).", "dim")
@@ -105,7 +138,7 @@ def read_question(
 ) -> tuple[str, Run | None]:
     """Return the question, and the recording if one is named."""
     if question == "-":
-        data = read_limited(sys.stdin.buffer, "The question", 1_000_000)
+        data = read_limited(sys.stdin.buffer, "The question", limit=1_000_000)
         question = decode_utf8(data, "The question")
     if not replay:
         if from_step is not None:

@@ -54,31 +54,52 @@ def audit(
     if "tools" not in given:
         raise UsageError("Name the tools to audit, as in: react-agent audit servers.json --out DIR")
     with redirect_stdout(sys.stderr):
-        job = Audit(given | {"model": model}, out, questions, baseline, each, writer, fresh)
-    say(f"Auditing with the model {' and '.join(job.models)}: {job.time_needed()}")
+        job = Audit(
+            given=given | {"model": model},
+            folder=out,
+            questions=questions,
+            baseline=baseline,
+            each=each,
+            writer=writer,
+            fresh=fresh,
+        )
+    models = " and ".join(job.models)
+    say(f"Auditing with the model {models}: {job.time_needed()}")
     with results.resumable("Writing questions", out) as progress:
         job.write_questions(progress)
     with results.resumable("Scoring", out) as progress:
         spec = job.score(progress)
-    gate = Gate(fail_if_worse, max_drop, min_accuracy, [spec.variants[0].wording], job.saved)
+    gate = Gate(
+        fail_if_worse=fail_if_worse,
+        max_drop=max_drop,
+        min_accuracy=min_accuracy,
+        wordings=[spec.variants[0].wording],
+        saved=job.saved,
+    )
     if baseline:
-        gate.max_drop = DEFAULT_MAX_DROP if max_drop is None else max_drop
+        if max_drop is None:
+            gate.max_drop = DEFAULT_MAX_DROP
         with results.resumable("Scoring with the names hidden", out) as progress:
             folder = out / hidden_names.FOLDER
             gate.names_hidden = hidden_names.gate_changed_descriptions(spec, gate, folder, progress)
     failures = results.report(out, gate, junit, baseline)
-    if not job.models[1:]:
+    if len(job.models) <= 1:
+        command = _command_for_another_model(given, out, spec.questions_path)
         show("To put the same questions to the model that you deploy:")
-        show(f"  {_command_for_another_model(given, out, spec.questions_path)}")
+        show(f"  {command}")
     raise Exit(results.exit_status(failures))
 
 
 def _command_for_another_model(given: Given, out: Path, questions: Path | None) -> str:
     words = ["react-agent", "audit", *as_list(given["tools"])]
     for name, value in given.items():
-        if name not in ("tools", "model", "guide"):
-            words += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
+        if name in ("tools", "model", "guide"):
+            continue
+        words.append("--" + name.replace("_", "-"))
+        if value is not True:
+            words.append(value)
     if questions:
         words += ["--questions", relative_path(questions, Path.cwd())]
     words += ["--model", "PROVIDER:NAME"]
-    return shlex.join(map(str, [*words, "--out", f"{out}-deployed"]))
+    words += ["--out", f"{out}-deployed"]
+    return shlex.join(str(word) for word in words)

@@ -1,12 +1,13 @@
 """The `chat` command."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout, suppress
 
 from typer import Exit
 
 from react_agent.agent.asking import Caller, Interrupted, ask, ready_model
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.cli import agent_options, trace
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.flags import Verbose
@@ -23,7 +24,6 @@ _LONGEST_REASON = 1000
 @with_agent_options(without=["output_schema"])
 def chat(given: Given, verbose: Verbose = False) -> None:
     """Hold a conversation. Piped, each line is a turn."""
-    all_ok = True
     is_live = _is_live()
     if is_live and not given.get("allow_writes"):
         given["approve"] = AskTheUser(_ask_for_consent)
@@ -31,15 +31,23 @@ def chat(given: Given, verbose: Verbose = False) -> None:
     agent.check()
     agent_options.announce_model(agent)
     ready_model(agent, agent.setup)
-    history: list[Run] = []
     on_step = trace.show_step if verbose else trace.show_tool_call
-    on_answer = answer_printer()
-    for line in _typed_lines() if is_live else sys.stdin:
+    caller = Caller(on_step=on_step, on_answer=answer_printer())
+    lines = _typed_lines() if is_live else sys.stdin
+    all_ok = _converse(agent, lines, caller)
+    raise Exit(0 if is_live or all_ok else 1)
+
+
+def _converse(agent: LoadedAgent, lines: Iterable[str], caller: Caller) -> bool:
+    """Answer each line, and return whether no turn failed and none still waits for input."""
+    all_ok = True
+    history: list[Run] = []
+    for line in lines:
         if not line.strip():
             continue
         try:
             with redirect_stdout(sys.stderr):
-                run = ask(agent, line, history, Caller(on_step=on_step, on_answer=on_answer))
+                run = ask(agent, line, history, caller)
         except KeyboardInterrupt as interrupt:
             say("\nCancelled.", "yellow")
             if isinstance(interrupt, Interrupted):
@@ -54,9 +62,11 @@ def chat(given: Given, verbose: Verbose = False) -> None:
         if not run.answer:  # Piped, each turn gets a line.
             show("")
         trace.show_outcome(run)
-        all_ok &= run.ok or run.status == "needs_input"  # The next line may answer it.
-    is_waiting = history and history[-1].status == "needs_input"
-    raise Exit(0 if is_live or (all_ok and not is_waiting) else 1)
+        if not run.ok and run.status != "needs_input":  # The next line may give the input.
+            all_ok = False
+    if history and history[-1].status == "needs_input":
+        return False
+    return all_ok
 
 
 def _is_live() -> bool:
@@ -65,14 +75,18 @@ def _is_live() -> bool:
 
 def _ask_for_consent(call: Call) -> Consent:
     say(f"{call.tool} {to_json(call.arguments)}", "yellow", "This call may write: ")
-    say("Allow it? [y/N]" if call.effect else "Allow it? [y/N/always]")
+    choices = "y/N" if call.effect else "y/N/always"
+    say(f"Allow it? [{choices}]")
     typed = sys.stdin.readline().strip()
     reply = narrow(typed).lower()
     if reply in ("a", "always", "常に"):
         return "always"
     if reply in ("y", "yes", "はい"):
         return "yes"
-    return "no" if reply in ("", "n", "no", "いいえ") else Refusal(clip(typed, _LONGEST_REASON))
+    if reply in ("", "n", "no", "いいえ"):
+        return "no"
+    reason = clip(typed, _LONGEST_REASON)
+    return Refusal(reason)
 
 
 def _typed_lines() -> Iterator[str]:
@@ -82,7 +96,8 @@ def _typed_lines() -> Iterator[str]:
     say("Ctrl-C cancels a turn; Ctrl-D leaves.", "dim")
     while True:
         try:
-            yield input("> " if sys.stdout.isatty() else "")
+            prompt = "> " if sys.stdout.isatty() else ""
+            yield input(prompt)
         except KeyboardInterrupt:
             say("")
         except EOFError:

@@ -33,15 +33,13 @@ def dump_prompt(
     It takes the options of `ask`, and lists those that can change the prompt.
     """
     if mermaid:
-        if given.get("engine", "graph") != "graph":
-            raise UsageError("Only the graph engine has a graph. Use --engine graph.")
-        from react_agent.engines.graph.loop import GRAPH
-
-        print(GRAPH.get_graph().draw_mermaid())
+        _print_graph(given)
         return
 
     question, saved = agent_options.read_question(question, replay, from_step)
-    agent = agent_options.load_agent(given | ({"measure": measure} if measure else {}), saved)
+    if measure:
+        given = given | {"measure": measure}
+    agent = agent_options.load_agent(given, saved)
     if closing:
         if not saved or from_step is not None:
             raise UsageError("--closing needs a whole recording. Give --replay and no --from-step.")
@@ -49,6 +47,17 @@ def dump_prompt(
     elif saved and from_step is not None:
         prompt = prompt_at(agent, saved, from_step)
     else:
-        prompt = first_prompt(agent, question, history=saved.history if saved else ())
+        history = saved.history if saved else ()
+        prompt = first_prompt(agent, question, history=history)
     # A file gets every byte; a terminal gets no escape codes, and its prompt on a new line.
-    sys.stdout.write(printable(prompt) + "\n" if sys.stdout.isatty() else prompt)
+    if sys.stdout.isatty():
+        prompt = printable(prompt) + "\n"
+    sys.stdout.write(prompt)
+
+
+def _print_graph(given: Given) -> None:
+    if given.get("engine", "graph") != "graph":
+        raise UsageError("Only the graph engine has a graph. Use --engine graph.")
+    from react_agent.engines.graph.loop import GRAPH
+
+    print(GRAPH.get_graph().draw_mermaid())

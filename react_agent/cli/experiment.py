@@ -49,11 +49,19 @@ def run(
         return
     if not out:
         raise UsageError("Name a folder for the results with --out DIR.")
-    gate = _gate(spec.variants, out, baseline, fail_if_worse, max_drop, min_accuracy)
+    gate = _gate(
+        spec.variants,
+        out,
+        baseline,
+        fail_if_worse=fail_if_worse,
+        max_drop=max_drop,
+        min_accuracy=min_accuracy,
+    )
     with results.resumable("Running", out) as progress:
         total, reused = run_spec(spec, out, progress, fresh=fresh)
     say(f"{counted(total, 'run')}, {reused} reused.")
-    raise Exit(results.exit_status(results.report(out, gate, junit, baseline)))
+    failures = results.report(out, gate, junit, baseline)
+    raise Exit(results.exit_status(failures))
 
 
 @experiment.command()
@@ -68,10 +76,12 @@ def optimize(
     """Improve the first variant's descriptions. The same command resumes."""
     require_extra("lab")
     with results.resumable("Optimising", out) as progress:
-        found = optimizer.optimize(_load(spec_file), out, budget, rewriter, progress)
+        spec = _load(spec_file)
+        found = optimizer.optimize(spec, out, budget, rewriter, progress)
     show(found.diff or "No rewrite won its test, so the descriptions stay as they were.")
     if found.left_alone:
-        show(f"Left alone, as no question expects them: {', '.join(found.left_alone)}.")
+        names = ", ".join(found.left_alone)
+        show(f"Left alone, as no question expects them: {names}.")
     say(f"{found.calls} of {budget} model calls. The changes are in {out / CHANGES}.")
     report(out)
 
@@ -90,32 +100,52 @@ def report(
     With no flag of a gate, the folder's last gate holds.
     """
     require_extra("lab")
-    if baseline or fail_if_worse or max_drop is not None or min_accuracy is not None:
-        variants = [variant for variant in read_manifest(folder).variants if variant.is_compared]
-        gate = _gate(variants, folder, baseline, fail_if_worse, max_drop, min_accuracy)
+    has_limit = max_drop is not None or min_accuracy is not None
+    if baseline or fail_if_worse or has_limit:
+        manifest = read_manifest(folder)
+        variants = [variant for variant in manifest.variants if variant.is_compared]
+        gate = _gate(
+            variants,
+            folder,
+            baseline,
+            fail_if_worse=fail_if_worse,
+            max_drop=max_drop,
+            min_accuracy=min_accuracy,
+        )
     else:
         gate = read_gate(folder)
-    raise Exit(results.exit_status(results.report(folder, gate, junit, baseline)))
+    failures = results.report(folder, gate, junit, baseline)
+    raise Exit(results.exit_status(failures))
 
 
 def _gate(
     variants: Sequence[Variant | StoredVariant],
     out: Path,
     baseline: Path | None,
+    *,
     fail_if_worse: bool,
     max_drop: float | None,
     min_accuracy: float | None,
 ) -> Gate:
     require_extra("lab")
-    with redirect_stdout(sys.stderr):  # A user's scorer may print.
-        saved = load_baseline(baseline, variants, out) if baseline else None
-    wordings = list(dict.fromkeys(variant.wording for variant in variants))
-    return Gate(fail_if_worse, max_drop, min_accuracy, wordings, saved)
+    saved = None
+    if baseline:
+        with redirect_stdout(sys.stderr):  # A user's scorer may print.
+            saved = load_baseline(baseline, variants, out)
+    distinct_wordings = dict.fromkeys(variant.wording for variant in variants)
+    return Gate(
+        fail_if_worse=fail_if_worse,
+        max_drop=max_drop,
+        min_accuracy=min_accuracy,
+        wordings=list(distinct_wordings),
+        saved=saved,
+    )
 
 
 def _load(path: Path) -> Spec:
     with redirect_stdout(sys.stderr):  # A user's file may print as it loads.
         spec = load_spec(path)
     check_expected_tools(spec)
-    use_env_file(spec.variants[0].agent.options.env_file)
+    options = spec.variants[0].agent.options
+    use_env_file(options.env_file)
     return spec

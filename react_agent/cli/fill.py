@@ -56,8 +56,10 @@ def fill(
         raise UsageError("Name the file to write with --out, or ask for citations with --format.")
     given = {"isbn": column, "title": title_column, "author": author_column}
     named = {name: text for name, text in given.items() if text}
-    table = read_books(read_bytes(file), str(file), sheet, encoding, may_be_titles=not named)
-    book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
+    data = read_bytes(file)
+    table = read_books(data, str(file), sheet, encoding, may_be_titles=not named)
+    env_vars = EnvVars.load(env_file)
+    book_sources = BookSources(env_vars, sources=sources, offline=offline)
     filler = Filler(
         book_sources,
         file,
@@ -68,8 +70,10 @@ def fill(
         retry=retry,
         fresh=fresh,
     )
-    output = Output(out, MARK, file) if out and format else None
-    if out and not format:
+    output = None
+    if out and format:
+        output = Output(out, MARK, source=file)
+    elif out:
         filler.open_output(out)
     say(f"Columns used. {filler.columns_used()}.", "dim")
     with progress_bar("Filling") as progress:
@@ -79,22 +83,32 @@ def fill(
             statuses = filler.write(progress)
     if filler.passed_over:
         say(f"{filler.passed_over} rows are totals or not books, and were passed over.", "dim")
-    is_complete = not statuses.keys() - {"found"}
-    where = f" in {out}" if out else ""
-    say(f"{statuses.total()} rows{where}: {tally(statuses)}.", None if is_complete else "yellow")
+    is_complete = statuses.keys() <= {"found"}
+    _show_totals(statuses, out, is_complete=is_complete)
     raise Exit(0 if is_complete else 1)
 
 
+def _show_totals(statuses: Counter[str], out: Path | None, *, is_complete: bool) -> None:
+    where = f" in {out}" if out else ""
+    style = None if is_complete else "yellow"
+    total = statuses.total()
+    say(f"{total} rows{where}: {tally(statuses)}.", style)
+
+
 def _cite(filler: Filler, format: str, output: Output | None, progress: Progress) -> Counter[str]:
+    """Write a citation for each book that is found, and count the rows of each status."""
     rows = filler.look_up_all(progress)
     found = []
-    for task, status, message, book in rows:
-        row = task.row
-        if status == "found" and book:
-            found.append(Lookup(row.title or row.isbn, "found", book, None))
+    for row in rows:
+        asked = row.task.row
+        label = asked.title or asked.isbn
+        if row.status == "found" and row.book:
+            found.append(Lookup(input=label, status="found", book=row.book, message=None))
         else:
-            say(f"Row {row.index + 1}, {row.title or row.isbn}: {status}. {message}", "yellow")
-    text = "".join(FORMATS[format](found))
+            number = asked.index + 1
+            say(f"Row {number}, {label}: {row.status}. {row.message}", "yellow")
+    citations = FORMATS[format](found)
+    text = "".join(citations)
     if output:
         output.write(text)
     else:

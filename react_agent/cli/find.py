@@ -25,10 +25,13 @@ def find(
 ) -> None:
     """Find books by title or author, best first."""
     chosen = records.chosen_fields(fields, format)
-    book_sources = BookSources(EnvVars.load(env_file), sources=sources, offline=offline)
-    results = find_in(book_sources, " ".join(words or ()), author, limit, chosen)
-    if results[0].message:
-        say(results[0].message, "yellow")
-    if not results[0].book:
+    env_vars = EnvVars.load(env_file)
+    book_sources = BookSources(env_vars, sources=sources, offline=offline)
+    query = " ".join(words or ())
+    results = find_in(book_sources, query, author, limit, chosen)
+    best = results[0]
+    if best.message:
+        say(best.message, "yellow")
+    if not best.book:
         raise Exit(1)
     records.show_results(results, format, chosen)

@@ -14,18 +14,21 @@ class GroupedCommand(TyperCommand):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}
-        for each in self.get_params(ctx):
-            group = getattr(each, "rich_help_panel", None) or "Options"
-            title = "Arguments" if each.param_type_name == "argument" else group
-            if record := each.get_help_record(ctx):
+        for parameter in self.get_params(ctx):
+            if parameter.param_type_name == "argument":
+                title = "Arguments"
+            else:
+                title = getattr(parameter, "rich_help_panel", None) or "Options"
+            if record := parameter.get_help_record(ctx):
                 sections.setdefault(title, []).append(record)
-        for title in filter(sections.get, sections):
-            with formatter.section(title):
-                formatter.write_dl(sections[title])
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
 
 
 def use_env_file(path: str | Path | None) -> str | Path | None:
-    """Tell the writers of files, since they keep their hashes in the data folder."""
+    """Tell the writers of files which .env is in use, as it names the folder of their hashes."""
     from react_agent.files.output import env_file
 
     env_file.set(path)

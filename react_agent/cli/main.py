@@ -72,7 +72,7 @@ def _build_app(chosen: str | None) -> typer.Typer:
     )
     for commands in _COMMANDS.values():
         for name, summary in commands.items():
-            command = _load(name.replace("-", "_")) if name == chosen else lambda: None
+            command = _load(name) if name == chosen else lambda: None
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name, help=summary, no_args_is_help=True)
             else:
@@ -80,8 +80,11 @@ def _build_app(chosen: str | None) -> typer.Typer:
     return app
 
 
-def _load(name: str) -> Any:
-    return getattr(import_module(f"{__package__}.{name}"), name)
+def _load(command: str) -> Any:
+    """Import a command, which has the same name as its module."""
+    name = command.replace("-", "_")
+    module = import_module(f"{__package__}.{name}")
+    return getattr(module, name)
 
 
 def _show_version(wanted: bool) -> None:
@@ -108,10 +111,7 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
-    # Leaving in order stops the tool servers too. SIGHUP comes when the terminal is closed.
-    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(ending) != signal.SIG_IGN:
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    _exit_on_signals()
     status = 1
 
     @atexit.register  # the first to be registered is the last to run
@@ -127,14 +127,31 @@ def main() -> None:
     sys.exit(status)
 
 
+def _exit_on_signals() -> None:
+    """Turn SIGTERM and SIGHUP into an orderly exit, which stops the tool servers too."""
+    terminal_closed = getattr(signal, "SIGHUP", signal.SIGTERM)  # Windows has no SIGHUP.
+    for ending in (signal.SIGTERM, terminal_closed):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+
+
+def _command_name(arguments: list[str]) -> str | None:
+    for word in arguments:
+        if not word.startswith("-"):
+            return word
+    return None
+
+
 def run(arguments: list[str]) -> int:
+    """Run a command line, and return its exit status."""
     try:
-        app = _build_app(next((word for word in arguments if word[:1] != "-"), None))
+        app = _build_app(_command_name(arguments))
         copy_context().run(app, arguments, prog_name="react-agent")
     except SystemExit as done:
         return int(done.code or 0)
     except UsageError as error:
-        say(f"Error: {one_line(str(error))}")
+        message = one_line(str(error))
+        say(f"Error: {message}")
         return 1 if isinstance(error, Outage) else 2
     except KeyboardInterrupt:
         return 130
@@ -142,6 +159,7 @@ def run(arguments: list[str]) -> int:
         say(str(error))
         return 1
     except OSError as error:
-        say(f"Error: {error.filename or 'A file'} cannot be used: {error.strerror}.")
+        name = error.filename or "A file"
+        say(f"Error: {name} cannot be used: {error.strerror}.")
         return 2
     return 0

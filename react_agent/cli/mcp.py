@@ -21,5 +21,11 @@ def mcp(
     require_extra("mcp")
     from react_agent.serve.mcp_server import serve
 
-    tools = "search,book,find"
-    serve(Options(tools=tools, prompt=prompt, search=search, offline=offline, env_file=env_file))
+    options = Options(
+        tools="search,book,find",
+        prompt=prompt,
+        search=search,
+        offline=offline,
+        env_file=env_file,
+    )
+    serve(options)

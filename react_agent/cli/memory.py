@@ -24,13 +24,16 @@ _RESULTS = 10
 @memory.command("list")
 def list_notes(name: str, as_json: AsJson = False, env_file: EnvFile = None) -> None:
     """List the notes under a name, newest first."""
-    _show(open_notes(name, EnvVars.load(env_file)).all(), as_json)
+    notes = open_notes(name, EnvVars.load(env_file))
+    _show(notes.all(), as_json=as_json)
 
 
 @memory.command()
 def search(name: str, query: str, as_json: AsJson = False, env_file: EnvFile = None) -> None:
     """Find notes as the agent does, best first."""
-    _show(open_notes(name, EnvVars.load(env_file)).search(query, _RESULTS), as_json)
+    notes = open_notes(name, EnvVars.load(env_file))
+    found = notes.search(query, _RESULTS)
+    _show(found, as_json=as_json)
 
 
 @memory.command()
@@ -38,14 +41,17 @@ def forget(
     name: str, note_id: Annotated[str, Argument(metavar="ID")], env_file: EnvFile = None
 ) -> None:
     """Delete one note."""
-    open_notes(name, EnvVars.load(env_file)).forget(note_id)
+    notes = open_notes(name, EnvVars.load(env_file))
+    notes.forget(note_id)
     say("Forgotten.")
 
 
-def _show(notes: Sequence["Note"], as_json: bool) -> None:
+def _show(notes: Sequence["Note"], *, as_json: bool) -> None:
     if as_json:
-        print(to_json([note._asdict() for note in notes]))
+        entries = [note._asdict() for note in notes]
+        print(to_json(entries))
     elif notes:
-        show("\n".join(f"{note.id}  {one_line(note.content)}" for note in notes))
+        lines = [f"{note.id}  {one_line(note.content)}" for note in notes]
+        show("\n".join(lines))
     else:
         say("No notes.")

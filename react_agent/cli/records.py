@@ -26,6 +26,7 @@ Format = Annotated[str, Option(metavar="|".join(_FORMATS), callback=_known_forma
 
 
 def chosen_fields(fields: str | None, format: str) -> list[str]:
+    """Read --fields, which a citation format does not take."""
     if fields and format not in ("table", "jsonl", "csv"):
         raise UsageError(f"{format} has fields of its own. Drop --fields, or use --format csv.")
     return read_fields(fields)
@@ -46,33 +47,56 @@ def show_results(results: Iterable[Lookup | None], format: str, fields: list[str
                     say(f"{result.input}: {result.status}. {result.message}", "yellow")
             yield result
 
-    if format == "csv":
-        sys.stdout.writelines(export.as_csv(counted(), fields))
-    elif format == "table":
-        show_table(_row(result, fields) for result in counted() if result)
-        if credited:
-            print(f"Data from {', '.join(credited)}.")
-    elif format == "jsonl":
-        sys.stdout.writelines(export.as_jsonl(filter(None, counted()), fields))
-    else:
-        sys.stdout.writelines(export.FORMATS[format](filter(None, counted())))
+    _print_results(counted(), format, fields)
+    if format == "table" and credited:
+        print(f"Data from {', '.join(credited)}.")
     sys.stdout.flush()
     if statuses.keys() - {"found"}:
         say(f"{tally(statuses)}.", "yellow")
         raise Exit(1)
 
 
+def _print_results(results: Iterable[Lookup | None], format: str, fields: list[str]) -> None:
+    if format == "csv":
+        sys.stdout.writelines(export.as_csv(results, fields))
+        return
+    lookups = (result for result in results if result)
+    if format == "table":
+        show_table(_row(result, fields) for result in lookups)
+    elif format == "jsonl":
+        sys.stdout.writelines(export.as_jsonl(lookups, fields))
+    else:
+        citations = export.FORMATS[format](lookups)
+        sys.stdout.writelines(citations)
+
+
 def _row(result: Lookup, fields: list[str]) -> dict[str, str]:
-    book = result.book
     if fields:
-        values = {"input": result.input, "status": result.status} | cells(book)
-        names = ("input", "status", *fields, "source")
-        return {name: "" if values.get(name) is None else str(values[name]) for name in names}
+        return _row_of_fields(result, fields)
+    book = result.book
+    if not book:
+        return {
+            "ISBN": result.input,
+            "Title": f"{result.status}: {result.message}",
+            "Authors": "",
+            "Publisher": "",
+            "Published": "",
+            "Source": "",
+        }
     return {
-        "ISBN": book.isbn if book else result.input,
-        "Title": book.full_title if book else f"{result.status}: {result.message}",
-        "Authors": ", ".join(book.authors) if book else "",
-        "Publisher": (book and book.publisher) or "",
-        "Published": (book and book.published) or "",
-        "Source": book.sources if book else "",
+        "ISBN": book.isbn,
+        "Title": book.full_title,
+        "Authors": ", ".join(book.authors),
+        "Publisher": book.publisher or "",
+        "Published": book.published or "",
+        "Source": book.sources,
     }
+
+
+def _row_of_fields(result: Lookup, fields: list[str]) -> dict[str, str]:
+    values = {"input": result.input, "status": result.status} | cells(result.book)
+    row = {}
+    for name in ("input", "status", *fields, "source"):
+        value = values.get(name)
+        row[name] = "" if value is None else str(value)
+    return row

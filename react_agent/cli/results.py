@@ -17,7 +17,7 @@ from react_agent.lab.folder import REPORT
 from react_agent.lab.report import tables
 from react_agent.lab.report.junit import write_junit
 from react_agent.lab.report.page import write_report
-from react_agent.lab.scoring.figures import Summary
+from react_agent.lab.scoring.figures import ModelFigures, Summary
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import score_folder
 from react_agent.support.progress import Progress, progress_bar, say
@@ -54,6 +54,7 @@ Junit = Annotated[
 
 @contextmanager
 def resumable(label: str, out: Path) -> Iterator[Progress]:
+    """Show a progress bar and, on Ctrl-C, say how to resume."""
     try:
         with redirect_stdout(sys.stderr), progress_bar(label) as progress:
             yield progress
@@ -67,18 +68,19 @@ def report(folder: Path, gate: Gate, junit: Path | None, baseline: Path | None) 
     if baseline:
         copy_baseline_runs(baseline, gate, folder)
     with redirect_stdout(sys.stderr):  # A user's scorer may print.
-        summary = write_report(folder, results := score_folder(folder), gate)
+        results = score_folder(folder)
+        summary = write_report(folder, results, gate)
     _show_summary(summary, is_audit=results.manifest.is_audit)
-    winners = (each for each in summary.variants if each.wording == summary.advice.winner)
-    for file in dict.fromkeys(each.prompt_file for each in winners if each.prompt_file):
-        say(f"Its prompt set: --prompt {shlex.quote(str(folder / file))}")
+    _show_winning_prompt_files(summary, folder)
     say(f"Report: {folder / REPORT}")
     if junit:
-        write_junit(Output(junit, _JUNIT_MARK, folder), results, summary.gates)
+        output = Output(junit, _JUNIT_MARK, source=folder)
+        write_junit(output, results, summary.gates)
     return summary.failures
 
 
 def exit_status(failures: list[str]) -> int:
+    """Print the failures, and return 1 if there are any."""
     for failure in failures:
         say(failure, "red")
     return 1 if failures else 0
@@ -86,17 +88,38 @@ def exit_status(failures: list[str]) -> int:
 
 def _show_summary(summary: Summary, *, is_audit: bool) -> None:
     for model in summary.models:
-        first, *others = model.variants
         if len(summary.models) > 1:
             show(f"== {model.model}")
-        if is_audit and model.by_tool:
-            show_table(tables.tool_rows(model.by_tool))
-            show("\n".join(["", *tables.tool_notes(model, model.by_tool)]))
-        if others or not is_audit:
-            for rows in (tables.accuracy_rows(model), tables.measure_rows(model)):
-                show_table(rows)
-                show("")
-        if others or first.vs_saved:
-            show("\n".join(model.verdicts))
-    advice, shared = summary.advice, tables.shared_confusions(summary)
-    show("\n".join([*shared, advice.finding, f"Next: {advice.next}", *summary.caveats]))
+        _show_model(model, is_audit=is_audit)
+    lines = [
+        *tables.shared_confusions(summary),
+        summary.advice.finding,
+        f"Next: {summary.advice.next}",
+        *summary.caveats,
+    ]
+    show("\n".join(lines))
+
+
+def _show_model(model: ModelFigures, *, is_audit: bool) -> None:
+    first, *others = model.variants
+    if is_audit and model.by_tool:
+        show_table(tables.tool_rows(model.by_tool))
+        notes = tables.tool_notes(model, model.by_tool)
+        show("\n".join(["", *notes]))
+    if others or not is_audit:
+        for rows in (tables.accuracy_rows(model), tables.measure_rows(model)):
+            show_table(rows)
+            show("")
+    if others or first.vs_saved:
+        show("\n".join(model.verdicts))
+
+
+def _show_winning_prompt_files(summary: Summary, folder: Path) -> None:
+    shown = set()
+    for variant in summary.variants:
+        file = variant.prompt_file
+        is_winner = variant.wording == summary.advice.winner
+        if is_winner and file and file not in shown:
+            shown.add(file)
+            path = shlex.quote(str(folder / file))
+            say(f"Its prompt set: --prompt {path}")

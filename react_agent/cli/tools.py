@@ -22,18 +22,24 @@ def tools(
     as_json: Annotated[bool, Option("--json", help="Print a list of bare schemas.")] = False,
 ) -> None:
     """List tools with their size, and say which may write."""
-    setup = agent_options.load_agent(given | agent_options.as_tools(files)).setup
+    given = given | agent_options.as_tools(files)
+    setup = agent_options.load_agent(given).setup
     if as_json:
-        print(to_json([listing.to_schema() for listing in setup.listings], indent=2))
+        schemas = [listing.to_schema() for listing in setup.listings]
+        print(to_json(schemas, indent=2))
         return
-    sizes = [estimate_tokens(setup.prompts.tool_entry(listing)) for listing in setup.listings]
-    show_table(
-        {
-            "Tool": listing.name,
-            "Tokens": str(size),
-            "Effect": listing.tool.effect or "unknown",
-            "Description": clip(one_line(listing.description), _SHOWN_LENGTH),
-        }
-        for listing, size in zip(setup.listings, sizes, strict=True)
-    )
-    say(f"{len(sizes)} tools, about {sum(sizes):,} tokens.")
+    rows = []
+    total_tokens = 0
+    for listing in setup.listings:
+        tokens = estimate_tokens(setup.prompts.tool_entry(listing))
+        total_tokens += tokens
+        rows.append(
+            {
+                "Tool": listing.name,
+                "Tokens": str(tokens),
+                "Effect": listing.tool.effect or "unknown",
+                "Description": clip(one_line(listing.description), _SHOWN_LENGTH),
+            }
+        )
+    show_table(rows)
+    say(f"{len(rows)} tools, about {total_tokens:,} tokens.")

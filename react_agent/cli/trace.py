@@ -13,14 +13,16 @@ _SHOWN_BOOKS = 3
 
 def show_step(step: Step) -> None:
     if step.outcome:
-        _labelled("Observation", step.observation, "green" if step.outcome == "ok" else "yellow")
+        colour = "green" if step.outcome == "ok" else "yellow"
+        _labelled("Observation", step.observation, colour)
         return
     _labelled("Thought", step.thought, "blue")
     if step.tool:
         _labelled("Action", step.tool, "magenta")
         _labelled("Action Input", step.input, "magenta")
     elif call := step.held or step.refused:
-        _labelled("Held" if step.held else "Refused", f"{call.tool_key} {call.input}", "yellow")
+        label = "Held" if step.held else "Refused"
+        _labelled(label, f"{call.tool_key} {call.input}", "yellow")
         _labelled("Reason", step.observation, "yellow")
     elif step.answer:
         _labelled("Failed its check", step.answer, "yellow")
@@ -32,7 +34,8 @@ def show_step(step: Step) -> None:
 
 def show_tool_call(step: Step) -> None:
     if step.tool and not step.outcome:
-        say(f"→ {step.tool}: {clip(step.input or '', 100)}", "dim")
+        short_input = clip(step.input or "", 100)
+        say(f"→ {step.tool}: {short_input}", "dim")
 
 
 def show_outcome(run: Run) -> None:
@@ -49,27 +52,35 @@ def show_outcome(run: Run) -> None:
     if run.status == "needs_input":
         wanted = ", ".join(run.missing) or "your yes"
         say(f"A call was not run. It waits for {wanted}.", "yellow", "needs_input: ")
-    for error in dict.fromkeys(step.error for step in run.steps if step.outcome == "unavailable"):
+    outages = [step.error for step in run.steps if step.outcome == "unavailable"]
+    for error in dict.fromkeys(outages):
         say(error or "A service could not answer.", "yellow", "Unavailable: ")
     if run.error:
-        say(run.error, "red", "Error: " if run.status == "answered" else f"{run.status}: ")
+        label = "Error: " if run.status == "answered" else f"{run.status}: "
+        say(run.error, "red", label)
 
 
 def show_writes(run: Run) -> None:
     for line in write_lines(run):
-        say(line, "dim" if line.endswith("→ done") else "yellow", "Write: ")
+        style = "dim" if line.endswith("→ done") else "yellow"
+        say(line, style, "Write: ")
 
 
 def _show_record(book: Book) -> None:
-    people = [*book.authors, *(f"{name} (translator)" for name in book.translators)]
+    translators = [f"{name} (translator)" for name in book.translators]
+    people = ", ".join([*book.authors, *translators])
+    pages = f"{book.pages} pages" if book.pages else None
     say(f"\n  {book.full_title}", "cyan")
-    for facts in (
-        (", ".join(people), book.publisher, book.published),
-        (book.price, book.pages and f"{book.pages} pages", f"ISBN {book.isbn}", book.credit),
-    ):
-        say(f"  {' · '.join(map(str, filter(None, facts)))}", "dim")
+    _show_facts(people, book.publisher, book.published)
+    _show_facts(book.price, pages, f"ISBN {book.isbn}", book.credit)
+
+
+def _show_facts(*facts: object) -> None:
+    known = [str(fact) for fact in facts if fact]
+    say("  " + " · ".join(known), "dim")
 
 
 def _labelled(label: str, text: str | None, colour: str) -> None:
     if text:
-        say(text.replace("\n", "\n    "), colour, f"{label}: ")
+        indented = text.replace("\n", "\n    ")
+        say(indented, colour, f"{label}: ")
