@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import Any
 
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
@@ -27,48 +28,73 @@ class _AmbiguousDate(ValueError):
 
 
 def dates_tool(_: ToolEnvironment, today: Callable[[], date] = date.today) -> ReadyTool:
-    def run(arguments: Arguments) -> Result:
-        try:
-            return Result(to_json(_calculate(arguments, today()), compact=True))
-        except _AmbiguousDate as error:
-            return Result(str(error), "invalid", "date_ambiguous", "ambiguous_date")
-        except (ValueError, OverflowError, TypeError):
-            return Result("", "invalid", "date_invalid", "invalid_date")
+    parameters = object_schema(
+        date="string", to="string", years="integer", months="integer", days="integer"
+    )
+    return built_in_tool("dates", partial(_run, today), parameters, main_argument="date")
 
-    shifts = dict.fromkeys(("years", "months", "days"), "integer")
-    parameters = object_schema(date="string", to="string", **shifts)
-    return built_in_tool("dates", run, parameters, main_argument="date")
+
+def _run(today: Callable[[], date], arguments: Arguments) -> Result:
+    try:
+        answer = _calculate(arguments, today())
+        return Result(to_json(answer, compact=True))
+    except _AmbiguousDate as error:
+        text = str(error)
+        return Result(text, outcome="invalid", message="date_ambiguous", code="ambiguous_date")
+    except (ValueError, OverflowError, TypeError):
+        return Result(outcome="invalid", message="date_invalid", code="invalid_date")
 
 
 def _calculate(fields: Arguments, today: date) -> dict[str, object]:
+    """Move a date if the arguments give a shift, and else measure between two dates."""
     from dateutil.relativedelta import relativedelta
 
-    # Whatever order the keys came in, `to` is the later date.
-    ordered = sorted(fields.items(), key=lambda field: field[0].startswith(("to", "end")))
-    words = narrow(" ; ".join(str(value) for key, value in ordered if value and key not in _UNITS))
-    dates, rest = _dates(_TODAY.sub(f" {today} ", words[:_LONGEST]))
-    # A tool-calling model fills unused fields with 0, so a zero counts as left out.
-    shift: dict[str, Any] = {unit: _whole(fields[unit]) for unit in _UNITS if fields.get(unit)}
-    shift = shift or _shift_in_words(rest)
-    if _BACKWARDS.search(rest):
-        shift = {unit: -abs(count) for unit, count in shift.items()}
-    if shift and len(dates) <= 1 and not re.search(r"\d[-/.]\d", rest):
-        return {"date": str((dates[0] if dates else today) + relativedelta(**shift))}
-    if shift or len(dates) not in (1, 2) or re.search(r"\d", rest):
+    words = _words_of(fields)[:_LONGEST]
+    dates, rest = _dates(_TODAY.sub(f" {today} ", words))
+    shift = _shift(fields, rest)
+    has_unread_date = re.search(r"\d[-/.]\d", rest)
+    if shift and len(dates) <= 1 and not has_unread_date:
+        origin = dates[0] if dates else today
+        return {"date": str(origin + relativedelta(**shift))}
+
+    has_unread_number = re.search(r"\d", rest)
+    if shift or len(dates) not in (1, 2) or has_unread_number:
         raise ValueError("neither one date nor two")
-    start, end = [*dates, today][:2]
+    start = dates[0]
+    end = dates[1] if len(dates) == 2 else today
     gap = relativedelta(end, start)
-    parts = {"years": gap.years, "months": gap.months, "days": gap.days}
-    return {"from": str(start), "to": str(end), **parts, "total_days": (end - start).days}
+    return {
+        "from": str(start),
+        "to": str(end),
+        "years": gap.years,
+        "months": gap.months,
+        "days": gap.days,
+        "total_days": (end - start).days,
+    }
+
+
+def _words_of(fields: Arguments) -> str:
+    """Join the arguments that are not counts. Whatever order the keys came in, `to` is last."""
+    earlier = []
+    later = []
+    for key, value in fields.items():
+        if not value or key in _UNITS:
+            continue
+        if key.startswith(("to", "end")):
+            later.append(str(value))
+        else:
+            earlier.append(str(value))
+    return narrow(" ; ".join(earlier + later))
 
 
 def _dates(text: str) -> tuple[list[date], str]:
     """Return the whole dates in the text, and the text without them."""
-    dates, rest = [], with_western_numbers(text)
+    dates = []
+    rest = with_western_numbers(text)
     for mention in find_dates(text):
-        (year, month, day), *others = mention.readings
-        if others:
+        if len(mention.readings) > 1:
             raise _AmbiguousDate(mention.text)
+        year, month, day = mention.readings[0]
         if month and day:
             dates.append(date(year, month, day))
             rest = rest.replace(mention.text, " ; ", 1)
@@ -79,14 +105,34 @@ def _dates(text: str) -> tuple[list[date], str]:
     return dates, rest
 
 
-def _shift_in_words(text: str) -> dict[str, int]:
-    shift, sign = {}, 1
-    for unit, spelling in _UNITS.items():
-        if match := re.search(rf"(?i)([-+]?) ?(\d+(?:\.\d+)?) ?(?:{spelling})", text):
-            sign = {"-": -1, "+": 1}.get(match[1], sign)  # "-1 year 2 months" goes back by both
-            shift[unit] = sign * int(match[2])
+def _shift(fields: Arguments, text: str) -> dict[str, Any]:
+    """Return how far to move a date, from the arguments or else from the text."""
+    shift = {}
+    for unit in _UNITS:
+        # A tool-calling model fills unused fields with 0, so a zero counts as left out.
+        if fields.get(unit):
+            shift[unit] = _whole_number(fields[unit])
+    if not shift:
+        shift = _shift_in_words(text)
+    if _BACKWARDS.search(text):
+        return {unit: -abs(count) for unit, count in shift.items()}
     return shift
 
 
-def _whole(count: object) -> int:
-    return int(narrow(str(count)).removesuffix(".0"))
+def _shift_in_words(text: str) -> dict[str, int]:
+    shift = {}
+    sign = 1  # It carries over, since "-1 year 2 months" goes back by both.
+    for unit, spelling in _UNITS.items():
+        match = re.search(rf"(?i)([-+]?) ?(\d+(?:\.\d+)?) ?(?:{spelling})", text)
+        if not match:
+            continue
+        written_sign, count = match.groups()
+        if written_sign:
+            sign = -1 if written_sign == "-" else 1
+        shift[unit] = sign * int(count)
+    return shift
+
+
+def _whole_number(count: object) -> int:
+    digits = narrow(str(count))
+    return int(digits.removesuffix(".0"))

@@ -28,8 +28,8 @@ class ToolEnvironment:
     _: KW_ONLY
     search_option: str | None = None
     offline: bool = False
-    timeout: float = 2 * _LONGEST_CALL  # This is the limit for a whole question.
-    every_operation: bool = False  # This offers OpenAPI operations other than GET.
+    timeout: float = 2 * _LONGEST_CALL  # The limit for a whole question.
+    every_operation: bool = False  # Whether to offer OpenAPI operations other than GET.
     short_records: bool = False
     fields: Sequence[str] = ()  # A sheet wants these, so a record that lacks one is completed.
     failures: list[UsageError] = field(default_factory=list)  # Of single servers and tools.
@@ -58,7 +58,9 @@ class ToolEnvironment:
         try:
             yield
         except UsageError as error:
-            self.failures.append(type(error)(self.env_vars.mask(f"{where}{error}")))
+            message = self.env_vars.mask(f"{where}{error}")
+            error_class = type(error)
+            self.failures.append(error_class(message))
 
     def forget_outages(self) -> None:
         """Make the next call try the services that were found to be down."""

@@ -24,16 +24,21 @@ _SOURCES: dict[str, Source] = {
 def source_of(annotation: Any) -> Source | None:
     """Return where the value of an argument with this type comes from, unless from the model."""
     names = set(_class_names(annotation))
-    return next((source for name, source in _SOURCES.items() if name in names), None)
+    for name, source in _SOURCES.items():
+        if name in names:
+            return source
+    return None
 
 
 def _class_names(annotation: Any) -> Iterator[str]:
+    """Yield the name of every class in a type, and of their base classes."""
     if isinstance(annotation, str):  # It names a type that is imported only for checking.
         yield from re.findall(r"\w+", annotation)
         return
     origin = get_origin(annotation) or annotation
     kind = origin if isinstance(origin, type) else type(origin)
-    yield from (base.__name__ for base in kind.__mro__)
+    for base in kind.__mro__:
+        yield base.__name__
     parts = get_args(annotation)
     if origin in (Annotated, Literal):
         parts = tuple(part for part in parts if not isinstance(part, str))
@@ -74,9 +79,10 @@ def _tool_runtime() -> Any:
         graph = get_runtime()
     graph = graph or Runtime()
     host = current_host.get()
+    context = graph.context if host.context is None else host.context
     return ToolRuntime(
         state={},
-        context=graph.context if host.context is None else host.context,
+        context=context,
         config=ensure_config(),
         stream_writer=graph.stream_writer,
         tool_call_id=host.call_id,

@@ -10,9 +10,12 @@ from react_agent.schemas import references
 from react_agent.schemas.walking import object_schema
 from react_agent.toolsets.functions import signature_of
 from react_agent.toolsets.host_arguments import Source, host_value, source_of
-from react_agent.toolsets.results import as_result
+from react_agent.toolsets.results import as_result, validation_causes
 
 _UNSET = object()
+
+# By an argument's name: where the host gets its value, and whether it has a default.
+_Injected = dict[str, tuple[Source, bool]]
 
 
 def langchain_tool(tool: Any, renderer: Renderer) -> ReadyTool:
@@ -30,18 +33,20 @@ def langchain_tool(tool: Any, renderer: Renderer) -> ReadyTool:
 
     def run(arguments: Arguments) -> Result:
         if takes_text:
-            return as_result(_invoke(tool, next(iter(arguments.values()), "")))
+            text = next(iter(arguments.values()), "")
+            return as_result(_invoke(tool, text))
         if injected:
             return _run_with_host_values(tool, arguments, injected)
         return as_result(_invoke(tool, arguments))
 
     parameters = references.parameters(declared)
     has_one_argument = len(parameters["properties"]) == 1  # It is shown as LangChain spells it.
+    shown = declared if has_one_argument else parameters
     return ReadyTool(
-        tool.name,
-        validated(parameters, run),
-        declared if has_one_argument else parameters,
-        tool.description,
+        key=tool.name,
+        run=validated(parameters, run),
+        parameters=shown,
+        description=tool.description,
         return_direct=tool.return_direct,
         labels={"tags": tool.tags, "metadata": tool.metadata},
         schema_is_final=has_one_argument,
@@ -49,62 +54,67 @@ def langchain_tool(tool: Any, renderer: Renderer) -> ReadyTool:
     )
 
 
-def _injected(tool: Any) -> dict[str, tuple[Source, bool]]:
+def _injected(tool: Any) -> _Injected:
     """Return the source of each argument that the host supplies, and whether it has a default."""
     code = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
-    injected: dict[str, tuple[Source, bool]] = {}
+    injected: _Injected = {}
     for owner in (code, tool.args_schema):
         signature = signature_of(owner) if callable(owner) else None
-        for name, part in signature.parameters.items() if signature else ():
-            source = source_of(part.annotation)
+        if not signature:
+            continue
+        for name, parameter in signature.parameters.items():
+            source = source_of(parameter.annotation)
             if source and source != "config":  # LangChain passes the config itself.
-                injected[name] = source, part.default is not Parameter.empty
+                has_default = parameter.default is not Parameter.empty
+                injected[name] = (source, has_default)
     return injected
 
 
-def _without(schema: Any, hidden: dict[str, Any]) -> dict[str, Any]:
-    fields = {name: field for name, field in schema["properties"].items() if name not in hidden}
+def _without(schema: Any, hidden: _Injected) -> dict[str, Any]:
+    """Return the schema without the hidden arguments, and closed so that none can be sent."""
+    properties = schema["properties"]
+    shown = {name: field for name, field in properties.items() if name not in hidden}
     required = [name for name in schema.get("required", ()) if name not in hidden]
-    return {**schema, "properties": fields, "required": required, "additionalProperties": False}
+    return {**schema, "properties": shown, "required": required, "additionalProperties": False}
 
 
-def _with_untyped_runtime(tool: Any, injected: dict[str, tuple[Source, bool]]) -> Any:
+def _with_untyped_runtime(tool: Any, injected: _Injected) -> Any:
     """Stop pydantic from checking a ToolRuntime, since its warning would print the context."""
     from pydantic import create_model
 
     schema = tool.args_schema
-    fields: dict[str, Any] = {
-        name: (Any, None)
-        for name, (source, _) in injected.items()
-        if source == "runtime" and name in getattr(schema, "model_fields", ())
-    }
+    fields: dict[str, Any] = {}
+    for name, (source, _) in injected.items():
+        if source == "runtime" and name in getattr(schema, "model_fields", ()):
+            fields[name] = (Any, None)
     if not fields:
         return tool
     looser = create_model(schema.__name__, __base__=schema, **fields)
     return tool.model_copy(update={"args_schema": looser})
 
 
-def _run_with_host_values(
-    tool: Any, sent: Arguments, injected: dict[str, tuple[Source, bool]]
-) -> Result:
+def _run_with_host_values(tool: Any, sent: Arguments, injected: _Injected) -> Result:
     from pydantic import ValidationError
 
     arguments = dict(sent)
     for name, (source, has_default) in injected.items():
-        value = host_value(name, source, _UNSET if has_default else Parameter.empty)
+        default = _UNSET if has_default else Parameter.empty
+        value = host_value(name, source, default)
         if value is not _UNSET:
             arguments[name] = value
+    needs_call_id = any(source == "call_id" for source, _ in injected.values())
     try:
-        if all(source != "call_id" for source, _ in injected.values()):
+        if not needs_call_id:
             return as_result(_invoke(tool, arguments))
         # LangChain takes the id only from a whole call, and then returns a message.
-        call = {"type": "tool_call", "args": arguments, "id": current_host.get().call_id or ""}
-        reply = _invoke(tool, call | {"name": tool.name})
+        call_id = current_host.get().call_id or ""
+        call = {"type": "tool_call", "args": arguments, "id": call_id, "name": tool.name}
+        reply = _invoke(tool, call)
         return as_result(getattr(reply, "content", reply))
     except ValidationError as error:
         # Its own text quotes the input, which holds the host's values.
-        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
-        raise ValueError(" ".join(causes)).with_traceback(error.__traceback__) from None
+        message = " ".join(validation_causes(error))
+        raise ValueError(message).with_traceback(error.__traceback__) from None
 
 
 def _invoke(tool: Any, given: Any) -> Any:
@@ -123,11 +133,14 @@ def _runs_async(tool: Any) -> bool:
     from react_agent.support.event_loops import callers_loop
 
     if hasattr(tool, "coroutine"):
-        has_async, has_sync = tool.coroutine, tool.func
+        has_async = tool.coroutine
+        has_sync = tool.func
     else:
         has_async = type(tool)._arun is not BaseTool._arun
         has_sync = "NotImplementedError" not in tool._run.__code__.co_names
-    return bool(has_async and (callers_loop.get() or not has_sync))
+    if not has_async:
+        return False
+    return bool(callers_loop.get()) or not has_sync
 
 
 def _config_without_own_events() -> Any:

@@ -23,14 +23,19 @@ _THOUSANDS = re.compile(r"(?<![\d.])\d{1,3}(?:,\d{3})+(?!\d)")
 
 
 def _power(base: Fraction, exponent: Fraction) -> Fraction:
-    if abs(base) not in (0, 1) and abs(exponent) * (_bits(base) - 1) > _MAX_BITS:
+    """Raise to a power, exactly if the exponent is whole. Refuse a result that is too large."""
+    can_grow = abs(base) not in (0, 1)
+    least_bits = abs(exponent) * (_bits(base) - 1)
+    if can_grow and least_bits > _MAX_BITS:
         raise OverflowError
     if exponent.denominator == 1:
         return base**exponent.numerator
-    return Fraction(f"{math.pow(base, exponent):.15g}")
+    approximation = math.pow(base, exponent)
+    return Fraction(f"{approximation:.15g}")
 
 
-_BINARY: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction | int]] = {
+_Operation = Callable[[Fraction, Fraction], Fraction | int]
+_BINARY: dict[type[ast.operator], _Operation] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -46,20 +51,30 @@ def math_tool(_: ToolEnvironment) -> ReadyTool:
 
 
 def _run(arguments: Arguments) -> Result:
-    expression = narrow(arguments.get("expression", "")).translate(_SIGNS)
-    expression = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), expression).strip(" \n=`")
+    expression = _as_python(arguments.get("expression", ""))
     try:
         if len(expression) > MAX_LENGTH:
             raise OverflowError
         tree = ast.parse(expression, mode="eval").body
-        digits = _format_result(_evaluate(tree, expression))
-        return Result(f"≈ {digits.rpartition(' ')[2]}" if _is_rounded(tree, expression) else digits)
+        text = _format_result(_evaluate(tree, expression))
+        if _is_rounded(tree, expression):
+            decimal = text.rpartition(" ")[2]
+            return Result(f"≈ {decimal}")
+        return Result(text)
     except ZeroDivisionError:
-        return Result("", "invalid", "math_division_by_zero", "division_by_zero")
+        return Result(outcome="invalid", message="math_division_by_zero", code="division_by_zero")
     except (OverflowError, RecursionError, MemoryError):
-        return Result(str(MAX_DIGITS), "invalid", "math_too_large", "too_large")
+        limit = str(MAX_DIGITS)
+        return Result(limit, outcome="invalid", message="math_too_large", code="too_large")
     except (SyntaxError, ValueError):
-        return Result("", "invalid", "math_invalid", "invalid_expression")
+        return Result(outcome="invalid", message="math_invalid", code="invalid_expression")
+
+
+def _as_python(expression: str) -> str:
+    """Rewrite the signs and numbers as Python spells them, and strip what surrounds them."""
+    expression = narrow(expression).translate(_SIGNS)
+    expression = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), expression)
+    return expression.strip(" \n=`")
 
 
 def _evaluate(node: ast.expr, source: str) -> Fraction:
@@ -67,13 +82,19 @@ def _evaluate(node: ast.expr, source: str) -> Fraction:
         case ast.Constant(value=int() | float()) if not isinstance(node.value, bool):
             # From its own digits, since a float has already lost 0.1.
             digits = ast.get_source_segment(source, node) or ""
-            if abs(int(digits.lower().partition("e")[2] or 0)) > MAX_DIGITS:
+            exponent = digits.lower().partition("e")[2]
+            if exponent and abs(int(exponent)) > MAX_DIGITS:
                 raise OverflowError
             value = Fraction(digits)
-        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            value = _evaluate(operand, source) * (-1 if isinstance(sign, ast.USub) else 1)
-        case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _BINARY:
-            value = Fraction(_BINARY[type(sign)](_evaluate(left, source), _evaluate(right, source)))
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            value = -_evaluate(operand, source)
+        case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+            value = _evaluate(operand, source)
+        case ast.BinOp(op=sign) if type(sign) in _BINARY:
+            operation = _BINARY[type(sign)]
+            left = _evaluate(node.left, source)
+            right = _evaluate(node.right, source)
+            value = Fraction(operation(left, right))
         case _:
             raise ValueError("not arithmetic")
     if _bits(value) > _MAX_BITS:
@@ -85,12 +106,20 @@ def _is_rounded(tree: ast.expr, source: str) -> bool:
     """Tell whether the expression holds a root that is not exact."""
     for node in ast.walk(tree):
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
-            base, exponent = _evaluate(node.left, source), _evaluate(node.right, source)
-            power, root = exponent.as_integer_ratio()
-            is_too_high = max(abs(power), root) > _MAX_ROOT
-            if root > 1 and (is_too_high or _power(base, exponent) ** root != base**power):
+            base = _evaluate(node.left, source)
+            exponent = _evaluate(node.right, source)
+            if not _is_exact_power(base, exponent):
                 return True
     return False
+
+
+def _is_exact_power(base: Fraction, exponent: Fraction) -> bool:
+    power, root = exponent.as_integer_ratio()
+    if root == 1:
+        return True
+    if max(abs(power), root) > _MAX_ROOT:
+        return False
+    return _power(base, exponent) ** root == base**power
 
 
 def _bits(value: Fraction) -> int:
@@ -98,7 +127,16 @@ def _bits(value: Fraction) -> int:
 
 
 def _format_result(value: Fraction) -> str:
-    ends = pow(10, _MAX_BITS, value.denominator) == 0
-    with localcontext(prec=2 * _MAX_BITS if ends else len(str(int(value))) + _ROUNDED_DIGITS):
-        digits = f"{Decimal(value.numerator) / value.denominator:f}"
-    return digits if ends else f"{value} ≈ {digits}"
+    """Write a decimal that ends in full, and any other as a fraction with its rounded value."""
+    decimal_ends = pow(10, _MAX_BITS, value.denominator) == 0
+    if decimal_ends:
+        return _as_decimal(value, precision=2 * _MAX_BITS)
+    whole_digits = len(str(int(value)))
+    rounded = _as_decimal(value, precision=whole_digits + _ROUNDED_DIGITS)
+    return f"{value} ≈ {rounded}"
+
+
+def _as_decimal(value: Fraction, precision: int) -> str:
+    with localcontext(prec=precision):
+        quotient = Decimal(value.numerator) / value.denominator
+        return f"{quotient:f}"

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 from react_agent.core.approval import Effect
@@ -44,30 +45,45 @@ class Tool:
 
 def python_tools(given: Any, renderer: Renderer) -> list[ReadyTool]:
     """Load a function, a LangChain tool, a `Tool`, a list of these, or a file that has them."""
-    return _from_file(given, renderer) if isinstance(given, str) else _load(given, renderer)
+    if isinstance(given, str):
+        return _from_file(given, renderer)
+    return _load(given, renderer)
 
 
 def _from_file(reference: str, renderer: Renderer) -> list[ReadyTool]:
     code = load_code(reference)
-    named = code.named or {
-        name: value
-        for name, value in vars(code.module).items()
-        if name in getattr(code.module, "__all__", [name])
-        and name[0] != "_"
-        and _is_defined_in(value, code.module.__name__)
-    }
+    named = code.named or _public_tools(code.module)
     if not named:
         raise UsageError(f"{reference} defines no public function. Name one: {reference}:NAME.")
     effects = _stated_effects(vars(code.module).values())
     found = []
     for key, value in named.items():
         for tool in _load(value, renderer):
-            tool = replace(tool, effect=tool.effect or effects.get(id(value)))
+            effect = tool.effect or effects.get(id(value))
+            tool = replace(tool, effect=effect, identity=code.sha256, revision=code.revision)
             if not isinstance(value, list | tuple):
-                name = tool.key if _is_langchain(getattr(value, "function", value)) else key
-                tool = replace(tool, key=key, name="" if name == key else name)
-            found.append(replace(tool, identity=code.sha256, revision=code.revision))
+                tool = _keyed_by_variable(tool, key, value)
+            found.append(tool)
     return found
+
+
+def _public_tools(module: ModuleType) -> dict[str, Any]:
+    """Return the module's public functions and tools, by name."""
+    public = {}
+    for name, value in vars(module).items():
+        is_exported = not hasattr(module, "__all__") or name in module.__all__
+        is_public = is_exported and not name.startswith("_")
+        if is_public and _is_defined_in(value, module.__name__):
+            public[name] = value
+    return public
+
+
+def _keyed_by_variable(tool: ReadyTool, variable: str, value: Any) -> ReadyTool:
+    """Key a tool by its variable in the file. A LangChain tool keeps its name for the model."""
+    function = getattr(value, "function", value)
+    has_own_name = _is_langchain(function) and tool.key != variable
+    name = tool.key if has_own_name else ""
+    return replace(tool, key=variable, name=name)
 
 
 def _stated_effects(values: Iterable[object]) -> dict[int, Effect]:
@@ -77,15 +93,29 @@ def _stated_effects(values: Iterable[object]) -> dict[int, Effect]:
     """
     effects: dict[int, Effect] = {}
     for value in values:
-        items = list(value.values()) if isinstance(value, dict) else value
-        for item in items if isinstance(items, list | tuple) else [items]:
-            if isinstance(item, Tool) and effects.get(id(item.function)) != "writes":
-                effects[id(item.function)] = item.effect
+        for item in _items_of(value):
+            if not isinstance(item, Tool):
+                continue
+            function_id = id(item.function)
+            if effects.get(function_id) != "writes":
+                effects[function_id] = item.effect
     return effects
 
 
+def _items_of(value: object) -> Iterable[object]:
+    """Return what a dict, a list or a tuple holds, and anything else by itself."""
+    if isinstance(value, dict):
+        return list(value.values())
+    if isinstance(value, list | tuple):
+        return value
+    return [value]
+
+
 def _is_defined_in(value: Any, module: str) -> bool:
-    if isinstance(value, Tool) or (_is_langchain(value) and not isinstance(value, type)):
+    """Tell whether a value is a tool object, or a function that the module did not import."""
+    if isinstance(value, Tool):
+        return True
+    if _is_langchain(value) and not isinstance(value, type):
         return True
     is_function = callable(value) and inspect.isfunction(inspect.unwrap(value))
     return is_function and value.__module__ == module
@@ -97,39 +127,56 @@ def _is_langchain(value: object) -> bool:
 
 def _load(given: Any, renderer: Renderer) -> list[ReadyTool]:
     if isinstance(given, list | tuple):
-        return [tool for item in given for tool in _load(item, renderer)]
+        tools = []
+        for item in given:
+            tools += _load(item, renderer)
+        return tools
     if isinstance(given, Tool):
-        stated = {k: value for k, value in vars(given).items() if value and k != "function"}
+        stated = {name: value for name, value in vars(given).items() if value}
+        stated.pop("function", None)
         return [replace(tool, **stated) for tool in _load(given.function, renderer)]
+    return [_load_one(given, renderer)]
+
+
+def _load_one(given: Any, renderer: Renderer) -> ReadyTool:
+    """Load a function or a LangChain tool, with the hashes of its code."""
     if _is_langchain(given):
         tool = langchain_tool(given, renderer)
         code = getattr(given, "func", None) or getattr(given, "coroutine", None) or type(given)
     elif callable(given):
-        tool, code = function_tool(given, renderer), given
+        tool = function_tool(given, renderer)
+        code = given
     else:
         kind = type(given).__name__
         raise UsageError(f"A tool must be a function or a LangChain tool, not {kind}.")
     identity = source_hash(without_partial(code))
     revision = function_revision(without_partial(code))
     if isinstance(code, partial):  # Results for one bound value must not stand in for another's.
-        bound = [value for value in (*code.args, *code.keywords.values()) if _is_plain(value)]
-        revision = digest([revision, bound])
+        bound = [*code.args, *code.keywords.values()]
+        plain_values = [value for value in bound if _is_plain(value)]
+        revision = digest([revision, plain_values])
     tool = replace(tool, identity=identity, revision=revision, needs_description=True)
-    return [_giving_books(tool) if mentions_book(_return_type(code)) else tool]
+    if _returns_books(code):
+        return _giving_books(tool)
+    return tool
 
 
 def _is_plain(value: object) -> bool:
     return isinstance(value, str | int | float)
 
 
-def _return_type(function: Any) -> Any:
+def _returns_books(function: Any) -> bool:
     signature = signature_of(function)
-    return signature and signature.return_annotation
+    return signature is not None and mentions_book(signature.return_annotation)
 
 
 def _giving_books(tool: ReadyTool) -> ReadyTool:
+    """Wrap a tool so that the `Book`s that it returns become records."""
+
     def run(arguments: Arguments) -> Result:
         result = tool.run(arguments)
-        return (result.outcome == "ok" and records_result(result.value)) or result
+        if result.outcome != "ok":
+            return result
+        return records_result(result.value) or result
 
     return replace(tool, run=run, gives_books=True)

@@ -33,6 +33,16 @@ _BUILT_IN = {**BOOK_TOOLS, "math": math_tool, "dates": dates_tool}
 # Each returns a document's tools, or None if the document is not of its kind.
 _READERS = (openapi_tools, mcp_tools, schema_tools)
 _KINDS = [*_BUILT_IN, "FILE.json", "FILE.yaml", "FILE.py", "FILE.py:NAME"]
+# A placeholder copies these from the recording of a tool.
+_RECORDED_FIELDS = (
+    "parameters",
+    "description",
+    "server",
+    "instructions",
+    "return_direct",
+    "gives_books",
+    "takes_bare_text",
+)
 
 
 def load_tools(
@@ -40,21 +50,33 @@ def load_tools(
 ) -> list[ReadyTool]:
     """Load each item. A server or a tool that fails is reported, and the others are kept."""
     environment.failures.clear()
-    tools = [tool for item in items for tool in _load_item(item, environment)]
-    tools += [] if memory is None else memory_tools(memory, environment.env_vars)
+    tools = []
+    for item in items:
+        tools += _load_item(item, environment)
+    if memory is not None:
+        tools += memory_tools(memory, environment.env_vars)
     if not tools:
-        none = UsageError(f"Give at least one tool: {', '.join(_KINDS)}.")
-        raise next(iter(environment.failures), none)
+        if environment.failures:
+            raise environment.failures[0]
+        raise UsageError(f"Give at least one tool: {', '.join(_KINDS)}.")
     for failure in environment.failures:
         warn(f"{failure} Going on without it.")
+    return _with_unique_keys(tools)
+
+
+def _with_unique_keys(tools: Sequence[ReadyTool]) -> list[ReadyTool]:
+    """Put the server's name before each key that clashes. Refuse a clash that remains."""
     counts = Counter(tool.key for tool in tools)
-    for place, tool in enumerate(tools):
+    renamed = []
+    for tool in tools:
         if counts[tool.key] > 1 and tool.server:
-            tools[place] = replace(tool, key=f"{tool.server}_{tool.key}")
-    for key, count in Counter(tool.key for tool in tools).items():
+            tool = replace(tool, key=f"{tool.server}_{tool.key}")
+        renamed.append(tool)
+    counts = Counter(tool.key for tool in renamed)
+    for key, count in counts.items():
         if count > 1:
             raise UsageError(f"The tool {key!r} is given twice. Remove or rename one.")
-    return tools
+    return renamed
 
 
 def has_book_tools(tools: Iterable[ReadyTool]) -> bool:
@@ -62,54 +84,52 @@ def has_book_tools(tools: Iterable[ReadyTool]) -> bool:
 
 
 def answer_checks_for(tools: Iterable[ReadyTool]) -> AnswerChecks:
-    return BookChecks() if any(tool.gives_books for tool in tools) else AnswerChecks()
+    if any(tool.gives_books for tool in tools):
+        return BookChecks()
+    return AnswerChecks()
 
 
 def from_recording(run: Run) -> list[ToolItem]:
     """Return a run's tools. A recording never makes code load, so a user's tools cannot run."""
+    items: list[ToolItem] = []
+    for tool in run.settings["tools"]:
+        if "description" in tool:
+            items.append(_placeholder(**tool))
+        elif tool["key"] in _KINDS:
+            items.append(tool["key"])
+    return items
 
-    def placeholder(key: str, name: str | None = None, **recorded: Any) -> ReadyTool:
-        def refuse(*_: object) -> NoReturn:
-            raise UsageError(f"To go on live, give the file of the tool {key} again, with --tools.")
 
-        kept = (
-            "parameters",
-            "description",
-            "server",
-            "instructions",
-            "return_direct",
-            "gives_books",
-            "takes_bare_text",
-        )
-        return ReadyTool(
-            key,
-            refuse,
-            name=name or "",
-            prepare=refuse,
-            built_in=name is None,  # The first release listed every tool as a built-in.
-            schema_is_final=True,
-            **{field: recorded[field] for field in kept if field in recorded},
-        )
+def _placeholder(key: str, name: str | None = None, **recorded: Any) -> ReadyTool:
+    """Make a tool that looks as the recorded one did, and that refuses to run."""
 
-    return [
-        placeholder(**tool) if "description" in tool else tool["key"]
-        for tool in run.settings["tools"]
-        if "description" in tool or tool["key"] in _KINDS
-    ]
+    def refuse(*_: object) -> NoReturn:
+        raise UsageError(f"To go on live, give the file of the tool {key} again, with --tools.")
+
+    copied = {field: recorded[field] for field in _RECORDED_FIELDS if field in recorded}
+    return ReadyTool(
+        key,
+        refuse,
+        name=name or "",
+        prepare=refuse,
+        built_in=name is None,  # The first release listed every tool as a built-in.
+        schema_is_final=True,
+        **copied,
+    )
 
 
 def _load_item(item: object, environment: ToolEnvironment) -> list[ReadyTool]:
     if isinstance(item, ReadyTool):
         return [item]
-    if isinstance(item, str) and not is_file(item):
-        if item.lower() not in _BUILT_IN:
-            raise unknown("tool", item.lower(), _KINDS)
-        return [_BUILT_IN[item.lower()](environment)]
-    item = (read_document(item) or item) if isinstance(item, str) else item
+    if isinstance(item, str):
+        if not is_file(item):
+            return [_load_built_in(item.lower(), environment)]
+        item = read_document(item) or item  # A Python file is no document.
     if not isinstance(item, Document):
         return python_tools(item, environment.prompts.renderer)
     for read in _READERS:
-        if (tools := read(item, environment)) is not None:
+        tools = read(item, environment)
+        if tools is not None:
             return tools
     raise UsageError(
         f"{item.path} is of no known kind. It must hold mcpServers or servers, "
@@ -117,10 +137,20 @@ def _load_item(item: object, environment: ToolEnvironment) -> list[ReadyTool]:
     )
 
 
+def _load_built_in(key: str, environment: ToolEnvironment) -> ReadyTool:
+    if key not in _BUILT_IN:
+        raise unknown("tool", key, _KINDS)
+    return _BUILT_IN[key](environment)
+
+
 def select_tools(
     tools: Sequence[ReadyTool], only: Sequence[str], skip: Sequence[str], read_only: bool | None
 ) -> list[ReadyTool]:
-    kept = _matching(tools, only, "--only") if only else {tool.key for tool in tools}
+    """Return the tools that --only, --skip and --read-only leave."""
+    if only:
+        kept = _matching(tools, only, "--only")
+    else:
+        kept = {tool.key for tool in tools}
     kept -= _matching(tools, skip, "--skip")
     if read_only:
         kept -= {tool.key for tool in tools if tool.may_write}
@@ -132,11 +162,17 @@ def select_tools(
 
 
 def _matching(tools: Sequence[ReadyTool], patterns: Sequence[str], flag: str) -> set[str]:
+    """Return the keys of the tools that fit a pattern. Refuse a pattern that fits none."""
     found: set[str] = set()
     for pattern in patterns:
-        named = ((name, tool.key) for tool in tools for name in (tool.key, tool.name or tool.key))
-        keys = {key for name, key in named if name == pattern or fnmatchcase(name, pattern)}
+        keys = {tool.key for tool in tools if _fits(tool, pattern)}
         if not keys:
-            raise unknown(f"tool in {flag}:", pattern, (tool.key for tool in tools))
+            choices = [tool.key for tool in tools]
+            raise unknown(f"tool in {flag}:", pattern, choices)
         found |= keys
     return found
+
+
+def _fits(tool: ReadyTool, pattern: str) -> bool:
+    names = (tool.key, tool.name or tool.key)
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)

@@ -5,10 +5,13 @@ import inspect
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from enum import Enum
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from react_agent.core.tool import Observation, Result
 from react_agent.support.text import as_text
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 _MAX_ITEMS = 100_000  # A generator may never end.
 _MAX_DEPTH = 50
@@ -19,9 +22,20 @@ def as_result(value: object) -> Result:
     if isinstance(value, Observation):  # It is from one of `langchain_tools`.
         return value.result
     value = _finished(value)
-    if value is None or (isinstance(value, int | float) and not isinstance(value, Enum)):
+    is_number = isinstance(value, int | float) and not isinstance(value, Enum)
+    if value is None or is_number:
         return Result(str(value), value=value)
-    return Result(as_text(_Converter().to_data(value)), value=value)
+    data = _Converter().to_data(value)
+    return Result(as_text(data), value=value)
+
+
+def validation_causes(error: "ValidationError") -> list[str]:
+    """Return a sentence for each argument that pydantic refused, without quoting its value."""
+    causes = []
+    for fault in error.errors():
+        path = ".".join(str(key) for key in fault["loc"])
+        causes.append(f"{path}: {fault['msg']}.")
+    return causes
 
 
 def _finished(value: object) -> object:
@@ -74,10 +88,15 @@ class _Converter:
             return getattr(value, "__name__", type(value).__name__)
         if isinstance(value, bytes | bytearray):
             return value.decode(errors="replace")
-        if (plain := _in_plain_form(value)) is not value:
+        plain = _in_plain_form(value)
+        if plain is not value:
             return self.to_data(plain)
         if isinstance(value, Mapping):
-            return {as_text(self.to_data(key)): self.to_data(item) for key, item in value.items()}
+            converted = {}
+            for key, item in value.items():
+                name = as_text(self.to_data(key))
+                converted[name] = self.to_data(item)
+            return converted
         if isinstance(value, Iterable):
             return [self.to_data(item) for item in islice(value, _MAX_ITEMS)]
         from pydantic_core import PydanticSerializationError, to_jsonable_python
@@ -96,13 +115,15 @@ def _in_plain_form(value: Any) -> Any:
     if hasattr(kind, "_asdict"):  # A named tuple, or SQLAlchemy's Row
         return value._asdict()
     if hasattr(kind, "__mapper__"):  # SQLAlchemy's ORM, whose relations would each cost a query
-        return {column.key: getattr(value, column.key) for column in kind.__mapper__.column_attrs}
+        columns = [column.key for column in kind.__mapper__.column_attrs]
+        return {name: getattr(value, name) for name in columns}
     if dataclasses.is_dataclass(value):
         shown = (field.name for field in dataclasses.fields(value) if field.repr)
         return {name: getattr(value, name) for name in shown}
     if hasattr(kind, "iterrows"):  # pandas
         return value.to_dict("records")
-    if hasattr(kind, "keys") and hasattr(kind, "__getitem__") and not isinstance(value, Mapping):
+    is_like_a_dict = hasattr(kind, "keys") and hasattr(kind, "__getitem__")
+    if is_like_a_dict and not isinstance(value, Mapping):
         return dict(value)  # sqlite3's Row
     if hasattr(kind, "tolist"):  # NumPy
         return value.tolist()
@@ -113,6 +134,10 @@ def _text_or_attributes(value: object) -> object:
     """Return the text that an object's class has written for readers, or else its public data."""
     if type(value).__str__ is not object.__str__:
         return str(value)
-    slots = [name for base in type(value).__mro__ for name in getattr(base, "__slots__", ())]
-    names = [name for name in (*getattr(value, "__dict__", ()), *slots) if name[0] != "_"]
-    return {name: getattr(value, name, None) for name in names} or type(value).__name__
+    names = list(getattr(value, "__dict__", ()))
+    for base in type(value).__mro__:
+        names.extend(getattr(base, "__slots__", ()))
+    public = [name for name in names if name[0] != "_"]
+    if not public:
+        return type(value).__name__
+    return {name: getattr(value, name, None) for name in public}

@@ -11,6 +11,7 @@ from react_agent.search.hits import MAX_HITS, Hit
 from react_agent.search.ranking import ranked
 from react_agent.support.errors import Unavailable
 from react_agent.support.text import mentions
+from react_agent.toolsets.books.records import one_for_each_isbn
 from react_agent.toolsets.environment import ToolEnvironment
 
 _MAX_CANDIDATES = 20
@@ -21,38 +22,41 @@ _MAX_BY_AUTHOR = 5
 def search_records(query: str, environment: ToolEnvironment) -> tuple[Book, ...]:
     """Search, look up the ISBNs in the hits, and return the records that fit the query."""
     hits = ranked(environment.search(query), query)[:MAX_HITS]
-    pages = "\n".join(f"{hit.title} {hit.snippet}" for hit in hits if not hit.book)
-    seen = isbns.find(f"{query}\n{pages}")[:_MAX_CANDIDATES]
+    pages = [f"{hit.title} {hit.snippet}" for hit in hits if not hit.book]
+    page_text = "\n".join(pages)
+    seen = isbns.find(f"{query}\n{page_text}")[:_MAX_CANDIDATES]
     lookups = list(environment.book_sources.lookup(seen))
     candidates = [hit.book for hit in hits if hit.book]
     candidates += [lookup.book for lookup in lookups if lookup.book]
 
-    books = _fitting(query, candidates, hits)
+    books = _books_that_fit(query, candidates, hits)
     failures = [lookup.message for lookup in lookups if lookup.status == "unavailable"]
     if failures and not books:
         raise Unavailable(failures[0])
     return tuple(with_full_records(environment.book_sources, books, environment.fields))
 
 
-def _fitting(query: str, candidates: Sequence[Book], hits: Sequence[Hit]) -> list[Book]:
+def _books_that_fit(query: str, candidates: Sequence[Book], hits: Sequence[Hit]) -> list[Book]:
+    """Return the candidates that the query means, by ISBN, title, author or nickname."""
     if asked := isbns.find(query):
-        return list({book.isbn: book for book in candidates if book.isbn in asked}.values())
+        return one_for_each_isbn(book for book in candidates if book.isbn in asked)
     resolution = resolve(query, candidates)
-    if not resolution.matches or resolution.matches[0].fit <= Fit.RELATED:
+    matches = resolution.matches
+    if not matches or matches[0].fit <= Fit.RELATED:
         return _nicknamed(query, candidates, hits)
-    is_loose = resolution.matches[0].fit < Fit.LIKELY
-    by_author = [match.book for match in resolution.matches if is_credited(query, match.book)]
+    is_loose = matches[0].fit < Fit.LIKELY
+    by_author = [match.book for match in matches if is_credited(query, match.book)]
     if by_author and is_loose:
         return by_author[:_MAX_BY_AUTHOR]
     # A nickname may also stand in the title of an unrelated book.
     nicknamed = _nicknamed(query, candidates, hits) if is_loose else []
-    by_isbn = {book.isbn: book for book in (*nicknamed, *resolution.best[:_MAX_RECORDS])}
-    return list(by_isbn.values())
+    return one_for_each_isbn([*nicknamed, *resolution.best[:_MAX_RECORDS]])
 
 
 def _nicknamed(query: str, candidates: Sequence[Book], hits: Sequence[Hit]) -> list[Book]:
     """Return the first book whose title heads a page that uses the words of the query."""
-    pages = [hit for hit in hits if not hit.book and mentions(hit.snippet, query)]
+    pages = [hit for hit in hits if not hit.book]
+    pages = [page for page in pages if mentions(page.snippet, query)]
     for book in candidates:
         has_page = any(mentions(page.title, book.main_title) for page in pages)
         if has_page and not mentions(query, book.main_title):

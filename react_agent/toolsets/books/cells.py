@@ -20,12 +20,21 @@ class BookCells:
         self._fields = fields
         self._book_sources = book_sources
         names = [*fields, "source"] if fields else []
-        self.names: Collection[str] = [*names, "match", "message"] if has_match else names
+        if has_match:
+            names += ["match", "message"]
+        self.names: Collection[str] = names
 
     def of_runs(self, runs: Iterable[Run]) -> list[BookOfRow]:
-        subjects = [(run.match, [run.book] if run.book else run.books) for run in runs]
-        chosen = (books for match, books in subjects if match in ("found", "several"))
-        records = self._completed({book for books in chosen for book in books})
+        """Return the cells of the book or books that each run was about."""
+        subjects = []
+        chosen: set[Book] = set()
+        for run in runs:
+            books = [run.book] if run.book else run.books
+            subjects.append((run.match, books))
+            if run.match in ("found", "several"):
+                chosen.update(books)
+        records = self._completed(chosen)
+
         rows = []
         for match, books in subjects:
             if match == "found":
@@ -38,19 +47,26 @@ class BookCells:
         return rows
 
     def of_isbns(self, isbns: Sequence[str]) -> list[BookOfRow]:
+        """Look up each ISBN, and return its record's cells or why it has none."""
         results = list(self._book_sources.lookup(isbns))
         records = self._completed({result.book for result in results if result.book})
         rows = []
         for result in results:
+            if result.book:
+                rows.append(records[result.book])
+                continue
             missing = {"isbn": result.input, "match": "not_found", "message": result.message}
             pending = self._fields if result.status == "unavailable" else ()
-            rows.append(records[result.book] if result.book else BookOfRow(missing, "", pending))
+            rows.append(BookOfRow(missing, pending=pending))
         return rows
 
     def typed_isbn(self, ours: Mapping[str, str], ref: Ref | None) -> str | None:
-        return isbn_cell.typed_isbn(ours, ref) if "isbn" in self._fields else None
+        if "isbn" not in self._fields:
+            return None
+        return isbn_cell.typed_isbn(ours, ref)
 
     def spoilt(self, ours: Mapping[str, str]) -> list[str]:
+        """Return the names of the cells that hold a rounded ISBN, or that tell of an outage."""
         names = []
         if "isbn" in self._fields and isbn_cell.is_rounded(ours["isbn"]):
             names.append("isbn")
@@ -61,24 +77,31 @@ class BookCells:
     def _completed(self, books: Collection[Book]) -> dict[Book, BookOfRow]:
         """Return each record's cells. One of ours that lacks a field is looked up for it again."""
         rows = {book: BookOfRow(_cells_of(book), book.isbn) for book in books}
-        thin = [
-            book
-            for book, row in rows.items()
-            if book.is_from_a_catalogue and not all(map(row.cells.get, self._fields))
-        ]
+        incomplete = []
+        for book, row in rows.items():
+            has_every_field = all(row.cells.get(name) for name in self._fields)
+            if book.is_from_a_catalogue and not has_every_field:
+                incomplete.append(book)
+
         wanted = attributes_for(self._fields)
-        results = self._book_sources.complete([book.isbn for book in thin], wanted)
-        for book, (result, gathered) in zip(thin, results, strict=True):
-            fuller = _cells_of(result.book or book)
-            known = {name: value for name, value in fuller.items() if value not in (None, "")}
-            values = {**rows[book].cells, **known}
+        results = self._book_sources.complete([book.isbn for book in incomplete], wanted)
+        for book, (result, gathered) in zip(incomplete, results, strict=True):
+            fuller = result.book or book
+            values = dict(rows[book].cells)
+            for name, value in _cells_of(fuller).items():
+                if not _is_blank(value):
+                    values[name] = value
             pending = []
-            gap = gathered.gap_in(wanted, result.book or book)
+            gap = gathered.gap_in(wanted, fuller)
             if gap and not self._book_sources.offline:
                 values["message"] = gap
-                pending = [name for name in self._fields if values.get(name) in (None, "")]
+                pending = [name for name in self._fields if _is_blank(values.get(name))]
             rows[book] = BookOfRow(values, book.isbn, pending)
         return rows
+
+
+def _is_blank(value: object) -> bool:
+    return value in (None, "")
 
 
 def _cells_of(book: Book) -> dict[str, object]:
@@ -89,9 +112,17 @@ def _a_line_for_each(books: Sequence[BookOfRow]) -> BookOfRow:
     """Join several books' cells, with an empty line where a record lacks the field."""
     joined: dict[str, object] = {}
     for name in books[0].cells:
-        values = (book.cells.get(name) for book in books)
-        lines = ("" if value is None else " ".join(str(value).split()) for value in values)
+        lines = [_as_line(book.cells.get(name)) for book in books]
         text = "\n".join(lines)
         joined[name] = text if text.strip() else None
-    pending = {name for book in books for name in book.pending}
-    return BookOfRow(joined | {"match": "several"}, pending=pending)
+    joined["match"] = "several"
+    pending: set[str] = set()
+    for book in books:
+        pending.update(book.pending)
+    return BookOfRow(joined, pending=pending)
+
+
+def _as_line(value: object) -> str:
+    if value is None:
+        return ""
+    return " ".join(str(value).split())

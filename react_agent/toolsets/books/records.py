@@ -1,5 +1,7 @@
 """A record as a model sees it: only the fields that fit its budget."""
 
+from collections.abc import Iterable
+
 from react_agent.books.book import Book
 from react_agent.support.text import clip
 
@@ -10,9 +12,20 @@ _LONGEST_DESCRIPTION = 300
 _MAX_NAMES = 5
 
 
+def one_for_each_isbn(books: Iterable[Book]) -> list[Book]:
+    """Keep the last record of each ISBN, in the place of its first."""
+    by_isbn = {book.isbn: book for book in books}
+    return list(by_isbn.values())
+
+
 def full_record(book: Book, among: int) -> dict[str, object]:
-    fields = book.to_dict() | {"description": clip(book.description or "", _LONGEST_DESCRIPTION)}
-    fields = {name: value for name, value in fields.items() if value and name not in _HIDDEN_FIELDS}
+    """Return the fields to show of a record that is one of `among` to share the budget."""
+    all_fields = book.to_dict()
+    all_fields["description"] = clip(book.description or "", _LONGEST_DESCRIPTION)
+    fields = {}
+    for name, value in all_fields.items():
+        if value and name not in _HIDDEN_FIELDS:
+            fields[name] = value
     for name in reversed(_OPTIONAL_FIELDS):
         if len(str(fields)) > BUDGET / among:
             fields.pop(name, None)
@@ -26,16 +39,36 @@ def short_record(book: Book) -> str:
 
 def short_facts(book: Book) -> dict[str, str]:
     """Return the words for each field that the record has, by the field's name."""
-    names = ", ".join(book.authors[:_MAX_NAMES]) + ", …" * (len(book.authors) > _MAX_NAMES)
-    facts = {"author": names and f"author {names}"}
-    for who in (who for who in book.non_authors[:_MAX_NAMES] if who.name not in book.authors):
-        facts[who.role] = "; ".join(filter(None, (facts.get(who.role), f"{who.role} {who.name}")))
-    currency = book.price and ("yen" if book.price.currency == "JPY" else book.price.currency)
-    figures = {
-        "publisher": book.publisher and f"publisher {book.publisher}",
-        "date": book.published and f"published {book.published}",
-        "price": book.price and f"{book.price.amount} {currency}",
-        "pages": book.pages and f"{book.pages} pages",
-        "isbn": f"ISBN {book.isbn}",
-    }
-    return {field: str(words) for field, words in (facts | figures).items() if words}
+    facts = _credits(book)
+    facts["publisher"] = f"publisher {book.publisher}" if book.publisher else ""
+    facts["date"] = f"published {book.published}" if book.published else ""
+    facts["price"] = _price_in_words(book)
+    facts["pages"] = f"{book.pages} pages" if book.pages else ""
+    facts["isbn"] = f"ISBN {book.isbn}"
+    return {field: words for field, words in facts.items() if words}
+
+
+def _credits(book: Book) -> dict[str, str]:
+    """Return the words that name the people of each role, with the authors first."""
+    authors = ", ".join(book.authors[:_MAX_NAMES])
+    if len(book.authors) > _MAX_NAMES:
+        authors += ", …"
+    by_role = {}
+    by_role["author"] = f"author {authors}" if authors else ""
+    for person in book.non_authors[:_MAX_NAMES]:
+        if person.name in book.authors:
+            continue
+        credit = f"{person.role} {person.name}"
+        if by_role.get(person.role):
+            by_role[person.role] += f"; {credit}"
+        else:
+            by_role[person.role] = credit
+    return by_role
+
+
+def _price_in_words(book: Book) -> str:
+    price = book.price
+    if not price:
+        return ""
+    currency = "yen" if price.currency == "JPY" else price.currency
+    return f"{price.amount} {currency}"

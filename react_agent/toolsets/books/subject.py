@@ -11,7 +11,9 @@ from react_agent.engines.grounding.answer_checks import RecordsQuestion
 from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.transcript import Transcript
 from react_agent.support.text import clip, narrow, one_line
+from react_agent.toolsets.books.records import one_for_each_isbn
 
+_LONGEST_TITLE = 100
 _LABEL = re.compile(r"(?i)isbn(?:-1[03]\b)?s?|(?:final )?answer|\band\b")
 _WORD = re.compile(r"\w[\w-]*")
 
@@ -24,17 +26,24 @@ def which_records_question(transcript: Transcript) -> RecordsQuestion | None:
     read = records_read(transcript.evidence.books, transcript.history)
     if not read or _gives_just_these(transcript.question, read):
         return None
-    shown = {book.isbn for book in transcript.evidence.books}
-    for turn in transcript.shown_history:
-        shown.update(*(isbns.find(step.observation or "") for step in turn.steps))
-    earlier = {
-        book.isbn: escape_keywords(clip(one_line(book.full_title), 100))
-        for book in read
-        if book.isbn not in shown
-    }
+    shown = _isbns_shown(transcript)
+    earlier = {}
+    for book in read:
+        if book.isbn not in shown:
+            title = clip(one_line(book.full_title), _LONGEST_TITLE)
+            earlier[book.isbn] = escape_keywords(title)
     is_trained = setup.capabilities.has_adapter
     message = setup.prompts.message("which_records", earlier=earlier, is_trained=is_trained)
     return RecordsQuestion(message, [book.isbn for book in read])
+
+
+def _isbns_shown(transcript: Transcript) -> set[str]:
+    """Return the ISBNs that the model can still see in its prompt."""
+    shown = {book.isbn for book in transcript.evidence.books}
+    for turn in transcript.shown_history:
+        for step in turn.steps:
+            shown.update(isbns.find(step.observation or ""))
+    return shown
 
 
 def add_subject(run: Run) -> Run:
@@ -42,7 +51,9 @@ def add_subject(run: Run) -> Run:
     read = records_read(run.books, run.history)
     if not read:
         return replace(run, match="not_found")
-    chosen = read if _gives_just_these(run.question, read) else chosen_by_model(run, read)
+    chosen: list[Book] | None = read
+    if not _gives_just_these(run.question, read):
+        chosen = chosen_by_model(run, read)
     if not chosen:
         return replace(run, match="ambiguous", books=run.books or read)
     others = [book for book in run.books if book not in chosen]
@@ -53,8 +64,10 @@ def add_subject(run: Run) -> Run:
 
 def records_read(books: Iterable[Book], history: Sequence[Turn]) -> list[Book]:
     """Return this turn's records and those of earlier turns, each in its latest form."""
-    every = [*(book for turn in history for book in turn.books), *books]
-    return list({book.isbn: book for book in every}.values())
+    earlier: list[Book] = []
+    for turn in history:
+        earlier += turn.books
+    return one_for_each_isbn([*earlier, *books])
 
 
 def chosen_by_model(run: Run, read: Sequence[Book]) -> list[Book] | None:
@@ -62,18 +75,26 @@ def chosen_by_model(run: Run, read: Sequence[Book]) -> list[Book] | None:
 
     A reply with any other word is unreadable, since that word may be "not".
     """
-    call = next((call for call in run.closing if call.kind == "records"), None)
-    if not call or call.error:
+    requests = [request for request in run.closing if request.kind == "records"]
+    if not requests or requests[0].error:
         return None
-    words = _WORD.findall(_LABEL.sub(" ", narrow(call.completion)))
-    if [word.lower() for word in words] == ["none"]:
+    reply = narrow(requests[0].completion)
+    words = _WORD.findall(_LABEL.sub(" ", reply))
+    if not words:
+        return None
+    if len(words) == 1 and words[0].lower() == "none":
         return []
     by_isbn = {book.isbn: book for book in read}
-    named = [word if word in by_isbn else isbns.checked(word) for word in words]
-    if not named or not all(isbn in by_isbn for isbn in named):
-        return None
-    return [by_isbn[str(isbn)] for isbn in dict.fromkeys(named)]
+    chosen = []
+    for word in words:
+        isbn = word if word in by_isbn else isbns.checked(word)
+        if isbn not in by_isbn:
+            return None
+        chosen.append(by_isbn[str(isbn)])
+    return one_for_each_isbn(chosen)
 
 
 def _gives_just_these(question: str, read: Sequence[Book]) -> bool:
-    return set(isbns.find(question)) == {book.isbn for book in read}
+    """Tell whether the question has the ISBN of every record that was read, and no other."""
+    asked = set(isbns.find(question))
+    return asked == {book.isbn for book in read}

@@ -1,8 +1,12 @@
 """The tools `search`, `book` and `find`."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from react_agent.books import isbn as isbns
+from react_agent.books.book import Book
 from react_agent.books.query import keywords
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
@@ -12,10 +16,14 @@ from react_agent.support.text import one_line, to_json
 from react_agent.toolsets.books import records
 from react_agent.toolsets.environment import ToolEnvironment
 
+if TYPE_CHECKING:
+    from react_agent.books.lookup import Lookup
+
 MAX_QUERY = 400
 _TITLE_LENGTH = 100
 _SNIPPET_LENGTH = 200
-_AROUND_ISBN = (45, 25)
+_CHARACTERS_BEFORE = 45  # These two are kept around an ISBN or a mention of the query.
+_CHARACTERS_AFTER = 25
 _MAX_ISBNS_A_HIT = 8
 _SITE_NAME = re.compile(r" \| [^|\d]{1,40}$")  # A model would take a shop for the publisher.
 
@@ -23,121 +31,197 @@ MAX_ISBNS = 10
 
 
 def search_tool(environment: ToolEnvironment) -> ReadyTool:
-    def run(arguments: Arguments) -> Result:
-        query = one_line(arguments.get("query", ""))[:MAX_QUERY]
-        if not query:
-            return Result.wrong_arguments(cause="query_needed")
-        try:
-            if environment.short_records:
-                from react_agent.toolsets.books.book_search import search_records
-
-                books = search_records(query, environment)
-                lines = list(map(records.short_record, books))
-            else:
-                from react_agent.search.ranking import ranked
-
-                books, hits = (), ranked(environment.search(query), query)[:MAX_HITS]
-                lines = [_line(hit, query) for hit in hits]
-        except Unavailable as error:
-            return Result(str(error), "unavailable", "search_failed")
-        text = "\n".join(lines)
-        return Result(text, books=books) if text else Result(query, "empty", "search_empty")
-
-    modes = ", offline" * environment.offline + ", records" * environment.short_records
+    identity = environment.search_name
+    if environment.offline:
+        identity += ", offline"
+    if environment.short_records:
+        identity += ", records"
     return built_in_tool(
         "search",
-        run,
+        partial(_run_search, environment),
         object_schema(query="string"),
-        identity=environment.search_name + modes,
+        identity=identity,
         prepare=lambda: environment.search,
         gives_books=environment.short_records,
     )
 
 
-def _line(hit: Hit, query: str) -> str:
-    title, snippet = (isbns.as_bare_digits(one_line(text)) for text in (hit.title, hit.snippet))
-    title = _trim(_SITE_NAME.sub("", title), _TITLE_LENGTH, "")
-    return f"{title} :: {_trim(snippet, _SNIPPET_LENGTH, ' '.join(keywords(query)))}"
+def _run_search(environment: ToolEnvironment, arguments: Arguments) -> Result:
+    """Search, and return a line for each hit, or for each record if records are short."""
+    query = one_line(arguments.get("query", ""))[:MAX_QUERY]
+    if not query:
+        return Result.wrong_arguments(cause="query_needed")
+    books: tuple[Book, ...] = ()
+    try:
+        if environment.short_records:
+            from react_agent.toolsets.books.book_search import search_records
+
+            books = search_records(query, environment)
+            lines = [records.short_record(book) for book in books]
+        else:
+            from react_agent.search.ranking import ranked
+
+            hits = ranked(environment.search(query), query)
+            lines = [_hit_line(hit, query) for hit in hits[:MAX_HITS]]
+    except Unavailable as error:
+        return Result(str(error), outcome="unavailable", message="search_failed")
+    text = "\n".join(lines)
+    if not text:
+        return Result(query, outcome="empty", message="search_empty")
+    return Result(text, books=books)
+
+
+def _hit_line(hit: Hit, query: str) -> str:
+    title = isbns.as_bare_digits(one_line(hit.title))
+    title = _SITE_NAME.sub("", title)
+    title = _trim(title, _TITLE_LENGTH, wanted="")
+    snippet = isbns.as_bare_digits(one_line(hit.snippet))
+    snippet = _trim(snippet, _SNIPPET_LENGTH, wanted=" ".join(keywords(query)))
+    return f"{title} :: {snippet}"
 
 
 def _trim(text: str, length: int, wanted: str) -> str:
     """Keep the beginning, and the text around each ISBN and the first mention of `wanted`."""
-    seen = list(isbns.sightings(text))
-    spans = [(start, end) for isbn, start, end in seen if isbn][:_MAX_ISBNS_A_HIT]
-    if wanted and (mention := re.search(re.escape(wanted), text, re.IGNORECASE)):
-        spans.append(mention.span())
-    before, after = _AROUND_ISBN
-    kept: list[list[int]] = []
-    windows = [(start - before, end + after) for start, end in spans if end > length]
-    for start, end in sorted([(0, length), *windows]):
-        start = next((s for _, s, e in seen if s < start < e), max(start, 0))
-        end = next((e for _, s, e in seen if s < end < e), end)
-        if kept and start <= kept[-1][1]:
-            kept[-1][1] = max(end, kept[-1][1])
-        else:
-            kept.append([start, end])
-    return "…".join(text[start:end] for start, end in kept) + "…" * (kept[-1][1] < len(text))
+    sightings = list(isbns.sightings(text))
+    spans = [(seen.start, seen.end) for seen in sightings if seen.isbn]
+    spans = spans[:_MAX_ISBNS_A_HIT]
+    if wanted:
+        mention = re.search(re.escape(wanted), text, re.IGNORECASE)
+        if mention:
+            spans.append(mention.span())
+
+    windows = [(0, length)]
+    for start, end in spans:
+        if end > length:
+            windows.append((start - _CHARACTERS_BEFORE, end + _CHARACTERS_AFTER))
+    kept = _merge_windows(windows, sightings)
+
+    trimmed = "…".join(text[start:end] for start, end in kept)
+    _, last_end = kept[-1]
+    if last_end < len(text):
+        trimmed += "…"
+    return trimmed
+
+
+def _merge_windows(
+    windows: Sequence[tuple[int, int]], sightings: Sequence[isbns.Sighting]
+) -> list[tuple[int, int]]:
+    """Widen each window so that it cuts no ISBN in two, and join those that overlap."""
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(windows):
+        start = max(start, 0)
+        for seen in sightings:
+            if seen.start < start < seen.end:
+                start = seen.start
+            if seen.start < end < seen.end:
+                end = seen.end
+        if merged and start <= merged[-1][1]:
+            start, previous_end = merged.pop()
+            end = max(end, previous_end)
+        merged.append((start, end))
+    return merged
 
 
 def book_tool(environment: ToolEnvironment) -> ReadyTool:
-    def run(arguments: Arguments) -> Result:
-        text = arguments.get("isbn", "")
-        try:
-            wanted = isbns.find(text)[:MAX_ISBNS] or [isbns.parse(text)]
-        except isbns.InvalidIsbn as error:
-            message = "isbn_check_digit" if error.cause == "check_digit" else "isbn_invalid"
-            return Result(outcome="invalid", message=message, code="invalid_isbn")
-        results = list(environment.book_sources.lookup(wanted, environment.fields))
-        books = tuple(result.book for result in results if result.book)
-        failure = next((result for result in results if result.status == "unavailable"), None)
-        if not books and failure:
-            return Result(str(failure.message), "unavailable", "book_unavailable", "unavailable")
-        if not books:
-            return Result(", ".join(wanted), "empty", "book_not_found", "not_found")
-        misses = [{"isbn": each.input, "error": each.status} for each in results if not each.book]
-        missing, count = iter(misses), len(results)
-        shown = [records.full_record(r.book, count) if r.book else next(missing) for r in results]
-        text = to_json(shown if len(shown) > 1 else shown[0], compact=True)
-        if environment.short_records:
-            text = "\n".join(map(records.short_record, books))
-        return Result(text, "unavailable" if failure else "ok", books=books, value=misses)
-
+    identity = "offline" if environment.offline else ""
+    revision = "short" if environment.short_records else ""
     return built_in_tool(
         "book",
-        run,
+        partial(_run_book, environment),
         object_schema(isbn="string"),
-        identity="offline" if environment.offline else "",
-        revision="short" if environment.short_records else "",
+        identity=identity,
+        revision=revision,
         prepare=lambda: environment.book_sources,
         gives_books=True,
     )
 
 
+def _run_book(environment: ToolEnvironment, arguments: Arguments) -> Result:
+    """Look up the ISBNs in the argument, and return their records."""
+    try:
+        wanted = _requested_isbns(arguments.get("isbn", ""))
+    except isbns.InvalidIsbn as error:
+        message = "isbn_check_digit" if error.cause == "check_digit" else "isbn_invalid"
+        return Result(outcome="invalid", message=message, code="invalid_isbn")
+
+    lookups = list(environment.book_sources.lookup(wanted, environment.fields))
+    books = tuple(lookup.book for lookup in lookups if lookup.book)
+    outages = [lookup for lookup in lookups if lookup.status == "unavailable"]
+    if outages and not books:
+        cause = str(outages[0].message)
+        return Result(cause, outcome="unavailable", message="book_unavailable", code="unavailable")
+    if not books:
+        listed = ", ".join(wanted)
+        return Result(listed, outcome="empty", message="book_not_found", code="not_found")
+
+    text = _lookups_as_json(lookups)
+    if environment.short_records:
+        text = "\n".join(records.short_record(book) for book in books)
+    misses = [_miss(lookup) for lookup in lookups if not lookup.book]
+    if outages:
+        return Result(text, outcome="unavailable", books=books, value=misses)
+    return Result(text, books=books, value=misses)
+
+
+def _requested_isbns(text: str) -> list[str]:
+    """Return the ISBNs in the text. If there is none, raise InvalidIsbn with the cause."""
+    if found := isbns.find(text):
+        return found[:MAX_ISBNS]
+    return [isbns.parse(text)]
+
+
+def _lookups_as_json(lookups: Sequence["Lookup"]) -> str:
+    """Write a record or an error for each ISBN, in a list only if there are several."""
+    entries: list[object] = []
+    for lookup in lookups:
+        if lookup.book:
+            entries.append(records.full_record(lookup.book, among=len(lookups)))
+        else:
+            entries.append(_miss(lookup))
+    shown = entries if len(entries) > 1 else entries[0]
+    return to_json(shown, compact=True)
+
+
+def _miss(lookup: "Lookup") -> dict[str, str]:
+    """Describe an ISBN for which no record came back."""
+    return {"isbn": lookup.input, "error": lookup.status}
+
+
 def find_tool(environment: ToolEnvironment) -> ReadyTool:
-    def run(arguments: Arguments) -> Result:
-        from react_agent.books.finder import DEFAULT_LIMIT, MAX_QUERY, find_in
-
-        texts = (one_line(str(arguments.get(name) or "")) for name in ("title", "author"))
-        title, author = (text[:MAX_QUERY] for text in texts)
-        if not (title or author):
-            return Result.wrong_arguments(cause="title_needed")
-        results = find_in(
-            environment.book_sources, title, author or None, DEFAULT_LIMIT, environment.fields
-        )
-        if results[0].status == "unavailable":
-            return Result(str(results[0].message), "unavailable", "search_failed")
-        if not (books := tuple(result.book for result in results if result.book)):
-            return Result(f"{title} {author}", "empty", "search_empty")
-        lines = (f"{records.short_record(book)} [{book.credit}]" for book in books)
-        return Result("\n".join(lines), books=books)
-
+    identity = "offline" if environment.offline else ""
     return built_in_tool(
         "find",
-        run,
+        partial(_run_find, environment),
         object_schema(title="string", author="string"),
         description=environment.prompts.defaults["tools"]["find"]["description"],
-        identity="offline" if environment.offline else "",
+        identity=identity,
         prepare=lambda: environment.book_sources,
         gives_books=True,
         main_argument="title",
     )
+
+
+def _run_find(environment: ToolEnvironment, arguments: Arguments) -> Result:
+    """Search the catalogues by title or author, and return a line for each record."""
+    from react_agent.books.finder import DEFAULT_LIMIT, MAX_QUERY, find_in
+
+    title = _text_argument(arguments, "title")[:MAX_QUERY]
+    author = _text_argument(arguments, "author")[:MAX_QUERY]
+    if not (title or author):
+        return Result.wrong_arguments(cause="title_needed")
+    lookups = find_in(
+        environment.book_sources, title, author or None, DEFAULT_LIMIT, environment.fields
+    )
+    first = lookups[0]
+    if first.status == "unavailable":
+        return Result(str(first.message), outcome="unavailable", message="search_failed")
+    books = tuple(lookup.book for lookup in lookups if lookup.book)
+    if not books:
+        return Result(f"{title} {author}", outcome="empty", message="search_empty")
+    lines = [f"{records.short_record(book)} [{book.credit}]" for book in books]
+    return Result("\n".join(lines), books=books)
+
+
+def _text_argument(arguments: Arguments, name: str) -> str:
+    value = arguments.get(name) or ""
+    return one_line(str(value))

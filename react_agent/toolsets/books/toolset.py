@@ -31,46 +31,61 @@ class BookChecks(AnswerChecks):
 def check_grounding(run: Run, sources: TrustedTexts) -> Grounding:
     """Check by the records if a book tool was called. That it was on offer changes nothing."""
     tools = run.settings.get("tools", ())
-    book_tools = _book_tools_of(run) | {tool["key"] for tool in tools if tool.get("gives_books")}
+    book_tools = _built_in_book_tools(run)
+    book_tools |= {tool["key"] for tool in tools if tool.get("gives_books")}
     turns: list[Run | Turn] = [*run.history, run]
     has_records = any(turn.books for turn in turns)
-    was_called = any(step.tool_key in book_tools for turn in turns for step in turn.steps)
+    was_called = any(_calls_any(turn, book_tools) for turn in turns)
     if not run.match or not (has_records or was_called):
         return check_values(run, sources)
+
     # Search results are hearsay, and a book tool speaks through its records.
-    others = sources._replace(steps=[s for s in sources.steps if s.tool_key not in book_tools])
-    users_tools = {tool["key"] for tool in tools if "description" in tool} - book_tools
-    is_all_books = not any(step.tool_key in users_tools for step in run.steps)
+    other_steps = [step for step in sources.steps if step.tool_key not in book_tools]
+    others = sources._replace(steps=other_steps)
+    users_tools = {tool["key"] for tool in tools if "description" in tool}
+    is_all_books = not _calls_any(run, users_tools - book_tools)
     if not (is_all_books or has_records):
         return check_values(run, others)
     from react_agent.toolsets.books.grounding.check import check_against_records
 
-    return check_against_records(run, others, is_all_books)
+    return check_against_records(run, others, is_all_books=is_all_books)
+
+
+def _calls_any(turn: Run | Turn, tool_keys: set[str]) -> bool:
+    return any(step.tool_key in tool_keys for step in turn.steps)
 
 
 def measures(run: Run) -> dict[str, bool | None]:
     """Return the lab's figures on the book tool, with None where one does not apply."""
-    if "book" not in _book_tools_of(run) or run.chances:
+    if "book" not in _built_in_book_tools(run) or run.chances:
         return {}
-    sent = next((step.input or "" for step in run.steps if step.tool_key == "book"), None)
-    is_graph = run.settings.get("engine") == "graph"
-    may_be_bare = is_graph or bool(run.settings.get("guide"))
-    return {
-        "book_tool_used": None if run.settings.get("first_call") else sent is not None,
-        "first_input_valid": None if sent is None else _is_strictly_valid(sent, may_be_bare),
-    }
+    calls = [step for step in run.steps if step.tool_key == "book"]
+    was_used = None if run.settings.get("first_call") else bool(calls)
+    was_valid = None
+    if calls:
+        is_graph = run.settings.get("engine") == "graph"
+        is_guided = bool(run.settings.get("guide"))
+        first_input = calls[0].input or ""
+        was_valid = _is_strictly_valid(first_input, may_be_bare=is_graph or is_guided)
+    return {"book_tool_used": was_used, "first_input_valid": was_valid}
 
 
-def _book_tools_of(run: Run) -> set[str]:
+def _built_in_book_tools(run: Run) -> set[str]:
     """Return which of ours the run had. A user's tool of the same name has a description."""
-    recorded = run.settings.get("tools", [{"key": key} for key in BOOK_TOOLS])
-    return {tool["key"] for tool in recorded if "description" not in tool} & BOOK_TOOLS.keys()
+    if "tools" not in run.settings:
+        return set(BOOK_TOOLS)
+    recorded = run.settings["tools"]
+    built_in = {tool["key"] for tool in recorded if "description" not in tool}
+    return built_in & BOOK_TOOLS.keys()
 
 
-def _is_strictly_valid(sent: str, may_be_bare: bool) -> bool:
+def _is_strictly_valid(sent: str, *, may_be_bare: bool) -> bool:
     """Tell whether a book tool with no tolerance would have taken this input."""
     try:
-        isbn = sent if may_be_bare and not sent.startswith("{") else json.loads(sent)["isbn"]
+        if may_be_bare and not sent.startswith("{"):
+            isbn = sent
+        else:
+            isbn = json.loads(sent)["isbn"]
         return bool(re.fullmatch("[0-9X-]+", isbn) and isbns.find(isbn))
     except (ValueError, LookupError, TypeError, RecursionError):
         return False

@@ -24,8 +24,11 @@ class Transport:
     """Opens connections, and keeps what the SDK's errors leave out."""
 
     def __init__(self, name: str, config: ServerConfig, mask: Callable[[str], str]) -> None:
-        self._name, self._config, self._mask = name, config, mask
-        self.uses_sse = config.type == "sse" or (config.url or "").rstrip("/").endswith("/sse")
+        self._name = name
+        self._config = config
+        self._mask = mask
+        url = (config.url or "").rstrip("/")
+        self.uses_sse = config.type == "sse" or url.endswith("/sse")
         self.last_status: int | None = None
         self.last_log_line = ""
 
@@ -42,31 +45,41 @@ class Transport:
             return streamable_http_client(config.url, http_client=client)
         launch = StdioServerParameters(
             command=str(config.command),
-            args=list(map(str, config.args)),
+            args=[str(argument) for argument in config.args],
             env=_network_variables() | config.env,
             cwd=config.start_in,
         )
-        reading, writing = os.pipe()
-        start(self._relay_log, os.fdopen(reading, encoding="utf-8", errors="replace"))
-        return stdio_client(launch, stack.enter_context(os.fdopen(writing, "w")))
+        read_end, write_end = os.pipe()
+        log = os.fdopen(read_end, encoding="utf-8", errors="replace")
+        start(self._relay_log, log)
+        stderr = stack.enter_context(os.fdopen(write_end, "w"))
+        return stdio_client(launch, stderr)
 
     def _http_client(self, headers: Any = None, timeout: Any = None, auth: Any = None) -> Any:
         async def note_status(response: httpx2.Response) -> None:
-            if response.request.method == ("GET" if self.uses_sse else "POST"):
+            main_method = "GET" if self.uses_sse else "POST"
+            if response.request.method == main_method:
                 self.last_status = response.status_code
 
         hooks = {"response": [note_status]}
         return httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)
 
     def _relay_log(self, stderr: TextIO) -> None:
+        """Pass each line of the child's stderr to our log, and keep the last for an error."""
+        logger = logging.getLogger("react_agent.mcp")
         with stderr:
-            for line in filter(str.strip, stderr):
+            for line in stderr:
+                if not line.strip():
+                    continue
                 self.last_log_line = self._mask(line.rstrip())
-                logging.getLogger("react_agent.mcp").info("%s: %s", self._name, self.last_log_line)
+                logger.info("%s: %s", self._name, self.last_log_line)
 
 
 def _network_variables() -> dict[str, str]:
     """Return the proxy and certificate settings. The SDK gives a child almost no environment."""
     proxies = {f"{scheme}_proxy" for scheme in getproxies_environment()}
-    wanted = (name for name in os.environ if name.lower() in proxies or name in _CERTIFICATES)
-    return {name: os.environ[name] for name in wanted}
+    variables = {}
+    for name, value in os.environ.items():
+        if name.lower() in proxies or name in _CERTIFICATES:
+            variables[name] = value
+    return variables

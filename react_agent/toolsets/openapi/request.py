@@ -1,93 +1,24 @@
-"""Calling one operation over HTTP, with its parameters in each of OpenAPI's styles."""
+"""Calling one operation over HTTP."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from email.message import Message
-from typing import Any, NamedTuple
-from urllib.parse import quote
+from typing import Any
 
 from react_agent.core.tool import Arguments, Result
 from react_agent.support.errors import NotSent, Unavailable
 from react_agent.support.text import json_or_text, to_json
-
-_DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "|"}
-
-Pairs = list[tuple[str, str]]
+from react_agent.toolsets.openapi.parameters import Parameter, escape, form_fields, segment, spelt
 
 MAX_REPLY_BYTES = 1_000_000
 
 
-class Parameter(NamedTuple):
-    name: str
-    place: str  # This is path, query, header or cookie.
-    style: str
-    explode: bool
-    as_json: bool = False
-
-    @classmethod
-    def from_openapi(cls, name: str, place: str, declared: dict[str, Any]) -> "Parameter":
-        style = declared.get("style", "form" if place in ("query", "cookie") else "simple")
-        as_json = "json" in f"{list(declared.get('content', ()))}{declared.get('contentType')}"
-        return cls(name, place, style, declared.get("explode", style == "form"), as_json)
-
-
-def spelt(value: object) -> str:
-    if isinstance(value, str | None):
-        return value or ""
-    return to_json(value, compact=True)
-
-
-def escape(value: object) -> str:
-    return quote(spelt(value), safe="")
-
-
-def form_pairs(parameter: Parameter, value: Any) -> Pairs:
-    """Return the escaped names and values for a query, a cookie or a form."""
-    name = quote(parameter.name, safe="[]$")
-    if parameter.as_json:
-        return [(name, escape(to_json(value, compact=True)))]
-    if parameter.style == "deepObject":
-        return _deep_pairs(name, value)
-    if parameter.explode and isinstance(value, dict):
-        return [(escape(key), escape(item)) for key, item in value.items()]
-    if parameter.explode and isinstance(value, list):
-        return [(name, escape(item)) for item in value]
-    return [(name, _DELIMITERS.get(parameter.style, ",").join(map(escape, _flat(value))))]
-
-
-def segment(parameter: Parameter, value: Any, spell: Callable[[object], str]) -> str:
-    """Return the text for a path or a header, in the style simple, label or matrix."""
-    if parameter.as_json:
-        return spell(to_json(value, compact=True))
-    has_own_names = parameter.explode and isinstance(value, dict)
-    if has_own_names:
-        parts = [f"{spell(key)}={spell(item)}" for key, item in value.items()]
-    else:
-        parts = list(map(spell, _flat(value)))
-    parts = parts if parameter.explode else [",".join(parts)]
-    if parameter.style == "matrix":
-        start = ";" if has_own_names else f";{parameter.name}="
-        return "".join(start + part for part in parts)
-    return "".join(f".{part}" for part in parts) if parameter.style == "label" else ",".join(parts)
-
-
-def _flat(value: Any) -> list[Any]:
-    if isinstance(value, dict):
-        return [part for pair in value.items() for part in pair]
-    return value if isinstance(value, list) else [value]
-
-
-def _deep_pairs(name: str, value: Any) -> Pairs:
-    if not isinstance(value, dict | list):
-        return [(name, escape(value))]
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    return [pair for key, item in items for pair in _deep_pairs(f"{name}[{escape(key)}]", item)]
-
-
 @dataclass
 class Body:
+    """How an operation's arguments become the body of its request."""
+
     media_type: str
     fields: list[str]  # With no fields, the argument `body` is the whole body.
     required: bool
@@ -95,29 +26,48 @@ class Body:
     files: list[str]
 
     def request_options(self, arguments: Arguments) -> dict[str, Any]:
-        value = {name: item for name, item in arguments.items() if name in self.fields}
-        if not (value or self.required) if self.fields else "body" not in arguments:
-            return {}
-        value = value if self.fields else arguments["body"]
-        if self.media_type.startswith("multipart/") and isinstance(value, dict):
-            return {"files": [part for pair in value.items() for part in self._parts(*pair)]}
-        if "x-www-form-urlencoded" in self.media_type and isinstance(value, dict):
-            text = "&".join(_form_fields(map(self._field, value, value.values())))
+        """Return the options of `requests` that send the body, or none if there is no body."""
+        if self.fields:
+            value = {name: item for name, item in arguments.items() if name in self.fields}
+            if not value and not self.required:
+                return {}
+        elif "body" in arguments:
+            value = arguments["body"]
         else:
-            text = to_json(value) if "json" in self.media_type else spelt(value)
+            return {}
+
+        if self.media_type.startswith("multipart/") and isinstance(value, dict):
+            parts = []
+            for name, item in value.items():
+                parts += self._parts(name, item)
+            return {"files": parts}
+        text = self._as_text(value)
         return {"data": text.encode(), "headers": {"Content-Type": self.media_type}}
 
-    def _field(self, name: str, value: Any) -> tuple[Parameter, Any]:
+    def _as_text(self, value: Any) -> str:
+        if "x-www-form-urlencoded" in self.media_type and isinstance(value, dict):
+            fields = [self._form_field(name, item) for name, item in value.items()]
+            return "&".join(form_fields(fields))
+        if "json" in self.media_type:
+            return to_json(value)
+        return spelt(value)
+
+    def _form_field(self, name: str, value: Any) -> tuple[Parameter, Any]:
+        """Pair a form's value with its encoding. An object with no stated style goes as JSON."""
         encoding = self.encodings.get(name, {})
-        if isinstance(value, dict) and not encoding.keys() & {"style", "explode"}:
+        if isinstance(value, dict) and encoding.keys().isdisjoint({"style", "explode"}):
             encoding = {"contentType": "application/json"}
         return Parameter.from_openapi(name, "query", encoding), value
 
     def _parts(self, name: str, value: Any) -> list[tuple[str, Any]]:
-        declared = self.encodings.get(name, {}).get("contentType", "").partition(",")[0] or None
+        """Return a field's parts of a multipart body. A list has one for each item."""
+        encoding = self.encodings.get(name, {})
+        content_types = encoding.get("contentType", "")
+        declared = content_types.partition(",")[0] or None
         file_name = name if name in self.files else None
+        items = value if isinstance(value, list) else [value]
         parts = []
-        for item in value if isinstance(value, list) else [value]:
+        for item in items:
             media_type = "application/json" if isinstance(item, dict) else declared
             parts.append((name, (file_name, spelt(item), media_type)))
         return parts
@@ -125,6 +75,8 @@ class Body:
 
 @dataclass
 class Operation:
+    """One method of one path. Calling it sends the request."""
+
     method: str
     url: str  # It has a {slot} for each path parameter.
     timeout: Callable[[], float]
@@ -136,24 +88,22 @@ class Operation:
     def __call__(self, arguments: Arguments) -> Result:
         import requests
 
-        given = (name for name in self.parameters if arguments.get(name) is not None)
-        values: dict[str, list[tuple[Parameter, Any]]] = defaultdict(list)
-        for parameter, value in (*((self.parameters[n], arguments[n]) for n in given), *self.fixed):
-            values[parameter.place].append((parameter, value))
-        slots = {each.name: segment(each, value, escape) for each, value in values["path"]}
+        values = self._values_by_place(arguments)
+        slots = _segments(values["path"], escape)
         for name in re.findall(r"{(.+?)}", self.url):
             if not slots.get(name, "").strip("."):
                 return Result.wrong_arguments(name, cause="path_argument_needed")
+        url = re.sub(r"{(.+?)}", lambda slot: slots[slot[1]], self.url)
         options = self.body.request_options(arguments) if self.body else {}
-        headers = {each.name: segment(each, value, spelt) for each, value in values["header"]}
+        headers = _segments(values["header"], spelt)
         headers |= options.pop("headers", {})
         if values["cookie"]:
-            headers["Cookie"] = "; ".join(_form_fields(values["cookie"]))
+            headers["Cookie"] = "; ".join(form_fields(values["cookie"]))
         try:
             with requests.request(
                 self.method,
-                re.sub(r"{(.+?)}", lambda slot: slots[slot[1]], self.url),
-                params="&".join(_form_fields(values["query"])),
+                url,
+                params="&".join(form_fields(values["query"])),
                 headers={name: text.encode() for name, text in headers.items()},
                 timeout=self.timeout(),
                 allow_redirects=False,  # The keys are for this server alone.
@@ -167,15 +117,35 @@ class Operation:
             failure = NotSent if _never_connected(error) else Unavailable
             raise failure(f"Its server did not answer ({type(error).__name__}).") from None
 
+    def _values_by_place(self, arguments: Arguments) -> dict[str, list[tuple[Parameter, Any]]]:
+        """Group the given arguments, and then the fixed values, by where they are sent."""
+        values: dict[str, list[tuple[Parameter, Any]]] = defaultdict(list)
+        for name, parameter in self.parameters.items():
+            value = arguments.get(name)
+            if value is not None:
+                values[parameter.place].append((parameter, value))
+        for parameter, value in self.fixed:
+            values[parameter.place].append((parameter, value))
+        return values
+
     def _result(self, status: int, text: str) -> Result:
         if status < 300:
             return Result(text or f"HTTP {status}")
+        failure = f"HTTP {status}: {text}"
         if status == 429:
-            raise NotSent(f"HTTP {status}: {text}")
+            raise NotSent(failure)
         if status >= 500:
-            raise Unavailable(f"HTTP {status}: {text}")
-        hint = f" {self.login_hint}" if status == 401 else ""
-        return Result(f"HTTP {status}: {text}{hint}", "failed", "tool_failed")
+            raise Unavailable(failure)
+        if status == 401:
+            failure += f" {self.login_hint}"
+        return Result(failure, outcome="failed", message="tool_failed")
+
+
+def _segments(
+    values: list[tuple[Parameter, Any]], spell: Callable[[object], str]
+) -> dict[str, str]:
+    """Return the text of each path or header parameter, by its name."""
+    return {parameter.name: segment(parameter, value, spell) for parameter, value in values}
 
 
 def _never_connected(error: Exception) -> bool:
@@ -185,20 +155,19 @@ def _never_connected(error: Exception) -> bool:
     return isinstance(getattr(cause, "reason", None), ConnectTimeoutError)
 
 
-def _form_fields(values: Iterable[tuple[Parameter, Any]]) -> list[str]:
-    return ["=".join(pair) for item in values for pair in form_pairs(*item)]
-
-
 def _read_text(reply: Any) -> str:
+    """Read a reply until it passes the size limit, and decode it by its declared charset."""
     import webencodings
 
     data = b""
     for chunk in reply.iter_content(MAX_REPLY_BYTES):
-        if len(data := data + chunk) > MAX_REPLY_BYTES:
+        data += chunk
+        if len(data) > MAX_REPLY_BYTES:
             break
     header = Message()
     header["Content-Type"] = reply.headers.get("Content-Type", "")
-    encoding = webencodings.lookup(header.get_content_charset("utf-8")) or webencodings.UTF8
+    charset = header.get_content_charset("utf-8")
+    encoding = webencodings.lookup(charset) or webencodings.UTF8
     text: str = webencodings.decode(data, encoding)[0]
     parsed = json_or_text(text)
     return text if parsed is text else to_json(parsed)  # One line, for it may be indented.

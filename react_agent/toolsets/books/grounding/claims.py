@@ -12,17 +12,19 @@ from react_agent.language.dates import with_western_numbers
 from react_agent.language.values import Value
 from react_agent.support.text import fold
 
-TAKEN = "\ue000"
+TAKEN = "\ue000"  # Stands for each character of a claim that has been found.
 IDENTIFYING = ("title", "isbn")
 PRINTING = ("volume", "edition", "isbn")
 _COMPANY = re.compile(
     r"(?i)^株式会社|株式会社$|,? (?:books|press|media|publish\w+|group|inc|ltd|co|llc)\b.*"
 )
 _MARKUP = re.compile(f"[*`①-⑳{TAKEN}]|__")
+_SOURCE_NAMES = [credit.partition(" (")[0] for credit in CREDITS.values()]
+_ANY_SOURCE = "|".join(re.escape(name) for name in _SOURCE_NAMES)
 _NO_CLAIM = re.compile(
     r"(?i)https?://\S+|\x1b[][][\d;]*|ISBN[- ]?1[03](?!\d)|1[03] ?(?:桁|-digit| digits)"
     r"|(?<=NDC)(?:10|9|8)(?=[ :は])|^\W*\d{1,2}[.)] (?=\S)"
-    rf"|{'|'.join(re.escape(name.partition(' (')[0]) for name in CREDITS.values())}"
+    rf"|{_ANY_SOURCE}"
     r"|National Diet Library|国立国会図書館|Nippon Decimal Classification|日本十進分類法",
     re.MULTILINE,
 )
@@ -41,64 +43,116 @@ class Claim:
     holders: Holders = ()  # the books and fields that have this value
     value: Value | None = None  # A name has none.
 
+    @property
+    def books(self) -> list[Book]:
+        """The books that have this value."""
+        return [book for book, _ in self.holders]
+
 
 class AnswerText:
     """An answer being read. `rest` is `plain` with each claim found so far blanked out."""
 
     def __init__(self, text: str) -> None:
-        self.plain = self.rest = with_western_numbers(_MARKUP.sub("", text))
+        self.plain = with_western_numbers(_MARKUP.sub("", text))
+        self.rest = self.plain
         for match in _NO_CLAIM.finditer(self.plain):
-            self.blank_out(*match.span(), " ")
+            self.blank_out(match.start(), match.end(), mark=" ")
 
     def blank_out(self, start: int, end: int, mark: str = TAKEN) -> None:
-        self.rest = self.rest[:start] + mark * (end - start) + self.rest[end:]
+        blank = mark * (end - start)
+        self.rest = self.rest[:start] + blank + self.rest[end:]
 
     def take(
-        self, start: int, end: int, kind: str | None, held: Holders = (), value: Value | None = None
+        self,
+        start: int,
+        end: int,
+        kind: str | None,
+        holders: Holders = (),
+        value: Value | None = None,
     ) -> Claim:
+        """Return this place as a claim, and blank it out so that it is not found again."""
         self.blank_out(start, end)
-        return Claim(self.plain[start:end], start, end, kind, held, value)
+        return Claim(self.plain[start:end], start, end, kind, holders, value)
 
 
 def known_values(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
-    claims = [
-        text.take(start, end, "isbn", tuple((book, "isbn") for book in books if book.isbn == isbn))
-        for isbn, start, end in isbns.sightings(text.rest)
-    ]
+    """Take the ISBNs, and the titles and names that a record has, out of the text."""
+    claims = _take_isbns(text, books)
+    holders_of = _holders_by_value(books)
+    folded_text = fold(text.rest)
+    present = [letters for letters in holders_of if letters in folded_text]
+    # The longest first, so that Dune Messiah is not taken for Dune.
+    for letters in sorted(present, key=len, reverse=True):
+        holders = tuple(holders_of[letters])
+        first_book, _ = holders[0]
+        is_title = any(field == "title" for _, field in holders)
+        kind = "title" if is_title else None
+        for match in re.finditer(_spelling(letters), text.rest, re.IGNORECASE):
+            if _is_common_word(match[0]) and not first_book.title.islower():
+                continue
+            claims.append(text.take(match.start(), match.end(), kind, holders))
+    return claims
+
+
+def _take_isbns(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
+    claims = []
+    for isbn, start, end in isbns.sightings(text.rest):
+        holders = tuple((book, "isbn") for book in books if book.isbn == isbn)
+        claims.append(text.take(start, end, "isbn", holders))
+    return claims
+
+
+def _holders_by_value(books: Sequence[Book]) -> dict[str, list[tuple[Book, str]]]:
+    """Return the books and fields that have each title or name, by its folded letters."""
     holders: dict[str, list[tuple[Book, str]]] = {}
     for book in books:
         for field, value in _values(book):
             if letters := fold(with_western_numbers(value or "")):
                 holders.setdefault(letters, []).append((book, field))
-    present = fold(text.rest)
-    # The longest first, so that Dune Messiah is not taken for Dune.
-    for letters in sorted(filter(present.__contains__, holders), key=len, reverse=True):
-        held = tuple(holders[letters])
-        kind = "title" if any(field == "title" for _, field in held) else None
-        for match in re.finditer(_spelling(letters), text.rest, re.IGNORECASE):
-            is_common_word = match[0].isascii() and match[0].islower() and " " not in match[0]
-            if not is_common_word or held[0][0].title.islower():
-                claims.append(text.take(*match.span(), kind, held))
-    return claims
+    return holders
+
+
+def _is_common_word(text: str) -> bool:
+    return text.isascii() and text.islower() and " " not in text
 
 
 def _spelling(letters: str) -> str:
-    start, end = (
-        "[A-Za-z0-9]" if edge.isascii() else "[ァ-ヺー]" if "ァ" <= edge <= "ー" else "(?!)"
-        for edge in (letters[0], letters[-1])
-    )
-    spaced = rf"[^\w\n{TAKEN}]{{0,4}}".join(map(re.escape, letters))
-    return f"(?<!{start}){spaced}(?!{end})"
+    """Return a regex for these letters as whole words, with any spaces or punctuation between."""
+    before = _same_script(letters[0])
+    after = _same_script(letters[-1])
+    gap = rf"[^\w\n{TAKEN}]{{0,4}}"
+    spaced = gap.join(re.escape(letter) for letter in letters)
+    return f"(?<!{before}){spaced}(?!{after})"
+
+
+def _same_script(letter: str) -> str:
+    """Return a regex for the characters that would be of one word with this letter."""
+    if letter.isascii():
+        return "[A-Za-z0-9]"
+    if "ァ" <= letter <= "ー":
+        return "[ァ-ヺー]"
+    return "(?!)"  # Matches nothing, since other scripts do not show where a word ends.
 
 
 def _values(book: Book) -> Iterator[tuple[str, str | None]]:
+    """Yield each way to write a title or a name of the record, with its field."""
     parts = titles.split(book.title)
-    others = (*parts.others, nickname(book), book.title_reading, parts.main.removeprefix("The "))
-    for title in (book.full_title, book.title, book.main_title, parts.main, *others):
+    spellings = (
+        book.full_title,
+        book.title,
+        book.main_title,
+        parts.main,
+        *parts.others,
+        nickname(book),
+        book.title_reading,
+        parts.main.removeprefix("The "),
+    )
+    for title in spellings:
         yield "title", title
+    yield "publisher", book.publisher
+    yield "publisher", _COMPANY.sub("", book.publisher or "")
     # "From Shincho Bunko" names the imprint, which the record has as its series.
-    for publisher in (book.publisher, _COMPANY.sub("", book.publisher or ""), book.series):
-        yield "publisher", publisher
+    yield "publisher", book.series
     yield "series", book.series
     for role, name in people(book):
         yield role, name
@@ -109,9 +163,12 @@ def _values(book: Book) -> Iterator[tuple[str, str | None]]:
 
 
 def people(book: Book) -> Iterator[tuple[str, str]]:
+    """Yield the role and the name of everyone whom the record credits."""
     for index, name in enumerate(book.authors):
         yield "author", name
-        if index and book.authors[0].isascii() and not name.isascii() and not book.non_authors:
-            yield "translator", name  # a record with no roles lists its translator as an author
+        # A record with no roles lists its translator as an author.
+        follows_a_western_name = index > 0 and book.authors[0].isascii()
+        if follows_a_western_name and not name.isascii() and not book.non_authors:
+            yield "translator", name
     for person in book.non_authors:
         yield person.role, person.name

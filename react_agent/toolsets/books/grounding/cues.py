@@ -35,26 +35,49 @@ _LEAD_IN = (
     rf"(?:{_NAME}(?:,? and |, | & |[、と・]|および))*\Z"
 )
 _IS = r'(?:\(s\))?名?(?:(?: of [^.\n,]{1,80}?)? (?:is|are|was|were)(?: not)?|"? ?[:|]|は、?|が)'
-_BEFORE = [
-    (role, re.compile(f"(?:{cue}){_LEAD_IN}"))
-    for role, cue in (
-        *((r, rf"(?i:\b(?:{en})\b(?: [io]n [^ ]+)? by)") for r, (en, _) in _VERBS.items()),
-        *((r, rf"(?:{ja})\w{{0,3}}のは、?") for r, (_, ja) in _VERBS.items()),
-        *((r, f"(?i:{noun}){_IS}") for r, noun in _NOUNS.items()),
-        ("author", rf'(?:{TAKEN}["”』]?,?|\b(?:is|was|not|novel|book|work)) by'),
-    )
-]
 _DOES = rf"(?:が|によって|により|から|より|[ /(])?(?:{TAKEN}|[年にを『』「」])*+"
-_AFTER = [
-    (role, re.compile(f"(?:さん|氏)?(?:{cue})"))
-    for role, cue in (
-        *((r, rf" (?:did not |didn't |also )?(?:{en})\b(?! by)") for r, (en, _) in _VERBS.items()),
-        *((r, rf"{_DOES}(?:{ja})(?![者社元年日:]|\w{{0,3}}のは)") for r, (_, ja) in _VERBS.items()),
-        *((r, rf" (?:is|was|are) (?:not )?(?:the|its|an?) (?:{_NOUNS[r]})\b") for r in _VERBS),
-        *((r, rf"が(?:{_NOUNS[r]})で| ?\((?i:{_NOUNS[r]})\)") for r in _VERBS),
-        ("author", "の(?:著書|著作|作品|小説)"),
-    )
-]
+
+_Cues = list[tuple[str, re.Pattern[str]]]  # Each is a role and a regex. The first match wins.
+
+
+def _cues_before() -> _Cues:
+    """Build the regexes for words that come before a name, as "published by" does."""
+    cues = []
+    for role, (english, _) in _VERBS.items():
+        cues.append((role, rf"(?i:\b(?:{english})\b(?: [io]n [^ ]+)? by)"))
+    for role, (_, japanese) in _VERBS.items():
+        cues.append((role, rf"(?:{japanese})\w{{0,3}}のは、?"))
+    for role, noun in _NOUNS.items():
+        cues.append((role, f"(?i:{noun}){_IS}"))
+    cues.append(("author", rf'(?:{TAKEN}["”』]?,?|\b(?:is|was|not|novel|book|work)) by'))
+    compiled = []
+    for role, cue in cues:
+        compiled.append((role, re.compile(f"(?:{cue}){_LEAD_IN}")))
+    return compiled
+
+
+def _cues_after() -> _Cues:
+    """Build the regexes for words that follow a name, as "wrote" does."""
+    cues = []
+    for role, (english, _) in _VERBS.items():
+        cues.append((role, rf" (?:did not |didn't |also )?(?:{english})\b(?! by)"))
+    for role, (_, japanese) in _VERBS.items():
+        cues.append((role, rf"{_DOES}(?:{japanese})(?![者社元年日:]|\w{{0,3}}のは)"))
+    for role in _VERBS:
+        noun = _NOUNS[role]
+        cues.append((role, rf" (?:is|was|are) (?:not )?(?:the|its|an?) (?:{noun})\b"))
+    for role in _VERBS:
+        noun = _NOUNS[role]
+        cues.append((role, rf"が(?:{noun})で| ?\((?i:{noun})\)"))
+    cues.append(("author", "の(?:著書|著作|作品|小説)"))
+    compiled = []
+    for role, cue in cues:
+        compiled.append((role, re.compile(f"(?:さん|氏)?(?:{cue})")))
+    return compiled
+
+
+_BEFORE = _cues_before()
+_AFTER = _cues_after()
 # "Could not find" and "does not list" deny nothing about the book.
 _NOT_KNOWING = "only|find|list|give|record|includ|specif|availab|know|sure|confirm|say|show|state"
 _DENIED_BEFORE = re.compile(
@@ -74,43 +97,65 @@ _COMPARED_AFTER = re.compile("年?(?:より|以[前後降上下内]|未満|を�
 
 
 def role(text: str, start: int, end: int, window: int = _WINDOW) -> str | None:
+    """Return the role that a table's heading, or the words after or before it, give a value."""
+    if heading := column(text, start):
+        return heading
+    for cued_role, cue in _AFTER:
+        if cue.match(text, end):
+            return cued_role
     before = text[max(start - window, 0) : start]
-    return (
-        column(text, start)
-        or next((role for role, cue in _AFTER if cue.match(text, end)), None)
-        or next((role for role, cue in _BEFORE if cue.search(before)), None)
-    )
+    for cued_role, cue in _BEFORE:
+        if cue.search(before):
+            return cued_role
+    return None
 
 
 def column(text: str, index: int) -> str | None:
     """Return the role that heads this cell, if the place is in a Markdown table."""
     *above, line = text[:index].split("\n")
-    if "|" not in line or not (rows := list(takewhile(lambda row: "|" in row, reversed(above)))):
+    if "|" not in line:
         return None
-    return _role_named("".join(rows[-1].split("|")[line.count("|") :][:1]))
+    rows_upwards = list(takewhile(lambda row: "|" in row, reversed(above)))
+    if not rows_upwards:
+        return None
+    headings = rows_upwards[-1].split("|")
+    position = line.count("|")
+    if position >= len(headings):
+        return None
+    return _role_named(headings[position])
 
 
 def with_a_row_for_each_book(answer: str) -> str:
     """Transpose each Markdown table that has its roles down the side."""
+    return re.sub(r"(?m)(?:^ *\|.*\n?)+", _transposed, answer)
 
-    def transposed(table: re.Match[str]) -> str:
-        rows = [line.strip().strip("|").split("|") for line in re.findall(r".*\w.*", table[0])]
-        if len(rows) < 2 or len(rows[0]) < 3 or not any(_role_named(row[0]) for row in rows[1:]):
-            return table[0]
-        return "".join(f"|{'|'.join(cells)}|\n" for cells in zip(*rows, strict=False))
 
-    return re.sub(r"(?m)(?:^ *\|.*\n?)+", transposed, answer)
+def _transposed(match: re.Match[str]) -> str:
+    table = match[0]
+    lines = re.findall(r".*\w.*", table)
+    rows = [line.strip().strip("|").split("|") for line in lines]
+    if len(rows) < 2 or len(rows[0]) < 3:
+        return table
+    has_roles_down_the_side = any(_role_named(row[0]) for row in rows[1:])
+    if not has_roles_down_the_side:
+        return table
+    columns = ["|".join(cells) for cells in zip(*rows, strict=False)]
+    return "".join(f"|{cells}|\n" for cells in columns)
 
 
 def _role_named(heading: str) -> str | None:
     heading = heading.strip(" *").lower()
-    named = (r for r, noun in _NOUNS.items() if re.fullmatch(rf"(?:{noun})(?:\(s\)|名)?", heading))
-    return next(named, None)
+    for named_role, noun in _NOUNS.items():
+        if re.fullmatch(rf"(?:{noun})(?:\(s\)|名)?", heading):
+            return named_role
+    return None
 
 
 def is_denied(before: str, after: str) -> bool:
-    return bool(_DENIED_BEFORE.search(before[-_WINDOW:]) or _DENIED_AFTER.match(after))
+    nearby = before[-_WINDOW:]
+    return bool(_DENIED_BEFORE.search(nearby) or _DENIED_AFTER.match(after))
 
 
 def is_compared(before: str, after: str) -> bool:
-    return bool(_COMPARED_BEFORE.search(before[-_WINDOW:]) or _COMPARED_AFTER.match(after))
+    nearby = before[-_WINDOW:]
+    return bool(_COMPARED_BEFORE.search(nearby) or _COMPARED_AFTER.match(after))

@@ -10,7 +10,7 @@ from react_agent.engines.grounding.answer import totals_of
 from react_agent.engines.grounding.given import StatedValues
 from react_agent.language.numbers import number_value
 from react_agent.language.values import Value, read_values
-from react_agent.toolsets.books.grounding.claims import AnswerText, Claim
+from react_agent.toolsets.books.grounding.claims import AnswerText, Claim, Holders
 
 _IS = r"(?:[^\W\d]{0,3}\"?[:|はが]? ?| (?:is|was|of) )[^\w\n.]{0,3}"
 # Each field has the words that follow its figure, and those that come before it.
@@ -34,60 +34,97 @@ _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "
 
 
 def find(text: AnswerText, books: Sequence[Book]) -> Iterator[Claim]:
-    def holders(kind: str | None, figure: object, around: str = "") -> Iterator[tuple[Book, str]]:
-        for book in books:
-            for field, figures in _figures(book, len(books), around).items():
-                if figure in figures and kind in (None, field):
-                    yield book, field
-
-    for word in _PRINTING.finditer(text.rest):
-        held = tuple(holders(word.lastgroup, word[str(word.lastgroup)]))
-        yield text.take(*word.span(), word.lastgroup, held, Value(word[0], word.start()))
+    """Take the volumes, editions, numbers and dates out of the text."""
+    for match in _PRINTING.finditer(text.rest):
+        kind = str(match.lastgroup)
+        holders = _holders(books, kind, figure=match[kind])
+        value = Value(match[0], match.start())
+        yield text.take(match.start(), match.end(), kind, holders, value)
     for value in read_values(text.rest):
-        before, after = text.rest[max(value.start - 30, 0) : value.start], text.rest[value.end :]
-        kind, unit = _field_of(before, after) if value.number is not None else (None, "")
-        if value.is_spelt_out and not kind and not after.startswith("部"):
-            continue
-        held = tuple(holders(kind, value.number, f"{before[-9:]}#{unit}#{after[len(unit) :][:20]}"))
-        if value.dates and not kind:
-            date = value._replace(number=None)
-            dated = tuple(
-                (book, "date") for book in books if StatedValues(book.published or "").has(date)
-            )
-            is_a_year = after[:1] == "年" or re.search(r"\b(in|since) $", before)
-            if dated or is_a_year or value.number is None:
-                kind, held = "date", dated
-        kind = None if kind == "books" else kind
-        yield text.take(value.start, value.end + len(unit), kind, held, value)
+        if claim := _take_value(text, value, books):
+            yield claim
+
+
+def _take_value(text: AnswerText, value: Value, books: Sequence[Book]) -> Claim | None:
+    """Take a value and its unit as a claim, unless it is a number word that counts nothing."""
+    window_start = max(value.start - 30, 0)
+    before = text.rest[window_start : value.start]
+    after = text.rest[value.end :]
+    kind = None
+    unit = ""
+    if value.number is not None:
+        kind, unit = _field_of(before, after)
+    if value.is_spelt_out and not kind and not after.startswith("部"):
+        return None
+
+    just_before = before[-9:]
+    just_after = after.removeprefix(unit)[:20]
+    around = f"{just_before}#{unit}#{just_after}"
+    holders = _holders(books, kind, value.number, around)
+    if value.dates and not kind:
+        dated = _date_holders(books, value)
+        is_a_year = after.startswith("年") or re.search(r"\b(in|since) $", before)
+        if dated or is_a_year or value.number is None:
+            kind = "date"
+            holders = dated
+    if kind == "books":
+        kind = None
+    return text.take(value.start, value.end + len(unit), kind, holders, value)
+
+
+def _holders(books: Sequence[Book], kind: str | None, figure: object, around: str = "") -> Holders:
+    """Return the books and fields that have this figure. With no kind, any field may have it."""
+    holders = []
+    for book in books:
+        by_field = _figures(book, books_in_hand=len(books), around=around)
+        for field, figures in by_field.items():
+            if figure in figures and kind in (None, field):
+                holders.append((book, field))
+    return tuple(holders)
+
+
+def _date_holders(books: Sequence[Book], value: Value) -> Holders:
+    """Return the books that were published on this date."""
+    date = value._replace(number=None)
+    holders = []
+    for book in books:
+        published = StatedValues(book.published or "")
+        if published.has(date):
+            holders.append((book, "date"))
+    return tuple(holders)
 
 
 def is_worked_out(claim: Claim, books: Sequence[Book]) -> bool:
     """Tell whether a number is a total or a difference of one field of the books."""
     field = claim.kind or "year"
-    if field not in ("price", "pages", "year"):
+    if field not in ("price", "pages", "year") or not claim.value:
         return False
-    numbers = [n for book in books for n in _figures(book, 0, "").get(field, {book.year}) if n]
-    totals = totals_of([Decimal(str(number)) for number in numbers])
-    return any(claim.value and claim.value.number == total for total in totals)
+    numbers = []
+    for book in books:
+        by_field = _figures(book, books_in_hand=0, around="")
+        by_field["year"] = {book.year}
+        numbers += [Decimal(str(figure)) for figure in by_field[field] if figure]
+    return any(claim.value.number == total for total in totals_of(numbers))
 
 
 def _field_of(before: str, after: str) -> tuple[str | None, str]:
-    for field, (words, _) in _FIELDS.items():
-        if unit := re.match(f"(?i)[ -]?(?:{words})", after):
+    """Return the field that a figure's unit or label names, and the unit as it is written."""
+    for field, (units, _) in _FIELDS.items():
+        if unit := re.match(f"(?i)[ -]?(?:{units})", after):
             return field, unit[0]
-    labelled = (name for name in _FIELDS if re.search(f"(?i)(?:{_FIELDS[name][1]})$", before))
-    return next(labelled, None), ""
+    for field, (_, labels) in _FIELDS.items():
+        if re.search(f"(?i)(?:{labels})$", before):
+            return field, ""
+    return None, ""
 
 
 def _figures(book: Book, books_in_hand: int, around: str) -> dict[str, set[object]]:
-    price, prices = book.price, set[object]()
-    signs = {code: f"(?i)(?:{sign}) ?#|# ?(?:{sign})" for code, sign in _CURRENCIES.items()}
-    named = [code for code in signs if re.search(signs[code], around)]
-    if price and named in ([], [price.currency]):
-        with_tax = re.search(_WITH_TAX, around) and price.with_tax
-        prices.add(Decimal(str(with_tax or price.amount)))
+    """Return the figures that may be stated of each field.
+
+    `around` is the text beside a figure, with # for the figure and for the end of its unit.
+    """
     return {
-        "price": prices,
+        "price": _prices(book, around),
         "pages": {book.pages or ""},
         "ndc": {number_value(book.ndc or "")},
         "volume": {number_value(stated_volume(book) or "")},
@@ -95,3 +132,18 @@ def _figures(book: Book, books_in_hand: int, around: str) -> dict[str, set[objec
         "people": {len(book.authors), len(book.translators) or ""},
         "books": set(range(1, books_in_hand + 1)),
     }
+
+
+def _prices(book: Book, around: str) -> set[object]:
+    """Return the price, with tax if the text says so. In another currency there is none."""
+    price = book.price
+    if not price:
+        return set()
+    for code, sign in _CURRENCIES.items():
+        is_named = re.search(f"(?i)(?:{sign}) ?#|# ?(?:{sign})", around)
+        if is_named and code != price.currency:
+            return set()
+    amount = price.amount
+    if re.search(_WITH_TAX, around) and price.with_tax:
+        amount = price.with_tax
+    return {Decimal(str(amount))}

@@ -42,108 +42,190 @@ _GLOSSED = re.compile(rf"[』」\"”]? ?\([『「]?{TAKEN}+[』」]?\)")
 
 
 def is_everyday(word: str) -> bool:
-    return re.sub("['’].*", "", word.lower()) in _EVERYDAY or bool(_LABELS.fullmatch(word))
+    """Tell whether a word is a common one or a label, and so names nobody."""
+    stem = re.sub("['’].*", "", word.lower())
+    return stem in _EVERYDAY or bool(_LABELS.fullmatch(word))
 
 
 def quoted(text: AnswerText, books: Sequence[Book]) -> Iterator[Claim]:
     """Yield the quotations that are no known value: a title cut short, or another title."""
     for match in QUOTED.finditer(text.rest):
         start, end = match.span(match.lastindex or 0)
-        said, is_key = text.plain[start:end], text.rest[match.end() :].lstrip(" ").startswith(":")
-        left = text.rest[start:end].replace(TAKEN, "")
-        is_figure = not re.search(r"[^\d\W年月日円]", left) and TAKEN not in match[0]
-        is_no_title = not fold(left) or is_figure or (is_key and said.isascii())
-        if is_no_title or is_everyday(said) or _is_gloss(text, *match.span()):
+        said = text.plain[start:end]
+        if not _may_be_a_title(text, match, start, end):
+            continue
+        if is_everyday(said) or _is_gloss(text, match.start(), match.end()):
             continue
         holders = tuple((book, "title") for book in books if _is_short_title(said, book))
-        resembles = (fold(said) in fold(b.title) or fold(b.main_title) in fold(said) for b in books)
-        kind = "title" if holders else "lookalike" if any(resembles) else None
+        if holders:
+            kind = "title"
+        elif any(_resembles_title(said, book) for book in books):
+            kind = "lookalike"
+        else:
+            kind = None
         yield text.take(start, end, kind, holders)
 
 
-def find(text: AnswerText, books: Sequence[Book], values: Sequence[Claim]) -> list[Claim]:
-    claims = []
-    for start, end in [*_latin(text), *_japanese(text, books)]:
-        if _is_gloss(text, start, end):
-            continue
-        # A name that runs on from a known one is another name, as Dune Messiah is not Dune.
-        before = (c for c in values if c.kind != "isbn" and c.end <= start)
-        touching = next((c for c in before if text.plain[c.end : start] in ("", " ")), None)
-        name = _HONORIFIC.sub("", text.plain[start:end])
-        holders = _short_for(name, books)
-        if touching and not holders and name.isascii() == touching.text.isascii():
-            claims.append(text.take(touching.start, end, "lookalike"))
-        else:
-            claims.append(text.take(start, start + len(name), None, holders))
-    return claims
+def _may_be_a_title(text: AnswerText, quotation: re.Match[str], start: int, end: int) -> bool:
+    """Tell whether the words between the quotes are more than a known value, a figure or a key."""
+    unread = text.rest[start:end].replace(TAKEN, "")
+    if not fold(unread):
+        return False
+    has_words = re.search(r"[^\d\W年月日円]", unread)
+    is_figure = not has_words and TAKEN not in quotation[0]
+    after = text.rest[quotation.end() :].lstrip(" ")
+    is_key = after.startswith(":") and text.plain[start:end].isascii()
+    return not (is_figure or is_key)
 
 
 def _is_short_title(said: str, book: Book) -> bool:
     pieces = [fold(piece) for piece in said.split("...")]
-    is_elided = len(pieces) > 1 and all(piece in fold(book.title) for piece in pieces)
-    return is_elided or is_title_of(said, book)
+    if len(pieces) > 1:
+        title = fold(book.title)
+        if all(piece in title for piece in pieces):
+            return True
+    return is_title_of(said, book)
 
 
-def _latin(text: AnswerText) -> Iterator[tuple[int, int]]:
+def _resembles_title(said: str, book: Book) -> bool:
+    letters = fold(said)
+    return letters in fold(book.title) or fold(book.main_title) in letters
+
+
+def find(text: AnswerText, books: Sequence[Book], known_names: Sequence[Claim]) -> list[Claim]:
+    """Take the remaining names, in Latin letters or in Japanese, out of the text."""
+    claims = []
+    spans = [*_latin_names(text), *_japanese_names(text, books)]
+    for start, end in spans:
+        if _is_gloss(text, start, end):
+            continue
+        name = _HONORIFIC.sub("", text.plain[start:end])
+        holders = _short_for(name, books)
+        # A name that runs on from a known one is another name, as Dune Messiah is not Dune.
+        previous = _name_just_before(text, start, known_names)
+        if previous and not holders and name.isascii() == previous.text.isascii():
+            claims.append(text.take(previous.start, end, kind="lookalike"))
+        else:
+            claims.append(text.take(start, start + len(name), kind=None, holders=holders))
+    return claims
+
+
+def _name_just_before(text: AnswerText, start: int, known_names: Sequence[Claim]) -> Claim | None:
+    for known in known_names:
+        if known.kind == "isbn" or known.end > start:
+            continue
+        if text.plain[known.end : start] in ("", " "):
+            return known
+    return None
+
+
+def _latin_names(text: AnswerText) -> Iterator[tuple[int, int]]:
+    """Yield the place of each run of capitalised words that is a name."""
     for match in _LATIN.finditer(text.rest):
-        words = list(re.finditer(r"\S+", match[0]))
+        words = re.finditer(r"\S+", match[0])
         named = [word for word in words if not is_everyday(word[0].rstrip("."))]
         if not named:
             continue
-        start, end = match.start() + named[0].start(), match.start() + named[-1].end()
-        before = text.rest[max(start - 10, 0) : start].replace(TAKEN, "x")
-        opens_sentence = re.search(r"(?:^|[.!?\n] *|^\W+|\n\W+)\Z", before)
+        start = match.start() + named[0].start()
+        end = match.start() + named[-1].end()
+        if not _opens_sentence(text, start):
+            yield start, end
+            continue
         # Any word has a capital there, so it is a name only where the sentence treats it as one.
         is_alone = not re.match(r",? [a-z]|[:,!]| [-—–]|[.] +\S", text.rest[end:])
-        is_label = opens_sentence and text.rest[match.end() :].startswith(":")
+        is_label = text.rest.startswith(":", match.end())
         is_full_name = len(named) > 1 and not is_label
-        if is_full_name or is_alone or not opens_sentence or cues.role(text.rest, start, end):
+        if is_full_name or is_alone or cues.role(text.rest, start, end):
             yield start, end
 
 
-def _japanese(text: AnswerText, books: Sequence[Book]) -> Iterator[tuple[int, int]]:
-    known = [fold(name) for book in books for name in (*book.names, book.publisher or "")]
+def _opens_sentence(text: AnswerText, start: int) -> bool:
+    window_start = max(start - 10, 0)
+    before = text.rest[window_start:start].replace(TAKEN, "x")
+    return bool(re.search(r"(?:^|[.!?\n] *|^\W+|\n\W+)\Z", before))
+
+
+def _japanese_names(text: AnswerText, books: Sequence[Book]) -> Iterator[tuple[int, int]]:
+    """Yield the place of each run of kanji and katakana that is a name."""
+    known = []
+    for book in books:
+        known += [fold(name) for name in book.names]
+        known.append(fold(book.publisher or ""))
     for match in _JAPANESE.finditer(text.rest):
-        run, (start, end) = match[0].strip("・"), match.span()
-        if not run or is_everyday(run):
+        word = match[0].strip("・")
+        start, end = match.span()
+        if not word or is_everyday(word):
             continue
-        stem = _HONORIFIC.sub("", run)
-        longer = (name for name in known if name.startswith(stem) and len(stem) > 1)
-        is_cut_short = any(not name.endswith(("社", "出版")) for name in longer)
         ends_there = re.match(rf"です|さん|[。\n|)]|$|[、と]{TAKEN}", text.rest[end:])
         fills_a_role = ends_there and cues.role(text.rest, start, end)
-        is_institution = len(run) > 2 and _INSTITUTION.search(run)
-        if is_cut_short or fills_a_role or is_institution or (run[1:] and has_proper_noun(run)):
+        is_institution = len(word) > 2 and _INSTITUTION.search(word)
+        is_evident = fills_a_role or is_institution or _is_cut_short(word, known)
+        # The dictionary of proper nouns is slow to load, so it is asked last.
+        if is_evident or (len(word) > 1 and has_proper_noun(word)):
             yield start, end
+
+
+def _is_cut_short(word: str, known: Sequence[str]) -> bool:
+    """Tell whether a word is the beginning of a known name, other than a company's."""
+    stem = _HONORIFIC.sub("", word)
+    if len(stem) <= 1:
+        return False
+    longer = [name for name in known if name.startswith(stem)]
+    return any(not name.endswith(("社", "出版")) for name in longer)
 
 
 def _short_for(name: str, books: Sequence[Book]) -> Holders:
     """Return the people for whom this is short, as a family name alone would be."""
-    words = [fold(word) for word in re.split(r"[ .・]+", name) if fold(word)]
+    if not _name_parts(name):
+        return ()
+    holders = []
+    for book in books:
+        for role, full_name in people(book):
+            if _is_short_for(name, full_name, book):
+                holders.append((book, role))
+    return tuple(holders)
 
-    def fits(full: str, book: Book) -> bool:
-        parts = [fold(part) for part in re.split(r"[ .・]+", full) if fold(part)]
-        families = [person.family for person in book.people if person.name == full]
-        if not full.isascii() and len(parts) == 1:
-            return name in families
-        spelt = all(
-            any(p == word or (1 in (len(word), len(p)) and p[0] == word[0]) for p in parts)
-            or len(word) == 1
-            for word in words
-        )
-        return spelt and parts[-1] in words
 
-    credits = ((book, role, full) for book in books for role, full in people(book))
-    return tuple((book, role) for book, role, full in credits if words and fits(full, book))
+def _is_short_for(name: str, full_name: str, book: Book) -> bool:
+    parts = _name_parts(full_name)
+    if not full_name.isascii() and len(parts) == 1:
+        families = [person.family for person in book.people if person.name == full_name]
+        return name in families
+    words = _name_parts(name)
+    if not all(_fits_a_part(word, parts) for word in words):
+        return False
+    return parts[-1] in words
+
+
+def _name_parts(name: str) -> list[str]:
+    parts = [fold(part) for part in re.split(r"[ .・]+", name)]
+    return [part for part in parts if part]
+
+
+def _fits_a_part(word: str, parts: Sequence[str]) -> bool:
+    """Tell whether a word is an initial, a part of the name, or spells out one of its initials."""
+    initial = word[0]
+    return word == initial or word in parts or initial in parts
 
 
 def _is_gloss(text: AnswerText, start: int, end: int) -> bool:
     """Tell whether a name only gives a known value in another script: Sayusha (左右社)."""
-    opened = _GLOSS.search(text.rest, max(start - 90, 0), start)
-    neighbour = text.plain[opened.start()] if opened else ""
-    if glossed := _GLOSSED.match(text.rest, end):
-        neighbour = text.plain[glossed.start() + glossed[0].index(TAKEN)]
-    has_role = opened and cues.role(text.rest, start, end, window=start - opened.start())
-    is_reading = opened and re.fullmatch("[ァ-ヺー・ ]+", text.plain[start:end])
-    is_other_script = neighbour.isascii() != text.plain[start:end].strip('"').isascii()
-    return bool(neighbour and not has_role and (is_reading or is_other_script))
+    # Either the name is in brackets after the value, or the value is in brackets after the name.
+    value_before = _GLOSS.search(text.rest, max(start - 90, 0), start)
+    value_after = _GLOSSED.match(text.rest, end)
+    if value_after:
+        value_index = value_after.start() + value_after[0].index(TAKEN)
+    elif value_before:
+        value_index = value_before.start()
+    else:
+        return False
+
+    name = text.plain[start:end]
+    if value_before:
+        window = start - value_before.start()
+        if cues.role(text.rest, start, end, window=window):
+            return False
+        is_reading = re.fullmatch("[ァ-ヺー・ ]+", name)
+        if is_reading:
+            return True
+    return text.plain[value_index].isascii() != name.strip('"').isascii()
