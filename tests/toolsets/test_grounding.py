@@ -268,3 +268,8 @@ def test_an_answer_that_gives_up_on_a_book_that_was_found_gets_a_warning():
 def test_the_chosen_records_may_be_counted():
     both = ", ".join(book.isbn for book in BOOKS)
     assert judged("How many books did you find?", "There are 2.", BOOKS, about=both).grounded
+
+
+def test_initials_are_no_match_for_an_author_with_no_letters():
+    book = replace(BOOKS[1], authors=("-",))
+    assert not judged("Who wrote Dune?", "Dune is by J. K.", [book], ()).grounded

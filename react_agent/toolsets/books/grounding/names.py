@@ -188,6 +188,8 @@ def _short_for(name: str, books: Sequence[Book]) -> Holders:
 
 def _is_short_for(name: str, full_name: str, book: Book) -> bool:
     parts = _name_parts(full_name)
+    if not parts:  # A record may have a dash for its author.
+        return False
     if not full_name.isascii() and len(parts) == 1:
         families = [person.family for person in book.people if person.name == full_name]
         return name in families
