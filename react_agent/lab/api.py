@@ -42,13 +42,30 @@ def run_experiment(
             questions = [from_entry(row) for row in questions]  # type: ignore[misc]
         except (ValueError, TypeError) as error:
             raise UsageError(f"questions: {error}.") from None
-    keys |= {"questions": questions or None, "variant": variants and list(variants)}
-    keys |= {"base": base, "scorer": scorer, "first_call": first_call}
-    keys |= {"repeats": repeats, "concurrency": concurrency}
-    if spec and (given := [name for name, value in keys.items() if value is not None]):
-        raise UsageError(f"With a spec's file, {given[0]} belongs in that file.")
-    loaded = load_spec(Path(spec)) if spec else build_spec(keys, None)
+    if variants:
+        variants = list(variants)
+    keys |= {
+        "questions": questions or None,
+        "variant": variants,
+        "base": base,
+        "scorer": scorer,
+        "first_call": first_call,
+        "repeats": repeats,
+        "concurrency": concurrency,
+    }
+
+    if spec:
+        given = [name for name, value in keys.items() if value is not None]
+        if given:
+            raise UsageError(f"With a spec's file, {given[0]} belongs in that file.")
+        loaded = load_spec(Path(spec))
+    else:
+        loaded = build_spec(keys, path=None)
     check_expected_tools(loaded)
+
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        run_spec(loaded, folder := Path(out or scratch), fresh=fresh)
-        return write_report(folder, score_folder(folder, loaded.scorer), Gate()).to_dict()
+        folder = Path(out or scratch)
+        run_spec(loaded, folder, fresh=fresh)
+        results = score_folder(folder, loaded.scorer)
+        summary = write_report(folder, results, Gate())
+        return summary.to_dict()

@@ -28,29 +28,38 @@ class FrozenResults:
         self._lock = threading.Lock()
 
     def run(self, call: ToolCall, evidence: Evidence) -> Result:
-        tool = call.tool
-        if not tool.freezable:
+        if not call.tool.freezable:
             return run_directly(call, evidence)
-        same = [tool.key, tool.identity, call.input]
-        calls = [(step.tool_key, step.input) for step in evidence.steps if step.tool]
-        revision = self._later_revision(tool)
-        shared = digest([*same, *revision])
-        # Where state may change, a result serves only the same question after the same calls.
-        own = digest([*same, digest([evidence.question, calls]), *revision])
-        is_polled = calls.count((tool.key, call.input)) > 1
-        key = shared if tool.built_in or not (self._has_writers or is_polled) else own
-        if frozen := self._get(own) or self._get(key):
+        own_key, key = self._keys_of(call, evidence)
+        frozen = self._get(own_key) or self._get(key)
+        if frozen:
             return frozen
         result = run_directly(call, evidence)
         if result.outcome in ("failed", "unavailable"):
             return result
-        saved = json.dumps(asdict(replace(result, text=self._mask(result.text), value=None)))
-        self._execute("INSERT OR IGNORE INTO results VALUES (?, ?)", key, saved)
+        self._put(key, result)
         return self._get(key) or result  # Of two calls that raced, both get the first result.
 
     def close(self) -> None:
         with self._lock:
             self._database.close()
+
+    def _keys_of(self, call: ToolCall, evidence: Evidence) -> tuple[str, str]:
+        """Return the call's key within this run's history, and the key to store it under."""
+        tool = call.tool
+        same_call = [tool.key, tool.identity, call.input]
+        calls = [(step.tool_key, step.input) for step in evidence.steps if step.tool]
+        revision = self._later_revision(tool)
+        history = digest([evidence.question, calls])
+        own_key = digest([*same_call, history, *revision])
+
+        # Where state may change, a result serves only the same question after the same calls.
+        is_polled = calls.count((tool.key, call.input)) > 1
+        state_may_change = self._has_writers or is_polled
+        if state_may_change and not tool.built_in:
+            return own_key, own_key
+        shared_key = digest([*same_call, *revision])
+        return own_key, shared_key
 
     def _later_revision(self, tool: ReadyTool) -> list[str]:
         """Return a key suffix for the tool's revision. The first has none, as in format 1."""
@@ -61,9 +70,16 @@ class FrozenResults:
         return [] if first == revision else [revision]
 
     def _get(self, key: str) -> Result | None:
-        if not (text := self._execute("SELECT result FROM results WHERE call = ?", key)):
+        text = self._execute("SELECT result FROM results WHERE call = ?", key)
+        if not text:
             return None
-        return checked(with_current_books(json.loads(text)), Result)
+        stored = with_current_books(json.loads(text))
+        return checked(stored, Result)
+
+    def _put(self, key: str, result: Result) -> None:
+        masked = replace(result, text=self._mask(result.text), value=None)
+        text = json.dumps(asdict(masked))
+        self._execute("INSERT OR IGNORE INTO results VALUES (?, ?)", key, text)
 
     def _execute(self, statement: str, *values: str) -> str | None:
         with self._lock:

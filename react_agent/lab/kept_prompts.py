@@ -14,15 +14,18 @@ def with_kept_prompts(spec: Spec, folder: Path) -> Spec:
     if not (folder / files.MANIFEST).exists():
         return spec
     stored = files.read_manifest(folder).variants
-    return replace(spec, variants=[_with_kept_prompt(each, stored) for each in spec.variants])
+    variants = [_with_kept_prompt(variant, stored) for variant in spec.variants]
+    return replace(spec, variants=variants)
 
 
 def _with_kept_prompt(variant: Variant, stored: list[StoredVariant]) -> Variant:
     on_its_model = [each for each in stored if each.model == variant.agent.model_name]
+    if not on_its_model:
+        return variant
     namesakes = [each for each in on_its_model if each.wording == variant.wording]
     # A new variant follows its baseline, or it would differ in more than its wording.
-    begun = next(iter(namesakes or on_its_model), None)
-    if not (begun and begun.fingerprint and _asked_for_the_same(variant, begun)):
+    begun = namesakes[0] if namesakes else on_its_model[0]
+    if not begun.fingerprint or not _asked_for_the_same(variant, begun):
         return variant
     agent = variant.agent.keeping_prompt(begun.options["prompt"])
     return replace(variant, agent=agent, has_kept_prompt=agent is not variant.agent)

@@ -19,11 +19,19 @@ NOT_FOUND = "NOT_FOUND"
 
 _LISTS = ("expect", "reject", "expect_isbn", "history", "tools")
 _COLUMNS = {
-    **dict.fromkeys(("expect", "expected", "正解"), "expect"),
-    **dict.fromkeys(("expecttool", "expectedtool"), "expect_tool"),
-    **dict.fromkeys(("expectargs", "expectedargs"), "expect_args"),
-    **dict.fromkeys(("expectisbn", "expectedisbn"), "expect_isbn"),
-    **{name: name for name in ("reject", "history", "tools", "doubtful")},
+    "expect": "expect",
+    "expected": "expect",
+    "正解": "expect",
+    "expecttool": "expect_tool",
+    "expectedtool": "expect_tool",
+    "expectargs": "expect_args",
+    "expectedargs": "expect_args",
+    "expectisbn": "expect_isbn",
+    "expectedisbn": "expect_isbn",
+    "reject": "reject",
+    "history": "history",
+    "tools": "tools",
+    "doubtful": "doubtful",
 }
 _LOOKS_LIKE_A_LABEL = re.compile(r"(?:expect|forbid|reject|avoid|must|should|not|never)\w*")
 _IS_ABOUT_CALLS = re.compile(r"tool|arg|call|function")
@@ -37,10 +45,13 @@ class Label(NamedTuple):
     isbns: list[str]  # The run must choose just these books.
 
     def __str__(self) -> str:
-        call = f"{' or '.join(self.tools)} {to_json(self.arguments) if self.arguments else ''}"
+        tools = " or ".join(self.tools)
+        arguments = to_json(self.arguments) if self.arguments else ""
+        call = f"{tools} {arguments}".strip()
         books = [f"ISBN {isbn}" for isbn in self.isbns]
         rejected = [f"not {text}" for text in self.rejected]
-        return ", ".join(filter(None, (call.strip(), *self.texts, *books, *rejected)))
+        parts = [call, *self.texts, *books, *rejected]
+        return ", ".join(part for part in parts if part)
 
     @property
     def expects_not_found(self) -> bool:
@@ -64,54 +75,75 @@ class ListedQuestion(Struct):
 
 
 def listed(question: str, meta: Mapping[str, Any]) -> ListedQuestion:
-    label, fits = label_of(meta), meta.get("also_fits")
+    """Return a row in the form that the pages show."""
+    label = label_of(meta)
+    fits = meta.get("also_fits")
+    if fits:
+        fits = str(fits)
     return ListedQuestion(
-        row_id(question, meta),
-        question,
-        label.texts,
-        label.tools,
-        label.arguments,
+        id=row_id(question, meta),
+        question=question,
+        texts=label.texts,
+        tools=label.tools,
+        arguments=label.arguments,
         expected=str(label),
-        fits=fits and str(fits),
+        fits=fits,
     )
 
 
 def label_of(meta: Mapping[str, Any]) -> Label:
-    tools = _value(meta, "expect_tool")
+    """Read what a row expects from its columns, and refuse a value of the wrong kind."""
+    tools = _expected_tools(meta)
     arguments = _value(meta, "expect_args")
-    match tools:
-        case None | str():
-            tools = [tools] if tools else []
+    if not isinstance(arguments, dict | None):
+        raise UsageError('its "expect_args" must be a JSON object.')
+    return Label(
+        texts=_texts(meta, "expect"),
+        tools=tools,
+        arguments=arguments or {},
+        rejected=_texts(meta, "reject"),
+        isbns=[_isbn(text) for text in _texts(meta, "expect_isbn")],
+    )
+
+
+def _expected_tools(meta: Mapping[str, Any]) -> tuple[str, ...]:
+    match _value(meta, "expect_tool"):
+        case None | "":
+            return ()
+        case str() as name:
+            return (_tool_name(name),)
         case {"any": [_, *_] as names} if all(isinstance(name, str) for name in names):
-            tools = names
+            distinct = dict.fromkeys(_tool_name(name) for name in names)
+            return tuple(distinct)
         case _:
             raise UsageError(
                 f'its "expect_tool" must be a name, "{NO_TOOL}" or {{"any": [names]}}.'
             )
-    if not isinstance(arguments, dict | None):
-        raise UsageError('its "expect_args" must be a JSON object.')
-    names = (NO_TOOL if name.strip().lower() == NO_TOOL else name.strip() for name in tools)
-    return Label(
-        texts=_texts(meta, "expect"),
-        tools=tuple(dict.fromkeys(names)),
-        arguments=arguments or {},
-        rejected=_texts(meta, "reject"),
-        isbns=list(map(_isbn, _texts(meta, "expect_isbn"))),
-    )
+
+
+def _tool_name(written: str) -> str:
+    name = written.strip()
+    return NO_TOOL if name.lower() == NO_TOOL else name
 
 
 def _texts(meta: Mapping[str, Any], column: str) -> list[str]:
+    """Read a column that holds one text or a list of them. A number counts as a text."""
     given = _value(meta, column)
     if given is None:
         return []
-    texts = given if isinstance(given, list) else [given]
-    if not all(type(text) in (str, int, float) and str(text).strip() for text in texts):
-        raise UsageError(f'its "{column}" must be a text, or a list of texts.')
-    return [str(text).strip() for text in texts]
+    items = given if isinstance(given, list) else [given]
+    texts = []
+    for item in items:
+        is_text_or_number = type(item) in (str, int, float)
+        if not is_text_or_number or not str(item).strip():
+            raise UsageError(f'its "{column}" must be a text, or a list of texts.')
+        texts.append(str(item).strip())
+    return texts
 
 
 def _isbn(text: str) -> str:
-    if not isinstance(isbn := isbns.checked(text), str):
+    isbn = isbns.checked(text)
+    if not isinstance(isbn, str):
         raise UsageError(f'its "expect_isbn" is no valid ISBN: {text}')
     return isbn
 
@@ -132,54 +164,80 @@ def set_aside(questions: Sequence[Question]) -> list[ListedQuestion]:
 
 def with_column(meta: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
     """Set a column, under the heading that the row has for it. None removes a value."""
-    heading = next((key for key in meta if _column_named(key) == name), name)
+    heading = _heading_of(meta, name) or name
     changed = {**meta, heading: value}
-    return {key: item for key, item in changed.items() if key != heading or value is not None}
+    if value is None:
+        del changed[heading]
+    return changed
 
 
 def tools_of(meta: Mapping[str, Any]) -> list[Any] | None:
     """Return the row's own tools. A column of that name with no schemas in it is the user's own."""
     tools = _value(meta, "tools")
-    return tools if isinstance(tools, list) and any(isinstance(t, dict) for t in tools) else None
+    if not isinstance(tools, list):
+        return None
+    has_schemas = any(isinstance(tool, dict) for tool in tools)
+    return tools if has_schemas else None
 
 
 def row_id(question: str, meta: Mapping[str, Any]) -> str:
     """Identify what statistics count as one question. Other tools or turns make another one."""
-    own = [part for part in (tools_of(meta), history_of(meta)) if part]
-    return "\0".join([question, *(digest(part)[:16] for part in own)])
+    parts = [question]
+    for context in (tools_of(meta), history_of(meta)):
+        if context:
+            parts.append(digest(context)[:16])
+    return "\0".join(parts)
 
 
 def check_rows(rows: list[Question], source: object, has_scorer: bool, needs_tool: bool) -> None:
+    """Refuse rows that cannot be scored, and a question that has two different labels."""
     first_seen: dict[str, tuple[int, Label]] = {}
-    for number, (text, meta) in enumerate(rows, 1):
+    for number, row in enumerate(rows, 1):
         with prefixed(f"{source}, question {number}: "):
-            checked_question(text)
-            label = label_of(meta)
-            read_history(history_of(meta), str)
-            if needs_tool and (not label.tools or label.is_about_the_answer or history_of(meta)):
-                raise UsageError(
-                    'by probability, it needs an "expect_tool" and no "expect" or "history".'
-                )
-            if not any(label) and not has_scorer:
-                raise UsageError(
-                    'it needs an "expect", an "expect_tool" or "expect_args", or a scorer.'
-                )
+            label = _checked_label(row, has_scorer=has_scorer, needs_tool=needs_tool)
+            text, meta = row
             if is_doubtful(meta):
                 continue
-            earlier, other = first_seen.setdefault(row_id(text, meta), (number, label))
-            if other != label:
+            first_number, first_label = first_seen.setdefault(row_id(text, meta), (number, label))
+            if first_label != label:
                 raise UsageError(
-                    f"{text!r} is question {earlier} too, with another label. Keep one. "
+                    f"{text!r} is question {first_number} too, with another label. Keep one. "
                     'For two right tools, write "expect_tool": {"any": [names]}.'
                 )
-    columns = dict.fromkeys(name for _, meta in rows for name in meta if not has_scorer)
-    for name in columns:
-        if fold(name) not in _COLUMNS and _LOOKS_LIKE_A_LABEL.fullmatch(fold(name)):
-            message = f"{source}: nothing is scored by the column {name}."
-            if _IS_ABOUT_CALLS.search(fold(name)):
-                raise UsageError(f"{message} Use expect_tool or expect_args, or add a scorer.")
-            if not fold(name).startswith("not"):
-                warn(message)
+    if not has_scorer:
+        _check_unscored_columns(rows, source)
+
+
+def _checked_label(row: Question, *, has_scorer: bool, needs_tool: bool) -> Label:
+    """Check one row, and return its label."""
+    text, meta = row
+    checked_question(text)
+    label = label_of(meta)
+    history = history_of(meta)
+    read_history(history, str)
+    only_expects_a_tool = label.tools and not label.is_about_the_answer and not history
+    if needs_tool and not only_expects_a_tool:
+        raise UsageError('by probability, it needs an "expect_tool" and no "expect" or "history".')
+    expects_something = any(label)
+    if not expects_something and not has_scorer:
+        raise UsageError('it needs an "expect", an "expect_tool" or "expect_args", or a scorer.')
+    return label
+
+
+def _check_unscored_columns(rows: list[Question], source: object) -> None:
+    """Refuse, or warn of, a column that looks like a label and that nothing is scored by."""
+    headings: dict[str, None] = {}
+    for _, meta in rows:
+        headings |= dict.fromkeys(meta)
+    for heading in headings:
+        folded = fold(heading)
+        if folded in _COLUMNS or not _LOOKS_LIKE_A_LABEL.fullmatch(folded):
+            continue
+        message = f"{source}: nothing is scored by the column {heading}."
+        if _IS_ABOUT_CALLS.search(folded):
+            raise UsageError(f"{message} Use expect_tool or expect_args, or add a scorer.")
+        if not folded.startswith("not"):
+            warn(message)
 
 
 @lru_cache(maxsize=1024)
@@ -187,8 +245,21 @@ def _column_named(heading: str) -> str | None:
     return _COLUMNS.get(fold(heading))
 
 
+def _heading_of(meta: Mapping[str, Any], name: str) -> str | None:
+    """Return the row's first heading that is a spelling of this column's name."""
+    for heading in meta:
+        if _column_named(heading) == name:
+            return heading
+    return None
+
+
 def _value(meta: Mapping[str, Any], name: str) -> Any:
-    given = next((value for key, value in meta.items() if _column_named(key) == name), None)
-    if isinstance(given, str) and given.startswith("[" if name in _LISTS else "{"):
+    """Return the row's value in a column, or None if it is missing or empty."""
+    heading = _heading_of(meta, name)
+    if heading is None:
+        return None
+    given = meta[heading]
+    json_start = "[" if name in _LISTS else "{"
+    if isinstance(given, str) and given.startswith(json_start):
         return json_or_text(given)  # It may be JSON in a spreadsheet's cell.
     return None if given == "" else given

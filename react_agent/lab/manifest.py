@@ -81,12 +81,19 @@ class Manifest(Struct, kw_only=True):
 
     @property
     def runs_a_question(self) -> int:
-        return self.repeats * (2 if self.both_orders else 1)
+        orders = 2 if self.both_orders else 1
+        return self.repeats * orders
 
     def by_model(self) -> list[list[StoredVariant]]:
         """Group the variants that are compared with each other. Each group's baseline is first."""
         compared = [variant for variant in self.variants if variant.is_compared]
-        return [[v for v in compared if v.model == model] for model in self.models] or [compared]
+        if not self.models:
+            return [compared]
+        groups = []
+        for model in self.models:
+            group = [variant for variant in compared if variant.model == model]
+            groups.append(group)
+        return groups
 
     def title(self, variant: StoredVariant) -> str:
         """Return a heading for the reader, which names the model if there are several."""

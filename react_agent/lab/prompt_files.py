@@ -22,8 +22,11 @@ def prompt_file_names(variants: Sequence[Variant]) -> list[str | None]:
         key = variant.wording, prompts.sha256
         if key not in names:
             names[key] = _unused_name(variant.wording, taken=list(names.values()))
-        # A LangChain template is an object of the caller's, which no file can hold.
-        found.append(None if prompts.format_template else names[key])
+        if prompts.format_template:
+            # A LangChain template is an object of the caller's, which no file can hold.
+            found.append(None)
+        else:
+            found.append(names[key])
     return found
 
 
@@ -34,23 +37,29 @@ def write_prompt_files(
     in_use = {Path(variant.agent.setup.prompts.ref).resolve() for variant in variants}
     wanted = dict(zip(prompt_file_names(variants), variants, strict=True))
     for name, variant in wanted.items():
-        if name and (folder / name).resolve() not in in_use:
-            text = variant.agent.setup.mask(editable_copy(variant.agent.setup.prompts))
-            path = folder / name
-            if not path.is_file() or path.read_bytes() != text.encode():
-                Output(path, ANY_FILE, folder).write(text)
-    for name in {variant.prompt_file for variant in earlier} - wanted.keys():
+        if not name:
+            continue
+        path = folder / name
+        if path.resolve() in in_use:
+            continue
+        setup = variant.agent.setup
+        text = setup.mask(editable_copy(setup.prompts))
+        is_up_to_date = path.is_file() and path.read_bytes() == text.encode()
+        if not is_up_to_date:
+            Output(path, ANY_FILE, source=folder).write(text)
+
+    earlier_names = {variant.prompt_file for variant in earlier}
+    for name in earlier_names - wanted.keys():
         path = folder / FOLDER / Path(name or "").name
-        if (
-            path.is_file()
-            and path.resolve() not in in_use
-            and not Output(path, ANY_FILE).is_changed
-        ):
+        is_unused = path.is_file() and path.resolve() not in in_use
+        if is_unused and not Output(path, ANY_FILE).is_changed:
             path.unlink()
 
 
 def _unused_name(wording: str, taken: Sequence[str]) -> str:
-    stem = re.sub(r"\W+", "-", wording)[:_LONGEST_NAME].strip("-") or "variant"
+    """Make a file's name from a wording, with a number if that name is taken."""
+    slug = re.sub(r"\W+", "-", wording)
+    stem = slug[:_LONGEST_NAME].strip("-") or "variant"
     lower_case = {name.lower() for name in taken}  # Some file systems ignore case.
     name = f"{FOLDER}/{stem}.toml"
     number = 1

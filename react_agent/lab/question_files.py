@@ -5,9 +5,8 @@ import io
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from react_agent.batch.questions import Question, QuestionFile, question_key, read_questions
 from react_agent.files.output import ANY_FILE, Output
@@ -19,11 +18,17 @@ from react_agent.support.text import json_lines, to_json
 
 DELETED = "deleted-questions.jsonl"  # The workbench can bring these back.
 
-Cells = dict[int, dict[int, object]]  # New values, by row and column.
+_UNHEADED_COLUMN = re.compile(r"column \d+")  # The name under which such a column is read.
+
+RowCells = dict[int, object]  # New values, by column.
+Cells = dict[int, RowCells]  # New values, by row and column.
 
 
 def rows_in(path: Path) -> list[Question]:
-    return read_questions(path) if path.exists() and path.stat().st_size else []
+    """Read the questions of a file that may be missing or empty."""
+    if not path.exists() or path.stat().st_size == 0:
+        return []
+    return read_questions(path)
 
 
 def write_questions(path: Path, rows: Iterable[Question], *, keep: bool | None = None) -> None:
@@ -34,62 +39,105 @@ def write_questions(path: Path, rows: Iterable[Question], *, keep: bool | None =
 def change_row(path: Path, old: Question | None, new: Question | None) -> None:
     """Replace a row. With no `old` one is added, and with no `new` it is deleted."""
     file = QuestionFile(path)
-    places = [place for place, row in file.questions(Block()).items() if row == old]
+    sheet = file.sheet
+    questions = file.questions(Block())
+    places = [place for place, row in questions.items() if row == old]
     if file.is_json:
-        data = _changed_json(decode(file.sheet.data, str(path)), places, new).encode()
-    elif file.sheet.worksheet:
+        text = decode(sheet.data, str(path))
+        data = _changed_json(text, places, new).encode()
+    elif sheet.worksheet:
         data = _changed_workbook(file, _cells_for(file, places, new))
-    elif isinstance(file.sheet.rows, TextTable):
-        data = _changed_table(file, file.sheet.rows, _cells_for(file, places, new))
+    elif isinstance(sheet.rows, TextTable):
+        data = _changed_table(file, sheet.rows, _cells_for(file, places, new))
     else:
         raise UsageError(f"{path} is neither a table nor JSON, so change it in your editor.")
-    with Output(path, ANY_FILE, read=file.sheet.data).open() as output:
+    with Output(path, ANY_FILE, read=sheet.data).open() as output:
         output.write(data)
 
 
 def _changed_json(text: str, places: list[int], new: Question | None) -> str:
     """Change the entries at these places, which count from 1. Other lines stay as they are."""
     is_array = text.lstrip().startswith("[")
-    lines = list(map(to_json, json.loads(text))) if is_array else re.split(r"\r\n?|\n", text)
-    entries = [at for at, line in enumerate(lines) if line.strip() and line[:3] != "```"]
-    key = question_key(json.loads(lines[entries[0]])) or "question"
-    written = [to_json({key: new.text, **new.meta})] if new else []
-    for place in reversed(places):
-        lines[entries[place - 1] : entries[place - 1] + 1] = written
-    if not places:
-        lines[entries[-1] + 1 : entries[-1] + 1] = written
     if is_array:
-        return to_json(list(map(json.loads, lines)), indent=2) + "\n"
-    return ("\r\n" if "\r\n" in text else "\n").join(lines)
+        lines = [to_json(entry) for entry in json.loads(text)]
+    else:
+        lines = re.split(r"\r\n?|\n", text)
+    entry_indexes = [index for index, line in enumerate(lines) if _is_entry(line)]
+    first_entry = json.loads(lines[entry_indexes[0]])
+    key = question_key(first_entry) or "question"
+
+    new_lines = []
+    if new:
+        new_lines.append(to_json({key: new.text, **new.meta}))
+    for place in reversed(places):
+        index = entry_indexes[place - 1]
+        lines[index : index + 1] = new_lines
+    if not places:
+        end = entry_indexes[-1] + 1
+        lines[end:end] = new_lines
+
+    if is_array:
+        entries = [json.loads(line) for line in lines]
+        return to_json(entries, indent=2) + "\n"
+    ending = "\r\n" if "\r\n" in text else "\n"
+    return ending.join(lines)
+
+
+def _is_entry(line: str) -> bool:
+    """Tell a line of JSON from a blank line or a code fence."""
+    return bool(line.strip()) and not line.startswith("```")
 
 
 def _cells_for(file: QuestionFile, places: list[int], new: Question | None) -> Cells:
-    """Return the cells that change. A value that has no column yet gets one."""
-    width = max(map(len, file.rows))
+    """Return the cells that change. With no `places`, they are in a new row at the end."""
+    cells: Cells = {}
     if not new:
-        return {place: dict.fromkeys(range(len(file.rows[place]))) for place in places}
-    named = [at for at, heading in enumerate(file.header) if file.header.index(heading) == at]
-    values: dict[int, Any] = {at: "" for at in named if file.header[at]}
-    values[file.column] = new.text
-    headings: dict[int, object] = {}
-    for name, value in new.meta.items():
-        if name in file.header:
-            values[file.header.index(name)] = as_cell(value)
-        elif as_cell(value) and not re.fullmatch(r"column \d+", name):  # That one has no heading.
-            column = width + len(headings)
-            headings[column] = name
-            values[column] = as_cell(value)
-    last = max(index for index, row in enumerate(file.rows) if any(row))
-    cells: Cells = {file.header_index: headings}
-    for place in places or [last + 1]:
-        row = dict(enumerate(file.rows[place])) if places else {}
-        cells[place] = {at: value for at, value in values.items() if value != row.get(at, "")}
+        for place in places:
+            columns = range(len(file.rows[place]))
+            cells[place] = dict.fromkeys(columns, None)
+        return cells
+
+    values, new_headings = _values_by_column(file, new)
+    cells[file.header_index] = new_headings
+    for place in places:
+        cells[place] = _differing(values, old_row=file.rows[place])
+    if not places:
+        last = max(index for index, row in enumerate(file.rows) if any(row))
+        cells[last + 1] = _differing(values, old_row=[])
     return cells
 
 
+def _values_by_column(file: QuestionFile, question: Question) -> tuple[RowCells, RowCells]:
+    """Return a question's values, and the headings to add for those that have no column yet."""
+    values: RowCells = {}
+    for column, heading in enumerate(file.header):
+        is_first_of_its_name = file.header.index(heading) == column
+        if heading and is_first_of_its_name:
+            values[column] = ""
+    values[file.column] = question.text
+
+    width = max(len(row) for row in file.rows)
+    new_headings: RowCells = {}
+    for name, value in question.meta.items():
+        cell = as_cell(value)
+        if name in file.header:
+            values[file.header.index(name)] = cell
+        elif cell and not _UNHEADED_COLUMN.fullmatch(name):
+            column = width + len(new_headings)
+            new_headings[column] = name
+            values[column] = cell
+    return values, new_headings
+
+
+def _differing(values: RowCells, old_row: Sequence[object]) -> RowCells:
+    old = dict(enumerate(old_row))
+    return {column: value for column, value in values.items() if value != old.get(column, "")}
+
+
 def _changed_workbook(file: QuestionFile, cells: Cells) -> bytes:
-    added = cells.get(file.header_index) or {}
-    new_columns = range(min(added), max(added) + 1) if added else range(0)
+    new_columns = range(0)
+    if new_headings := cells.get(file.header_index):
+        new_columns = range(min(new_headings), max(new_headings) + 1)
     data = io.BytesIO()
     assert file.sheet.worksheet
     file.sheet.worksheet.write(data, cells, new_columns, adds_rows=True)
@@ -97,18 +145,28 @@ def _changed_workbook(file: QuestionFile, cells: Cells) -> bytes:
 
 
 def _changed_table(file: QuestionFile, table: TextTable, cells: Cells) -> bytes:
-    rows = [*table.as_written(), ([], "")]
-    ending = "\r\n" if rows[0][1].endswith("\r\n") else "\n"
+    """Write the changed rows anew, and the others just as they were written."""
+    rows = list(table.as_written())
+    rows.append(([], ""))  # The place for a row that is added.
+    _, first_line = rows[0]
+    ending = "\r\n" if first_line.endswith("\r\n") else "\n"
+
     text = io.StringIO(newline="")
     text.write(table.hint)
     writer = csv.writer(text, delimiter=table.separator, lineterminator=ending)
-    for index, (row, written) in enumerate(rows):
+    for index, (row, line) in enumerate(rows):
         if changes := cells.get(index):
-            values = with_cells(row, {column: inert(value) for column, value in changes.items()})
-            writer.writerows([values] if any(values) else [])
-        elif written:
-            text.write(written if written.endswith(("\n", "\r")) else written + ending)
+            safe_changes = {column: inert(value) for column, value in changes.items()}
+            values = with_cells(row, safe_changes)
+            if any(values):
+                writer.writerow(values)
+        elif line:
+            text.write(line)
+            if not line.endswith(("\n", "\r")):
+                text.write(ending)
+
     # Excel reads UTF-8 only after this mark, so a file in any other encoding gains it.
-    as_read = table.hint + "".join(written for _, written in rows)
-    mark = b"" if file.sheet.data == as_read.encode() else BOM_UTF8
+    as_read = table.hint + "".join(line for _, line in rows)
+    was_plain_utf8 = file.sheet.data == as_read.encode()
+    mark = b"" if was_plain_utf8 else BOM_UTF8
     return mark + text.getvalue().encode()

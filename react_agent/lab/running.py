@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+from react_agent.agent.loaded import LoadedAgent
 from react_agent.batch.jobs import Job, Keys, run_jobs, start_older_runs_again, still_to_run
 from react_agent.batch.journal import Journal, open_journal
 from react_agent.core.run import Run
@@ -40,53 +41,98 @@ def run_spec(
     """Make the runs that the folder lacks, and count all the runs and the reused ones."""
     check_folder(folder)
     is_begun = (folder / files.MANIFEST).exists()
-    spec = spec if fresh else with_kept_prompts(spec, folder)
+    if not fresh:
+        spec = with_kept_prompts(spec, folder)
     for variant in spec.variants:
         _check_variant(variant, spec, has_work=fresh or not is_begun)
-    for variant in spec.variants[1:]:
-        if is_applied(variant, spec.variants[0]):
-            warn(f"The edit {variant.wording} is applied: the tools now have its text.")
+    _warn_of_applied_edits(spec)
     files.make_folder(folder, spec.questions_path)
+
     with open_journal(folder / files.RUNS, is_ours=is_begun, shares_texts=True) as journal:
         if fresh:
             journal.clear()
             (folder / files.FROZEN).unlink(missing_ok=True)
         plan = plan_of(spec)
-        planned = [(job, variant.agent) for variant, jobs in plan for job in jobs]
+        planned = _jobs_with_agents(plan)
         start_older_runs_again(planned, journal)
-        waiting = arrange([(v, still_to_run(jobs, journal, v.agent)) for v, jobs in plan])
-        for variant in (variant for variant, jobs in waiting if jobs):
-            _check_variant(variant, spec, has_work=True)
-        manifest, due = files.manifest_of(spec, folder), sum(len(jobs) for _, jobs in waiting)
-        begun = files.read_manifest(folder) if is_begun else None
-        if begun and not fresh:
-            _follow_on(manifest, begun, folder, has_work=bool(due))
-        write_prompt_files(folder, spec.variants, earlier=begun.variants if begun else [])
-        files.write_manifest(folder, manifest)
+        waiting = arrange(_still_waiting(plan, journal))
+        for variant, jobs in waiting:
+            if jobs:
+                _check_variant(variant, spec, has_work=True)
+        due = sum(len(jobs) for _, jobs in waiting)
+        manifest = _begin(spec, folder, is_begun=is_begun, fresh=fresh, has_work=due > 0)
+
         finished: set[str | None] = set()
         progress(0, due)
-        # One variant runs at a time, so that the model reads its list of tools once.
-        for variant, jobs in waiting * _PASSES:
-            jobs = still_to_run(jobs, journal, variant.agent)
-            variant.agent.toolbox.environment.forget_outages()
-            for run in run_frozen(variant, jobs, journal, spec, cancellation):
-                finished.add(run.key)
-                on_run(variant, run)
-                progress(len(finished), due)
-        every_job = [(job.key, job.meta, v.agent.address) for v, jobs in plan for job in jobs]
-        if all(key in journal.entries for key, _, _ in every_job):
-            journal.finish(every_job)
-            (folder / files.APPROVALS).unlink(missing_ok=True)
-            manifest.finished = True
-            files.write_manifest(folder, manifest)
-    return len(every_job), len(every_job) - due
+        for _ in range(_PASSES):
+            # One variant runs at a time, so that the model reads its list of tools once.
+            for variant, jobs in waiting:
+                jobs_left = still_to_run(jobs, journal, variant.agent)
+                variant.agent.toolbox.environment.forget_outages()
+                for run in run_frozen(variant, jobs_left, journal, spec, cancellation):
+                    finished.add(run.key)
+                    on_run(variant, run)
+                    progress(len(finished), due)
+        _finish_if_complete(planned, journal, manifest, folder)
+    total = len(planned)
+    return total, total - due
+
+
+def _warn_of_applied_edits(spec: Spec) -> None:
+    for variant in spec.variants[1:]:
+        if is_applied(variant, spec.variants[0]):
+            warn(f"The edit {variant.wording} is applied: the tools now have its text.")
+
+
+def _jobs_with_agents(plan: Plan) -> list[tuple[Job, LoadedAgent]]:
+    pairs = []
+    for variant, jobs in plan:
+        for job in jobs:
+            pairs.append((job, variant.agent))
+    return pairs
+
+
+def _still_waiting(plan: Plan, journal: Journal) -> Plan:
+    """Return the plan without the jobs that are done."""
+    waiting = []
+    for variant, jobs in plan:
+        jobs_left = still_to_run(jobs, journal, variant.agent)
+        waiting.append((variant, jobs_left))
+    return waiting
+
+
+def _begin(spec: Spec, folder: Path, *, is_begun: bool, fresh: bool, has_work: bool) -> Manifest:
+    """Write the prompt files and an unfinished manifest, and return the manifest."""
+    manifest = files.manifest_of(spec, folder)
+    earlier_variants = []
+    if is_begun:
+        begun = files.read_manifest(folder)
+        earlier_variants = begun.variants
+        if not fresh:
+            _follow_on(manifest, begun, folder, has_work=has_work)
+    write_prompt_files(folder, spec.variants, earlier=earlier_variants)
+    files.write_manifest(folder, manifest)
+    return manifest
+
+
+def _finish_if_complete(
+    planned: list[tuple[Job, LoadedAgent]], journal: Journal, manifest: Manifest, folder: Path
+) -> None:
+    """Put the journal in order and mark the folder as finished, if every job has a run."""
+    if any(job.key not in journal.entries for job, _ in planned):
+        return
+    wanted = [(job.key, job.meta, agent.address) for job, agent in planned]
+    journal.finish(wanted)
+    (folder / files.APPROVALS).unlink(missing_ok=True)
+    manifest.finished = True
+    files.write_manifest(folder, manifest)
 
 
 def _follow_on(manifest: Manifest, begun: Manifest, folder: Path, *, has_work: bool) -> None:
     """Make sure that the new manifest is true of the runs that the folder already holds."""
     if has_work:
-        cure = "Choose another --out, or add --fresh to run it all again."
-        check_same_adapters(manifest.variants, begun.variants, str(folder), cure)
+        remedy = "Choose another --out, or add --fresh to run it all again."
+        check_same_adapters(manifest.variants, begun.variants, subject=str(folder), remedy=remedy)
         return
     manifest.date = begun.date
     adapters = {variant.key: variant.adapter for variant in begun.variants}
@@ -104,8 +150,10 @@ def run_frozen(
     """Run jobs with the tool results that are frozen beside the journal."""
     if not jobs:
         return
-    agent, setup = variant.agent, variant.agent.setup
-    with closing(FrozenResults(journal.path.with_name(files.FROZEN), setup)) as frozen:
+    agent = variant.agent
+    setup = agent.setup
+    path = journal.path.with_name(files.FROZEN)
+    with closing(FrozenResults(path, setup)) as frozen:
         agent.setup = replace(setup, run_tool=frozen.run)
         try:
             yield from run_jobs(jobs, journal, agent, spec.concurrency, cancellation)
@@ -114,6 +162,7 @@ def run_frozen(
 
 
 def plan_of(spec: Spec) -> Plan:
+    """Return each variant with all of its jobs."""
     keys = Keys()
     return [(variant, _jobs_of(variant, keys, spec)) for variant in spec.variants]
 
@@ -121,28 +170,38 @@ def plan_of(spec: Spec) -> Plan:
 def _jobs_of(variant: Variant, keys: Keys, spec: Spec) -> list[Job]:
     """Plan a variant's runs. Those with the tools reversed come last, as further repeats."""
     agent = variant.agent
-    settings = agent.fingerprint, float(agent.options.timeout), agent.setup.context_window
+    settings = (agent.fingerprint, float(agent.options.timeout), agent.setup.context_window)
+    orders = [False, True] if spec.both_orders else [False]
+    repeats = range(1, spec.repeats + 1)
     jobs = []
-    orders, repeats = (False, True)[: 1 + spec.both_orders], range(1, spec.repeats + 1)
     for reverse, (text, meta), repeat in product(orders, spec.questions, repeats):
         label = label_of(meta)
-        # A run that was not asked for its book cannot be scored by one.
-        with_book = ["book"] if label.isbns else []
-        key = keys.next(settings, row_id(text, meta), repeat, reverse, *with_book)
+        key_parts = [settings, row_id(text, meta), repeat, reverse]
+        if label.isbns:
+            # A run that was not asked for its book cannot be scored by one.
+            key_parts.append("book")
+        repeat_number = spec.repeats + repeat if reverse else repeat
         needs_its_book = bool(spec.scorer or label.isbns or label.expects_not_found)
-        own = {"variant": variant.wording, "repeat": repeat + spec.repeats * reverse}
-        jobs.append(
-            Job(key, text, meta | own, tools_of(meta), reverse, history_of(meta), needs_its_book)
+        job = Job(
+            key=keys.next(*key_parts),
+            question=text,
+            meta=meta | {"variant": variant.wording, "repeat": repeat_number},
+            tools=tools_of(meta),
+            reverse=reverse,
+            history=history_of(meta),
+            asks_which_records=needs_its_book,
         )
+        jobs.append(job)
     return jobs
 
 
 def check_folder(folder: Path) -> None:
+    """Refuse to start without the `lab` extra, or in a folder whose files are not ours."""
     require_extra("lab")
     if (folder / files.MANIFEST).exists():
         files.read_manifest(folder)
     for name in files.SIGNATURES:
-        files.output(folder, name)  # This refuses a file that is not ours.
+        files.output(folder, name)  # Raises if the file is someone else's.
 
 
 def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
@@ -152,9 +211,10 @@ def _check_variant(variant: Variant, spec: Spec, *, has_work: bool) -> None:
     with prefixed(f"variant {variant.wording}: "):
         agent.concurrency(spec.concurrency)
         agent.check_model()
-        if has_work:
-            check_that_it_differs(variant, baseline, spec.questions)
-        if has_work and agent.capabilities.concurrent:
+        if not has_work:
+            return
+        check_that_it_differs(variant, baseline, spec.questions)
+        if agent.capabilities.concurrent:
             agent.prepare()
-        elif has_work:  # The embedded model is slow to load, so it waits for its turn.
+        else:  # The embedded model is slow to load, so it waits for its turn.
             agent.check()

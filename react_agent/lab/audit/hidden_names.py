@@ -32,24 +32,41 @@ def gate_changed_descriptions(
     audit: Spec, gate: Gate, folder: Path, progress: Progress
 ) -> list[GateResult]:
     """Score the baseline's descriptions and today's on the questions of the tools that changed."""
-    variant = next((each for each in audit.baselines if each.agent.options.measure), None)
-    if not (variant and gate.saved and gate.max_drop is not None):
+    by_probability = [each for each in audit.baselines if each.agent.options.measure]
+    if not by_probability or not gate.saved or gate.max_drop is None:
         return []
-    agent, saved = variant.agent, gate.saved[0].variant.descriptions
-    current = {listing.tool.key: listing.description for listing in agent.setup.listings}
-    old = {key: saved[key] for key in current if saved.get(key) not in (None, current[key])}
-    if not (questions := list(_questions_for(old, audit))):
+    variant = by_probability[0]
+    old_texts = _replaced_descriptions(gate.saved[0].variant.descriptions, variant.agent)
+    questions = list(_questions_for(old_texts, audit))
+    if not questions:
         return []
-    hidden = _with_names_hidden(agent, folder / "prompts.toml")
-    variants = [Variant("before", hidden.with_descriptions(old)), Variant("names hidden", hidden)]
-    run_spec(Spec(questions, variants, both_orders=True), folder, progress)
-    summary = write_report(folder, score_folder(folder), Gate(max_drop=_LEEWAY * gate.max_drop))
-    return [GateResult(each.name, each.failure, *variant.key) for each in summary.gates]
+
+    hidden = _with_names_hidden(variant.agent, folder / "prompts.toml")
+    before = Variant("before", hidden.with_descriptions(old_texts))
+    after = Variant("names hidden", hidden)
+    spec = Spec(questions, [before, after], both_orders=True)
+    run_spec(spec, folder, progress)
+
+    lenient_gate = Gate(max_drop=_LEEWAY * gate.max_drop)
+    summary = write_report(folder, score_folder(folder), lenient_gate)
+    model, wording = variant.key
+    return [GateResult(each.name, each.failure, model, wording) for each in summary.gates]
+
+
+def _replaced_descriptions(saved: dict[str, str], agent: LoadedAgent) -> dict[str, str]:
+    """Return the saved description of each tool that has another one now."""
+    replaced = {}
+    for listing in agent.setup.listings:
+        key = listing.tool.key
+        if key in saved and saved[key] != listing.description:
+            replaced[key] = saved[key]
+    return replaced
 
 
 def _questions_for(tools: Collection[str], audit: Spec) -> Iterator[Question]:
     """Yield the questions that expect one of these tools, labelled by key instead of by name."""
-    keys = {name: key for key, name in audit.variants[0].agent.setup.names.items()}
+    names = audit.variants[0].agent.setup.names
+    keys = {name: key for key, name in names.items()}
     for text, meta in audit.questions:
         expected = [keys.get(tool, tool) for tool in label_of(meta).tools]
         if tools_of(meta) is None and any(key in tools for key in expected):
@@ -59,7 +76,10 @@ def _questions_for(tools: Collection[str], audit: Spec) -> Iterator[Question]:
 def _with_names_hidden(agent: LoadedAgent, prompt_file: Path) -> LoadedAgent:
     """Number the tools, and list no arguments, since those give a tool away too."""
     prompts = agent.setup.prompts
-    numbered = {key: {"name": f"tool_{number}"} for number, key in enumerate(agent.setup.names, 1)}
+    numbered = {}
+    for number, key in enumerate(agent.setup.names, 1):
+        numbered[key] = {"name": f"tool_{number}"}
     content = merge(prompts.content, {"tools": numbered, "messages": {"arguments": ""}})
-    Output(prompt_file, ANY_FILE).write(editable_copy(replace(prompts, content=content)))
+    text = editable_copy(replace(prompts, content=content))
+    Output(prompt_file, ANY_FILE).write(text)
     return agent.changed(prompt=prompt_file)

@@ -21,6 +21,7 @@ from react_agent.support.text import clip, digest, to_json
 
 _WEAK = 0.7
 _MOST_SHOWN = 6
+_MOST_WRONG_PICKS = 2
 _SHOWN_LENGTH = 300
 
 MAX_DESCRIPTION = 1024  # OpenAI refuses a longer one
@@ -31,7 +32,10 @@ class Budget:
     """Counts model calls. A stored one costs as a new one, so a resumed command takes one path."""
 
     def __init__(self, calls: int, most_a_run: int, progress: Progress) -> None:
-        self.calls, self.spent, self._most, self._progress = calls, 0, most_a_run, progress
+        self.calls = calls
+        self.spent = 0
+        self._most_a_run = most_a_run
+        self._progress = progress
         self._counted: set[str | None] = set()
 
     @property
@@ -42,11 +46,13 @@ class Budget:
         """Return how many of these runs may start now, even if each takes every step."""
         if self._counted.issuperset(keys):
             return len(keys)
-        if (room := self.left // self._most) < 1:
+        room = self.left // self._most_a_run
+        if room < 1:
             raise UsageError(f"--budget {self.calls} ran out. Raise it and run again.")
         return room
 
     def count(self, run: Run) -> None:
+        """Charge a run's model calls, once."""
         if run.key not in self._counted:
             self._counted.add(run.key)
             self.spent += run.usage.model_calls
@@ -54,18 +60,25 @@ class Budget:
 
 
 class Trace(NamedTuple):
+    """A run of a training question, with its score."""
+
     run: Run
     score: Score
 
     def score_of(self, key: str) -> float | None:
         """Return how well this description did here, or None if the run says nothing about it."""
-        if not (choice := self.score.choice):
-            return None if "/" in key else self.score.value
+        choice = self.score.choice
+        if not choice:
+            is_an_argument = "/" in key
+            return None if is_an_argument else self.score.value
         if key in choice.expected:
             return choice.chance
         tool, _, argument = key.rpartition("/")
-        is_scored = tool == choice.likeliest and argument in label_of(self.run.meta).arguments
-        return float(argument not in choice.wrong_arguments) if is_scored else None
+        if tool != choice.likeliest:
+            return None
+        if argument not in label_of(self.run.meta).arguments:
+            return None
+        return 0.0 if argument in choice.wrong_arguments else 1.0
 
 
 def weak_keys(keys: Iterable[str], by_model: Sequence[list[Trace]]) -> dict[str, list[Trace]]:
@@ -73,84 +86,137 @@ def weak_keys(keys: Iterable[str], by_model: Sequence[list[Trace]]) -> dict[str,
     found = []
     for key in keys:
         for traces in by_model:
-            scores = [score for trace in traces if (score := trace.score_of(key)) is not None]
-            if scores and fmean(scores) < _WEAK:
-                found.append((fmean(scores), key, traces))
+            mean = _mean_score(key, traces)
+            if mean is not None and mean < _WEAK:
+                found.append((mean, key, traces))
+    found.sort(key=lambda each: each[0])
     weak: dict[str, list[Trace]] = {}
-    for _, key, traces in sorted(found, key=lambda each: each[0]):
+    for _, key, traces in found:
         weak.setdefault(key, traces)
     return weak
+
+
+def _mean_score(key: str, traces: Sequence[Trace]) -> float | None:
+    scores = [trace.score_of(key) for trace in traces]
+    known = [score for score in scores if score is not None]
+    return fmean(known) if known else None
 
 
 def feedback_on(
     key: str, descriptions: Mapping[str, str], traces: Sequence[Trace]
 ) -> dict[str, Any]:
     """Collect its misses, its wrong picks, its rivals' descriptions, and what it is meant for."""
-    own = [trace for trace in traces if trace.score_of(key) is not None]
-    missed = [trace for trace in own if (trace.score_of(key) or 0) < _WEAK][:_MOST_SHOWN]
-    others = (trace for trace in traces if trace not in own)
-    taken = [t for t in others if t.score.choice and t.score.choice.likeliest == key]
-    choices = [trace.score.choice for trace in (*missed, *taken[:2]) if trace.score.choice]
-    rivals = {tool for choice in choices for tool in (*choice.expected, choice.likeliest)}
-    labels = [(trace.run.question, label_of(trace.run.meta)) for trace in own[:_MOST_SHOWN]]
+    own = []
+    misses = []
+    wrong_picks = []
+    for trace in traces:
+        score = trace.score_of(key)
+        choice = trace.score.choice
+        if score is not None:
+            own.append(trace)
+            if score < _WEAK:
+                misses.append(trace)
+        elif choice and choice.likeliest == key:
+            wrong_picks.append(trace)
+    failures = misses[:_MOST_SHOWN] + wrong_picks[:_MOST_WRONG_PICKS]
+    rivals = _tools_involved(failures) - {key}
     return {
         "description": descriptions[key],
-        "others": {name: text for name, text in descriptions.items() if name in rivals - {key}},
-        "failures": list(map(_failure, (*missed, *taken[:2]))),
-        "uses": [
-            {"question": question, "arguments": label.arguments and to_json(label.arguments)}
-            for question, label in labels
-            if label.tools
-        ],
+        "others": {name: text for name, text in descriptions.items() if name in rivals},
+        "failures": [_failure(trace) for trace in failures],
+        "uses": _uses(own[:_MOST_SHOWN]),
     }
 
 
+def _tools_involved(traces: Sequence[Trace]) -> set[str]:
+    """Return the tools that these runs expected or picked."""
+    tools: set[str] = set()
+    for trace in traces:
+        if choice := trace.score.choice:
+            tools.update(choice.expected)
+            tools.add(choice.likeliest)
+    return tools
+
+
+def _uses(traces: Sequence[Trace]) -> list[dict[str, Any]]:
+    """Return the questions that expect a tool, each with the arguments that it expects."""
+    uses = []
+    for trace in traces:
+        label = label_of(trace.run.meta)
+        if label.tools:
+            arguments = to_json(label.arguments) if label.arguments else {}
+            uses.append({"question": trace.run.question, "arguments": arguments})
+    return uses
+
+
 def _failure(trace: Trace) -> dict[str, Any]:
-    run, choice = trace.run, trace.score.choice
-    is_wrong_tool = choice and choice.likeliest not in choice.expected
+    """Describe a failed run in the fields that the `rewrite` message uses."""
+    run = trace.run
+    choice = trace.score.choice
+    wrong_tool = None
+    if choice and choice.likeliest not in choice.expected:
+        wrong_tool = choice.likeliest
     return {
         "question": run.question,
-        "steps": list(map(_in_short, run.steps)),
-        "wrong_tool": choice.likeliest if choice and is_wrong_tool else None,
+        "steps": [_in_short(step) for step in run.steps],
+        "wrong_tool": wrong_tool,
         "expected": str(label_of(run.meta)),
     }
 
 
 def _in_short(step: Step) -> str:
-    text = f"{step.completion.strip()}\n{step.observation or ''}".strip()
-    return clip(text, _SHOWN_LENGTH) if step.completion else f"(it leaned to {step.tool or 'none'})"
+    if not step.completion:
+        return f"(it leaned to {step.tool or 'none'})"
+    observation = step.observation or ""
+    text = f"{step.completion.strip()}\n{observation}"
+    return clip(text.strip(), _SHOWN_LENGTH)
 
 
 class Rewriter:
     """Asks a model for new wordings, and keeps its replies so that a resumed run gets the same."""
 
     def __init__(self, agent: LoadedAgent, model: str | None, folder: Path, budget: Budget) -> None:
-        self._agent, self._budget, self._path = agent, budget, folder / "rewrites.json"
-        writer = agent.changed(model=model, guide=None, measure=None) if model else agent
-        self._model_name, self._complete = writer.model_name, text_model(writer, "rewriter")
+        self._agent = agent
+        self._budget = budget
+        self._path = folder / "rewrites.json"
+        writer = agent
+        if model:
+            writer = agent.changed(model=model, guide=None, measure=None)
+        self._model_name = writer.model_name
+        self._complete = text_model(writer, role="rewriter")
         self._replies: dict[str, str] = read_json(self._path, "Delete it, and run again.")
 
     def rewrite(self, key: str, feedback: Mapping[str, Any]) -> str:
         """Return a new description, or the old one if the reply is unusable."""
-        said = self._ask(self._agent.setup.prompts.message("rewrite", key=key, **feedback))
-        text = (fenced[1] if (fenced := _FENCED.search(said)) else said).strip()
-        text = re.sub(rf"(?i)\A`?{re.escape(key)}`?:\s+", "", text)  # as the others were listed
-        return text if 0 < len(text) <= MAX_DESCRIPTION else str(feedback["description"])
+        prompt = self._agent.setup.prompts.message("rewrite", key=key, **feedback)
+        text = self._ask(prompt)
+        if fenced := _FENCED.search(text):
+            text = fenced[1]
+        # The prompt lists the other descriptions as "key: text", and a reply may copy that form.
+        key_prefix = rf"(?i)\A`?{re.escape(key)}`?:\s+"
+        text = re.sub(key_prefix, "", text.strip())
+        if 0 < len(text) <= MAX_DESCRIPTION:
+            return text
+        return str(feedback["description"])
 
     def more_questions(self, like: Sequence[str], count: int) -> list[str]:
         """Write from questions alone, so that neither wording of a description is echoed."""
-        prompts = self._agent.setup.prompts
-        prompt = prompts.message("write_more_questions", questions=like, count=count)
-        said = self._ask(prompt, [f"{number}. " for number in range(1, count + 1)])
-        new = list(like)
-        for line in map(without_list_marks, said.splitlines()):
-            new += [line] * is_usable(line, self._agent.setup.listings, new)
-        return new[len(like) :][:count]
+        setup = self._agent.setup
+        prompt = setup.prompts.message("write_more_questions", questions=like, count=count)
+        line_starts = [f"{number}. " for number in range(1, count + 1)]
+        reply = self._ask(prompt, line_starts)
+        new: list[str] = []
+        for line in reply.splitlines():
+            question = without_list_marks(line)
+            if is_usable(question, setup.listings, written=[*like, *new]):
+                new.append(question)
+        return new[:count]
 
     def _ask(self, prompt: str, line_starts: Sequence[str] = ()) -> str:
         self._budget.spent += 1
         prompt = self._agent.env_vars.mask(prompt)
-        if (asked := digest([self._model_name, prompt])) not in self._replies:
-            self._replies[asked] = self._complete(prompt, line_starts=line_starts)
+        cache_key = digest([self._model_name, prompt])
+        if cache_key not in self._replies:
+            self._replies[cache_key] = self._complete(prompt, line_starts=line_starts)
             write_json(self._path, self._replies)
-        return without_thinking(self._replies[asked]) or ""
+        return without_thinking(self._replies[cache_key]) or ""
