@@ -26,22 +26,32 @@ _ASKS_FOR_A_FACT = re.compile(
 
 def language_of(text: str) -> str | None:
     """Return the language of a sentence's own grammar, or None if it shows none."""
-    frame = narrow(QUOTED.sub(" ", text)).strip()
-    english, japanese = len(_ENGLISH.findall(frame)), len(_JAPANESE.findall(frame))
-    if japanese and japanese >= english and re.search(f"[{KANA}]", frame):
+    unquoted = narrow(QUOTED.sub(" ", text)).strip()
+    english_signs = len(_ENGLISH.findall(unquoted))
+    japanese_signs = len(_JAPANESE.findall(unquoted))
+    leans_japanese = japanese_signs > 0 and japanese_signs >= english_signs
+    if leans_japanese and re.search(f"[{KANA}]", unquoted):
         return "Japanese"
-    return "English" if english else None
+    return "English" if english_signs else None
 
 
 def language_named(text: str) -> str | None:
-    return next((name for name, words in _NAMED.items() if re.search(words, text)), None)
+    """Return the language that a text names with words such as "in English"."""
+    for language, pattern in _NAMED.items():
+        if re.search(pattern, text):
+            return language
+    return None
 
 
 def language_requested(text: str) -> str | None:
     """Return the language that a text asks for. "Is Dune available in Japanese?" asks for none."""
-    clauses = re.findall(r"[^.。!?\n]+\??", narrow(text))
-    requests = (clause for clause in map(str.strip, clauses) if not _ASKS_FOR_A_FACT.search(clause))
-    return next(filter(None, map(language_named, requests)), None)
+    for clause in re.findall(r"[^.。!?\n]+\??", narrow(text)):
+        clause = clause.strip()
+        if _ASKS_FOR_A_FACT.search(clause):
+            continue
+        if language := language_named(clause):
+            return language
+    return None
 
 
 def language_asked(question: str) -> str | None:
@@ -50,6 +60,10 @@ def language_asked(question: str) -> str | None:
         return requested
     if shown := language_of(question):
         return shown
-    if re.search(f"[{KANA}]", question) or re.fullmatch(rf"[{KANJI}\W]{{1,4}}", question):
+    has_kana = re.search(f"[{KANA}]", question)
+    is_a_few_kanji = re.fullmatch(rf"[{KANJI}\W]{{1,4}}", question)
+    if has_kana or is_a_few_kanji:
         return "Japanese"
-    return "English" if question.isascii() and re.search("[a-z]{2} [a-z]{2}", question) else None
+    if question.isascii() and re.search("[a-z]{2} [a-z]{2}", question):
+        return "English"
+    return None

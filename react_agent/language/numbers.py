@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 
 KANJI_NUMBER = "[〇一二三四五六七八九十百千万]{1,12}"
 DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"
@@ -19,8 +20,8 @@ SCALES = {
     "billion": 9,
 }
 
-_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
-_UNITS = {"万": 10_000, "千": 1000, "百": 100, "十": 10}
+_KANJI_TO_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
+_KANJI_MULTIPLIERS = {"万": 10_000, "千": 1000, "百": 100, "十": 10}
 _CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen""".split()
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
@@ -37,11 +38,24 @@ ANY_NUMBER = rf"{NUMBER}|{KANJI_NUMBER}|{_IN_WORDS}"
 
 # Each table gives the sizes of units that convert into each other.
 _SIZES = (
-    {"ms": ".001", "s sec second 秒": "1", "min minute 分": "60", "h hr hour 時間": "3600"}
-    | {"day night 日 泊": "86400", "week 週": "604800"},
+    {
+        "ms": ".001",
+        "s sec second 秒": "1",
+        "min minute 分": "60",
+        "h hr hour 時間": "3600",
+        "day night 日 泊": "86400",
+        "week 週": "604800",
+    },
     {"month か月 ヶ月": "1", "year 年": "12"},
-    {"mm": ".001", "cm": ".01", "m meter metre メートル": "1", "km kilometer kilometre": "1000"}
-    | {"inch inches": ".0254", "ft feet": ".3048", "mi mile mph マイル": "1609.344"},
+    {
+        "mm": ".001",
+        "cm": ".01",
+        "m meter metre メートル": "1",
+        "km kilometer kilometre": "1000",
+        "inch inches": ".0254",
+        "ft feet": ".3048",
+        "mi mile mph マイル": "1609.344",
+    },
     {"g gram グラム": "1", "kg kilogram": "1000", "oz ounce": "28.35", "lb pound": "453.592"},
     {"ml": "1", "l liter litre リットル": "1000"},
     {"byte": "1", "kb": "1e3", "mb": "1e6", "gb": "1e9"},
@@ -49,40 +63,52 @@ _SIZES = (
     {"cent": "1", "$ dollar € euro £": "100"},
     {"% percent": "1", "fraction": "100"},
 )
-_TABLES = [
-    {
-        spelling: Decimal(size)
-        for names, size in table.items()
-        for name in names.split()
-        for spelling in (name, name + "s" * (len(name) > 1))
-    }
-    for table in _SIZES
-]
-_JAPANESE = "|".join(name for table in _TABLES for name in table if not name.isascii())
+
+
+def _size_by_spelling(table: dict[str, str]) -> dict[str, Decimal]:
+    """Give each name of a unit, and its plural, an entry of its own."""
+    sizes = {}
+    for names, size in table.items():
+        for name in names.split():
+            sizes[name] = Decimal(size)
+            if len(name) > 1:  # "ms" is no plural of "m".
+                sizes[name + "s"] = Decimal(size)
+    return sizes
+
+
+_TABLES = [_size_by_spelling(table) for table in _SIZES]
+_UNIT_NAMES = list(chain.from_iterable(_TABLES))
+_JAPANESE = "|".join(name for name in _UNIT_NAMES if not name.isascii())
 UNIT = re.compile(rf"(?i)[ -]?(?:°|degrees? )?([a-z]+|%|{_JAPANESE}|[^\W\d])")
-_FAHRENHEIT, _CELSIUS = ("f", "fahrenheit"), ("c", "celsius")
+_FAHRENHEIT = ("f", "fahrenheit")
+_CELSIUS = ("c", "celsius")
 
 
 def number_value(text: str) -> Decimal | str:
     """Read a number in digits, kanji or words. Any other text comes back as it is."""
     if re.fullmatch(_IN_WORDS, text.lower()):
-        return Decimal(sum(_WORDS[word] for word in re.split("[- ]", text.lower())))
+        words = re.split("[- ]", text.lower())
+        return Decimal(sum(_WORDS[word] for word in words))
     if re.fullmatch(DIGITS, text):
         return Decimal(text.replace(",", ""))
-    is_kanji = re.fullmatch(rf"(?:\d|{KANJI_NUMBER}){{1,30}}+", text)
-    return Decimal(kanji_value(text)) if is_kanji else text
+    if re.fullmatch(rf"(?:\d|{KANJI_NUMBER}){{1,30}}+", text):
+        return Decimal(kanji_value(text))
+    return text
 
 
 def kanji_value(text: str) -> int:
     """Read a number such as 二〇二三, 九千八百 or 1万2000."""
-    for unit, size in _UNITS.items():
-        many, found, rest = text.partition(unit)
+    for kanji, multiplier in _KANJI_MULTIPLIERS.items():
+        before, found, after = text.partition(kanji)
         if found:
-            return (kanji_value(many) if many else 1) * size + kanji_value(rest)
-    return int(re.sub(r"\D", "", text.translate(_DIGITS)) or 0)
+            count = kanji_value(before) if before else 1
+            return count * multiplier + kanji_value(after)
+    digits = re.sub(r"\D", "", text.translate(_KANJI_TO_DIGITS))
+    return int(digits or 0)
 
 
 def is_measure(unit: str) -> bool:
+    """Tell whether a word is a unit whose size we know."""
     return any(unit in table for table in _TABLES)
 
 
@@ -93,10 +119,13 @@ def conversions(number: Decimal, unit: str, wanted: str) -> Iterator[Decimal]:
     if wanted in _CELSIUS and unit not in _CELSIUS:
         yield (number - 32) * 5 / 9
     for table in _TABLES:
-        old, new = (table.get(name) for name in (unit, wanted))
-        if old and new:
-            yield number * old / new
-        elif old and not is_measure(wanted):
-            yield from (number * old / size for size in table.values())
-        elif new and not is_measure(unit):
-            yield from (number * size / new for size in table.values())
+        old_size = table.get(unit)
+        new_size = table.get(wanted)
+        if old_size and new_size:
+            yield number * old_size / new_size
+        elif old_size and not is_measure(wanted):
+            for size in table.values():
+                yield number * old_size / size
+        elif new_size and not is_measure(unit):
+            for size in table.values():
+                yield number * size / new_size

@@ -3,12 +3,20 @@
 from functools import cache, lru_cache
 from typing import Any
 
+# Janome's tags for parts of speech.
+_PROPER_NOUN = "固有名詞"
+_COUNTRY = "国"
+_NUMERAL = "数"
+
 
 @lru_cache(maxsize=4096)
 def has_proper_noun(text: str) -> bool:
     """Tell whether the text names a person, a place or an organisation. A country is none."""
-    kinds = (token.part_of_speech.split(",") for token in _tokenizer().tokenize(text))
-    return any(kind[1] == "固有名詞" and kind[3] != "国" for kind in kinds)
+    for token in _tokenizer().tokenize(text):
+        tags = token.part_of_speech.split(",")
+        if tags[1] == _PROPER_NOUN and tags[3] != _COUNTRY:
+            return True
+    return False
 
 
 @lru_cache(maxsize=256)
@@ -19,7 +27,8 @@ def numeral_places(text: str) -> frozenset[int]:
     for token in _tokenizer().tokenize(text):
         start = text.index(token.surface, end)
         end = start + len(token.surface)
-        if token.part_of_speech.split(",")[1] == "数":
+        tags = token.part_of_speech.split(",")
+        if tags[1] == _NUMERAL:
             places.update(range(start, end))
     return frozenset(places)
 

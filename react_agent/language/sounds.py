@@ -11,18 +11,27 @@ _LIKE_ENOUGH = 60
 
 def is_transcription(katakana: str, latin: str) -> bool:
     """Compare their consonants, as a whole or with the family name alone."""
-    said = _consonants("".join(map(_romanised, katakana)))
+    romanised = "".join(_romanised(character) for character in katakana)
+    heard = _consonants(romanised)
     *given, family = latin.split()
-    orders = ([*given, family], [family, *given], [family])
-    return any(fuzz.ratio(said, _consonants("".join(order))) >= _LIKE_ENOUGH for order in orders)
+    for names in ([*given, family], [family, *given], [family]):
+        written = _consonants("".join(names))
+        if fuzz.ratio(heard, written) >= _LIKE_ENOUGH:
+            return True
+    return False
 
 
 def _romanised(character: str) -> str:
+    """Read a syllable from its name in Unicode, such as KATAKANA LETTER KA."""
     name = unicodedata.name(character, "")
-    is_letter = name.startswith("KATAKANA LETTER") and "SMALL" not in name
-    return name.split()[-1] if is_letter else ""
+    if name.startswith("KATAKANA LETTER") and "SMALL" not in name:
+        return name.split()[-1]
+    return ""
 
 
 def _consonants(text: str) -> str:
-    letters = text.lower().replace("th", "s").replace("ph", "f").translate(_SAME_SOUND)
-    return re.sub(r"(.)\1", r"\1", re.sub("[^a-z]|[aeiouyw]", "", letters))
+    """Return the consonants, with one letter for those that sound alike or are doubled."""
+    letters = text.lower().replace("th", "s").replace("ph", "f")
+    letters = letters.translate(_SAME_SOUND)
+    consonants = re.sub("[^a-z]|[aeiouyw]", "", letters)
+    return re.sub(r"(.)\1", r"\1", consonants)

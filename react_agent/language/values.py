@@ -7,7 +7,13 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from react_agent.language.dates import Date, find_dates, find_vague_dates, with_western_numbers
+from react_agent.language.dates import (
+    Date,
+    PartialDate,
+    find_dates,
+    find_vague_dates,
+    with_western_numbers,
+)
 from react_agent.language.numbers import (
     ANY_NUMBER,
     DIGITS,
@@ -20,7 +26,7 @@ from react_agent.language.numbers import (
 )
 
 _BLANK = "\0"
-# It has a letter and a digit, as in M-204 or 3adb401, or it is a mail address or a version.
+# An identifier is a mail address, a version, or has a letter and a digit, as in M-204 or 3adb401.
 _IDENTIFIER = re.compile(
     r"(?a)(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
     r"|(?<![\d.])\d{1,3}(?:\.\d+){2,3}"
@@ -49,8 +55,8 @@ class Value(NamedTuple):
     text: str
     start: int
     number: Decimal | None = None  # Its exponent says how precisely it was written.
-    dates: tuple[tuple[int | None, ...], ...] = ()  # Each is a year, a month and a day.
-    times: tuple[tuple[int, int], ...] = ()
+    dates: tuple[PartialDate, ...] = ()
+    times: tuple[tuple[int, int], ...] = ()  # Each is an hour and a minute.
     unit: str = ""  # The word after a number.
     label: str = ""  # The word or the currency's sign before a number.
 
@@ -78,14 +84,16 @@ class Value(NamedTuple):
 @lru_cache(maxsize=256)
 def read_values(text: str) -> tuple[Value, ...]:
     """Return the values in order. Their places are those in `with_western_numbers(text)`."""
-    rest, values = with_western_numbers(text), list[Value]()
+    rest = with_western_numbers(text)
+    values = []
     for read in (_identifiers, _dates, _times, _numbers):
         characters = list(rest)
         for value in read(rest):
             values.append(value)
             characters[value.start : value.end] = _BLANK * len(value.text)
         rest = "".join(characters)
-    return tuple(sorted(values, key=lambda value: value.start))
+    values.sort(key=lambda value: value.start)
+    return tuple(values)
 
 
 def signed_numbers(text: str) -> Iterator[tuple[Value, bool]]:
@@ -93,14 +101,17 @@ def signed_numbers(text: str) -> Iterator[tuple[Value, bool]]:
     plain = with_western_numbers(text)
     for value in read_values(text):
         if value.number and not value.is_spelt_out:
-            before = plain[max(value.start - 12, 0) : value.start]
+            before = _text_before(plain, value.start, length=12)
             yield value, bool(_MINUS.search(before))
 
 
 def as_one(first: Value, second: Value) -> Iterator[Value]:
     """Yield the quantity that two neighbours make together, as 2 hours 15 minutes do."""
-    are_parts = is_measure(first.unit) and is_measure(second.unit) and first.unit != second.unit
-    if are_parts and first.number and second.number and second.start - first.end < 15:
+    if not (first.number and second.number):
+        return
+    are_measures = is_measure(first.unit) and is_measure(second.unit)
+    are_near = second.start - first.end < 15
+    if are_measures and are_near and first.unit != second.unit:
         for number in conversions(first.number, first.unit, second.unit):
             yield second._replace(number=number + second.number)
 
@@ -112,44 +123,87 @@ def _identifiers(text: str) -> Iterator[Value]:
 
 
 def _dates(text: str) -> Iterator[Value]:
-    whole = [mention for mention in find_dates(text) if not re.fullmatch(DIGITS, mention.text)]
-    for said, readings, start in whole:
-        yield Value(said, start, dates=readings)
-        text = text[:start] + _BLANK * len(said) + text[start + len(said) :]
-    for said, dates, start in find_vague_dates(text):
-        if not is_measure(_unit_at(text, start + len(said))):  # "May 3 kg" has no day.
-            yield Value(said, start, dates=dates)
+    for mention in find_dates(text):
+        if re.fullmatch(DIGITS, mention.text):  # A bare year is left to be read as a number too.
+            continue
+        value = Value(mention.text, mention.position, dates=mention.readings)
+        yield value
+        blank = _BLANK * len(value.text)
+        text = text[: value.start] + blank + text[value.end :]
+    for said, readings, start in find_vague_dates(text):
+        unit = _unit_at(text, start + len(said))
+        if not is_measure(unit):  # "May 3 kg" has no day.
+            yield Value(said, start, dates=readings)
 
 
 def _times(text: str) -> Iterator[Value]:
     for found in _TIME.finditer(text):
-        hour = int(found["hour"])
-        minute = int(found["minute"] or found["japanese"] or (30 if found["half"] else 0))
-        hours = [hour, hour + 12] if hour < 12 and found["hour"][0] != "0" else [hour]
-        if found["part"]:
-            hours = [hour % 12 + 12 * (found["part"].lower() == "p")]
-        yield Value(found[0], found.start(), times=tuple((each, minute) for each in hours))
+        minute = _minute(found)
+        times = tuple((hour, minute) for hour in _possible_hours(found))
+        yield Value(found[0], found.start(), times=times)
 
 
-def _unit_at(text: str, place: int) -> str:
-    return word[1].lower() if (word := UNIT.match(text, place)) else ""
+def _minute(time: re.Match[str]) -> int:
+    if digits := time["minute"] or time["japanese"]:
+        return int(digits)
+    return 30 if time["half"] else 0
+
+
+def _possible_hours(time: re.Match[str]) -> list[int]:
+    """Return the hours on a 24-hour clock. 3:00 may be in the afternoon, and 03:00 may not."""
+    hour = int(time["hour"])
+    if part_of_day := time["part"]:
+        if part_of_day.lower() == "p":
+            return [hour % 12 + 12]
+        return [hour % 12]
+    if hour < 12 and not time["hour"].startswith("0"):
+        return [hour, hour + 12]
+    return [hour]
 
 
 def _numbers(text: str) -> Iterator[Value]:
     for found in _NUMBER.finditer(text):
         unit = _unit_at(text, found.end())
-        label = _LABEL.search(text[max(found.start() - 30, 0) : found.start()])
         number = number_value(found["count"])
         if isinstance(number, str):  # "A week" is a number, and "a room" is none.
             if not is_measure(unit):
                 continue
             number = Decimal(1)
-        as_date = find_dates(found[0]) if re.fullmatch(NUMBER, found[0]) else []
+        scale = found["scale"] or ""
+        power_of_ten = SCALES.get(scale.lower(), 0)
         yield Value(
-            found[0],
-            found.start(),
-            number.scaleb(SCALES.get((found["scale"] or "").lower(), 0)),
-            as_date[0].readings if as_date and as_date[0].text == found[0] else (),
+            text=found[0],
+            start=found.start(),
+            number=number.scaleb(power_of_ten),
+            dates=_readings_as_date(found[0]),
             unit=unit,
-            label=label[0].lower() if label else "",
+            label=_label_before(text, found.start()),
         )
+
+
+def _readings_as_date(number: str) -> tuple[Date, ...]:
+    """Return the dates that the whole of a number can be, as 2023 and 20230207 can."""
+    if not re.fullmatch(NUMBER, number):
+        return ()
+    mentions = find_dates(number)
+    if mentions and mentions[0].text == number:
+        return mentions[0].readings
+    return ()
+
+
+def _unit_at(text: str, place: int) -> str:
+    if unit := UNIT.match(text, place):
+        return unit[1].lower()
+    return ""
+
+
+def _label_before(text: str, place: int) -> str:
+    before = _text_before(text, place, length=30)
+    if label := _LABEL.search(before):
+        return label[0].lower()
+    return ""
+
+
+def _text_before(text: str, place: int, *, length: int) -> str:
+    start = max(place - length, 0)
+    return text[start:place]

@@ -33,6 +33,12 @@ class FunctionCall:
         function = {"name": self.name, "arguments": to_json(self.arguments)}
         return {"id": self.id, "type": "function", "function": function, **self.extra}
 
+    def to_record(self) -> dict[str, Any]:
+        record = {"id": self.id, "name": self.name, "arguments": self.arguments}
+        if self.extra:
+            record["extra"] = self.extra
+        return record
+
 
 @dataclass(frozen=True)
 class Message:
@@ -49,9 +55,12 @@ class Message:
             return {"role": "tool", "content": self.content, "tool_call_id": self.call_id}
         if not self.calls:
             return {"role": self.role, "content": self.content}
-        calls = [call.to_openai() for call in self.calls]
-        said = {"role": self.role, "content": self.content or None, "tool_calls": calls}
-        return said | dict(self.extra)
+        return {
+            "role": self.role,
+            "content": self.content or None,
+            "tool_calls": [call.to_openai() for call in self.calls],
+            **self.extra,
+        }
 
 
 @dataclass(frozen=True)
@@ -68,51 +77,70 @@ class Reply:
 
     def to_record(self) -> str:
         """Return the JSON that a Step of the graph engine keeps as its completion."""
-        calls = [
-            {name: value for name, value in vars(call).items() if name != "extra" or value}
-            for call in self.calls
-        ]
-        extra = {"extra": self.extra} if self.extra else {}
-        return to_json({"content": self.text, "tool_calls": calls} | extra)
+        calls = [call.to_record() for call in self.calls]
+        record: dict[str, Any] = {"content": self.text, "tool_calls": calls}
+        if self.extra:
+            record["extra"] = self.extra
+        return to_json(record)
 
     @classmethod
     def from_record(cls, completion: str) -> "Reply":
         saved = json.loads(completion)
         calls = [FunctionCall(**call) for call in saved["tool_calls"]]
-        return cls(saved["content"], calls, saved.get("extra", {}))
+        return cls(text=saved["content"], calls=calls, extra=saved.get("extra", {}))
 
     def without_extras(self) -> "Reply":
         """Drop the fields that only the service that sent them would accept."""
-        return replace(self, calls=[replace(call, extra={}) for call in self.calls], extra={})
+        calls = [replace(call, extra={}) for call in self.calls]
+        return replace(self, calls=calls, extra={})
 
     def with_written_calls(self) -> "Reply":
         """Drop the thinking, and read the calls that open models often leave in their text."""
         text = without_thinking(self.text) or ""
-        before, tag, after = text.partition("<tool_call>")
-        if not self.calls and (calls := _parse_calls(tag + after if tag else text)):
-            return replace(self, text=before if tag else "", calls=calls)
+        if self.calls:
+            return replace(self, text=text)
+        # With no tag, only a call at the very start counts.
+        start = max(text.find("<tool_call>"), 0)
+        if calls := _parse_calls(text[start:]):
+            return replace(self, text=text[:start], calls=calls)
         return replace(self, text=text)
 
 
 def in_turns(texts: Iterable[str]) -> list[Message]:
     """Make a chat in which the user and the assistant take turns to say these texts."""
-    return [Message("assistant" if n % 2 else "user", text.strip()) for n, text in enumerate(texts)]
+    messages = []
+    for index, text in enumerate(texts):
+        if index % 2 == 0:
+            messages.append(Message("user", text.strip()))
+        else:
+            messages.append(Message("assistant", text.strip()))
+    return messages
 
 
 def _parse_calls(text: str) -> list[FunctionCall]:
-    """Read calls written as JSON. A malformed one gets None as its arguments."""
-    calls = []
-    while _LOOKS_LIKE_CALL.match(text := _CALL_WRAPPING.sub("", text, count=1)):
-        try:
-            call, end = json.JSONDecoder().raw_decode(text)
-            arguments = call.get("arguments", call.get("parameters"))
-            arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
-        except (ValueError, RecursionError):
-            named = re.search(r'"name"\s*:\s*"(.*?)"', text)
-            call, arguments, end = {"name": named and named[1]}, None, len(text)
-        calls.append(FunctionCall(None, str(call["name"]), arguments))
-        text = text[end:]
-    return calls
+    """Read the calls, written as JSON, with which a text begins."""
+    calls: list[FunctionCall] = []
+    while True:
+        text = _CALL_WRAPPING.sub("", text, count=1)
+        if not _LOOKS_LIKE_CALL.match(text):
+            return calls
+        call, text = _parse_first_call(text)
+        calls.append(call)
+
+
+def _parse_first_call(text: str) -> tuple[FunctionCall, str]:
+    """Return a call and the text after it. A malformed call has no arguments, and ends the text."""
+    try:
+        call, end = json.JSONDecoder().raw_decode(text)
+        arguments = call.get("arguments", call.get("parameters"))
+        if isinstance(arguments, str):
+            arguments = json.loads(arguments)
+    except (ValueError, RecursionError):
+        named = re.search(r'"name"\s*:\s*"(.*?)"', text)
+        name = named[1] if named else None
+        return FunctionCall(id=None, name=str(name), arguments=None), ""
+    parsed = FunctionCall(id=None, name=str(call["name"]), arguments=arguments)
+    return parsed, text[end:]
 
 
 def without_thinking(text: str, has_begun: Callable[[str], object] = str.strip) -> str | None:
@@ -123,13 +151,18 @@ def without_thinking(text: str, has_begun: Callable[[str], object] = str.strip) 
     """
     for _ in range(_MAX_BLOCKS):
         closing = _CLOSING.search(text)
-        if opening := _OPENING.search(text, 0, closing.start() if closing else len(text)):
+        end_of_thinking = closing.start() if closing else len(text)
+        if opening := _OPENING.search(text, 0, end_of_thinking):
             if has_begun(text[: opening.start()]):
                 return text
             if not closing:
                 return None
         # Some servers put the opening tag in the prompt, so a closing tag that ends a line counts.
-        elif not closing or text[closing.end() : closing.end() + 1] not in ("\n", ""):
+        elif not closing or not _is_end_of_line(text, closing.end()):
             return text
         text = text[closing.end() :]
     return None
+
+
+def _is_end_of_line(text: str, index: int) -> bool:
+    return index == len(text) or text[index] == "\n"

@@ -20,7 +20,7 @@ class ToolRule(NamedTuple):
     """A tool that a guided model may call now, and what it may send."""
 
     name: str
-    schema: Schema  # This is normalised.
+    schema: Schema  # Already normalised.
     text_argument: str | None = None  # Its only argument, if that is text.
     inputs: Sequence[str] | None = None  # The only inputs allowed, if they are known.
 
@@ -47,12 +47,12 @@ class Request:
     tools: Sequence[Mapping[str, Any]] = ()  # Function schemas in OpenAI's form.
     stop: Sequence[str] = ()
     as_turns: bool = False
-    wants_adapter: bool = False  # It is a step of the text loop, or a closing request.
-    max_tokens: int | None = None  # This is lifted for a model that turns out to reason first.
+    wants_adapter: bool = False  # True for a step of the text loop, and for a closing request.
+    max_tokens: int | None = None  # Lifted for a model that turns out to reason first.
     grammar: Grammar | None = None
     line_starts: Sequence[str] = ()  # With a grammar, the reply is a short line after each.
     choices: Sequence[str] = ()  # With a grammar, the reply is a list of these, or `none`.
-    json_schema: Schema | None = None  # The reply is JSON of this form, if the model can be held.
+    json_schema: Schema | None = None  # The reply's form, if the model can be constrained to it.
     temperature: float | None = None  # None leaves the model's own, which is 0 by default.
     deadline: Deadline = field(default_factory=lambda: Deadline(None))
     callbacks: Any = None  # LangChain's callbacks, if the call is part of a chain.
@@ -63,10 +63,12 @@ class Request:
 
     def map_text(self, change: Callable[[str], str]) -> "Request":
         """Apply a change to the text in both of its forms."""
+        prompt = change(self.prompt)
+        messages = [replace(message, content=change(message.content)) for message in self.messages]
         return replace(
             self,
-            prompt=change(self.prompt),
-            messages=[replace(each, content=change(each.content)) for each in self.messages],
+            prompt=prompt,
+            messages=messages,
             prefill=change(self.prefill),
             tools=map_strings(list(self.tools), change),
         )
@@ -113,5 +115,7 @@ class Model(Protocol):
 def estimate_tokens(text: str, *, at_most: bool = False) -> int:
     """Estimate for a large vocabulary or, with `at_most`, for a small one."""
     ascii_length = len(text.encode("ascii", "ignore"))
-    letters_a_token, tokens_a_character = (3, 2) if at_most else (4, 1)
-    return ascii_length // letters_a_token + tokens_a_character * (len(text) - ascii_length)
+    other_length = len(text) - ascii_length
+    if at_most:
+        return ascii_length // 3 + other_length * 2
+    return ascii_length // 4 + other_length

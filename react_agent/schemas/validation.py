@@ -8,12 +8,24 @@ from datetime import datetime, time
 from functools import cache, lru_cache, partial
 from typing import Any, cast
 
-from react_agent.schemas.walking import Schema, alternatives, fields_of, normalised, types_of
+from react_agent.schemas.walking import (
+    Schema,
+    alternatives,
+    fields_by_name,
+    fields_of,
+    normalised,
+    types_of,
+)
 from react_agent.support.text import clip
+
+_UNQUOTED_TYPES = ("integer", "number", "boolean", "array", "object")
 
 
 def faults_in(arguments: dict[str, Any], schema: Schema) -> list[str]:
-    return _faults(as_meant(arguments, schema), _arguments_validator(json.dumps(schema)))
+    """Validate a call's arguments as the tool would get them, and describe each fault."""
+    meant = as_meant(arguments, schema)
+    validator = _arguments_validator(json.dumps(schema))
+    return _faults(meant, validator)
 
 
 def faults_in_value(value: object, schema: Schema) -> list[str]:
@@ -23,7 +35,8 @@ def faults_in_value(value: object, schema: Schema) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _arguments_validator(schema_json: str) -> Any:
-    return _validator(_closed(normalised(json.loads(schema_json))))
+    schema = normalised(json.loads(schema_json))
+    return _validator(_closed(schema))
 
 
 def _validator(schema: Schema) -> Any:
@@ -32,15 +45,18 @@ def _validator(schema: Schema) -> Any:
 
 
 def _faults(value: object, validator: Any) -> list[str]:
-    return [
-        f"{'.'.join(map(str, error.path))}: {clip(error.message, 200)}.".removeprefix(": ")
-        for error in validator.iter_errors(value)
-    ]
+    faults = []
+    for error in validator.iter_errors(value):
+        path = ".".join(str(key) for key in error.path)
+        fault = f"{path}: {clip(error.message, 200)}."
+        faults.append(fault.removeprefix(": "))  # A fault of the whole value has no path.
+    return faults
 
 
 def as_meant(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
     """Return the arguments as a tool gets them, in the types of its schema."""
-    return cast(dict[str, Any], coerce(_without_empty_nulls(arguments, schema), schema))
+    given = _without_empty_nulls(arguments, schema)
+    return cast(dict[str, Any], coerce(given, schema))
 
 
 def _without_empty_nulls(value: Any, schema: Any) -> Any:
@@ -53,18 +69,27 @@ def _without_empty_nulls(value: Any, schema: Any) -> Any:
     kept = {}
     for name, item in value.items():
         field, required = fields.get(name, ({}, False))
-        is_allowed = None in alternatives(field)[-1].get("enum", [None]) or field.get("nullable")
-        admits_null = is_allowed and types_of(field) & {"null", "any"}
+        admits_null = _admits_null(field)
         if item is not None or required or admits_null:
             kept[name] = _without_empty_nulls(item, field)
     return kept
 
 
+def _admits_null(field: Any) -> bool:
+    last_form = alternatives(field)[-1]
+    enum_excludes_null = "enum" in last_form and None not in last_form["enum"]
+    if enum_excludes_null and not field.get("nullable"):
+        return False
+    types = types_of(field)
+    return "null" in types or "any" in types
+
+
 def _closed(schema: dict[str, Any]) -> dict[str, Any]:
-    # An unknown argument is a mistake, unless the schema says otherwise or names none at all.
+    """Forbid unknown arguments, unless the schema says otherwise or names none at all."""
     if schema.get("properties") and "additionalProperties" not in schema:
-        names: dict[str, Any] = {name: {} for name, _, _ in fields_of(schema)}
-        schema |= {"additionalProperties": False, "properties": names | schema["properties"]}
+        known: dict[str, Any] = {name: {} for name in fields_by_name(schema)}
+        schema["additionalProperties"] = False
+        schema["properties"] = known | schema["properties"]
     return schema
 
 
@@ -74,18 +99,24 @@ def _validator_class() -> tuple[Any, Any]:
     from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
     def check_pattern(_: Any, pattern: str, value: object, __: Any) -> Iterator[ValidationError]:
+        if not isinstance(value, str):
+            return
         # Schemas use JavaScript's patterns, of which `regex` knows more than `re`, such as \p{L}.
         with suppress(regex.error, TimeoutError):
-            if isinstance(value, str) and not regex.search(pattern, value, timeout=1):
+            if not regex.search(pattern, value, timeout=1):
                 yield ValidationError(f"{value!r} does not match {pattern!r}")
 
     def parses_as(kind: Any, value: object) -> bool:
-        return not isinstance(value, str) or bool(kind.fromisoformat(re.sub("z$", "Z", value)))
+        if not isinstance(value, str):
+            return True
+        iso_text = re.sub("z$", "Z", value)
+        return bool(kind.fromisoformat(iso_text))
 
     formats = FormatChecker(("date", "email", "uuid", "ipv4", "ipv6"))
     formats.checks("date-time", raises=ValueError)(partial(parses_as, datetime))
     formats.checks("time", raises=ValueError)(partial(parses_as, time))
-    return validators.extend(Draft202012Validator, {"pattern": check_pattern}), formats  # type: ignore[no-untyped-call]
+    validator_class = validators.extend(Draft202012Validator, {"pattern": check_pattern})  # type: ignore[no-untyped-call]
+    return validator_class, formats
 
 
 def coerce(value: object, schema: Any) -> object:
@@ -93,21 +124,33 @@ def coerce(value: object, schema: Any) -> object:
     if value in ("null", "None") and "null" in types_of(schema):
         return None
     forms = [form for form in alternatives(schema) if form.get("type") != "null"]
-    if len(forms) != 1 or len(types := types_of(forms[0]) - {"null"}) != 1:
+    if len(forms) != 1:
+        return value
+    (form,) = forms
+    types = types_of(form) - {"null"}
+    if len(types) != 1:
         return value
     (kind,) = types
+    value = _as_type(value, kind)
+    if kind == "array" and isinstance(value, list):
+        item_schema = form.get("items")
+        return [coerce(item, item_schema) for item in value]
+    if kind == "object" and isinstance(value, dict):
+        fields = form.get("properties", {})
+        return {name: coerce(item, fields.get(name)) for name, item in value.items()}
+    return value
+
+
+def _as_type(value: object, kind: str) -> object:
+    """Convert the value itself to a JSON type if it can be, and leave its items as they are."""
     if kind == "string" and type(value) in (int, float):
         return str(value)
-    if isinstance(value, str) and kind in ("integer", "number", "boolean", "array", "object"):
+    if isinstance(value, str) and kind in _UNQUOTED_TYPES:
+        text = value.lower() if kind == "boolean" else value
         with suppress(ValueError, RecursionError):
-            value = json.loads(value.lower() if kind == "boolean" else value)
+            value = json.loads(text)
     if kind == "integer" and isinstance(value, float) and value.is_integer():
         return int(value)
-    if kind == "array" and isinstance(value, list):
-        return [coerce(item, forms[0].get("items")) for item in value]
-    if kind == "object" and isinstance(value, dict):
-        fields = forms[0].get("properties", {})
-        return {name: coerce(item, fields.get(name)) for name, item in value.items()}
     return value
 
 
@@ -117,6 +160,11 @@ def with_defaults(value: Any, schema: Any) -> Any:
         return [with_defaults(item, schema) for item in value]
     if not isinstance(value, dict):
         return value
-    fields = {name: field for name, field, _ in fields_of(schema)}
-    defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
-    return defaults | {name: with_defaults(item, fields.get(name)) for name, item in value.items()}
+    fields = fields_by_name(schema)
+    filled = {}
+    for name, field in fields.items():
+        if "default" in field:
+            filled[name] = field["default"]
+    for name, item in value.items():
+        filled[name] = with_defaults(item, fields.get(name))
+    return filled

@@ -7,49 +7,66 @@ Schema = Mapping[str, Any]
 
 ALTERNATIVES = ("anyOf", "oneOf", "allOf")
 _CONTAINERS = (*ALTERNATIVES, "items", "prefixItems", "additionalProperties")
+_REFUSED_AT_THE_TOP = (*ALTERNATIVES, "not", "enum")  # By OpenAI.
 
 
 def object_schema(**properties: str) -> dict[str, Any]:
     """Build a schema from types. A lone argument is required, and of several any is optional."""
-    return {
-        "type": "object",
-        "properties": {name: {"type": kind} for name, kind in properties.items()},
-        "required": list(properties) if len(properties) == 1 else [],
-    }
+    fields = {name: {"type": kind} for name, kind in properties.items()}
+    required = list(properties) if len(properties) == 1 else []
+    return {"type": "object", "properties": fields, "required": required}
 
 
 def alternatives(schema: Any) -> list[Schema]:
     """Return the forms that a value may take: the branches of a union, or else the schema."""
     if not isinstance(schema, Mapping):
         return [{}]
-    branches = None if "type" in schema else schema.get("anyOf") or schema.get("oneOf")
-    return [form for branch in branches for form in alternatives(branch)] if branches else [schema]
+    branches = schema.get("anyOf") or schema.get("oneOf")
+    if "type" in schema or not branches:
+        return [schema]
+    forms = []
+    for branch in branches:
+        forms += alternatives(branch)
+    return forms
 
 
 def types_of(schema: Any) -> set[str]:
     """Return the JSON types that the schema names, with `any` where it names none."""
-    types: set[str] = {"null"} if isinstance(schema, Mapping) and schema.get("nullable") else set()
+    types: set[str] = set()
+    if isinstance(schema, Mapping) and schema.get("nullable"):
+        types.add("null")
     for form in alternatives(schema):
         named = form.get("type", "any")
-        types |= set(map(str, named)) if isinstance(named, list) else {str(named)}
+        if isinstance(named, list):
+            types |= {str(name) for name in named}
+        else:
+            types.add(str(named))
     return types
 
 
 def nested_schemas(schema: Any) -> Iterator[Any]:
     """Yield the schema, its alternatives and its items, but not its properties."""
-    if isinstance(schema, Mapping):
-        yield schema
-        for key in _CONTAINERS:
-            parts = schema.get(key)
-            for part in parts if isinstance(parts, list) else [parts]:
-                yield from nested_schemas(part)
+    if not isinstance(schema, Mapping):
+        return
+    yield schema
+    for key in _CONTAINERS:
+        inner = schema.get(key)
+        parts = inner if isinstance(inner, list) else [inner]
+        for part in parts:
+            yield from nested_schemas(part)
 
 
 def fields_of(schema: Any) -> Iterator[tuple[str, Any, bool]]:
     """Yield each field's name, its schema and whether it is required, looking through arrays."""
     for part in nested_schemas(schema):
         for name, field in part.get("properties", {}).items():
-            yield name, field, name in part.get("required", ())
+            is_required = name in part.get("required", ())
+            yield name, field, is_required
+
+
+def fields_by_name(schema: Any) -> dict[str, Any]:
+    """Return the schema of each field, looking through arrays."""
+    return {name: field for name, field, _ in fields_of(schema)}
 
 
 def field_paths(schema: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -69,7 +86,8 @@ def map_schemas(schema: Any, change: Any) -> Any:
     copy = dict(schema)
     for key in copy.keys() & _CONTAINERS:
         copy[key] = map_schemas(copy[key], change)
-    if isinstance(fields := copy.get("properties"), Mapping):
+    fields = copy.get("properties")
+    if isinstance(fields, Mapping):
         copy["properties"] = {name: map_schemas(field, change) for name, field in fields.items()}
     return change(copy)
 
@@ -77,7 +95,7 @@ def map_schemas(schema: Any, change: Any) -> Any:
 def with_null_types(schema: Schema) -> dict[str, Any]:
     """Rewrite OpenAPI 3.0's `nullable` as the null type of JSON Schema."""
 
-    def change(part: dict[str, Any]) -> dict[str, Any]:
+    def with_null_type(part: dict[str, Any]) -> dict[str, Any]:
         if not part.pop("nullable", False):
             return part
         if "enum" in part and None not in part["enum"]:
@@ -88,7 +106,7 @@ def with_null_types(schema: Schema) -> dict[str, Any]:
             part[key] = [*part[key], {"type": "null"}]
         return part
 
-    return dict(map_schemas(schema, change))
+    return dict(map_schemas(schema, with_null_type))
 
 
 def normalised(schema: Schema) -> dict[str, Any]:
@@ -106,12 +124,13 @@ def for_tool_calling(schema: Schema) -> dict[str, Any]:
     """Return the schema in a form that OpenAI accepts: arrays have items, and the top is plain."""
 
     def with_items(part: dict[str, Any]) -> dict[str, Any]:
-        lacks_items = "type" in part and "array" in types_of(part) and "items" not in part
-        return part | {"items": {}} if lacks_items else part
+        is_array = "type" in part and "array" in types_of(part)
+        if is_array and "items" not in part:
+            return part | {"items": {}}
+        return part
 
-    plain = {key: part for key, part in schema.items() if key not in (*ALTERNATIVES, "not", "enum")}
+    plain = {key: part for key, part in schema.items() if key not in _REFUSED_AT_THE_TOP}
     for key in ALTERNATIVES:
         for branch in schema.get(key, ()):
-            branch_fields = {name: field for name, field, _ in fields_of(branch)}
-            plain["properties"] = branch_fields | plain.get("properties", {})
+            plain["properties"] = fields_by_name(branch) | plain.get("properties", {})
     return dict(map_schemas(plain, with_items))

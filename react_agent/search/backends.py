@@ -16,13 +16,18 @@ _CONFIGURED_BY = {"tavily": "TAVILY_API_KEY", "searxng": "REACT_AGENT_SEARXNG_UR
 
 
 def choose_backend(name: str | None, env_vars: EnvVars, *, offline: bool = False) -> str:
+    """Return the search that was named, or else one that is configured, or else the keyless one."""
     name = name or env_vars.get("REACT_AGENT_SEARCH")
     if name and name not in (*NAMES, KEYLESS):
         raise unknown("search", name, NAMES)
     if offline:
         return "library"
-    configured = (name for name, needs in _CONFIGURED_BY.items() if env_vars.has(needs))
-    return name or next(configured, KEYLESS)
+    if name:
+        return name
+    for backend, variable in _CONFIGURED_BY.items():
+        if env_vars.has(variable):
+            return backend
+    return KEYLESS
 
 
 def build_backend(name: str, env_vars: EnvVars, book_sources: "BookSources") -> Backend:
@@ -39,5 +44,7 @@ def build_backend(name: str, env_vars: EnvVars, book_sources: "BookSources") -> 
         return partial(source_search, GoogleBooks(env_vars))
     if name in BACKENDS:
         return BACKENDS[name](env_vars)
-    web = BACKENDS["tavily"](env_vars) if name == KEYLESS else None
+    web = None
+    if name == KEYLESS:
+        web = BACKENDS["tavily"](env_vars)
     return partial(library_search, book_sources, web)

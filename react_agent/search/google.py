@@ -36,8 +36,12 @@ class Google:
                 search_engine=engine, google_cse_id=self._engine_id
             )
             results = wrapper.results(query, MAX_HITS)
-        hits = (hit for hit in results if "title" in hit)
-        return [web_hit(hit["title"], hit.get("snippet"), hit.get("link")) for hit in hits]
+        hits = []
+        for page in results:
+            if "title" in page:
+                hit = web_hit(page["title"], page.get("snippet"), page.get("link"))
+                hits.append(hit)
+        return hits
 
 
 def _advice(status: int | None, reason: str) -> str:

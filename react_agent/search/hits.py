@@ -23,7 +23,14 @@ Backend = Callable[[str], list[Hit]]
 
 def web_hit(title: object, snippet: object, address: object) -> Hit:
     """Make a page's hit. A shop's address often holds the ISBN that its snippet lacks."""
-    title, snippet = str(title or ""), str(snippet or "")
+    title = str(title or "")
+    snippet = str(snippet or "")
     shown = isbns.find(f"{title} {snippet}")
-    unseen = [f"ISBN {isbn}" for isbn in isbns.find(unquote(str(address))) if isbn not in shown]
-    return Hit(title, " ".join(filter(None, [*unseen[:1], snippet])))
+    in_address = isbns.find(unquote(str(address)))
+    unseen = [isbn for isbn in in_address if isbn not in shown]
+    parts = []
+    if unseen:
+        parts.append(f"ISBN {unseen[0]}")
+    if snippet:
+        parts.append(snippet)
+    return Hit(title, " ".join(parts))

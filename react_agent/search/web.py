@@ -1,7 +1,7 @@
 """The web searches that speak JSON over HTTP: Serper, Tavily and SearXNG."""
 
 import json
-from functools import partial
+from typing import Any
 
 from react_agent.search.hits import MAX_HITS, Backend, Hit, web_hit
 from react_agent.support.env_vars import EnvVars
@@ -17,35 +17,48 @@ def _serper(env_vars: EnvVars) -> Backend:
     headers = {"X-API-KEY": env_vars.require("SERPER_API_KEY", "Serper search")}
     advice = {401: "Check SERPER_API_KEY.", 403: "Check SERPER_API_KEY.", 429: _TOO_MANY}
     url = env_vars.url("serper", "https://google.serper.dev")
-    post = partial(Service("Serper", url, headers=headers, advice=advice).call, "POST", "/search")
+    service = Service("Serper", url, headers=headers, advice=advice)
 
     def search(query: str) -> list[Hit]:
-        region = {"gl": "jp", "hl": "ja"} if has_japanese(query) else {}
-        return post(_read_serper, json={"q": query, "num": MAX_HITS, **region})
+        body = {"q": query, "num": MAX_HITS}
+        if has_japanese(query):
+            body |= {"gl": "jp", "hl": "ja"}
+        return service.call("POST", "/search", _read_serper, json=body)
 
     return search
 
 
 def _tavily(env_vars: EnvVars) -> Backend:
     """Search with a key, or in Tavily's keyless mode."""
-    key = env_vars.get("TAVILY_API_KEY")
-    headers = {"Authorization": f"Bearer {key}"} if key else {"X-Tavily-Access-Mode": "keyless"}
-    advice = {
-        401: "Check TAVILY_API_KEY.",
-        429: _TOO_MANY if key else f"{_TOO_MANY} Or set TAVILY_API_KEY.",
-        432: "The plan's limit is reached." if key else "Set TAVILY_API_KEY to search more.",
-        433: "The pay-as-you-go limit is reached.",
-    }
+    advice = {401: "Check TAVILY_API_KEY.", 433: "The pay-as-you-go limit is reached."}
+    if key := env_vars.get("TAVILY_API_KEY"):
+        headers = {"Authorization": f"Bearer {key}"}
+        advice[429] = _TOO_MANY
+        advice[432] = "The plan's limit is reached."
+    else:
+        headers = {"X-Tavily-Access-Mode": "keyless"}
+        advice[429] = f"{_TOO_MANY} Or set TAVILY_API_KEY."
+        advice[432] = "Set TAVILY_API_KEY to search more."
     url = env_vars.url("tavily", "https://api.tavily.com")
-    post = partial(Service("Tavily", url, headers=headers, advice=advice).call, "POST", "/search")
-    return lambda query: post(_read_results, json={"query": query, "max_results": MAX_HITS})
+    service = Service("Tavily", url, headers=headers, advice=advice)
+
+    def search(query: str) -> list[Hit]:
+        body = {"query": query, "max_results": MAX_HITS}
+        return service.call("POST", "/search", _read_results, json=body)
+
+    return search
 
 
 def _searxng(env_vars: EnvVars) -> Backend:
     """Search with an instance of the user's own."""
     advice = {403: "Add json to search.formats in its settings."}
-    get = partial(Service("SearXNG", env_vars.url("searxng"), advice=advice).call, "GET", "/search")
-    return lambda query: get(_read_searxng, params={"q": query, "format": "json"})
+    service = Service("SearXNG", env_vars.url("searxng"), advice=advice)
+
+    def search(query: str) -> list[Hit]:
+        params = {"q": query, "format": "json"}
+        return service.call("GET", "/search", _read_searxng, params=params)
+
+    return search
 
 
 BACKENDS = {"serper": _serper, "tavily": _tavily, "searxng": _searxng}
@@ -53,28 +66,41 @@ BACKENDS = {"serper": _serper, "tavily": _tavily, "searxng": _searxng}
 
 def _read_results(body: bytes) -> list[Hit]:
     """Read a reply in the shape that Tavily and SearXNG share."""
-    results = json.loads(body)["results"]
-    return [web_hit(hit.get("title"), hit.get("content"), hit.get("url")) for hit in results]
+    hits = []
+    for page in json.loads(body)["results"]:
+        hit = web_hit(page.get("title"), page.get("content"), page.get("url"))
+        hits.append(hit)
+    return hits
 
 
 def _read_serper(body: bytes) -> list[Hit]:
-    reply, hits = json.loads(body), []
-    boxes = filter(None, (reply.get("answerBox"), reply.get("knowledgeGraph")))
-    for hit in (*boxes, *(reply.get("organic") or ())):
-        texts = [hit.get(part) for part in ("answer", "snippet", "description")]
-        texts += [f"{name}: {value}" for name, value in (hit.get("attributes") or {}).items()]
-        snippet = " ".join(map(str, filter(None, texts)))
-        hits.append(web_hit(hit.get("title"), snippet, hit.get("link")))
-    return hits
+    reply = json.loads(body)
+    boxes = [reply[name] for name in ("answerBox", "knowledgeGraph") if reply.get(name)]
+    pages = reply.get("organic") or ()
+    return [_serper_hit(result) for result in (*boxes, *pages)]
+
+
+def _serper_hit(result: dict[str, Any]) -> Hit:
+    texts = []
+    for part in ("answer", "snippet", "description"):
+        if text := result.get(part):
+            texts.append(str(text))
+    attributes = result.get("attributes") or {}
+    for name, value in attributes.items():
+        texts.append(f"{name}: {value}")
+    return web_hit(result.get("title"), " ".join(texts), result.get("link"))
 
 
 def _read_searxng(body: bytes) -> list[Hit]:
     reply = json.loads(body)
-    answers = (a.get("answer") if isinstance(a, dict) else a for a in reply.get("answers") or ())
-    hits = [Hit("", str(answer)) for answer in answers if answer]
+    hits = []
+    for answer in reply.get("answers") or ():
+        text = answer.get("answer") if isinstance(answer, dict) else answer
+        if text:
+            hits.append(Hit(title="", snippet=str(text)))
     # Wikipedia comes as an infobox, and `results` may be empty beside it.
-    boxes = reply.get("infoboxes") or ()
-    hits += [web_hit(box.get("infobox"), box.get("content"), "") for box in boxes]
+    for box in reply.get("infoboxes") or ():
+        hits.append(web_hit(box.get("infobox"), box.get("content"), address=""))
     hits += _read_results(body)
     if not hits and reply.get("unresponsive_engines"):
         raise Unavailable("SearXNG's engines did not respond.")

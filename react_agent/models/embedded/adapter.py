@@ -28,8 +28,9 @@ def check_weights(path: Path) -> None:
     note = path.with_suffix(".checked")
     if note.is_file() and note.read_bytes() == verdict:
         return
+    tensor_bytes = min(_TENSOR_BYTES, status.st_size)
     with path.open("rb") as file:
-        file.seek(-min(_TENSOR_BYTES, status.st_size), os.SEEK_END)
+        file.seek(-tensor_bytes, os.SEEK_END)
         found = hashlib.file_digest(file, "sha256").hexdigest()
     if found != _TENSORS_SHA256:
         raise UsageError(

@@ -1,7 +1,7 @@
 """The probability of each of several replies, read from a model's next-token probabilities."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 Tokens = tuple[int, ...]
 # Given the tokens written so far, return the probability of each likely next token.
@@ -22,21 +22,38 @@ def option_chances(options: Sequence[Tokens], next_tokens: NextTokens) -> list[f
     def walk(members: list[int], depth: int, weight: float) -> None:
         branches: dict[int | None, list[int]] = defaultdict(list)
         for member in members:
-            token = options[member][depth] if depth < len(options[member]) else None
+            option = options[member]
+            token = option[depth] if depth < len(option) else None
             branches[token].append(member)
-        if len(members) == 1 or weight < _NEGLIGIBLE or list(branches) == [None]:
+        all_end_here = list(branches) == [None]
+        if len(members) == 1 or weight < _NEGLIGIBLE or all_end_here:
             for member in members:
                 chances[member] = weight / len(members)
             return
-        shares: dict[int | None, float] = dict.fromkeys(branches, 1.0)
         if len(branches) > 1:
-            listed = next_tokens(options[members[0]][:depth])
-            tokens = (token for token in branches if token is not None)
-            shares = {token: listed.get(token, 0) + _FLOOR for token in tokens}
-            if None in branches:
-                shares[None] = max(1 - sum(shares.values()), _FLOOR)
+            written = options[members[0]][:depth]
+            shares = _shares_at_fork(branches, next_tokens(written))
+        else:
+            shares = dict.fromkeys(branches, 1.0)
+        total = sum(shares.values())
         for token, group in branches.items():
-            walk(group, depth + 1, weight * shares[token] / sum(shares.values()))
+            branch_weight = weight * shares[token] / total
+            walk(group, depth + 1, branch_weight)
 
-    walk(list(range(len(options))), 0, 1.0)
+    every_option = list(range(len(options)))
+    walk(every_option, depth=0, weight=1.0)
     return chances
+
+
+def _shares_at_fork(
+    branches: Collection[int | None], listed: Mapping[int, float]
+) -> dict[int | None, float]:
+    """Return each branch's probability. None, the end of an option, gets what the others leave."""
+    shares: dict[int | None, float] = {}
+    for token in branches:
+        if token is not None:
+            shares[token] = listed.get(token, 0) + _FLOOR
+    if None in branches:
+        left = 1 - sum(shares.values())
+        shares[None] = max(left, _FLOOR)
+    return shares

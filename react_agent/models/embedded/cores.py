@@ -16,7 +16,8 @@ def core_limit(root: Path = Path("/")) -> int | None:
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
     cores = os.cpu_count() or 1
-    return min((limit for limit in limits if limit < cores), default=None)
+    real_limits = [limit for limit in limits if limit < cores]
+    return min(real_limits, default=None)
 
 
 def _quotas(root: Path) -> Iterator[float]:
@@ -29,14 +30,19 @@ def _quotas(root: Path) -> Iterator[float]:
         _, controllers, group = membership.split(":", 2)
         own = Path(group.lstrip("/"))
         for ancestor in (own, *own.parents):
+            folder = root / "sys/fs/cgroup" / controllers / ancestor
             with suppress(OSError, ValueError):  # With no quota, there is no file or it says "max".
-                quota, period = _quota_and_period(root / "sys/fs/cgroup" / controllers / ancestor)
+                quota, period = _quota_and_period(folder)
                 if quota > 0:
                     yield quota / period
 
 
-def _quota_and_period(folder: Path) -> list[int]:
+def _quota_and_period(folder: Path) -> tuple[int, int]:
+    """Read the files of a control group, in version 2 or else in version 1."""
     version_2 = folder / "cpu.max"
     if version_2.exists():
-        return [int(number) for number in version_2.read_bytes().split()]
-    return [int((folder / f"cpu.cfs_{name}_us").read_bytes()) for name in ("quota", "period")]
+        quota, period = version_2.read_bytes().split()
+    else:
+        quota = (folder / "cpu.cfs_quota_us").read_bytes()
+        period = (folder / "cpu.cfs_period_us").read_bytes()
+    return int(quota), int(period)

@@ -29,7 +29,8 @@ class Repository:
         """Return its snapshots in the cache of the hub's own client, the newest first."""
         from huggingface_hub import constants
 
-        folder = Path(constants.HF_HUB_CACHE) / f"models--{self.name.replace('/', '--')}"
+        flat_name = self.name.replace("/", "--")
+        folder = Path(constants.HF_HUB_CACHE) / f"models--{flat_name}"
         snapshots = folder.glob("snapshots/*")
         return sorted(snapshots, key=lambda snapshot: snapshot.stat().st_mtime, reverse=True)
 
@@ -42,6 +43,7 @@ class Repository:
             return {entry.path: entry.size for entry in entries if isinstance(entry, RepoFile)}
 
     def download(self, names: Sequence[str], size: int, folder: Path) -> None:
+        """Fetch these files, which have `size` bytes in all, into a folder."""
         from huggingface_hub import hf_hub_download
 
         if size > shutil.disk_usage(folder).free:
@@ -67,7 +69,8 @@ class Repository:
 
         if constants.HF_HUB_OFFLINE:
             return "HF_HUB_OFFLINE is set, and the hub's cache lacks some of its files. Unset it."
-        status = getattr(getattr(error, "response", None), "status_code", None)
+        response = getattr(error, "response", None)
+        status = getattr(response, "status_code", None)
         if isinstance(error, errors.GatedRepoError):
             page = f"https://huggingface.co/{self.name}"
             return f"It is gated. Accept its terms at {page}, and set HF_TOKEN to your token."

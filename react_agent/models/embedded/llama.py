@@ -6,7 +6,7 @@ import os
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -18,6 +18,7 @@ import requests
 from react_agent.core.usage import Usage
 from react_agent.models.embedded import lark, weights
 from react_agent.models.embedded.adapter import ADAPTER, adapter_hash, check_weights
+from react_agent.models.embedded.callbacks import report_call
 from react_agent.models.embedded.chances import Tokens, option_chances
 from react_agent.models.embedded.cores import core_limit
 from react_agent.models.embedded.prefix_cache import PrefixCache
@@ -40,14 +41,17 @@ def load_embedded(
 ) -> Model:
     """Load the model, once for all the agents in the process. With no source, it is the default."""
     path = weights.prepare_gguf(source, folder, token)
+    adapter = None
     if not source:
         check_weights(path)
+        adapter = ADAPTER
     try:
-        adapter = None if source else ADAPTER
         return LlamaModel(path, folder, context_window, threads=threads, adapter=adapter)
     except ModelFailure as error:
-        is_ours = path.is_relative_to(folder)
-        cure = f"If it is damaged, delete {path} and run again." if is_ours else f"Check {path}."
+        if path.is_relative_to(folder):
+            cure = f"If it is damaged, delete {path} and run again."
+        else:
+            cure = f"Check {path}."
         raise UsageError(f"{error} {cure}") from None
 
 
@@ -63,14 +67,16 @@ class LlamaModel(Model):
         threads: int | None = None,
         adapter: Path | None = None,
     ) -> None:
-        file = path.stat()
-        prefix_folder = folder / "starts" / digest([str(path), file.st_size, file.st_mtime])[:16]
+        status = path.stat()
+        weights_id = digest([str(path), status.st_size, status.st_mtime])[:16]
+        prefix_folder = folder / "starts" / weights_id
+        adapter_file = str(adapter) if adapter else None
         self._adapter_hash = adapter_hash(adapter) if adapter else None
         self._active_adapter = self._adapter_hash
         self._prefixes = PrefixCache(prefix_folder, self._active_adapter)
         self._settings = ServerSettings(
             weights=str(path),
-            adapter=str(adapter) if adapter else None,
+            adapter=adapter_file,
             context_window=context_window,
             threads=threads or core_limit(),
             prefix_folder=str(prefix_folder),
@@ -88,7 +94,7 @@ class LlamaModel(Model):
         return report_call("local", request, lambda: self.generate(request, grammar))
 
     def call_tools(self, request: Request) -> Reply:
-        grammar = request.grammar and lark.tool_call(request.grammar)
+        grammar = lark.tool_call(request.grammar) if request.grammar else None
         reply = report_call("local", request, lambda: self.generate(request, grammar))
         return reply.with_written_calls()
 
@@ -97,14 +103,19 @@ class LlamaModel(Model):
             prompt = self.tokenize(self.render(request), add_special=True)
             # The server lists nothing if the token that it writes ends inside a character. So it
             # is made to write a plain one, which does not change the probabilities that it lists.
-            bias = [[self.tokenize(".")[-1], 1000]]
+            full_stop = self.tokenize(".")[-1]
+            bias = [[full_stop, 1000]]
 
             def next_tokens(written: Tokens) -> dict[int, float]:
-                body = {"n_predict": 1, "n_probs": _LISTED_TOKENS, "temperature": 0}
-                events = self._stream(request, prompt=[*prompt, *written], logit_bias=bias, **body)
-                listed = filter(None, (event.get("completion_probabilities") for event in events))
-                top = (token for steps in listed for token in steps[0]["top_logprobs"])
-                return {token["id"]: math.exp(token["logprob"] or 0) for token in top}
+                events = self._stream(
+                    request,
+                    prompt=[*prompt, *written],
+                    logit_bias=bias,
+                    n_predict=1,
+                    n_probs=_LISTED_TOKENS,
+                    temperature=0,
+                )
+                return _listed_probabilities(events)
 
             space = " " if request.prefill.endswith(":") else ""
             tokens = [self.tokenize(space + option) for option in options]
@@ -116,9 +127,11 @@ class LlamaModel(Model):
             if question not in self._side_answers:
                 with self._slot_put_aside():
                     *examples, last = request.messages
-                    blank = replace(request, messages=[*examples, replace(last, content="")])
+                    blank_turn = replace(last, content="")
+                    blank = replace(request, messages=[*examples, blank_turn])
                     self.load_prefix_cache([request, blank])
-                    self._side_answers[question] = self.chances(request, options)[0]
+                    chances, _ = self.chances(request, options)
+                    self._side_answers[question] = chances
             return self._side_answers[question]
 
     def load_prefix_cache(self, requests: Sequence[Request]) -> None:
@@ -130,13 +143,16 @@ class LlamaModel(Model):
             self._prefixes.load(prefix, self.server, compute)
 
     def generate(self, request: Request, grammar: str | None) -> Reply:
+        """Write a reply, constrained by a grammar in Lark if one is given."""
+        server_grammar = f"%llguidance {{}}\n{grammar}" if grammar else ""
+        max_tokens = MAX_TOKENS if request.json_schema is None else MAX_JSON_TOKENS
         with self._lock:
             events = self._stream(
                 request,
                 prompt=self.render(request),
-                grammar=f"%llguidance {{}}\n{grammar}" if grammar else "",
+                grammar=server_grammar,
                 stop=list(request.stop),
-                n_predict=MAX_TOKENS if request.json_schema is None else MAX_JSON_TOKENS,
+                n_predict=max_tokens,
                 temperature=request.temperature or 0,
             )
         last = events[-1]
@@ -170,7 +186,8 @@ class LlamaModel(Model):
 
     def _use_adapter(self, adapter: str | None) -> None:
         if adapter != self._active_adapter:
-            self.server.scale_adapter(1 if adapter else 0)
+            scale = 1 if adapter else 0
+            self.server.scale_adapter(scale)
             self._note_empty_slot(adapter)
 
     def _note_empty_slot(self, adapter: str | None) -> None:
@@ -190,9 +207,12 @@ class LlamaModel(Model):
                         events.append(json.loads(line.removeprefix(b"data: ")))
             except requests.RequestException:
                 raise self.server.failure() from None
-        if not events[-1].get("stop"):
-            raise ModelFailure(f"The embedded model failed: {events[-1].get('error', 'no reply')}")
-        self.timings.update({name: events[-1]["timings"][name] for name in _TIMINGS})
+        last = events[-1]
+        if not last.get("stop"):
+            cause = last.get("error", "no reply")
+            raise ModelFailure(f"The embedded model failed: {cause}")
+        timings = {name: last["timings"][name] for name in _TIMINGS}
+        self.timings.update(timings)
         return events
 
     def render(self, request: Request) -> str:
@@ -200,7 +220,8 @@ class LlamaModel(Model):
         if not self.server.is_alive:
             self.server = LlamaServer(self._settings)
             self._note_empty_slot(self._adapter_hash)
-        chat: dict[str, Any] = {"messages": [message.to_openai() for message in request.messages]}
+        messages = [message.to_openai() for message in request.messages]
+        chat: dict[str, Any] = {"messages": messages}
         if request.tools:
             if not self.server.properties["chat_template_caps"]["supports_tools"]:
                 raise UsageError(
@@ -209,36 +230,30 @@ class LlamaModel(Model):
             chat["tools"] = list(request.tools)
         # Outside text must not be able to write a special token, and so end a turn.
         chat = map_strings(chat, lambda text: _MAY_BE_SPECIAL.sub(self._defused, text))
-        return str(self.server.post("/apply-template", **chat).json()["prompt"]) + request.prefill
+        rendered = self.server.post("/apply-template", **chat).json()
+        return str(rendered["prompt"]) + request.prefill
 
     def _defused(self, found: re.Match[str]) -> str:
         """Put a space into text that this model's vocabulary has as a special token."""
-        if (text := found[0]) not in self._is_special:
+        text = found[0]
+        if text not in self._is_special:
             as_text = self.tokenize(text, parse_special=False)
             self._is_special[text] = text == "<|" or self.tokenize(text) != as_text
-        return f"{text[0]} {text[1:]}" if self._is_special[text] else text
+        if self._is_special[text]:
+            return f"{text[0]} {text[1:]}"
+        return text
 
     def tokenize(self, text: str, **options: bool) -> Tokens:
-        return tuple(self.server.post("/tokenize", content=text, **options).json()["tokens"])
+        reply = self.server.post("/tokenize", content=text, **options)
+        return tuple(reply.json()["tokens"])
 
 
-def report_call(name: str, request: Request, generate: Callable[[], Reply]) -> Reply:
-    """Generate a reply, and report the call to LangChain's callbacks as a chat model does."""
-    if request.callbacks is None:
-        return generate()
-    from langchain_core.callbacks import CallbackManager
-    from langchain_core.messages import AIMessage, HumanMessage
-    from langchain_core.outputs import ChatGeneration, LLMResult
-
-    manager = CallbackManager.configure(request.callbacks)
-    (run,) = manager.on_chat_model_start({"name": name}, [[HumanMessage(request.prompt)]])
-    try:
-        reply = generate()
-    except BaseException as error:
-        run.on_llm_error(error)
-        raise
-    counts = ("input_tokens", "output_tokens", "total_tokens")
-    usage = {count: getattr(reply.usage, count) for count in counts}
-    message = AIMessage(reply.text, usage_metadata=usage, response_metadata={"model_name": name})
-    run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
-    return reply
+def _listed_probabilities(events: list[dict[str, Any]]) -> dict[int, float]:
+    """Return the probability of each token that the server lists as likely, by its id."""
+    probabilities = {}
+    for event in events:
+        if steps := event.get("completion_probabilities"):
+            for token in steps[0]["top_logprobs"]:
+                logprob = token["logprob"] or 0
+                probabilities[token["id"]] = math.exp(logprob)
+    return probabilities

@@ -42,10 +42,11 @@ class PrefixCache:
 
     def _restore_nearest(self, prefix: str, server: LlamaServer) -> None:
         def nearness(text: str) -> tuple[bool, int]:
-            return text == prefix, len(os.path.commonprefix([text, prefix]))  # noqa: RUF071
+            shared = os.path.commonprefix([text, prefix])  # noqa: RUF071
+            return text == prefix, len(shared)
 
-        texts = self._folder.glob(f"{self._stem}-*.txt")
-        saved = {file.read_bytes().decode(): file for file in texts}
+        text_files = self._folder.glob(f"{self._stem}-*.txt")
+        saved = {file.read_bytes().decode(): file for file in text_files}
         nearest = max([self.in_memory, *saved], key=nearness)
         if nearest != self.in_memory:
             file = saved[nearest].with_suffix(".bin")
@@ -54,11 +55,15 @@ class PrefixCache:
             self.in_memory = nearest
 
     def _save(self, prefix: str, server: LlamaServer) -> None:
-        file = self._folder / f"{self._stem}-{digest(prefix)[:32]}.bin"
+        prefix_id = digest(prefix)[:32]
+        file = self._folder / f"{self._stem}-{prefix_id}.bin"
         draft = file.with_name(f"draft{os.getpid()}.tmp")
         server.post("/slots/0?action=save", filename=draft.name)
         draft.replace(file)
         file.with_suffix(".txt").write_bytes(prefix.encode())
+        self._delete_oldest()
+
+    def _delete_oldest(self) -> None:
         newest_first = sorted(self._folder.glob("*.bin"), key=os.path.getmtime, reverse=True)
         for old in newest_first[_KEPT_PREFIXES:]:
             old.with_suffix(".txt").unlink(missing_ok=True)

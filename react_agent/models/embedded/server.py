@@ -16,6 +16,7 @@ from react_agent.support.text import clip, one_line
 from react_agent.support.threads import start
 
 _WORKER = Path(__file__).with_name("worker.py")
+_KEPT_ERROR_LINES = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,22 +35,27 @@ class LlamaServer:
     """The child process that holds the weights, and our HTTP session with it."""
 
     def __init__(self, settings: ServerSettings) -> None:
+        settings_json = json.dumps(asdict(settings))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", str(_WORKER), json.dumps(asdict(settings))],
+            [sys.executable, "-P", str(_WORKER), settings_json],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C in a chat cancels the turn, and not the model.
         )
         self.pid = self._process.pid
-        self._stderr_tail: Future[deque[bytes]] = start(deque, self._process.stderr, 20)
+        # A thread drains the pipe into a deque, which keeps only the last lines.
+        self._stderr_tail: Future[deque[bytes]] = start(
+            deque, self._process.stderr, _KEPT_ERROR_LINES
+        )
         atexit.register(self.stop)
         assert self._process.stdout
         try:
             address = json.loads(self._process.stdout.readline())
         except (OSError, ValueError):
             raise self.failure() from None
-        self._url, self._http = address["url"], requests.Session()
+        self._url = address["url"]
+        self._http = requests.Session()
         self._http.trust_env = False  # A proxy must not come between us and our own child.
         # The server hangs up after a streamed reply, and a request that raced it would be lost.
         self._http.headers.update(Connection="close", Authorization=f"Bearer {address['key']}")
@@ -60,12 +66,14 @@ class LlamaServer:
         return self._process.poll() is None
 
     def post(self, path: str, **body: object) -> requests.Response:
+        is_streamed = bool(body.get("stream"))
         try:
-            reply = self._http.post(self._url + path, json=body, stream=bool(body.get("stream")))
+            reply = self._http.post(self._url + path, json=body, stream=is_streamed)
         except requests.RequestException:
             raise self.failure() from None
         if not reply.ok:
-            raise ModelFailure(f"The embedded model failed: {reply.json()['error']['message']}")
+            cause = reply.json()["error"]["message"]
+            raise ModelFailure(f"The embedded model failed: {cause}")
         return reply
 
     def scale_adapter(self, scale: float) -> None:
@@ -84,6 +92,10 @@ class LlamaServer:
     def failure(self) -> ModelFailure:
         """Stop the process, and return an error that quotes its own."""
         self.stop()
-        lines = [one_line(line.decode(errors="replace")) for line in self._stderr_tail.result()]
-        cause = next((line for line in lines if "error" in line.lower()), "Is enough memory free?")
+        cause = "Is enough memory free?"
+        for raw_line in self._stderr_tail.result():
+            line = one_line(raw_line.decode(errors="replace"))
+            if "error" in line.lower():
+                cause = line
+                break
         return ModelFailure(f"The embedded model stopped. {clip(cause, 300)}")

@@ -19,7 +19,7 @@ _CONFIGURATION = ("config.json", "tokenizer.json")
 _CONVERTED_NAME = re.compile(r".*-llama-[0-9a-f]{8}\.gguf")
 _REFERENCE = re.compile(r"(?P<repo>\w[\w.-]*(?:/\w[\w.-]*)?)(?:[/:](?P<file>.+))?")
 _SHARD = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")
-_USUAL = ("Q4_K_M", "Q4_0")
+_USUAL_QUANTISATIONS = ("Q4_K_M", "Q4_0")
 _COMPANION = re.compile(r"mmproj|(?:^|/)mtp-")  # These files read pictures, or draft tokens.
 
 
@@ -29,13 +29,19 @@ def find_gguf(source: str, models: Path) -> Path | None:
     path = Path(source).expanduser()
     if path.is_file():
         return path.resolve()
-    if path.is_dir() and (names := _ggufs_in(path, "*.gguf")):
-        return path.resolve() / choose_gguf(names, "", source)[0]
-    if (converted := _converted_path(source, models)).exists():
+    if path.is_dir():
+        names = _ggufs_in(path, "*.gguf")
+        if names:
+            files = choose_gguf(names, wanted="", source=source)
+            return path.resolve() / files[0]
+    converted = _converted_path(source, models)
+    if converted.exists():
         return converted
-    if not path.is_dir() and (named := _REFERENCE.fullmatch(source)):
-        return _fetched_gguf(Repository(named["repo"], None), named["file"] or "", models)
-    return None
+    reference = _REFERENCE.fullmatch(source)
+    if path.is_dir() or not reference:
+        return None
+    repository = Repository(reference["repo"], token=None)
+    return _fetched_gguf(repository, reference["file"] or "", models)
 
 
 def prepare_gguf(source: str, models: Path, token: str | None = None) -> Path:
@@ -66,9 +72,12 @@ def chat_template_for(path: Path) -> str:
 
 def choose_gguf(names: Sequence[str], wanted: str, source: str) -> list[str]:
     """Return the file that is meant, or its shards in order."""
-    for part in [wanted] if wanted else [*_USUAL, ""]:
+    # The empty name fits any file, so it finds a lone one.
+    names_to_try = [wanted] if wanted else [*_USUAL_QUANTISATIONS, ""]
+    for part in names_to_try:
         files = _files_called(part, sorted(names))
-        if len({_SHARD.sub("", name) for name in files}) == 1:
+        unsharded_names = {_SHARD.sub("", name) for name in files}
+        if len(unsharded_names) == 1:
             return files
     listed = ", ".join(sorted(names)) or "none"
     raise UsageError(f"{source} does not name one GGUF file. It has: {listed}.")
@@ -76,30 +85,36 @@ def choose_gguf(names: Sequence[str], wanted: str, source: str) -> list[str]:
 
 def _files_called(part: str, names: Sequence[str]) -> list[str]:
     """Return the files with exactly this name, or else those that end in it as a whole word."""
+    wanted = _plain(part)
+    same_path = [name for name in names if _plain(name) == wanted]
+    if same_path:
+        return same_path
+    same_name = [name for name in names if _plain(PurePosixPath(name).name) == wanted]
+    if same_name:
+        return same_name
+    model_files = [name for name in names if not _COMPANION.search(name)]
+    if not wanted:
+        return model_files
+    ending = re.compile(rf"(?<![a-z\d]){re.escape(wanted)}$")
+    return [name for name in model_files if ending.search(_plain(name))]
 
-    def plain(name: str) -> str:
-        return _SHARD.sub("", name).lower().removesuffix(".gguf")
 
-    wanted = plain(part)
-    exact = [name for name in names if plain(name) == wanted]
-    exact = exact or [name for name in names if plain(PurePosixPath(name).name) == wanted]
-    ending = re.compile(rf"(?<![a-z\d]){re.escape(wanted)}$" if wanted else "")
-    return exact or [name for name in names if ending.search(plain(name)) and _is_model(name)]
-
-
-def _is_model(name: str) -> bool:
-    return not _COMPANION.search(name)
+def _plain(name: str) -> str:
+    """Return a file's name in lower case, without its shard's number and its suffix."""
+    return _SHARD.sub("", name).lower().removesuffix(".gguf")
 
 
 def _ggufs_in(folder: Path, pattern: str) -> list[str]:
-    return [path.relative_to(folder).as_posix() for path in folder.glob(pattern) if path.is_file()]
+    files = [path for path in folder.glob(pattern) if path.is_file()]
+    return [file.relative_to(folder).as_posix() for file in files]
 
 
 def _fetched_gguf(repository: Repository, wanted: str, models: Path) -> Path | None:
     """Return a GGUF file that we or the hub's own client have fetched whole."""
     for folder in [models / "hub" / repository.name, *repository.cached_folders()]:
         with suppress(UsageError):
-            files = choose_gguf(_ggufs_in(folder, "**/*.gguf"), wanted, repository.name)
+            names = _ggufs_in(folder, "**/*.gguf")
+            files = choose_gguf(names, wanted, repository.name)
             shard = _SHARD.search(files[0])
             if not shard or len(files) == int(shard[1]):
                 return folder / files[0]
@@ -108,42 +123,66 @@ def _fetched_gguf(repository: Repository, wanted: str, models: Path) -> Path | N
 
 def _make_gguf(source: str, models: Path, token: str | None, scratch: Path) -> Path:
     """Download or convert in `scratch`, so that a file appears in `models` only when whole."""
-    if (folder := Path(source).expanduser()).is_dir():
+    folder = Path(source).expanduser()
+    if folder.is_dir():
         return _convert(folder, source, models, scratch)
-    named = _REFERENCE.fullmatch(source)
-    if not named or named["repo"].lower().endswith(".gguf"):
+    reference = _REFERENCE.fullmatch(source)
+    if not reference or reference["repo"].lower().endswith(".gguf"):
         raise UsageError(f"There is no file or folder {source}. Check --model.")
-    repository = Repository(named["repo"], token)
-    cached = next(filter(_is_whole_checkpoint, repository.cached_folders()), None)
-    if cached and not named["file"]:
+    repository = Repository(reference["repo"], token)
+    wanted = reference["file"] or ""
+    cached = _cached_checkpoint(repository)
+    if cached and not wanted:
         return _convert(cached, source, models, scratch)
 
     sizes = repository.list_files()
 
     def download(names: Sequence[str]) -> None:
-        repository.download(names, sum(sizes[name] for name in names), scratch)
+        size = sum(sizes[name] for name in names)
+        repository.download(names, size, scratch)
 
     ggufs = [name for name in sizes if name.endswith(".gguf")]
     shards = [name for name in sizes if fnmatch(name, "model*.safetensors")]
-    if named["file"] or (ggufs and not shards):
-        download(names := choose_gguf(ggufs, named["file"] or "", source))
-        for name in names:
-            target = models / "hub" / repository.name / name
-            target.parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).replace(target)
-        return models / "hub" / repository.name / names[0]
+    if wanted or (ggufs and not shards):
+        names = choose_gguf(ggufs, wanted, source)
+        download(names)
+        destination = models / "hub" / repository.name
+        _move_files(names, scratch, destination)
+        return destination / names[0]
     download([name for name in _CONFIGURATION if name in sizes])
     _check_convertible(scratch, source)
     download(shards)
     return _convert(scratch, source, models, scratch)
 
 
+def _move_files(names: Sequence[str], origin: Path, destination: Path) -> None:
+    for name in names:
+        target = destination / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        (origin / name).replace(target)
+
+
+def _cached_checkpoint(repository: Repository) -> Path | None:
+    """Return the newest checkpoint that the hub's own client has fetched whole."""
+    for folder in repository.cached_folders():
+        if _is_whole_checkpoint(folder):
+            return folder
+    return None
+
+
 def _is_whole_checkpoint(folder: Path) -> bool:
-    shards = ["model.safetensors"]
-    if first := next(folder.glob("model-00001-of-*.safetensors"), None):
-        count = int(first.stem.rpartition("-")[2])
-        shards = [first.name.replace("00001", f"{n:05}", 1) for n in range(1, count + 1)]
-    return all((folder / name).is_file() for name in (*_CONFIGURATION, *shards))
+    needed = [*_CONFIGURATION, *_shard_names(folder)]
+    return all((folder / name).is_file() for name in needed)
+
+
+def _shard_names(folder: Path) -> list[str]:
+    """Return the files that a checkpoint's tensors should be in, going by the first one's name."""
+    first = next(folder.glob("model-00001-of-*.safetensors"), None)
+    if not first:
+        return ["model.safetensors"]
+    _, _, count = first.stem.rpartition("-")
+    numbers = range(1, int(count) + 1)
+    return [first.name.replace("00001", f"{number:05}", 1) for number in numbers]
 
 
 def _check_convertible(checkpoint: Path, source: str) -> None:
@@ -171,5 +210,7 @@ def _convert(checkpoint: Path, source: str, models: Path, scratch: Path) -> Path
 
 def _converted_path(source: str, models: Path) -> Path:
     folder = Path(source).expanduser()
-    identity = digest(str(folder.resolve()) if folder.is_dir() else source)[:8]
-    return models / f"{re.sub(r'[^A-Za-z0-9.-]', '_', folder.name)}-llama-{identity}.gguf"
+    origin = str(folder.resolve()) if folder.is_dir() else source
+    identity = digest(origin)[:8]
+    safe_name = re.sub(r"[^A-Za-z0-9.-]", "_", folder.name)
+    return models / f"{safe_name}-llama-{identity}.gguf"

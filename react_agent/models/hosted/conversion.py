@@ -24,13 +24,15 @@ _FINISHED = {
 
 
 def to_langchain(messages: Sequence[Message], adjustments: Adjustments) -> list[dict[str, Any]]:
+    """Convert messages to OpenAI's form, which LangChain reads, as the service needs them."""
     adjusted: list[Message] = []
     for message in messages:
         if Adjustment.NO_EXTRAS in adjustments:
             calls = [replace(call, extra={}) for call in message.calls]
             message = replace(message, calls=calls, extra={})
-        follows_tool = adjusted and (adjusted[-1].role, message.role) == ("tool", "user")
-        if Adjustment.NO_USER_AFTER_TOOL in adjustments and follows_tool:
+        follows_tool = bool(adjusted) and adjusted[-1].role == "tool"
+        is_user_after_tool = follows_tool and message.role == "user"
+        if is_user_after_tool and Adjustment.NO_USER_AFTER_TOOL in adjustments:
             last = adjusted.pop()
             message = replace(last, content=f"{last.content}\n\n{message.content}")
         adjusted.append(message)
@@ -43,7 +45,8 @@ def chat_input(request: Request) -> str | list[dict[str, Any]]:
         return request.prompt
     turns = [message.to_openai() for message in request.messages]
     # A server takes no prefill. The model writes the label itself, and we say the rest.
-    if reminder := request.prefill.partition(":")[2].strip():
+    _, _, after_label = request.prefill.partition(":")
+    if reminder := after_label.strip():
         turns[-1]["content"] += f"\n{reminder}"
     return turns
 
@@ -61,8 +64,9 @@ def usage_of(stated: Mapping[str, Any]) -> Usage:
     """Convert LangChain's `usage_metadata`."""
     input_tokens = stated.get("input_tokens") or 0
     output_tokens = stated.get("output_tokens") or 0
+    total_tokens = stated.get("total_tokens") or 0
     # Gemini and xAI leave thinking out of the output, and count it only in the total.
-    unlisted = max(0, (stated.get("total_tokens") or 0) - input_tokens - output_tokens)
+    unlisted = max(0, total_tokens - input_tokens - output_tokens)
     reasoning = _detail(stated, "output_token_details", "reasoning")
     return Usage(
         input_tokens=input_tokens,
@@ -75,14 +79,19 @@ def usage_of(stated: Mapping[str, Any]) -> Usage:
 def _detail(stated: Mapping[str, Any], group: str, kind: str) -> int:
     """Return a count whose name may have a service tier before it, as in `flex_reasoning`."""
     details = stated.get(group) or {}
-    return sum(count or 0 for name, count in details.items() if name.endswith(kind))
+    total = 0
+    for name, count in details.items():
+        if name.endswith(kind):
+            total += count or 0
+    return total
 
 
 def completion_reply(result: LLMResult, text: str) -> Reply:
     """Convert the reply of a completion model, whose counts come apart from its text."""
-    about = result.generations[0][0].generation_info or {}
-    reason = unfinished_reason(about, must_finish="finish_reason" in about)
-    stated = (result.llm_output or {}).get("token_usage", {})
+    metadata = result.generations[0][0].generation_info or {}
+    reason = unfinished_reason(metadata, must_finish="finish_reason" in metadata)
+    llm_output = result.llm_output or {}
+    stated = llm_output.get("token_usage", {})
     usage = Usage(
         input_tokens=stated.get("prompt_tokens", 0),
         output_tokens=stated.get("completion_tokens", 0),
@@ -91,23 +100,33 @@ def completion_reply(result: LLMResult, text: str) -> Reply:
 
 
 def tool_reply(message: AIMessage, exchange: Exchange, *, must_finish: bool) -> Reply:
-    extras = exchange.extra_by_call
-    calls = [
-        FunctionCall(call["id"], call["name"], call["args"], extras.get(call["id"], {}))
-        for call in (*message.tool_calls, *message.invalid_tool_calls)
-    ]
-    kept = other_fields(message.additional_kwargs, _NOT_EXTRA)
-    extra = json.loads(json.dumps(kept | exchange.extra, default=str))
-    blocks = (block for block in message.content if isinstance(block, dict))
+    """Convert a reply with its tool calls, whether they are valid, invalid or left in its text."""
+    calls = []
+    for call in (*message.tool_calls, *message.invalid_tool_calls):
+        call_extra = exchange.extra_by_call.get(call["id"], {})
+        calls.append(FunctionCall(call["id"], call["name"], call["args"], extra=call_extra))
+    extra = _fields_to_send_back(message, exchange)
+    if not calls:
+        extra = {}
+    reply = text_reply(message, must_finish=must_finish)
+    return replace(reply, calls=calls, extra=extra).with_written_calls()
+
+
+def _fields_to_send_back(message: AIMessage, exchange: Exchange) -> dict[str, Any]:
+    """Return the vendor's own fields of a message, as plain JSON data."""
+    fields = other_fields(message.additional_kwargs, _NOT_EXTRA) | exchange.extra
+    extra: dict[str, Any] = json.loads(json.dumps(fields, default=str))
+    blocks = [block for block in message.content if isinstance(block, dict)]
     if any(block.get("type") not in _PLAIN_BLOCKS for block in blocks):
         extra["content"] = message.content  # Signed thinking must go back as it came.
-    reply = text_reply(message, must_finish=must_finish)
-    return replace(reply, calls=calls, extra=extra if calls else {}).with_written_calls()
+    return extra
 
 
 def unfinished_reason(metadata: Mapping[str, Any], *, must_finish: bool) -> str | None:
     """Return why a reply is not whole. Only a finish reason that is known to be good counts."""
-    reason = next((metadata[name] for name in _FINISH_FIELDS if metadata.get(name)), None)
-    if reason is None:
+    stated = [metadata[name] for name in _FINISH_FIELDS if metadata.get(name)]
+    if not stated:
         return "no ending given" if must_finish else None
-    return None if str(reason).lower().rpartition(".")[2] in _FINISHED else str(reason)
+    reason = str(stated[0])
+    _, _, word = reason.lower().rpartition(".")  # An enum reads as FinishReason.STOP.
+    return None if word in _FINISHED else reason

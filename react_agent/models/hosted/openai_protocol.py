@@ -42,7 +42,8 @@ class _ChatClient:
     """Sends a vendor's fields back, and repairs a reply before LangChain reads it."""
 
     def __init__(self, client: Any, exchange: Exchange) -> None:
-        self._client, self._exchange = client, exchange
+        self._client = client
+        self._exchange = exchange
         self.with_raw_response = SimpleNamespace(
             create=self._create, parse=client.with_raw_response.parse
         )
@@ -67,13 +68,14 @@ class _ChatClient:
         try:
             message = reply["choices"][0]["message"]
         except (LookupError, TypeError):
-            is_error = isinstance(reply, dict) and reply.get("error")
-            cause = reply if is_error else f"it sent no reply: {str(reply)[:200]}"
-            raise ValueError(cause) from None
+            if isinstance(reply, dict) and reply.get("error"):
+                raise ValueError(reply) from None
+            raise ValueError(f"it sent no reply: {str(reply)[:200]}") from None
         for call in message.get("tool_calls") or ():
             function = call.get("function") or {}
-            if not isinstance(function.get("arguments"), str):
-                function["arguments"] = json.dumps(function.get("arguments") or {})
+            arguments = function.get("arguments")
+            if not isinstance(arguments, str):
+                function["arguments"] = json.dumps(arguments or {})
             self._exchange.extra_by_call[call.get("id")] = other_fields(call, _CALL_FIELDS)
         self._exchange.extra = other_fields(message, _MESSAGE_FIELDS)
         self._exchange.has_content = message.get("content") is not None
@@ -92,5 +94,9 @@ class _CompletionClient:
 
 
 def other_fields(fields: dict[str, Any], standard: Sequence[str]) -> dict[str, Any]:
-    others = (name for name in fields if name not in standard)
-    return {name: fields[name] for name in others if fields[name] is not None}
+    """Return the fields that have a value and are not standard."""
+    others = {}
+    for name, value in fields.items():
+        if name not in standard and value is not None:
+            others[name] = value
+    return others

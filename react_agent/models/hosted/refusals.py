@@ -16,7 +16,8 @@ from react_agent.support.text import clip, json_or_text, one_line
 NO_TOOLS = "This model cannot call tools. Use --engine react, or another model."
 
 _WINDOWS = [2**power for power in range(11, 19)]
-_COUNTS_AFTER_A_CUT = {*_WINDOWS, *(window // 2 + 2 for window in _WINDOWS)}
+_HALF_WINDOWS = [window // 2 + 2 for window in _WINDOWS]
+_COUNTS_AFTER_A_CUT = {*_WINDOWS, *_HALF_WINDOWS}
 _SMALLEST_CUT = 1000  # A lower count comes from a server that counts in some other way.
 
 
@@ -70,11 +71,12 @@ class Refusal(NamedTuple):
         return self.came_with_200 and (status in (408, 429) or status >= 500)
 
     def adjustment(self, made: Adjustments) -> Adjustment | None:
+        """Return the first adjustment that this error calls for, and that is not yet made."""
         if self.status not in (None, 400, 422):
             return None
         for text in (self.labels, self.words):  # A named parameter is the surer sign.
-            for adjustment, words in _TRIGGERS.items():
-                if adjustment not in made and re.search(words, text, re.IGNORECASE):
+            for adjustment, pattern in _TRIGGERS.items():
+                if adjustment not in made and re.search(pattern, text, re.IGNORECASE):
                     return adjustment
         return None
 
@@ -92,33 +94,67 @@ class Refusal(NamedTuple):
 
 
 def read(error: Exception) -> Refusal:
+    """Read the exception of any provider's SDK."""
     response = getattr(error, "response", None)
-    status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
-    dicts = (argument for argument in error.args if isinstance(argument, dict))
-    body = getattr(error, "body", None) or next(dicts, None)
-    if body is None and status:
+    http_status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
+    body = _body_of(error)
+    if body is None and http_status:
         with suppress(Exception):  # a streamed response that nobody has read
             body = getattr(response, "text", None)
     fields = _innermost(body)
-    metadata = fields.get("metadata")
-    inner = _innermost(metadata.get("raw")) if isinstance(metadata, dict) else {}
-    said = (part.get(name) for part in (fields, inner) for name in ("message", "detail"))
-    words = " ".join(str(text) for text in said if text) or str(body or _with_cause(error))
+    words = _message_in(fields)
+    if not words:
+        words = str(body or _with_cause(error))
     code = str(fields.get("code", ""))
+    labels = [str(fields.get(name) or "") for name in ("param", "code", "type")]
+    failed_generation = None
+    if code == "tool_use_failed":
+        failed_generation = str(fields.get("failed_generation", ""))
     return Refusal(
-        status or (int(code) if re.fullmatch(r"[45]\d\d", code) else None),
-        one_line(words),
-        " ".join(str(fields.get(name) or "") for name in ("param", "code", "type")),
-        str(fields.get("failed_generation", "")) if code == "tool_use_failed" else None,
-        came_with_200=not status,
+        status=http_status or _as_status(code),
+        words=one_line(words),
+        labels=" ".join(labels),
+        failed_generation=failed_generation,
+        came_with_200=not http_status,
     )
+
+
+def _body_of(error: Exception) -> Any:
+    if body := getattr(error, "body", None):
+        return body
+    for argument in error.args:
+        if isinstance(argument, dict):
+            return argument
+    return None
+
+
+def _message_in(fields: dict[str, Any]) -> str:
+    """Return an error's message, followed by that of the service behind it if it is a router's."""
+    errors = [fields]
+    metadata = fields.get("metadata")
+    if isinstance(metadata, dict):
+        errors.append(_innermost(metadata.get("raw")))
+    texts = []
+    for error in errors:
+        for name in ("message", "detail"):
+            if text := error.get(name):
+                texts.append(str(text))
+    return " ".join(texts)
+
+
+def _as_status(code: str) -> int | None:
+    """Return an error's code as an HTTP status, if it looks like one."""
+    if re.fullmatch(r"[45]\d\d", code):
+        return int(code)
+    return None
 
 
 def _innermost(body: Any) -> dict[str, Any]:
     """Unwrap an error, which services put in a list, under `error`, or both."""
     for _ in range(5):
         if isinstance(body, str):
-            if (data := json_or_text(body)) is body:
+            data = json_or_text(body)
+            if data is body:
                 return {"message": body}
             body = data
         elif isinstance(body, list) and body:
@@ -130,7 +166,9 @@ def _innermost(body: Any) -> dict[str, Any]:
 
 def _with_cause(error: Exception) -> str:
     cause = root_cause(error)
-    return cause if str(error).rstrip(". ") in cause else f"{error} ({cause})"
+    if str(error).rstrip(". ") in cause:
+        return cause
+    return f"{error} ({cause})"
 
 
 def check_prompt_was_read(prompt: str, reported_tokens: int) -> None:
@@ -141,9 +179,11 @@ def check_prompt_was_read(prompt: str, reported_tokens: int) -> None:
     """
     text = " ".join(prompt.split())
     usual = estimate_tokens(text) * 0.9  # Erring low, so that a whole prompt is not taken for cut.
-    # No tokenizer is twice as thrifty as usual, unless the text repeats itself.
-    is_far_too_few = _SMALLEST_CUT <= reported_tokens < usual / 2 and len(set(text.split())) > 100
-    if is_far_too_few or (reported_tokens in _COUNTS_AFTER_A_CUT and reported_tokens < usual):
+    # No tokenizer needs only half the usual tokens, unless the text repeats itself.
+    is_under_half = _SMALLEST_CUT <= reported_tokens < usual / 2
+    is_far_too_few = is_under_half and len(set(text.split())) > 100
+    stops_at_a_window = reported_tokens in _COUNTS_AFTER_A_CUT and reported_tokens < usual
+    if is_far_too_few or stops_at_a_window:
         raise ModelFailure(
             f"The server cut the prompt to fit its context: it read {reported_tokens:,} of about "
             f"{usual:,.0f} tokens. Raise its context (for Ollama, OLLAMA_CONTEXT_LENGTH), or offer "
