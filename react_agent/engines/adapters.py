@@ -51,7 +51,9 @@ class LangChainTool(BaseTool):
 
     def _run(self, tool_input: Any, call_id: str | None) -> Any:
         observation = self.read_and_run(tool_input, call_id)
-        return observation if self.response_format == "content" else (observation, observation)
+        if self.response_format == "content":
+            return observation
+        return observation, observation  # The message's content, and its artifact.
 
     async def _arun(self, tool_input: Any, call_id: str | None) -> Any:
         return await in_thread(lambda: self._run(tool_input, call_id))
@@ -60,8 +62,9 @@ class LangChainTool(BaseTool):
 def text_tool(listing: Listing, setup: EngineSetup, *, return_direct: bool = False) -> BaseTool:
     """Make a string-in, string-out tool, which is the only kind that a 2023 agent accepts."""
     tool = listing.tool
+    argument_name = tool.text_argument or "input"
 
-    def read_and_run(given: Any, _: str | None) -> Any:
+    def read_and_run(given: Any, _call_id: str | None) -> Any:
         observation = run_text_tool(given, tool, setup)
         if not return_direct:
             return observation
@@ -72,7 +75,7 @@ def text_tool(listing: Listing, setup: EngineSetup, *, return_direct: bool = Fal
     return LangChainTool(
         name=listing.name,
         description=listing.description,
-        args_schema=object_schema(**{tool.text_argument or "input": "string"}),
+        args_schema=object_schema(**{argument_name: "string"}),
         read_and_run=read_and_run,
         **tool.labels,
         return_direct=return_direct,
@@ -89,7 +92,7 @@ def run_text_tool(given: Any, tool: ReadyTool, setup: EngineSetup) -> Observatio
         call = calls.from_object(tool, given)
     else:
         call = calls.from_text(tool, given)
-    return setup.observe(call, Evidence("", ()))
+    return setup.observe(call, Evidence(question="", steps=()))
 
 
 def tool_calling_tool(name: str, listing: Listing, run: Callable[[str], Observation]) -> BaseTool:
@@ -107,7 +110,8 @@ def tool_calling_tool(name: str, listing: Listing, run: Callable[[str], Observat
 def text_tools(setup: EngineSetup) -> list[BaseTool]:
     """Make the tools of a caller's own executor, which acts on `return_direct` itself."""
     return [
-        text_tool(each, setup, return_direct=each.tool.return_direct) for each in setup.listings
+        text_tool(listing, setup, return_direct=listing.tool.return_direct)
+        for listing in setup.listings
     ]
 
 
@@ -137,25 +141,37 @@ def passing_on_configurable(config: Any) -> Iterator[None]:
 
 
 def config_on_callers_loop(config: Any) -> Any:
+    """Return the config with its async handlers bound to the caller's event loop, if it has one."""
     if not callers_loop.get():
         return config
-    return {**(config or {}), "callbacks": on_callers_loop(ensure_config(config).get("callbacks"))}
+    given = config or {}
+    callbacks = ensure_config(config).get("callbacks")
+    return {**given, "callbacks": on_callers_loop(callbacks)}
 
 
 def on_callers_loop(callbacks: Any) -> Any:
     """Copy a list of handlers or their manager. LangChain's own tracers work on any loop."""
     if isinstance(callbacks, list):
-        return [_OnCallersLoop(each) if _is_users_async(each) else each for each in callbacks]
+        return [_wrapped_if_async(handler) for handler in callbacks]
     if callbacks is None:
         return None
     manager = callbacks.copy()
-    wrapped = dict(zip(map(id, manager.handlers), on_callers_loop(manager.handlers), strict=True))
+    # A handler that is in both of the manager's lists must get the same wrapper in each.
+    wrapped = {id(handler): _wrapped_if_async(handler) for handler in manager.handlers}
     manager.handlers = list(wrapped.values())
-    manager.inheritable_handlers = [wrapped.get(id(h), h) for h in manager.inheritable_handlers]
+    manager.inheritable_handlers = [
+        wrapped.get(id(handler), handler) for handler in manager.inheritable_handlers
+    ]
     return manager
 
 
-def _is_users_async(handler: object) -> bool:
-    events = (getattr(handler, name) for name in dir(handler) if name.startswith("on_"))
-    is_langchains = type(handler).__module__.startswith(("langchain_core.tracers", "langgraph"))
-    return not is_langchains and any(map(inspect.iscoroutinefunction, events))
+def _wrapped_if_async(handler: object) -> Any:
+    """Wrap a user's handler that has an async method, and return any other as it is."""
+    event_names = [name for name in dir(handler) if name.startswith("on_")]
+    module = type(handler).__module__
+    if module.startswith(("langchain_core.tracers", "langgraph")):
+        return handler
+    for name in event_names:
+        if inspect.iscoroutinefunction(getattr(handler, name)):
+            return _OnCallersLoop(handler)
+    return handler

@@ -16,19 +16,27 @@ from react_agent.support.threads import OutOfTime
 
 def proposal(call: ToolCall, transcript: Transcript, reply: Sequence[Reading] = ()) -> Call:
     """Return the next step's call as the host is shown it. `reply` has its fellow calls."""
-    calls = [each for each in reply if isinstance(each, ToolCall)]
-    writes = [each for each in calls if each.tool.may_write and not each.fault] or [call]
+    tool = call.tool
+    writes = _writes_in(reply) or [call]
+    number = next(place for place, write in enumerate(writes, 1) if write is call)
     masked = map_strings(call.arguments, transcript.mask)
-    arguments = with_defaults(as_meant(masked, call.tool.parameters), call.tool.parameters)
+    meant = as_meant(masked, tool.parameters)
+    arguments = with_defaults(meant, tool.parameters)
     return Call(
-        transcript.setup.names[call.tool.key],
-        deepcopy(arguments),
-        call.tool.effect,
-        has_consent=call.tool.built_in or intent.is_confirmed(call, transcript),
-        number=next(place for place, each in enumerate(writes, 1) if each is call),
+        tool=transcript.setup.names[tool.key],
+        arguments=deepcopy(arguments),
+        effect=tool.effect,
+        has_consent=tool.built_in or intent.is_confirmed(call, transcript),
+        number=number,
         total=len(writes),
         id=transcript.call_id(len(transcript.steps), call),
     )
+
+
+def _writes_in(reply: Sequence[Reading]) -> list[ToolCall]:
+    """Return the reply's well-formed calls to tools that may write."""
+    calls = [reading for reading in reply if isinstance(reading, ToolCall)]
+    return [call for call in calls if call.tool.may_write and not call.fault]
 
 
 def verdict_of(approve: Approve, call: Call, mask: Callable[[str], str]) -> Verdict:
@@ -44,4 +52,6 @@ def verdict_of(approve: Approve, call: Call, mask: Callable[[str], str]) -> Verd
             raise
         log_exception(f"approve raised {error!r}, so {call.tool} was not run.", mask)
         return False
-    return verdict if isinstance(verdict, str | Refusal) else verdict is True
+    if isinstance(verdict, str | Refusal):
+        return verdict
+    return verdict is True

@@ -41,7 +41,7 @@ def ending_of(transcript: Transcript, reply: LastReply) -> Ending | None:
     if ending := ending_by_last_step(transcript, reply):
         return ending
     if transcript.direct_answer is not None:
-        return Ending(Status.ANSWERED, transcript.direct_answer)
+        return Ending(Status.ANSWERED, answer=transcript.direct_answer)
     if not _has_a_new_step(transcript):
         return None
     if reply.chances is not None:
@@ -64,7 +64,7 @@ def ending_by_last_step(transcript: Transcript, reply: LastReply) -> Ending | No
     if last.error == NO_ANSWER:
         return Ending(Status.STEP_LIMIT, error=reply.reason_for_final_call)
     if last.error == Reason.UNASKED:
-        return Ending(Status.NEEDS_INPUT, last.observation)
+        return Ending(Status.NEEDS_INPUT, answer=last.observation)
     return None
 
 
@@ -77,19 +77,22 @@ def ending_after(error: OutOfTime | ModelFailure | UsageError, transcript: Trans
         return Ending(Status.TIMEOUT, error=cause)
     if isinstance(error, ModelFailure):
         status = Status.STEP_LIMIT if transcript.limit_reached else Status.MODEL_ERROR
-        return Ending(status, error=clip(transcript.mask(str(error)), 600), model_failed=True)
+        cause = clip(transcript.mask(str(error)), 600)
+        return Ending(status, error=cause, model_failed=True)
     return Ending(Status.FORMAT_ERROR, error=str(error))  # The question itself was refused.
 
 
 def interrupted(cause: str) -> Ending:
+    """Return the ending of a run that was stopped from outside."""
     return Ending(Status.INTERRUPTED, error=cause)
 
 
 def recorded_ending(run: Run) -> Ending:
+    """Return the ending that a saved run had."""
     return Ending(
-        run.status,
-        run.answer,
-        run.error,
+        status=run.status,
+        answer=run.answer,
+        error=run.error,
         model_failed=run.outage,
         missing=run.missing,
         chances=run.chances,
@@ -98,27 +101,35 @@ def recorded_ending(run: Run) -> Ending:
 
 
 def _has_a_new_step(transcript: Transcript) -> bool:
+    """Tell whether the last step was made in this run, and not kept from a recording."""
     return bool(transcript.steps) and not transcript.steps[-1].kept
 
 
 def _ending_with_answer(transcript: Transcript, reply: LastReply) -> Ending:
     if held_calls := transcript.held_calls:
-        missing = [name for call in held_calls for name in call.missing]
-        return Ending(Status.NEEDS_INPUT, reply.answer, missing=list(dict.fromkeys(missing)))
+        names: list[str] = []
+        for call in held_calls:
+            names += call.missing
+        missing = list(dict.fromkeys(names))
+        return Ending(Status.NEEDS_INPUT, answer=reply.answer, missing=missing)
     if reply.reason_for_final_call:
-        return Ending(Status.STEP_LIMIT, reply.answer, error=reply.reason_for_final_call)
-    return Ending(Status.ANSWERED, reply.answer)
+        return Ending(Status.STEP_LIMIT, answer=reply.answer, error=reply.reason_for_final_call)
+    return Ending(Status.ANSWERED, answer=reply.answer)
 
 
 def _ending_by_unusable_replies(transcript: Transcript, reply: LastReply) -> Ending | None:
+    """Return a format error, if the model has no more tries at a reply that can be used."""
     last = transcript.steps[-1]
     if transcript.setup.parser == "stock" and last.error == "unreadable":
         error = "The stock parser could not read the completion, as in 2023."
         return Ending(Status.FORMAT_ERROR, error=error)
+
     allowed = 1 if transcript.setup.first_call else MAX_FAULTS
-    if transcript.streak(lambda step: step.is_format_error) < allowed:
+    unusable = transcript.streak(lambda step: step.is_format_error)
+    if unusable < allowed:
         return None
+
     replies = "The reply" if allowed == 1 else f"{allowed} replies in a row"
-    causes = ": ".join(cause for cause in (last.error, reply.finish_reason) if cause)
-    error = f"{replies} could not be used ({clip(transcript.mask(causes), 300)})."
-    return Ending(Status.FORMAT_ERROR, error=error)
+    causes = [cause for cause in (last.error, reply.finish_reason) if cause]
+    detail = clip(transcript.mask(": ".join(causes)), 300)
+    return Ending(Status.FORMAT_ERROR, error=f"{replies} could not be used ({detail}).")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from react_agent.core.tool import ReadyTool, call_hook
 from react_agent.engines.checks.intent import confirmed_call
+from react_agent.engines.settled_calls import settled_calls
 from react_agent.engines.transcript import Transcript
 from react_agent.models.protocol import Grammar, ToolRule
 from react_agent.support.text import one_line, to_json
@@ -15,14 +16,21 @@ def next_grammar(transcript: Transcript, names: Iterable[str]) -> Grammar | None
         return None
     if transcript.limit_reached:
         return Grammar(tools=[])
-    held = confirmed_call(transcript)
+    confirmed = confirmed_call(transcript)
     rules = []
     for name, tool in zip(names, transcript.setup.tools.values(), strict=True):
-        rule = ToolRule(name, tool.schema, tool.text_argument, _inputs_left(tool, transcript))
-        if held and held.tool_key == tool.key:  # The user said yes to exactly this call.
-            text = held.arguments.get(tool.text_argument or "") or to_json(held.arguments)
-            return Grammar([rule._replace(inputs=[text])], may_answer=False)
-        if rule.inputs != []:
+        rule = ToolRule(
+            name=name,
+            schema=tool.schema,
+            text_argument=tool.text_argument,
+            inputs=_inputs_left(tool, transcript),
+        )
+        if confirmed and confirmed.tool_key == tool.key:  # The user said yes to exactly this call.
+            bare_text = confirmed.arguments.get(tool.text_argument or "")
+            only_input = bare_text or to_json(confirmed.arguments)
+            only_rule = rule._replace(inputs=[only_input])
+            return Grammar([only_rule], may_answer=False)
+        if rule.inputs is None or rule.inputs:  # With no input left, the tool is not offered.
             rules.append(rule)
     return Grammar(rules)
 
@@ -33,6 +41,9 @@ def _inputs_left(tool: ReadyTool, transcript: Transcript) -> list[str] | None:
     if allowed is None:
         return None
     sent = []
-    for step in transcript.settled_calls(tool).values():
-        sent += [step.input, (step.arguments or {}).get(tool.text_argument or "")]
-    return [text for text in map(one_line, allowed) if text not in sent]
+    for step in settled_calls(tool, transcript).values():
+        arguments = step.arguments or {}
+        bare_text = arguments.get(tool.text_argument or "")
+        sent += [step.input, bare_text]
+    lines = [one_line(text) for text in allowed]
+    return [line for line in lines if line not in sent]

@@ -13,6 +13,7 @@ from react_agent.models.protocol import Request
 
 
 def next_request(transcript: Transcript, window: int | None = None) -> Request:
+    """Render the prompt that asks which tool to call. Its last line is the prefill."""
     setup = transcript.setup
     prompt = setup.prompts.message(
         "choice",
@@ -22,22 +23,27 @@ def next_request(transcript: Transcript, window: int | None = None) -> Request:
         question=escape_keywords(transcript.question),
     )
     asked, _, prefill = prompt.rpartition("\n")
-    request = Request(prompt, [Message("user", asked)], prefill)
+    request = Request(prompt, [Message("user", asked)], prefill=prefill)
     return transcript.fit(lambda steps: request, window)
 
 
 def run(session: Session, config: Any) -> None:
+    """Score each tool's name as the reply, and record the likeliest as the run's one step."""
     model = session.model
-    request = replace(next_request(session, model.context_window), deadline=session.deadline)
-    keys = {name: key for key, name in session.setup.names.items()}
-    options = [*keys, NO_TOOL]
+    request = next_request(session, model.context_window)
+    request = replace(request, deadline=session.deadline)
+    key_by_name = {name: key for key, name in session.setup.names.items()}
+    options = [*key_by_name, NO_TOOL]
     shares, tokens = session.deadline.run(lambda: model.chances(request, options))
     session.usage = Usage(model_calls=1, input_tokens=tokens)
-    chances = dict(zip(options, (round(share, 10) for share in shares), strict=True))
-    likeliest = max(options, key=chances.__getitem__)
-    step = Step(request.prompt, "", call=1, input_tokens=tokens)
+
+    rounded = [round(share, 10) for share in shares]
+    chances = dict(zip(options, rounded, strict=True))
+    likeliest = max(options, key=lambda option: chances[option])
+    step = Step(request.prompt, completion="", call=1, input_tokens=tokens)
     step.seconds = round(session.deadline.elapsed, 3)
     if likeliest != NO_TOOL:
-        step.tool, step.tool_key = likeliest, keys[likeliest]
+        step.tool = likeliest
+        step.tool_key = key_by_name[likeliest]
     session.record(step)
     session.last_reply.chances = chances

@@ -1,6 +1,6 @@
 """A saved run that stands in for the model, the checks and the tools."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from react_agent.core.calls import Fault, Reading
@@ -40,21 +40,30 @@ class Replay(Session):
         self._saved = saved
         self.closing = list(saved.closing)
         # With another parser, the point is to see how that one reads the same completions.
-        self._is_read_again = saved.settings.get("parser", setup.parser) != setup.parser
-        self.keep(saved, sum(step.kept for step in saved.steps))
+        recorded_parser = saved.settings.get("parser", setup.parser)
+        self._is_read_again = recorded_parser != setup.parser
+        kept_steps = [step for step in saved.steps if step.kept]
+        self.keep(saved, len(kept_steps))
         self.recorded_writes = list(saved.earlier_writes)
 
     @property
     def ending(self) -> Ending | None:
         if self._is_read_again and super().ending:
             return super().ending
-        return recorded_ending(self._saved) if len(self.steps) >= len(self._saved.steps) else None
+        if self._is_recording_over:
+            return recorded_ending(self._saved)
+        return None
 
     @property
     def is_stopped(self) -> bool:
-        return super().is_stopped or len(self.steps) >= len(self._saved.steps)
+        return super().is_stopped or self._is_recording_over
+
+    @property
+    def _is_recording_over(self) -> bool:
+        return len(self.steps) >= len(self._saved.steps)
 
     def judge(self, step: Step, reading: Reading) -> ToolCall | None:
+        """Fill in the step from the recording. Return its call, if that ran at the time."""
         if self._is_read_again:
             return super().judge(step, reading)
         saved = self._saved.steps[len(self.steps)]
@@ -63,55 +72,69 @@ class Replay(Session):
         step.input_tokens = saved.input_tokens
         step.output_tokens = saved.output_tokens
         step.seconds = saved.seconds
+
         if saved.tool:
             tool = self.setup.tools[saved.tool_key or saved.tool]
-            self.accept(step, call := ToolCall(tool, saved.arguments or {}, saved.input or ""))
+            call = ToolCall(tool, arguments=saved.arguments or {}, input=saved.input or "")
+            self.accept(step, call)
             step.write_result = saved.write_result
             return call
-        step.error, step.observation = saved.error, saved.observation
+
+        step.error = saved.error
+        step.observation = saved.observation
         step.write_result = saved.write_result
-        step.held, step.refused, step.answer = saved.held, saved.refused, saved.answer
+        step.held = saved.held
+        step.refused = saved.refused
+        step.answer = saved.answer
         if isinstance(reading, Fault) and reading.kind == saved.error:
-            step.observation = self.mask(self.setup.correction(reading.kind, reading.detail))
+            correction = self.setup.correction(reading.kind, reading.detail)
+            step.observation = self.mask(correction)
         return None
 
     def run_tool(self, step: Step, call: ToolCall) -> Observation:
+        """Return the recorded result of the step's call, and run nothing."""
         saved = self._saved.steps[self.place_of(step)]
-        if (saved.tool_key or saved.tool) != step.tool_key or saved.input != step.input:
+        saved_key = saved.tool_key or saved.tool
+        if saved_key != step.tool_key or saved.input != step.input:
             raise ReplayMismatch(f"The recording has no result of {step.tool} for {step.input!r}.")
         step.may_write = saved.may_write
         if saved.observation is None:  # The recorded run was stopped here.
             raise Cancelled
-        books = Records([*self._saved.books, *self._saved.wrong_hits]).returned_by([saved])
-        result = Result(saved.observation, saved.outcome or "ok", books=books)
+        records = Records([*self._saved.books, *self._saved.wrong_hits])
+        books = records.returned_by([saved])
+        result = Result(saved.observation, outcome=saved.outcome or "ok", books=books)
         step.facts = saved.facts
         step.isbns = saved.isbns  # An older run lacks the records of its wrong hits.
-        return Observation.of(result.text, result, saved.error, saved.cut_at)
+        return Observation.of(result.text, result, error=saved.error, cut_at=saved.cut_at)
 
     def to_run(self, ending: Ending) -> Run:
-        was_stopped = ending.status in (Status.INTERRUPTED, Status.TIMEOUT)
-        return super().to_run(recorded_ending(self._saved) if was_stopped else ending)
+        if ending.status in (Status.INTERRUPTED, Status.TIMEOUT):
+            ending = recorded_ending(self._saved)
+        return super().to_run(ending)
 
     def with_subject(self, run: Run) -> Run:
         """Give the run what the closing requests decided at the time."""
         saved = self._saved
         if run.answer != saved.answer:  # Another parser has read the completions.
             return super().with_subject(replace(run, closing=[]))
-        decided = ("match", "book", "books", "wrong_hits", "output", "error")
-        return replace(run, **{name: getattr(saved, name) for name in decided})
+        return replace(
+            run,
+            match=saved.match,
+            book=saved.book,
+            books=saved.books,
+            wrong_hits=saved.wrong_hits,
+            output=saved.output,
+            error=saved.error,
+        )
 
 
 class _RecordedModel(Model):
     """Gives the recorded replies in order, as long as the prompts are the same."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self.context_window = run, run.settings.get("context")
-        # One reply of the graph engine can make several steps.
-        self._replies = (
-            (number, step)
-            for number, step in enumerate(run.steps, 1)
-            if not step.kept and (number == 1 or not 0 < step.call == run.steps[number - 2].call)
-        )
+        self.context_window = run.settings.get("context")
+        self._run = run
+        self._replies = _first_step_of_each_reply(run.steps)
 
     def complete(self, request: Request) -> Reply:
         step = self._next_reply(request)
@@ -119,11 +142,13 @@ class _RecordedModel(Model):
 
     def call_tools(self, request: Request) -> Reply:
         step = self._next_reply(request)
-        return replace(Reply.from_record(step.completion), truncated=step.error == TRUNCATED)
+        reply = Reply.from_record(step.completion)
+        return replace(reply, truncated=step.error == TRUNCATED)
 
     def chances(self, request: Request, options: Sequence[str]) -> tuple[list[float], int]:
         self._next_reply(request)
-        return [(self._run.chances or {}).get(option, 0) for option in options], 0
+        recorded = self._run.chances or {}
+        return [recorded.get(option, 0) for option in options], 0
 
     def _next_reply(self, request: Request) -> Step:
         number, step = next(self._replies, (0, None))
@@ -136,3 +161,14 @@ class _RecordedModel(Model):
                 + difference(step.prompt, request.prompt, "recorded", "now")
             )
         return step
+
+
+def _first_step_of_each_reply(steps: Sequence[Step]) -> Iterator[tuple[int, Step]]:
+    """Yield each step that began a reply in the recorded run, with its number from 1."""
+    previous_call = None
+    for number, step in enumerate(steps, 1):
+        # One reply of the graph engine can make several steps.
+        continues_a_reply = step.call > 0 and step.call == previous_call
+        if not step.kept and not continues_a_reply:
+            yield number, step
+        previous_call = step.call

@@ -26,7 +26,9 @@ class Resumed(Session):
     _waiting: Step | None = None  # The stored step, until the verdict has been applied to it.
 
     def take_over(self, saved: Run, verdict: Verdict) -> None:
-        *earlier, waiting = _checked_steps(saved, self.setup.engine)
+        """Continue the saved run at the step that waits, with this verdict on its call."""
+        _check_can_resume(saved, self.setup.engine)
+        *earlier, waiting = saved.steps
         self.keep(saved, len(earlier))
         for step, stored in zip(self.steps, earlier, strict=True):
             step.kept = stored.kept
@@ -41,12 +43,16 @@ class Resumed(Session):
 
     @property
     def ending(self) -> Ending | None:
-        return None if self._waiting else super().ending
+        if self._waiting:
+            return None
+        return super().ending
 
     def ask_model(
         self, method: Callable[[Request], Reply], request: Request, callbacks: Any
     ) -> Reply:
-        if not (waiting := self._waiting):
+        """Return the stored reply while its call waits. After that, ask the model."""
+        waiting = self._waiting
+        if not waiting:
             return super().ask_model(method, request, callbacks)
         self.current_call = waiting.call
         self.reply_usage = Usage(
@@ -64,14 +70,16 @@ class Resumed(Session):
         if not self._waiting:
             return super().judge(step, reading)
         self._waiting = None
-        return self.settle(step, self._call, policy.after_approval(self._call, self, self._verdict))
+        verdict = policy.after_approval(self._call, self, self._verdict)
+        return self.settle(step, self._call, verdict)
 
     def _call_that_was_shown(self, saved: Run, waiting: Step) -> ToolCall:
+        """Rebuild the call that waits, and make sure that it is the one the host was shown."""
         assert saved.pending
         tool = self.setup.tools.get(waiting.tool_key or "")
         if not tool:
             raise UsageError(f"The run waits for {saved.pending.tool}, which this agent lacks.")
-        call = ToolCall(tool, waiting.arguments or {}, waiting.input or "")
+        call = ToolCall(tool, arguments=waiting.arguments or {}, input=waiting.input or "")
         if proposal(call, self).arguments != saved.pending.arguments:
             raise UsageError(
                 f"{saved.pending.tool} would now get other arguments than those that were shown. "
@@ -80,9 +88,9 @@ class Resumed(Session):
         return call
 
 
-def _checked_steps(saved: Run, engine: str) -> list[Step]:
-    if saved.status != Status.NEEDS_APPROVAL or not (saved.pending and saved.steps):
+def _check_can_resume(saved: Run, engine: str) -> None:
+    has_a_waiting_call = saved.pending and saved.steps
+    if saved.status != Status.NEEDS_APPROVAL or not has_a_waiting_call:
         raise UsageError(f"This run waits for no approval. Its status is {saved.status}.")
     if saved.settings.get("engine") != engine:
         raise UsageError("A run can be resumed only on the engine that began it.")
-    return saved.steps

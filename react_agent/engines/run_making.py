@@ -14,9 +14,12 @@ from react_agent.engines.transcript import Transcript
 def unchecked_run(
     transcript: Transcript, ending: Ending, usage: Usage, closing: Sequence[ClosingRequest]
 ) -> Run:
+    """Return the Run as it stands before its answer has been checked."""
     setup = transcript.setup
     steps = list(transcript.steps)
     last_outcomes = {step.tool_key: step.outcome for step in steps if step.outcome}
+    is_a_tool_down = "unavailable" in last_outcomes.values()
+    tool_calls = [step for step in steps if _called_its_tool(step)]
     return Run(
         id=transcript.run_id,
         started_at=transcript.started_at,
@@ -30,7 +33,7 @@ def unchecked_run(
         pending=ending.pending,
         closing=list(closing),
         grounded=False,
-        outage=ending.model_failed or "unavailable" in last_outcomes.values(),
+        outage=ending.model_failed or is_a_tool_down,
         books=list(transcript.evidence.books),
         steps=steps,
         earlier_writes=[replace(step, prompt="") for step in transcript.recorded_writes],
@@ -38,13 +41,15 @@ def unchecked_run(
         model="",
         prompt_set=PromptSetId(setup.prompts.ref, setup.prompts.sha256),
         settings={"tools": [tool.to_record() for tool in setup.tools.values()]},
-        usage=replace(usage, tool_calls=sum(map(_called_its_tool, steps))),
+        usage=replace(usage, tool_calls=len(tool_calls)),
     )
 
 
 def checked_run(run: Run, transcript: Transcript) -> Run:
     """Return the run with what the check of its answer finds."""
-    if not run.answer or run.status == Status.NEEDS_INPUT or len(run.answer) > MAX_ANSWER:
+    if not run.answer or run.status == Status.NEEDS_INPUT:
+        return run
+    if len(run.answer) > MAX_ANSWER:
         return run
     found = transcript.setup.answer_checks.check_grounding(run, transcript.sources)
     return replace(
@@ -56,5 +61,7 @@ def checked_run(run: Run, transcript: Transcript) -> Run:
 
 
 def _called_its_tool(step: Step) -> bool:
-    is_recorded = step.kept or step.write_result == "reused"
-    return bool(step.outcome or step.may_write) and not is_recorded
+    """Tell whether the step's tool was really called in this run."""
+    if step.kept or step.write_result == "reused":
+        return False
+    return bool(step.outcome) or step.may_write

@@ -24,6 +24,7 @@ from react_agent.engines.checks import arguments, policy
 from react_agent.engines.checks.policy import NeedsApproval, Objection
 from react_agent.engines.ending import Ending, LastReply, ending_by_last_step, ending_of
 from react_agent.engines.run_making import checked_run, unchecked_run
+from react_agent.engines.settled_calls import standing_write
 from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import Reply
@@ -74,10 +75,14 @@ class Session(Transcript):
     def ask_model(
         self, method: Callable[[Request], Reply], request: Request, callbacks: Any
     ) -> Reply:
+        """Call one of the model's methods within the deadline, and count what that used."""
         self.begin_call()
         self.usage += Usage(model_calls=1)
         request = replace(
-            request, deadline=self.deadline, callbacks=callbacks, temperature=self.setup.temperature
+            request,
+            deadline=self.deadline,
+            callbacks=callbacks,
+            temperature=self.setup.temperature,
         )
         began = time.monotonic()
         try:
@@ -93,13 +98,15 @@ class Session(Transcript):
         return reply
 
     def begin_call(self) -> None:
+        """Number the next model call, and note whether it must be the last."""
         self.current_call = self.model_calls + 1
         self.last_reply = LastReply(reason_for_final_call=self.limit_reached)
 
     def review(self, step: Step, reading: Reading) -> ToolCall | None:
         """Record a step with what the checks make of it. Return its call, if that is to run."""
         step.call = self.current_call
-        step.completion, step.thought = self.mask(step.completion), self.mask(step.thought)
+        step.completion = self.mask(step.completion)
+        step.thought = self.mask(step.thought)
         step.input_tokens = self.reply_usage.input_tokens
         step.output_tokens = self.reply_usage.output_tokens
         step.seconds = round(self.reply_usage.seconds, 3)
@@ -113,7 +120,8 @@ class Session(Transcript):
         if isinstance(reading, FinalAnswer):
             self.last_reply.answer = self.mask(reading.text)
         elif self.last_reply.reason_for_final_call:
-            self._send_back(step, Objection(NO_ANSWER, self.setup.correction(NO_ANSWER)))
+            correction = self.setup.correction(NO_ANSWER)
+            self._send_back(step, Objection(NO_ANSWER, correction))
         elif isinstance(reading, Fault):
             correction = self.setup.correction(reading.kind, reading.detail)
             self._send_back(step, Objection(reading.kind, correction))
@@ -122,9 +130,13 @@ class Session(Transcript):
         return None
 
     def accept(self, step: Step, call: ToolCall) -> None:
-        tool, step.arguments, step.input, _ = self._masked(call)
-        step.tool, step.tool_key = self.setup.names[tool.key], tool.key
-        if tool.may_write and not self.setup.first_call:
+        """Write the call into its step, with secrets masked."""
+        masked = self._masked(call)
+        step.arguments = masked.arguments
+        step.input = masked.input
+        step.tool = self.setup.names[call.tool.key]
+        step.tool_key = call.tool.key
+        if call.tool.may_write and not self.setup.first_call:
             step.write_result = "not_started"
 
     def run_and_record(self, step: Step, call: ToolCall) -> Observation:
@@ -133,19 +145,19 @@ class Session(Transcript):
         return observation
 
     def run_tool(self, step: Step, call: ToolCall) -> Observation:
+        """Run a call within the deadline. A write that was made already is not made again."""
         self.deadline.check()
-        if done := self.recorded_write(call):
-            self.recorded_writes.remove(done)
+        if recorded := self.recorded_write(call):
+            self.recorded_writes.remove(recorded)
             step.may_write = True
-        elif call.tool.may_write:
-            done = self.standing_write(step, call)
-        if done:
-            step.write_result = "unknown" if done.write_result == "unknown" else "reused"
-            result = Result(self.result_of(done), done.outcome or "unavailable")
-            return Observation.of(result.text, result, done.error, done.cut_at)
+            return self._reuse_write(step, recorded)
         if call.tool.may_write:
+            if standing := standing_write(step, call, self):
+                return self._reuse_write(step, standing)
             self._begin_write(step)
-        host = Host(self.context, self.setup.timeout, self.call_id(self.place_of(step), call))
+
+        call_id = self.call_id(self.place_of(step), call)
+        host = Host(self.context, self.setup.timeout, call_id)
         began = time.monotonic()
         try:
             with hosted_by(host):
@@ -154,7 +166,14 @@ class Session(Transcript):
             step.seconds = round(step.seconds + time.monotonic() - began, 3)
 
     def place_of(self, step: Step) -> int:
+        """Return the index of this very step. `list.index` could find an equal one."""
         return next(place for place, own in enumerate(self.steps) if own is step)
+
+    def _reuse_write(self, step: Step, earlier: Step) -> Observation:
+        """Give a step the result of an earlier step that made the same write."""
+        step.write_result = "unknown" if earlier.write_result == "unknown" else "reused"
+        result = Result(self.result_of(earlier), outcome=earlier.outcome or "unavailable")
+        return Observation.of(result.text, result, error=earlier.error, cut_at=earlier.cut_at)
 
     def _begin_write(self, step: Step) -> None:
         """Have the write noted first, so that not even a kill makes us forget it."""
@@ -173,9 +192,12 @@ class Session(Transcript):
             self._report(step)
 
     def record_observation(self, step: Step, observation: Observation) -> None:
+        """Complete a step with its result and its tool's facts, and report it."""
         self.add_observation(step, observation)
-        facts = call_hook(self.setup.tools[str(step.tool_key)], "values", self.evidence) or {}
-        step.facts = step.facts or [self.mask(str(fact)) for fact in facts.values() if fact]
+        tool = self.setup.tools[str(step.tool_key)]
+        facts = call_hook(tool, "values", self.evidence) or {}
+        if not step.facts:
+            step.facts = [self.mask(str(fact)) for fact in facts.values() if fact]
         if step.may_write:
             self.note_writes()
         self._report(step)
@@ -183,17 +205,21 @@ class Session(Transcript):
     def to_run(self, ending: Ending) -> Run:
         """Return the run so far, with this ending and with its answer checked."""
         seconds = round(self.usage.seconds + self.deadline.elapsed, 3)
-        run = unchecked_run(self, ending, replace(self.usage, seconds=seconds), self.closing)
+        usage = replace(self.usage, seconds=seconds)
+        run = unchecked_run(self, ending, usage, self.closing)
         return checked_run(self.with_subject(run), self)
 
     def with_subject(self, run: Run) -> Run:
+        """Return the run with the records that its question is about."""
         return self.setup.answer_checks.with_subject(run)
 
     def _judge_call(self, step: Step, call: ToolCall) -> ToolCall | None:
+        """Put a call through the checks, and then to `approve` if it needs that."""
         chances = self._chances_aside if self.setup.capabilities.probabilities else None
         verdict = policy.check_call(call, self, chances)
         if not isinstance(verdict, NeedsApproval):
             return self.settle(step, call, verdict)
+
         assert self.setup.approve
         proposed = proposal(call, self, self.reply_readings)
         if self.setup.approve == LATER:
@@ -203,7 +229,8 @@ class Session(Transcript):
         self.deadline.check()
         with self.deadline.paused():
             answer = verdict_of(self.setup.approve, proposed, self.mask)
-        return self.settle(step, call, policy.after_approval(call, self, answer))
+        verdict = policy.after_approval(call, self, answer)
+        return self.settle(step, call, verdict)
 
     def settle(self, step: Step, call: ToolCall, verdict: ToolCall | Objection) -> ToolCall | None:
         """Fill in a call's step from the verdict on it. Return the call if it is to run."""
@@ -211,22 +238,32 @@ class Session(Transcript):
             step.made_up = not self.setup.first_call and arguments.rests_on_a_guess(call, self)
             self.accept(step, verdict)
             return verdict
+
         self._send_back(step, verdict)
-        tool, values, text, _ = self._masked(call)
-        not_run = HeldCall(tool.key, text, values, list(verdict.missing), list(verdict.suppliers))
-        step.held = not_run if verdict.kind in (Reason.MISSING_VALUE, Reason.UNASKED) else None
-        step.refused = not_run if verdict.kind == Reason.DECLINED else None
-        if step.refused:
+        masked = self._masked(call)
+        not_run = HeldCall(
+            tool_key=call.tool.key,
+            input=masked.input,
+            arguments=masked.arguments,
+            missing=list(verdict.missing),
+            suppliers=list(verdict.suppliers),
+        )
+        if verdict.kind in (Reason.MISSING_VALUE, Reason.UNASKED):
+            step.held = not_run
+        elif verdict.kind == Reason.DECLINED:
+            step.refused = not_run
             step.write_result = "refused"
         return None
 
     def _send_back(self, step: Step, objection: Objection) -> None:
+        """Make the objection the step's error, and its message the observation."""
+        message = objection.message
         step.error = objection.kind
-        step.observation = objection.message and self.mask(objection.message)
+        step.observation = None if message is None else self.mask(message)
 
     def _masked(self, call: ToolCall) -> ToolCall:
-        arguments = map_strings(call.arguments, self.mask)
-        return call._replace(arguments=arguments, input=self.mask(call.input))
+        masked_arguments = map_strings(call.arguments, self.mask)
+        return call._replace(arguments=masked_arguments, input=self.mask(call.input))
 
     def _report(self, step: Step) -> None:
         with self.deadline.paused():  # A stream waits here for its reader.

@@ -71,31 +71,45 @@ class EngineSetup:
 
     def correction(self, fault: str, detail: str = "") -> str:
         """Word what the model is told about a reply that was not used."""
-        return self.prompts.message(fault, detail=detail, tool_names=", ".join(self.names.values()))
+        tool_names = ", ".join(self.names.values())
+        return self.prompts.message(fault, detail=detail, tool_names=tool_names)
 
     def shorten(self, observation: str, length: int) -> str:
+        """Cut an observation to a length, with a mark that says how much was left out."""
         if len(observation) <= length:
             return observation
-        return observation[:length] + self.prompts.message("cut", detail=len(observation) - length)
+        mark = self.prompts.message("cut", detail=len(observation) - length)
+        return observation[:length] + mark
 
     def observe(self, call: ToolCall, evidence: Evidence) -> Observation:
         """Run a call. A failure becomes text for the model."""
+        result = self._result_of(call, evidence)
+        result = replace(result, text=without_escapes(result.text))
+        text = self.mask(self.prompts.observation(result), evidence.question)
+        error = None
+        if result.outcome in ("failed", "unavailable"):
+            cause = self.mask(result.text, evidence.question)
+            error = clip(one_line(cause), 500)
+        cut_at = MAX_OBSERVATION if len(text) > MAX_OBSERVATION else None
+        shown = self.shorten(text, MAX_OBSERVATION)
+        return Observation.of(shown, result, error=error, cut_at=cut_at)
+
+    def _result_of(self, call: ToolCall, evidence: Evidence) -> Result:
+        """Run the tool, and turn what it raises into a result."""
+        if call.fault:
+            return call.fault
         try:
-            result = call.fault or self.run_tool(call, evidence)
+            return self.run_tool(call, evidence)
         except Unavailable as error:
             was_sent = not isinstance(error, NotSent)
-            result = Result(str(error), "unavailable", "tool_unavailable", was_sent=was_sent)
+            return Result(
+                str(error), outcome="unavailable", message="tool_unavailable", was_sent=was_sent
+            )
         except OutOfTime:
             raise
         except (Exception, SystemExit) as error:
             if self.raises_tool_errors and not call.tool.built_in:
                 raise
-            log_exception(f"The tool {call.tool.key} raised {type(error).__name__}.", self.mask)
-            result = Result(f"{type(error).__name__}: {error}", "failed", "tool_failed")
-        result = replace(result, text=without_escapes(result.text))
-        text = self.mask(self.prompts.observation(result), evidence.question)
-        cause = None
-        if result.outcome in ("failed", "unavailable"):
-            cause = clip(one_line(self.mask(result.text, evidence.question)), 500)
-        cut_at = MAX_OBSERVATION if len(text) > MAX_OBSERVATION else None
-        return Observation.of(self.shorten(text, MAX_OBSERVATION), result, cause, cut_at)
+            error_name = type(error).__name__
+            log_exception(f"The tool {call.tool.key} raised {error_name}.", self.mask)
+            return Result(f"{error_name}: {error}", outcome="failed", message="tool_failed")

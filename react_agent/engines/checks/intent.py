@@ -11,10 +11,11 @@ from react_agent.models.messages import in_turns
 from react_agent.models.protocol import Request
 from react_agent.support.text import clip, fold, narrow, one_line
 
-# Given a request and its possible replies, this returns the probability of each.
+# Takes a request and its possible replies, and returns the probability of each.
 Chances = Callable[[Request, Sequence[str]], list[float]]
 
 _LONGEST_DESCRIPTION = 200
+_MAX_TURNS_OF_A_REQUEST = 3
 _EXAMPLE_ANSWER = re.compile(r"^Answer: *(.*)$", re.MULTILINE)
 # The whole reply must be made of these. Any other is judged as a request of its own.
 _YES = re.compile(
@@ -26,48 +27,68 @@ _YES = re.compile(
 
 def confirmed_call(transcript: Transcript) -> HeldCall | None:
     """Return the call that we asked about last turn, if the user said yes and it has yet to run."""
-    last_turn = transcript.history[-1].steps if transcript.history else []
-    asked_about = next((step.held for step in last_turn if step.error == Reason.UNASKED), None)
+    if not transcript.history or not _is_yes(transcript.question):
+        return None
     has_run = any(step.tool for step in transcript.steps)
-    reply = transcript.question
-    is_yes = _YES.fullmatch(fold(reply)[:60]) and "?" not in narrow(reply)
-    return asked_about if is_yes and not has_run else None
+    if has_run:
+        return None
+    for step in transcript.history[-1].steps:
+        if step.error == Reason.UNASKED:
+            return step.held
+    return None
+
+
+def _is_yes(reply: str) -> bool:
+    if "?" in narrow(reply):
+        return False
+    return bool(_YES.fullmatch(fold(reply)[:60]))
 
 
 def is_confirmed(call: ToolCall, transcript: Transcript) -> bool:
+    """Tell whether the user has just said yes to this very call."""
     held = confirmed_call(transcript)
     return held is not None and is_same_call(call, held.tool_key, held.arguments)
 
 
 def is_in_doubt(call: ToolCall, transcript: Transcript, chances: Chances) -> bool:
     """Tell whether the call may change something that the user may not have asked for."""
+    if not call.tool.may_write:
+        return False
     setup = transcript.setup
     listing = setup.listing_of(call.tool)
-    tool = f"{listing.name}: {clip(one_line(listing.description), _LONGEST_DESCRIPTION)}"
+    description = clip(one_line(listing.description), _LONGEST_DESCRIPTION)
+    tool = f"{listing.name}: {description}"
 
     def chance(key: str, **values: str) -> float:
-        request = _request(transcript.mask(setup.prompts.message(key, **values)))
-        answers = (turn.content for turn in request.messages if turn.role == "assistant")
-        return chances(request, list(dict.fromkeys(answers)))[0]
+        """Ask a closed question, and return the probability of its first example's answer."""
+        prompt = transcript.mask(setup.prompts.message(key, **values))
+        request = _as_chat(prompt)
+        answers = [turn.content for turn in request.messages if turn.role == "assistant"]
+        options = list(dict.fromkeys(answers))
+        return chances(request, options)[0]
 
-    if not call.tool.may_write or (not call.tool.effect and chance("only_reads", tool=tool) > 0.5):
+    is_effect_unknown = not call.tool.effect
+    if is_effect_unknown and chance("only_reads", tool=tool) > 0.5:
         return False
-    return chance("is_requested", tool=tool, request=_request_of(transcript)) <= 0.5
+    return chance("is_requested", tool=tool, request=_users_request(transcript)) <= 0.5
 
 
-def _request_of(transcript: Transcript) -> str:
+def _users_request(transcript: Transcript) -> str:
     """Return what the user wants. An answer to a question about a value continues a request."""
     said = [transcript.question]
     for turn in reversed(transcript.history):
         was_asked = any(step.error == Reason.UNASKED for step in turn.steps)
-        is_done = any(s.tool for s in turn.steps) and not any(s.held for s in turn.steps)
-        if was_asked or is_done or len(said) == 3:
+        ran_a_call = any(step.tool for step in turn.steps)
+        held_a_call = any(step.held for step in turn.steps)
+        is_done = ran_a_call and not held_a_call
+        if was_asked or is_done or len(said) == _MAX_TURNS_OF_A_REQUEST:
             break
         said.insert(0, turn.question)
     return one_line(" ".join(said))
 
 
-def _request(prompt: str) -> Request:
+def _as_chat(prompt: str) -> Request:
     """Make each example's answer a turn of the model's own."""
-    *texts, _, _ = _EXAMPLE_ANSWER.split(prompt)
+    # The prompt ends with an open `Answer:` line, which is the model's to write.
+    *texts, _open_answer, _after_it = _EXAMPLE_ANSWER.split(prompt)
     return Request(prompt, in_turns(texts))

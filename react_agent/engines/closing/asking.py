@@ -29,7 +29,8 @@ def ask_closing(
 
     `reply_form` has the fields of a Request that hold the reply to a form.
     """
-    prompt = completion = ""
+    prompt = ""
+    completion = ""
     error = None
     try:
         request = closing_request(session, answer, turns, session.model.context_window)
@@ -37,7 +38,8 @@ def ask_closing(
         if session.setup.guide or not session.setup.capabilities.grammar:
             request = replace(request, **reply_form)
         reply = session.ask_model(session.model.complete, request, callbacks)
-        completion = session.mask(without_thinking(reply.text) or "")
+        text = without_thinking(reply.text) or ""
+        completion = session.mask(text)
         if reply.truncated:
             error = "The reply was cut off."
     except Cancelled:
@@ -46,28 +48,31 @@ def ask_closing(
         error = "The time limit was reached. Raise --timeout."
     except ModelFailure as failure:
         error = clip(session.mask(str(failure)), 600)
-    session.closing.append(call := ClosingRequest(kind, prompt, completion, error))
-    return call
+    record = ClosingRequest(kind, prompt, completion, error=error)
+    session.closing.append(record)
+    return record
 
 
 def with_output(session: Session, ending: Ending, wanted: OutputType, callbacks: Any) -> Ending:
     """Ask for the answer in the caller's type. An invalid reply goes back once, with its error."""
     prompts = session.setup.prompts
+    answer = ending.answer or ""
     turns = [typed_result_message(prompts, wanted)]
     for _ in range(_TRIES):
-        answer = ending.answer or ""
-        call = ask_closing(session, "output", answer, turns, callbacks, json_schema=wanted.schema)
-        if call.error:
-            cause = call.error
+        asked = ask_closing(session, "output", answer, turns, callbacks, json_schema=wanted.schema)
+        if asked.error:
+            cause = asked.error
             break
         try:
-            return replace(ending, output=wanted.read(call.completion))
+            return replace(ending, output=wanted.read(asked.completion))
         except InvalidOutput as invalid:
-            fault = clip(session.mask(prompts.cause(invalid.cause, str(invalid))), 1000)
-            turns += [
-                call.completion or session.setup.correction("empty_completion"),
-                prompts.message("invalid_result", detail=fault),
-            ]
+            worded = prompts.cause(invalid.cause, str(invalid))
+            fault = clip(session.mask(worded), 1000)
+            turns.append(asked.completion or session.setup.correction("empty_completion"))
+            turns.append(prompts.message("invalid_result", detail=fault))
             cause = f"The model's JSON did not fit the type. {fault}"
-    errors = [ending.error, f"There is no typed result. {cause}"]
-    return replace(ending, error=" ".join(filter(None, errors)))
+
+    error = f"There is no typed result. {cause}"
+    if ending.error:
+        error = f"{ending.error} {error}"
+    return replace(ending, error=error)

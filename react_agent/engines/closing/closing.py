@@ -14,15 +14,14 @@ def close(session: Session, ending: Ending, config: Any) -> Ending:
     """Send the closing requests that this run needs."""
     if not ending.answer or ending.status == Status.NEEDS_INPUT:
         return ending
-    callbacks = (config or {}).get("callbacks")
+    callbacks = config.get("callbacks") if config else None
     # The caller's own request goes first, in case time runs out.
     if session.setup.output_type:
         ending = with_output(session, ending, session.setup.output_type, callbacks)
     if question := session.setup.answer_checks.records_question(session):
+        answer = ending.answer or ""
         turns = [question.message]
-        ask_closing(
-            session, "records", ending.answer or "", turns, callbacks, choices=question.choices
-        )
+        ask_closing(session, "records", answer, turns, callbacks, choices=question.choices)
     return ending
 
 

@@ -23,15 +23,21 @@ def closing_request(
     """
     before_answer = copy(transcript)
     before_answer.steps = [step for step in transcript.steps if step.observation is not None]
-    loop = next_request(before_answer, window)
+    loop_request = next_request(before_answer, window)
 
     unobserved = [step for step in transcript.steps if step.observation is None]
     thought = unobserved[-1].thought if unobserved else ""
-    ending = f" {escape_keywords(thought)}".rstrip() + f"\nFinal Answer: {escape_keywords(answer)}"
-    messages = [*loop.messages, Message("assistant", loop.prefill + ending), *in_turns(turns)]
-    prompt = "\n\n".join([loop.prompt + ending, *turns])
-    return Request(prompt, messages, as_turns=True, wants_adapter=True).map_text(transcript.mask)
+    thought_text = f" {escape_keywords(thought)}".rstrip()
+    last_reply = f"{thought_text}\nFinal Answer: {escape_keywords(answer)}"
+
+    last_message = Message("assistant", loop_request.prefill + last_reply)
+    messages = [*loop_request.messages, last_message, *in_turns(turns)]
+    prompt = "\n\n".join([loop_request.prompt + last_reply, *turns])
+    request = Request(prompt, messages, as_turns=True, wants_adapter=True)
+    return request.map_text(transcript.mask)
 
 
 def typed_result_message(prompts: PromptSet, wanted: OutputType) -> str:
-    return prompts.message("typed_result", schema=to_json(wanted.schema, compact=True))
+    """Word the request for the answer as JSON of the wanted type."""
+    schema = to_json(wanted.schema, compact=True)
+    return prompts.message("typed_result", schema=schema)

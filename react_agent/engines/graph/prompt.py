@@ -10,6 +10,7 @@ from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import FunctionCall, Message, Reply
 from react_agent.models.protocol import Request
 from react_agent.prompting.listing import Listing
+from react_agent.prompting.prompt_set import PromptSet
 from react_agent.support.text import to_json
 
 
@@ -18,64 +19,82 @@ def by_function_name(listings: Sequence[Listing]) -> dict[str, Listing]:
     named: dict[str, Listing] = {}
     for number, listing in enumerate(listings, 1):
         spellings = (_valid_name(listing.name), _valid_name(listing.tool.key), f"tool_{number}")
-        named[next(name for name in spellings if name and name not in named)] = listing
+        unused = (name for name in spellings if name and name not in named)
+        named[next(unused)] = listing
     return named
 
 
 def next_request(transcript: Transcript, window: int | None = None) -> Request:
-    prompts, listings = transcript.setup.prompts, transcript.setup.listings
-    functions = by_function_name(listings)
-    names = {listing.tool.key: name for name, listing in functions.items()}
-    tools: list[dict[str, Any]] = []
-    for name, listing in functions.items():
-        parameters = prompts.renderer.function_parameters(listing.parameters)
-        function = listing.to_schema() | {"name": name, "parameters": parameters}
-        tools.append({"type": "function", "function": function})
-    system = prompts.message("system", instructions=transcript.setup.instructions)
-    system = "\n".join([system, *prompts.server_instructions(listings)])
+    """Render the messages and the tool schemas of the next model call, to fit the window."""
+    setup = transcript.setup
+    prompts = setup.prompts
+    functions = by_function_name(setup.listings)
+    name_by_key = {listing.tool.key: name for name, listing in functions.items()}
+    tools = [_tool_schema(name, listing, prompts) for name, listing in functions.items()]
+    system = prompts.message("system", instructions=setup.instructions)
+    system = "\n".join([system, *prompts.server_instructions(setup.listings)])
 
     def render(steps: Sequence[Step]) -> Request:
         messages = [Message("system", system)]
-        messages += _earlier_messages(transcript, names)
+        messages += _earlier_messages(transcript, name_by_key)
         messages.append(Message("user", transcript.question))
-        for _, of_one_reply in groupby(steps, key=lambda step: step.call):
-            messages += _messages_of(list(of_one_reply), names)
+        for _, steps_of_reply in groupby(steps, key=lambda step: step.call):
+            messages += _messages_of(list(steps_of_reply), name_by_key)
         if transcript.limit_reached:
-            messages.append(Message("user", prompts.message("last_call_with_tools")))
-        sent = {"messages": [message.to_openai() for message in messages], "tools": tools}
-        return Request(to_json(sent, indent=2), messages, tools=tools)
+            last_call = prompts.message("last_call_with_tools")
+            messages.append(Message("user", last_call))
+        openai_messages = [message.to_openai() for message in messages]
+        prompt = to_json({"messages": openai_messages, "tools": tools}, indent=2)
+        return Request(prompt, messages, tools=tools)
 
     return transcript.fit(render, window)
 
 
-def _earlier_messages(transcript: Transcript, names: dict[str, str]) -> Iterator[Message]:
+def _tool_schema(name: str, listing: Listing, prompts: PromptSet) -> dict[str, Any]:
+    """Describe a tool in OpenAI's form."""
+    parameters = prompts.renderer.function_parameters(listing.parameters)
+    function = listing.to_schema() | {"name": name, "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
+def _earlier_messages(transcript: Transcript, name_by_key: dict[str, str]) -> Iterator[Message]:
+    """Yield the earlier turns, with each step that is shown as a call and its result."""
     numbers = count()
     for turn in transcript.shown_history:
         yield Message("user", turn.question)
         for step in turn.steps:
             call_id = f"past{next(numbers):05}"  # Mistral takes only nine letters and digits.
-            name = names.get(step.tool_key or "") or _valid_name(step.tool or "") or "unknown"
-            yield Message("assistant", "", [FunctionCall(call_id, name, step.arguments or {})])
+            name = _function_name(step, step.tool, name_by_key)
+            call = FunctionCall(call_id, name, step.arguments or {})
+            yield Message("assistant", "", calls=[call])
             yield Message("tool", step.observation or "", call_id=call_id)
         yield Message("assistant", turn.answer)
 
 
-def _messages_of(steps: list[Step], names: dict[str, str]) -> Iterator[Message]:
+def _messages_of(steps: list[Step], name_by_key: dict[str, str]) -> Iterator[Message]:
     """Yield one reply of the model, and what it was told in return."""
-    if steps[0].answer:
-        yield Message("assistant", steps[0].answer)
-    if not steps[0].call_id:
-        yield Message("user", steps[0].observation or "")
+    first = steps[0]
+    if first.answer:
+        yield Message("assistant", first.answer)
+    if not first.call_id:
+        yield Message("user", first.observation or "")
         return
-    reply = Reply.from_record(steps[0].completion)
+    reply = Reply.from_record(first.completion)
     calls = []
     for step, call in zip(steps, reply.calls, strict=False):
-        name = names.get(step.tool_key or "") or _valid_name(call.name or "") or "unknown"
+        name = _function_name(step, call.name, name_by_key)
         arguments = call.arguments if isinstance(call.arguments, dict) else {}
-        calls.append(FunctionCall(step.call_id, name, arguments, call.extra))
-    yield Message("assistant", reply.text, calls, extra=reply.extra)
+        calls.append(FunctionCall(step.call_id, name, arguments, extra=call.extra))
+    yield Message("assistant", reply.text, calls=calls, extra=reply.extra)
     for step in steps:
         yield Message("tool", step.observation or "", call_id=step.call_id)
+
+
+def _function_name(step: Step, written_name: str | None, name_by_key: dict[str, str]) -> str:
+    """Return today's name for the step's tool, or else a valid form of the name that it had."""
+    if name := name_by_key.get(step.tool_key or ""):
+        return name
+    return _valid_name(written_name or "") or "unknown"
 
 
 def _valid_name(name: str) -> str:

@@ -10,7 +10,6 @@ from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from itertools import chain, combinations, islice, pairwise, product
-from operator import mul
 
 from react_agent.core.run import Grounding, Run, Step
 from react_agent.engines.grounding.given import (
@@ -18,7 +17,6 @@ from react_agent.engines.grounding.given import (
     TrustedTexts,
     gives,
     is_roughly,
-    result_text,
     unit_of,
 )
 from react_agent.language.numbers import conversions, is_measure
@@ -30,141 +28,230 @@ _MAX_DOUBTS = 20
 _MAX_PAIRED = 12  # Among more figures, the sum of some two would fit almost any number.
 _TITLE = re.compile("『([^』\n]{1,300})』")
 _NO_CLAIM = re.compile(r"^\W*\d{1,2}(?:[.)] (?=\S)| ?\|)|https?://\S+|[①-⑳]", re.MULTILINE)
+_LIST_SEPARATORS = ("\n", "; ", ", ", "、", " and ")
+_ALL_RESULTS = -1  # In place of one result's index.
+
+_Figure = tuple[Decimal, str]  # A number and its unit.
 
 
 def check_values(run: Run, sources: TrustedTexts) -> Grounding:
+    """Check that the answer rests on a result, and list what it states with no source."""
     answer = _NO_CLAIM.sub(" ", run.answer or "")
+    all_doubts = chain(
+        _unsupported_values(answer, sources),
+        _with_the_wrong_sign(answer, sources),
+        _unknown_titles(answer, sources),
+    )
+    doubts = list(islice(all_doubts, _MAX_DOUBTS))
+    has_own_result = any(step in sources.steps for step in run.steps)
+    has_result = has_own_result or repeats_a_result(answer, sources)
+    return Grounding(
+        grounded=has_result and not doubts,
+        unsupported=list(dict.fromkeys(doubts)),
+    )
+
+
+def _unsupported_values(answer: str, sources: TrustedTexts) -> Iterator[str]:
+    """Yield each value in the answer that is neither given nor derivable."""
     claims = [value for value in read_values(answer) if not value.is_spelt_out]
     support = DerivableValues(sources)
-    joined = (pair for pair in pairwise(claims) if any(map(support.has, as_one(*pair))))
-    in_pairs = {claim for pair in joined for claim in pair}
-    doubts: Iterator[str] = (
-        claim.text for claim in claims if claim not in in_pairs and not support.has(claim)
-    )
-    doubts = chain(doubts, _with_the_wrong_sign(answer, sources), _unknown_titles(answer, sources))
-    unsupported = list(islice(doubts, _MAX_DOUBTS))
-    has_result = any(step in sources.steps for step in run.steps)
-    has_result = has_result or repeats_a_result(answer, sources)
-    return Grounding(has_result and not unsupported, list(dict.fromkeys(unsupported)))
+    # Two neighbours may be one quantity, as 2 hours 15 minutes are.
+    supported_together: set[Value] = set()
+    for first, second in pairwise(claims):
+        if any(support.has(joined) for joined in as_one(first, second)):
+            supported_together.update((first, second))
+    for claim in claims:
+        if claim not in supported_together and not support.has(claim):
+            yield claim.text
 
 
 def _unknown_titles(answer: str, sources: TrustedTexts) -> Iterator[str]:
     """Yield what stands in 『』, which Japanese keeps for titles, and is in no source."""
-    given = "\n".join([*sources.said, *map(result_text, sources.steps)])
+    given = "\n".join([*sources.said, *sources.results])
     for title in _TITLE.findall(answer):
-        if not all(mentions(given, piece) for piece in re.split(r"…|\.{3}", title) if fold(piece)):
+        pieces = [piece for piece in re.split(r"…|\.{3}", title) if fold(piece)]
+        if not all(mentions(given, piece) for piece in pieces):
             yield title
 
 
 def _with_the_wrong_sign(answer: str, sources: TrustedTexts) -> Iterator[str]:
     """Yield each figure that the results give only with the other sign."""
-    given = {
-        (value.number, is_negative)
-        for text in (*sources.said, *map(result_text, sources.steps))
-        for value, is_negative in signed_numbers(text)
-    }
+    given = set()
+    for text in (*sources.said, *sources.results):
+        for value, is_negative in signed_numbers(text):
+            given.add((value.number, is_negative))
     for value, is_negative in signed_numbers(answer):
-        if (value.number, not is_negative) in given and (value.number, is_negative) not in given:
+        has_same_sign = (value.number, is_negative) in given
+        has_other_sign = (value.number, not is_negative) in given
+        if has_other_sign and not has_same_sign:
             yield f"-{value.text}" if is_negative else value.text
 
 
 def repeats_a_result(answer: str, sources: TrustedTexts) -> bool:
     """Tell whether the answer has a word or a value from a result, and not from the question."""
-    results, question = (
-        StatedValues(*map(result_text, sources.steps)),
-        StatedValues(sources.said[-1]),
-    )
-    words = set(content_words(answer)) - set(content_words(question.text))
-    values = (value for value in read_values(answer) if not question.has(value))
-    return bool(words & set(content_words(results.text))) or any(map(results.has, values))
+    results = StatedValues(*sources.results)
+    question = StatedValues(sources.said[-1])
+    new_words = set(content_words(answer)) - set(content_words(question.text))
+    if new_words & set(content_words(results.text)):
+        return True
+    new_values = (value for value in read_values(answer) if not question.has(value))
+    return any(results.has(value) for value in new_values)
 
 
 class DerivableValues:
     """What an answer may state: the given values, and what simple arithmetic makes of them."""
 
     def __init__(self, sources: TrustedTexts) -> None:
-        results = list(map(result_text, sources.steps))
-        self._given = StatedValues(
-            *sources.said, *results, *(step.input or "" for step in sources.steps)
-        )
-        self._longest_list = max([1, len(results), *map(_length_of, sources.steps)])
-        self._derived = [*_totals(StatedValues(*results).by_text), *_spans(self._given.values)]
+        results = sources.results
+        inputs = [step.input or "" for step in sources.steps]
+        self._given = StatedValues(*sources.said, *results, *inputs)
+        lengths = [_length_of(step) for step in sources.steps]
+        self._longest_list = max([1, len(results), *lengths])
+        values_by_result = StatedValues(*results).by_text
+        self._derived = [*_totals(values_by_result), *_spans(self._given.values)]
         self._shown = list(read_values(sources.said[-1]))  # The answer's own figures join these.
 
     def has(self, claim: Value) -> bool:
         """Tell whether a claim is supported. One that is may go into working out a later one."""
+        is_supported = self._given.has(claim) or self._is_derivable(claim)
+        if is_supported:
+            self._shown.append(claim)
+        return is_supported
+
+    def _is_derivable(self, claim: Value) -> bool:
+        """Tell whether a claim is, at least roughly, a value that is given or can be worked out."""
         unit = unit_of(claim)
-        worked_out = (Value("", 0, number, unit=unit) for number in self._worked_out(unit))
-        figures = chain(self._given.values, self._derived, worked_out)
-        fits = (gives(figure, claim) or is_roughly(figure.number, claim) for figure in figures)
-        if not (self._given.has(claim) or any(fits)):
-            return False
-        self._shown.append(claim)
-        return True
+        worked_out = (_computed(number, unit) for number in self._worked_out(unit))
+        for figure in chain(self._given.values, self._derived, worked_out):
+            if gives(figure, claim) or is_roughly(figure.number, claim):
+                return True
+        return False
 
     def _worked_out(self, unit: str) -> Iterator[Decimal]:
         """Yield the counts, and the results of one operation on a figure that has been shown."""
         is_given_unit = unit and any(unit == unit_of(value) for value in self._given.values)
-        yield from map(Decimal, range(2 if is_given_unit else self._longest_list + 1))
+        highest_count = 1 if is_given_unit else self._longest_list
+        for count in range(highest_count + 1):
+            yield Decimal(count)
+
         shown = _figures(self._shown)[-_MAX_PAIRED:]
-        yield from totals_of([number for number, its_unit in shown if its_unit == unit])
-        others = [*shown, *_figures(self._given.values)[-2 * _MAX_PAIRED :]]
-        for (one, its_unit), (other, other_unit) in product(shown, others):
-            a, b = sorted((one, other))
-            if a != b and unit in ("%", "percent"):
-                yield from (100 * a / b, 100 * (b - a) / a, 100 * (b - a) / b)
-            elif a != b:
-                yield from (a * b, b / a) if b > 100 else (a * b,)
-                yield from (a + b, b - a) if other_unit in ("", its_unit) else ()
-                yield from (b + a * b, b - a * b) if a < 1 else ()  # A tax or a discount.
+        in_this_unit = [number for number, its_unit in shown if its_unit == unit]
+        yield from totals_of(in_this_unit)
+
+        given = _figures(self._given.values)[-2 * _MAX_PAIRED :]
+        for figure, other in product(shown, shown + given):
+            yield from _one_operation(figure, other, unit)
 
 
-def _figures(values: Sequence[Value]) -> list[tuple[Decimal, str]]:
+def _one_operation(figure: _Figure, other: _Figure, wanted_unit: str) -> Iterator[Decimal]:
+    """Yield what one operation on two different figures can give."""
+    number, unit = figure
+    other_number, other_unit = other
+    small, large = sorted((number, other_number))
+    if small == large:
+        return
+    if wanted_unit in ("%", "percent"):
+        yield 100 * small / large
+        yield 100 * (large - small) / small
+        yield 100 * (large - small) / large
+        return
+    yield small * large
+    if large > 100:
+        yield large / small
+    if other_unit in ("", unit):
+        yield small + large
+        yield large - small
+    if small < 1:  # A tax or a discount.
+        yield large + small * large
+        yield large - small * large
+
+
+def _figures(values: Sequence[Value]) -> list[_Figure]:
     return [(value.number, unit_of(value)) for value in values if value.number]
+
+
+def _computed(number: Decimal, unit: str = "") -> Value:
+    """Make a Value of a number that stands in no text."""
+    return Value(text="", start=0, number=number, unit=unit)
 
 
 def totals_of(numbers: Collection[Decimal]) -> Iterator[Decimal]:
     """Yield the sum and the mean of figures of one kind, and the sum and difference of any two."""
     if len(numbers) > 1:
-        yield from (total := sum(numbers, Decimal()), total / len(numbers))
-    for a, b in combinations(numbers if len(numbers) <= _MAX_PAIRED else (), 2):
-        yield from (a + b, abs(a - b))
+        total = sum(numbers, Decimal())
+        yield total
+        yield total / len(numbers)
+    if len(numbers) <= _MAX_PAIRED:
+        for first, second in combinations(numbers, 2):
+            yield first + second
+            yield abs(first - second)
 
 
 def _totals(results: Sequence[Sequence[Value]]) -> Iterator[Value]:
     """Yield the totals of figures that share a label or a unit, in one result or in all."""
+    columns = []
+    for group in _groups_of(results):
+        numbers = [value.number or Decimal() for value in group]
+        columns.append(numbers)
+        for total in totals_of(numbers):
+            yield group[0]._replace(number=total, dates=())
+    for counts, prices in combinations(columns[: 2 * _MAX_PAIRED], 2):
+        if len(counts) > 1 and len(counts) == len(prices):
+            costs = [count * price for count, price in zip(counts, prices, strict=True)]
+            yield _computed(sum(costs, Decimal()))
+
+
+def _groups_of(results: Sequence[Sequence[Value]]) -> list[list[Value]]:
+    """Group the figures by unit and by label, both within each result and across all of them."""
     groups = defaultdict(list)
     for place, values in enumerate(results):
-        for value in (value for value in values if not value.is_spelt_out):
-            kinds = [("unit", unit_of(value)), *[("label", value.label)] * bool(value.label)]
-            for kind, within in product(kinds if value.number is not None else (), (place, None)):
-                groups[kind, within].append(value)
-    columns = [(values[0], [v.number or Decimal() for v in values]) for values in groups.values()]
-    for first, numbers in columns:
-        yield from (first._replace(number=total, dates=()) for total in totals_of(numbers))
-    for (_, counts), (_, prices) in combinations(columns[: 2 * _MAX_PAIRED], 2):
-        if len(counts) == len(prices) > 1:
-            yield Value("", 0, sum(map(mul, counts, prices), Decimal()))
+        for value in values:
+            if value.is_spelt_out or value.number is None:
+                continue
+            kinds = [("unit", unit_of(value))]
+            if value.label:
+                kinds.append(("label", value.label))
+            for kind in kinds:
+                groups[kind, place].append(value)
+                groups[kind, _ALL_RESULTS].append(value)
+    return list(groups.values())
 
 
 def _spans(values: Sequence[Value]) -> Iterator[Value]:
     """Yield the time between two dates or times, and a date that is moved by given days."""
-    days = list(dict.fromkeys(day for value in values for day in value.days))[:_MAX_PAIRED]
+    all_days = chain.from_iterable(value.days for value in values)
+    days = list(dict.fromkeys(all_days))[:_MAX_PAIRED]
     for first, second in combinations(days, 2):
-        yield Value("", 0, Decimal(abs(first - second).days), unit="day")
-    for start, end in pairwise(60 * hour + minute for v in values for hour, minute in v.times[:1]):
-        yield Value("", 0, Decimal(abs(end - start)), unit="minute")
+        days_between = abs(first - second).days
+        yield _computed(Decimal(days_between), "day")
+
+    times = [value.times[0] for value in values if value.times]
+    minutes = [60 * hour + minute for hour, minute in times]
+    for start, end in pairwise(minutes):
+        yield _computed(Decimal(abs(end - start)), "minute")
+
     measures = [value for value in values if value.number and is_measure(value.unit)]
-    for day, value in product(days, measures):
-        for length in conversions(value.number or Decimal(), value.unit, "day"):
+    for day, measure in product(days, measures):
+        for length in conversions(measure.number or Decimal(), measure.unit, "day"):
             with suppress(OverflowError):
-                yield Value("", 0, dates=((day + timedelta(int(length))).timetuple()[:3],))
+                moved = day + timedelta(days=int(length))
+                moved_date = (moved.year, moved.month, moved.day)
+                yield Value(text="", start=0, dates=(moved_date,))
 
 
 def _length_of(step: Step) -> int:
     """Return how many things a result lists at most, since an answer may count them."""
-    text = "" if step.cut_at else step.observation or ""
-    if (data := json_or_text(text)) is not text:
-        parts = [data, *data.values()] if isinstance(data, dict) else [data]
-        return max(len(part) if isinstance(part, list | dict) else 1 for part in parts)
-    return max(len(text.split(separator)) for separator in ("\n", "; ", ", ", "、", " and "))
+    if step.cut_at or not step.observation:
+        return 1
+    text = step.observation
+    data = json_or_text(text)
+    if data is text:
+        return max(len(text.split(separator)) for separator in _LIST_SEPARATORS)
+    parts = [data]
+    if isinstance(data, dict):
+        parts += data.values()
+    return max(_count_of(part) for part in parts)
+
+
+def _count_of(data: object) -> int:
+    return len(data) if isinstance(data, list | dict) else 1

@@ -29,4 +29,5 @@ class AnswerChecks:
         return run
 
     def check_grounding(self, run: Run, sources: TrustedTexts) -> Grounding:
+        """Check that what the answer states has a source."""
         return check_values(run, sources)

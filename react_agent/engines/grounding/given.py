@@ -11,7 +11,7 @@ from react_agent.language.numbers import conversions, is_measure
 from react_agent.language.values import Value, read_values
 from react_agent.support.text import json_or_text, leaves, mentions
 
-_ROUGHLY = Decimal("0.02")
+_ROUGHLY = Decimal("0.02")  # Rounding may change a number by this fraction at most.
 
 
 class StatedValues:
@@ -20,46 +20,58 @@ class StatedValues:
     def __init__(self, *texts: str) -> None:
         self.text = "\n".join(texts)
         self.by_text = [read_values(text) for text in texts]
-        self.values = [value for values in self.by_text for value in values]
+        self.values = list(chain.from_iterable(self.by_text))
         self._numbers = {value.number for value in self.values} - {None}
 
     def has(self, wanted: Value) -> bool:
+        """Tell whether one of the texts gives the value."""
         if wanted.number in self._numbers:
             return True
-        is_mentioned = wanted.is_identifier and mentions(self.text, wanted.text)
-        return is_mentioned or any(gives(value, wanted) for value in self.values)
+        if wanted.is_identifier and mentions(self.text, wanted.text):
+            return True
+        return any(gives(value, wanted) for value in self.values)
 
 
 class TrustedTexts(NamedTuple):
     """What a conversation has established so far."""
 
-    said: list[str]  # These are the instructions and the turns, with the question last.
-    steps: list[Step]  # These worked, on inputs that nobody made up.
+    said: list[str]  # The instructions, then the turns, and the question last.
+    steps: list[Step]  # The steps that worked, on inputs that nobody made up.
 
     @classmethod
     def of(
         cls, question: str, history: Sequence[Turn], steps: Sequence[Step], instructions: str = ""
     ) -> "TrustedTexts":
+        """Collect what can be trusted from the earlier turns and from this one."""
         said = [instructions]
+        all_steps: list[Step] = []
         for turn in history:
+            said.append(turn.question)
             # An answer is no better than its results, and our own question may hold an example.
             has_calls = any(step.tool or step.held for step in turn.steps)
-            said += [turn.question] if has_calls else [turn.question, turn.answer]
-        every = [*(step for turn in history for step in turn.steps), *steps]
+            if not has_calls:
+                said.append(turn.answer)
+            all_steps += turn.steps
+        said.append(question)
+        all_steps += steps
         # An error may only echo what the model made up.
-        return cls([*said, question], [s for s in every if s.outcome == "ok" and not s.made_up])
+        trusted = [step for step in all_steps if step.outcome == "ok" and not step.made_up]
+        return cls(said, trusted)
+
+    @property
+    def results(self) -> list[str]:
+        """The text of each step's result."""
+        return [result_text(step) for step in self.steps]
 
 
 def gives(source: Value, wanted: Value) -> bool:
     """Tell whether a value is the source, or a part, a rounding or a conversion of it."""
-    if wanted.is_identifier:  # People leave out the letters of M-204.
-        is_long = source.number is not None and source.number >= 100
-        return source.text == wanted.text or (is_long and _parts(wanted) == {source.number})
-    if any(_is_date_of(known, date) for known in source.dates for date in wanted.dates):
+    if wanted.is_identifier:
+        return _gives_identifier(source, wanted)
+    if _gives_date(source, wanted):
         return True
-    if wanted.times:  # "At 7" is a time too.
-        hours = [(source.number, 0), (source.number + 12, 0)] if source.number else []
-        return any(time in (*source.times, *hours) for time in wanted.times)
+    if wanted.times:
+        return _gives_time(source, wanted)
     if wanted.number is None or source.number is None:
         return wanted.number in _parts(source)
     if abs(source.number - wanted.number) <= _half_of_last_place(wanted.number):
@@ -68,19 +80,48 @@ def gives(source: Value, wanted: Value) -> bool:
     return any(is_roughly(number, wanted) for number in converted)
 
 
+def _gives_identifier(source: Value, wanted: Value) -> bool:
+    if source.text == wanted.text:
+        return True
+    # People leave out the letters of M-204.
+    is_long = source.number is not None and source.number >= 100
+    return is_long and _parts(wanted) == {source.number}
+
+
+def _gives_date(source: Value, wanted: Value) -> bool:
+    for known in source.dates:
+        if any(_is_date_of(known, date) for date in wanted.dates):
+            return True
+    return False
+
+
+def _gives_time(source: Value, wanted: Value) -> bool:
+    times: list[tuple[Decimal | int, int]] = list(source.times)
+    if source.number:  # "At 7" is a time too.
+        times.append((source.number, 0))
+        times.append((source.number + 12, 0))
+    return any(time in times for time in wanted.times)
+
+
 def is_roughly(number: Decimal | None, value: Value) -> bool:
     """Tell whether a value is this number, rounded a little. Five days are no week."""
     if number is None or value.number is None:
         return False
-    is_round = value.text.endswith("0") and "." not in value.text and not value.dates
-    written = value.number.normalize() if is_round else value.number
-    return abs(number - written) <= min(number * _ROUGHLY, _half_of_last_place(written))
+    ends_in_zero = value.text.endswith("0") and "." not in value.text
+    written = value.number
+    if ends_in_zero and not value.dates:
+        written = written.normalize()  # The zeros of 1200 are not significant digits.
+    tolerance = min(number * _ROUGHLY, _half_of_last_place(written))
+    return abs(number - written) <= tolerance
 
 
 def unit_of(value: Value) -> str:
     """Return a number's unit, which may stand before it, as in $5 or `"minutes": 5`."""
-    is_before = value.label in ("$", "€", "£", "¥") or (is_measure(value.label) and not value.unit)
-    return value.label if is_before else value.unit
+    if value.label in ("$", "€", "£", "¥"):
+        return value.label
+    if is_measure(value.label) and not value.unit:
+        return value.label
+    return value.unit
 
 
 def result_text(step: Step) -> str:
@@ -88,24 +129,40 @@ def result_text(step: Step) -> str:
     text = step.observation or ""
     if step.cut_at:  # The last word may be only the start of one, and the mark is ours.
         text = re.sub(r"[A-Za-z\d.,-]{1,100}\Z", "", text[: step.cut_at])
-    if (data := json_or_text(text)) is not text:
+    data = json_or_text(text)
+    is_json = data is not text
+    if is_json:
         text = "\n".join(f"{key}: {value}" for key, value in leaves(data))
     return "\n".join([text, *step.facts])
 
 
 def _half_of_last_place(number: Decimal) -> Decimal:
-    return Decimal("0.5").scaleb(int(number.as_tuple().exponent))
+    """Return the most that rounding to this number can have changed: 0.05 for 3.1."""
+    exponent = int(number.as_tuple().exponent)
+    return Decimal("0.5").scaleb(exponent)
 
 
 def _is_date_of(known: tuple[int | None, ...], date: tuple[int | None, ...]) -> bool:
-    year = known[0] or (date[0] if date[1] else None)  # "March 5th" may be of any year.
-    return all(part in (None, own) for part, own in zip(date, (year, *known[1:]), strict=True))
+    """Tell whether each part that the date states agrees with the known date."""
+    known_year, known_month, known_day = known
+    year, month, day = date
+    if not known_year:
+        known_year = year if month else None  # "March 5th" may be of any year.
+    year_fits = year in (None, known_year)
+    month_fits = month in (None, known_month)
+    day_fits = day in (None, known_day)
+    return year_fits and month_fits and day_fits
 
 
 def _parts(value: Value) -> set[Decimal | int]:
     """Return the numbers inside a value, such as the month of a date."""
     if value.is_identifier:
         digits = re.findall(r"\d+", value.text)
-        return {Decimal(digits[0])} if len(digits) == 1 else set()
+        if len(digits) != 1:
+            return set()
+        return {Decimal(digits[0])}
     is_decade = len(value.dates) > 2
-    return set() if is_decade else set(filter(None, chain(*value.dates, *value.times)))
+    if is_decade:
+        return set()
+    parts = chain(*value.dates, *value.times)
+    return {part for part in parts if part}

@@ -47,6 +47,7 @@ _MERE_MENTION = re.compile(
 _TITLE_CASE = re.compile(r"(?:(?:[A-Z][a-z]*|an?|and|for|in|of|on|the|to):?(?: |\Z)){3,20}")
 _INLINE_OBSERVATION = re.compile(r"(?<=\S)[ \u3000]{1,3}\**Observation ?\d{0,3}\**[:：]")
 _OTHER_LINE_BREAKS = re.compile("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_BEFORE_A_NOUN = re.compile(r"(?i)\b(an?|the|my|with|write|as|of|no)\Z")
 _LOOP_KINDS = ("input", "action", "final", "observation", "thought", "question")
 
 
@@ -54,56 +55,80 @@ class Keyword(NamedTuple):
     """A word such as `Action:` that opens a line of a completion."""
 
     kind: str
-    start: int  # This is where its line begins.
-    end: int  # This is where its value begins.
-    is_bold_line: bool  # as in **Action: search**
+    start: int  # Where its line begins.
+    end: int  # Where its value begins.
+    is_bold_line: bool  # As in **Action: search**
 
 
 def scan(text: str) -> Iterator[Keyword]:
+    """Yield each keyword that opens a line."""
     for match in _LINE.finditer(text):
-        lead, end = match["lead"], match.end()
-        if not match["colon"] and not match["close"] and "#" not in lead:
-            continue  # without a colon, only a heading counts
-        emphasis = lead[len(lead.rstrip("*_`")) :]
+        lead = match["lead"]
+        is_heading = match["close"] or "#" in lead
+        if not match["colon"] and not is_heading:
+            continue
+        start, end = match.span()
+        emphasis = lead.removeprefix(lead.rstrip("*_`"))
+        # In **Action:** the emphasis closes after the colon, and is no part of the value.
         if emphasis and not match["close"] and text.startswith(emphasis, end):
             end += len(emphasis)
         kind = next(kind for kind in _SPELLINGS if match[kind])
-        yield Keyword(kind, match.start(), end, text.count("**", match.start(), end) == 1)
+        is_bold_line = text.count("**", start, end) == 1
+        yield Keyword(kind, start, end, is_bold_line)
 
 
 def split_inline_input(line: str) -> tuple[str, int | None]:
     """Split `Search Action Input: x` into the name and the place where the input begins."""
     match = _INLINE_INPUT.search(line)
-    return (line[: match.start()], match.end()) if match else (line, None)
+    if not match:
+        return line, None
+    return line[: match.start()], match.end()
 
 
 def break_before_keywords(text: str, is_tool: Callable[[str], object]) -> str:
     """Put keywords that stand in the middle of a line on lines of their own."""
 
-    def if_it_names_a_tool(gap: re.Match[str]) -> str:
-        name = split_inline_input(gap.string[gap.end() : gap.end() + 120].partition(":")[2])[0]
-        said_before = gap.string[max(gap.start() - 40, 0) : gap.start()]
-        return "\n" if is_tool(name) and not _MERE_MENTION.search(said_before) else gap[0]
+    def break_if_it_names_a_tool(gap: re.Match[str]) -> str:
+        following = gap.string[gap.end() : gap.end() + 120]
+        after_colon = following.partition(":")[2]
+        name, _input_start = split_inline_input(after_colon)
+        if is_tool(name) and not _MERE_MENTION.search(_text_before(gap)):
+            return "\n"
+        return gap[0]
 
-    def if_it_is_meant(gap: re.Match[str]) -> str:
-        said_before = gap.string[max(gap.start() - 40, 0) : gap.start()]
-        is_noun = re.search(r"(?i)\b(an?|the|my|with|write|as|of|no)\Z", said_before)
-        return gap[0] if is_noun or _MERE_MENTION.search(said_before) else "\n"
+    def break_if_it_is_meant(gap: re.Match[str]) -> str:
+        before = _text_before(gap)
+        if _BEFORE_A_NOUN.search(before) or _MERE_MENTION.search(before):
+            return gap[0]
+        return "\n"
 
-    text = _ACTION_IN_LINE.sub(if_it_names_a_tool, _AFTER_SENTENCE.sub("\n", text))
-    return _ANSWER_IN_LINE.sub(if_it_is_meant, text)
+    text = _AFTER_SENTENCE.sub("\n", text)
+    text = _ACTION_IN_LINE.sub(break_if_it_names_a_tool, text)
+    return _ANSWER_IN_LINE.sub(break_if_it_is_meant, text)
+
+
+def _text_before(gap: re.Match[str]) -> str:
+    """Return the few words before a keyword, which show whether it is only mentioned."""
+    start = max(gap.start() - 40, 0)
+    return gap.string[start : gap.start()]
 
 
 def before_inline_observation(line: str) -> str:
     """Cut off an observation that the model invented on the same line, unless it is quoted."""
-    if _TITLE_CASE.fullmatch(line.partition("\n")[0].strip()):  # Participant Observation: A Guide
+    first_line = line.partition("\n")[0].strip()
+    if _TITLE_CASE.fullmatch(first_line):  # Participant Observation: A Guide
         return line
     for found in islice(_INLINE_OBSERVATION.finditer(line), 20):
         before = line[: found.start()]
-        open_brackets = sum(map(before.count, "『「")) - sum(map(before.count, "』」"))
-        if before.count('"') % 2 == 0 and open_brackets <= 0:
+        if not _ends_inside_quotes(before):
             return before
     return line
+
+
+def _ends_inside_quotes(text: str) -> bool:
+    opened = text.count("『") + text.count("「")
+    closed = text.count("』") + text.count("」")
+    return opened > closed or text.count('"') % 2 == 1
 
 
 def plain_line_breaks(text: str) -> str:
@@ -112,8 +137,13 @@ def plain_line_breaks(text: str) -> str:
 
 def escape_keywords(text: str) -> str:
     """Escape outside text, so that no line of it can pass for a keyword or end a turn."""
-    lines = plain_line_breaks(text).replace("<|", "< |").split("\n")
-    return "\n".join(f"| {line}" if _opens_loop_line(line) else line for line in lines)
+    text = plain_line_breaks(text).replace("<|", "< |")
+    lines = []
+    for line in text.split("\n"):
+        if _opens_loop_line(line):
+            line = f"| {line}"
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def _opens_loop_line(line: str) -> bool:

@@ -29,23 +29,26 @@ from react_agent.models.protocol import Capabilities, Model
 from react_agent.support.errors import UsageError
 from react_agent.support.event_loops import in_thread
 
-Steps = list[tuple[AgentAction, Any]]  # These are the executor's `intermediate_steps`.
+Steps = list[tuple[AgentAction, Any]]  # The executor's `intermediate_steps`.
 
 
 def build_executor(
     setup: EngineSetup, model: Model, variables: list[str], **keywords: Any
 ) -> AgentExecutor:
     """Build an executor for any number of questions, with AgentExecutor's own limits."""
-    history = _history_from(keywords.get("memory"), variables)
-    planner = Planner(
-        session_for=lambda question, steps: session_after(setup, model, question, history(), steps),
-        variables=variables,
-    )
+    read_turns = _history_reader(keywords.get("memory"), variables)
+
+    def session_for(question: str, steps: Steps) -> Session:
+        return session_after(setup, model, question, read_turns(), steps)
+
+    planner = Planner(session_for=session_for, variables=variables)
     handler = keywords.pop("handle_parsing_errors", True)
+    if handler is not True:
+        handler = partial(_handle_format_error, handler)
     return AgentExecutor(
         agent=planner,
         tools=text_tools(setup),
-        handle_parsing_errors=handler is True or partial(_handle_format_error, handler),
+        handle_parsing_errors=handler,
         **keywords,
     )
 
@@ -53,7 +56,7 @@ def build_executor(
 def run(session: Session, config: RunnableConfig | None) -> None:
     """Answer one question within the session's limits, and record its steps there."""
     executor = AgentExecutor(
-        agent=Planner(session_for=lambda *_: session),
+        agent=Planner(session_for=lambda _question, _steps: session),
         tools=[text_tool(listing, session.setup) for listing in session.setup.listings],
         handle_parsing_errors=True,
         max_iterations=None,
@@ -61,10 +64,10 @@ def run(session: Session, config: RunnableConfig | None) -> None:
     executor.invoke({"input": session.question}, config)
 
 
-def _history_from(memory: Any, variables: list[str]) -> Callable[[], list[Turn]]:
+def _history_reader(memory: Any, variables: list[str]) -> Callable[[], list[Turn]]:
     """Return a reader of the memory's turns, unless the prompt has its own place for them."""
     if not memory or set(memory.memory_variables) & set(variables):
-        return list
+        return lambda: []
     if not hasattr(memory, "buffer_as_messages"):
         raise UsageError(
             f"The prompt has no place for this memory. Give a PromptTemplate with the variable "
@@ -79,14 +82,21 @@ def _handle_format_error(handler: Any, error: OutputParserException) -> str:
         return str(error.observation)
     if handler is False:
         raise ValueError(f"An output parsing error occurred. This is the error: {error}") from error
-    return str(handler(error) if callable(handler) else handler)
+    if callable(handler):
+        return str(handler(error))
+    return str(handler)
 
 
 class SentBack(OutputParserException):
     """A reply that is not used. The executor passes the reason back as an observation."""
 
     def __init__(self, step: Step) -> None:
-        super().__init__(step.error, step.observation, step.completion, send_to_llm=True)
+        super().__init__(
+            step.error,
+            observation=step.observation,
+            llm_output=step.completion,
+            send_to_llm=True,
+        )
         self.step = step
 
     def __str__(self) -> str:
@@ -124,12 +134,12 @@ class Planner(BaseSingleActionAgent):
         """Stop at the executor's limit. With `generate`, the model is asked for a last answer."""
         if early_stopping_method != "generate":
             return super().return_stopped_response(early_stopping_method, intermediate_steps)
-        finish = self._plan(intermediate_steps, inputs, None, is_last=True)
+        finish = self._plan(intermediate_steps, inputs, callbacks=None, is_last=True)
         assert isinstance(finish, AgentFinish)
         return finish
 
     def _plan(
-        self, steps: Steps, inputs: dict[str, Any], callbacks: Callbacks, is_last: bool = False
+        self, steps: Steps, inputs: dict[str, Any], callbacks: Callbacks, *, is_last: bool = False
     ) -> AgentAction | AgentFinish:
         """Make the text loop's one decision: stop, call a tool, or have the model try again."""
         session = self.session_for(str(inputs["input"]), steps)
@@ -137,7 +147,7 @@ class Planner(BaseSingleActionAgent):
         if is_last:
             session.setup = replace(session.setup, max_steps=session.steps_used)
         if session.ending:  # The last tool's result was the answer, or a replay is over.
-            return _finish(session.ending, "")
+            return _finish(session.ending, completion="")
 
         step, reading = _ask_model(session, callbacks)
         if call := session.review(step, reading):  # A call has passed the checks.
@@ -150,14 +160,16 @@ class Planner(BaseSingleActionAgent):
 def _ask_model(session: Session, callbacks: Callbacks) -> tuple[Step, Reading]:
     """Render the prompt, call the model, and read its reply as a call, an answer or a fault."""
     request = next_request(session, session.model.context_window)
-    request = replace(request, grammar=next_grammar(session, session.setup.names.values()))
+    grammar = next_grammar(session, session.setup.names.values())
+    request = replace(request, grammar=grammar)
     reply = session.ask_model(session.model.complete, request, callbacks)
     thought, reading = read_reply(reply, session.setup)
     return Step(request.prompt, reply.text, thought=thought), reading
 
 
 def _finish(ending: Ending, completion: str) -> AgentFinish:
-    return AgentFinish({"output": ending.answer or ending.error or ""}, completion)
+    output = ending.answer or ending.error or ""
+    return AgentFinish({"output": output}, log=completion)
 
 
 def session_after(
@@ -168,33 +180,53 @@ def session_after(
     for action, observation in steps:
         session.begin_call()
         was_cut_off = observation == setup.correction(TRUNCATED)
-        thought, reading = read_reply(Reply(action.log, truncated=was_cut_off), setup)
-        step = Step("", action.log, thought=thought, call=session.current_call)
+        reply = Reply(action.log, truncated=was_cut_off)
+        thought, reading = read_reply(reply, setup)
+        step = Step(prompt="", completion=action.log, thought=thought, call=session.current_call)
         if action.tool in setup.names.values():
-            tool = next(tool for tool, name, *_ in setup.listings if name == action.tool)
-            call = reading if isinstance(reading, ToolCall) else None
-            session.accept(step, call or ToolCall(tool, {}, str(action.tool_input)))
-            if not isinstance(observation, Observation):
-                observation = Observation.of(str(observation), Result(str(observation)))
-            if tool.may_write:
-                step.write_result = "unknown"
-            session.add_observation(step, observation)
+            _restore_call(session, step, reading, action, observation)
         else:  # The executor made this action itself, from a reply that was sent back.
-            trial = copy(session)
-            trial.last_reply = copy(session.last_reply)
-            # Nobody is asked again. A call that gets as far as `approve` was refused there.
-            refuse = (lambda call: False) if setup.approve else None
-            trial.setup = replace(setup, capabilities=Capabilities(), approve=refuse)
-            trial.judge(step, reading)
-            step = replace(step, tool=None, tool_key=None, observation=str(observation))
-            step.error = step.error or TRUNCATED
+            _restore_sent_back(session, step, reading, observation)
         session.steps.append(step)
     return session
 
 
+def _restore_call(
+    session: Session, step: Step, reading: Reading, action: AgentAction, observation: Any
+) -> None:
+    """Fill in the step of a call that the executor has run."""
+    tool = next(listing.tool for listing in session.setup.listings if listing.name == action.tool)
+    if isinstance(reading, ToolCall):
+        call = reading
+    else:
+        call = ToolCall(tool, arguments={}, input=str(action.tool_input))
+    session.accept(step, call)
+    if not isinstance(observation, Observation):
+        text = str(observation)
+        observation = Observation.of(text, Result(text))
+    if tool.may_write:
+        step.write_result = "unknown"
+    session.add_observation(step, observation)
+
+
+def _restore_sent_back(session: Session, step: Step, reading: Reading, observation: Any) -> None:
+    """Fill in the step of a reply that was sent back, by judging it on a copy of the session."""
+    setup = session.setup
+    trial = copy(session)
+    trial.last_reply = copy(session.last_reply)
+    # Nobody is asked again. A call that gets as far as `approve` was refused there.
+    refuse = (lambda call: False) if setup.approve else None
+    trial.setup = replace(setup, capabilities=Capabilities(), approve=refuse)
+    trial.judge(step, reading)
+    step.tool = None
+    step.tool_key = None
+    step.observation = str(observation)
+    step.error = step.error or TRUNCATED
+
+
 def _action(session: Session, step: Step, call: ToolCall) -> AgentAction:
     """Hand a checked call to the executor, which gives it to `run_text_tool`."""
-    action = AgentAction(str(step.tool), str(step.input), step.completion)
+    action = AgentAction(tool=str(step.tool), tool_input=str(step.input), log=step.completion)
     # It is set afterwards, because pydantic would turn it into a plain string.
     action.tool_input = CheckedInput(session, step, call)
     return action

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from react_agent.core.calls import Fault, FinalAnswer
 from react_agent.core.run import TRUNCATED
 from react_agent.engines.react import action_text, keywords
-from react_agent.engines.react.keywords import Keyword
+from react_agent.engines.react.sections import Sections
 from react_agent.models.messages import without_thinking
 from react_agent.support.text import as_text, clip
 
@@ -17,12 +17,12 @@ MAX_LENGTH = 100_000
 MAX_LINES = 1000
 
 _END_OF_TURN = re.compile(r"<[|｜][\w▁ ]{1,30}[|｜]>|</?s>|<end_of_turn>|<eos>")
-_BLOB = re.compile(
+_JSON_ACTION = re.compile(
     r'^[ ]{0,8}(?:<tool_call>)?(\{)\s{0,20}"(?:action|action_input|thought|tool|name)"',
     re.MULTILINE,
 )
+_NAME_KEYS = ("action", "tool", "name")
 _INPUT_KEYS = ("action_input", "tool_input", "input", "arguments")
-_FENCE_LINE = re.compile(r"^ {0,4}```\w{0,12} {0,4}$", re.MULTILINE)
 
 
 class Action(NamedTuple):
@@ -46,184 +46,215 @@ def parse(
     """Read one step. The tools in `take_long_text` get all the text up to the next keyword."""
     text = without_thinking(completion, _has_begun)
     if text is None:
-        return Fault("", TRUNCATED)
-    truncated = truncated or len(text) > MAX_LENGTH
+        return Fault(thought="", kind=TRUNCATED)
+    if len(text) > MAX_LENGTH:
+        truncated = True
     text = keywords.plain_line_breaks(text[:MAX_LENGTH]).rstrip()
-    if end := _end_of_turn(text):
-        text, truncated = text[: end.start()], False
+    if end_token := _end_of_turn(text):
+        text = text[: end_token.start()]
+        truncated = False
     if not text.strip():
-        return Fault("", TRUNCATED if truncated else "empty")
-    reading = _Reader(text, tools, take_long_text, truncated).read()
-    if isinstance(reading, Fault) and reading.kind == "unreadable":
+        kind = TRUNCATED if truncated else "empty"
+        return Fault(thought="", kind=kind)
+
+    parsed = _Reader(text, tools, take_long_text, truncated=truncated).read()
+    if isinstance(parsed, Fault) and parsed.kind == "unreadable":
         is_tool = partial(action_text.tool_named, tools=tools)
-        broken = keywords.break_before_keywords(text, is_tool)
-        reading = _Reader(broken, tools, take_long_text, truncated).read()
-    return reading._replace(kind=TRUNCATED) if truncated and isinstance(reading, Fault) else reading
+        text = keywords.break_before_keywords(text, is_tool)
+        parsed = _Reader(text, tools, take_long_text, truncated=truncated).read()
+    if truncated and isinstance(parsed, Fault):
+        return parsed._replace(kind=TRUNCATED)
+    return parsed
 
 
 def _has_begun(text: str) -> bool:
-    return any(word.kind in ("action", "final") for word in keywords.scan(text[:MAX_LENGTH]))
+    """Tell whether the text already holds an action or an answer."""
+    found = keywords.scan(text[:MAX_LENGTH])
+    return any(keyword.kind in ("action", "final") for keyword in found)
 
 
 class _Reader:
-    """Reads one completion, line by line."""
+    """Reads one completion, keyword by keyword. An `index` is that of a keyword."""
 
     def __init__(
-        self, text: str, tools: Sequence[str], take_long_text: Collection[str], truncated: bool
+        self, text: str, tools: Sequence[str], take_long_text: Collection[str], *, truncated: bool
     ) -> None:
-        self._take_long_text = take_long_text
         lines = text.split("\n", MAX_LINES)
-        self._text, self._tools = "\n".join(lines[:MAX_LINES]), tools
+        self._sections = Sections("\n".join(lines[:MAX_LINES]))
+        self._tools = tools
+        self._take_long_text = take_long_text
         self._truncated = truncated or len(lines) > MAX_LINES
-        self._words = list(keywords.scan(self._text))
         self._thought = ""
 
     def read(self) -> Parsed:
-        kinds = {word.kind for word in self._words}
-        blob = _BLOB.search(self._text)
-        declined = False
-        for at, word in enumerate(self._words):
-            kind = word.kind
-            if kind in ("bare_action", "bare_final") and not kinds & {"action", "final"}:
-                kind = kind.removeprefix("bare_")
-            if kind not in ("action", "final", "observation"):
-                continue
-            if blob and blob.start() < word.start and not declined:
-                break
-            if not declined:
-                self._thought = self._thought_before(word.start)
-            if kind == "final":
-                return self._answer(at)
-            if kind == "observation" and not (declined and action_text.is_nothing(self._value(at))):
-                # What follows may rest on a result that no tool gave.
-                return Fault(self._thought, "unreadable")
-            if kind == "action" and (reading := self._action(at)):
-                return reading
-            declined = True
-        if blob and not declined:
-            self._thought = self._thought_before(blob.start())
-            return self._blob(self._text[blob.start(1) :])
-        thought = self._thought if declined else self._thought_before(len(self._text))
-        return Fault(thought, "unreadable")
+        """Read the first action or answer, whether it is written with keywords or as JSON."""
+        sections = self._sections
+        kinds = sections.step_kinds()
+        first = min(kinds, default=None)
+        start = len(sections.text) if first is None else sections.keywords[first].start
 
-    def _action(self, at: int) -> Parsed | None:
+        json_action = _JSON_ACTION.search(sections.text)
+        if json_action and json_action.start() < start:
+            self._thought = sections.thought_before(json_action.start())
+            return self._read_json(sections.text[json_action.start(1) :])
+
+        self._thought = sections.thought_before(start)
+        for index, kind in kinds.items():
+            if kind == "final":
+                return self._read_answer(index)
+            if kind == "observation":
+                # Only `Action: None` may be followed by one, and that must say nothing either.
+                if index == first or not action_text.is_nothing(sections.value(index)):
+                    break  # What follows may rest on a result that no tool gave.
+            elif parsed := self._read_action(index):
+                return parsed
+        return self._fault("unreadable")
+
+    def _read_action(self, index: int) -> Parsed | None:
         """Read an action. Return None if the model says that it takes none."""
-        value = self._value(at).strip()
-        if (unfenced := action_text.unfence(value)).startswith("{"):
-            return self._blob(unfenced)
-        name, inline_at = keywords.split_inline_input(value.partition("\n")[0])
-        has_input_line = self._kind(at + 1) in ("input", "bare_input")
-        last = at + has_input_line
-        given = self._value(last) if has_input_line else value[inline_at:] if inline_at else None
+        sections = self._sections
+        value = sections.value(index).strip()
+        unfenced = action_text.unfence(value)
+        if unfenced.startswith("{"):
+            return self._read_json(unfenced)
+
+        first_line = value.partition("\n")[0]
+        name, input_start = keywords.split_inline_input(first_line)
         if action_text.is_nothing(name) and name.strip() not in self._tools:
             return None
-        if self._is_final(name) and self._kind(at + 1) == "final":
-            return None
-        if self._is_final(name) and has_input_line:
-            return self._answer(last)
-        if self._is_final("finish") and (answer := action_text.finish_with(value)) is not None:
-            if self._truncated and not self._kind(at + 1):
-                return Fault(self._thought, TRUNCATED)
-            return self._final(answer)
-        tool = action_text.tool_named(name, self._tools)
-        if not tool and (call := action_text.split_call(name if given else value, self._tools)):
-            tool, given = call[0], given or call[1]
-        if not tool:
-            return Fault(self._thought, "unknown_tool", clip(name.strip(), 80))
-        if takes_long_text := has_input_line and tool in self._take_long_text:
-            given, last = self._long_value(last)
-        given = keywords.before_inline_observation(given or "")
-        argument = action_text.read_input(given, all_paragraphs=takes_long_text)
-        if argument is None or (self._truncated and not self._kind(last + 1)):
-            return Fault(self._thought, TRUNCATED)
-        return self._call(tool, argument)
+        if self._means_answer(name):
+            if sections.kind(index + 1) == "final":
+                return None
+            if sections.is_input(index + 1):
+                return self._read_answer(index + 1)
+        if self._means_answer("finish"):
+            answer = action_text.finish_with(value)
+            if answer is not None:
+                return self._fault(TRUNCATED) if self._is_cut_off(index) else self._answer(answer)
 
-    def _answer(self, at: int) -> Parsed:
-        start, end, scanned, in_fence = self._words[at].end, None, self._words[at].end, False
-        for later in range(at + 1, len(self._words)):
-            word = self._words[later]
-            in_fence ^= self._text.count("```", scanned, word.start) % 2 == 1
-            scanned = word.start
-            if in_fence:
-                continue
-            is_other = self._value(later).strip() != self._text[start : word.start].strip()
-            if word.kind == "final" and is_other:
-                return Fault(self._thought, "unreadable")  # There is no telling which answer holds.
+        inline_input = value[input_start:] if input_start else ""
+        return self._read_tool_call(index, name, inline_input)
+
+    def _read_tool_call(self, index: int, name: str, inline_input: str) -> Parsed:
+        """Read an action as a call. Its input may have a line of its own, or follow the name."""
+        sections = self._sections
+        has_input_line = sections.is_input(index + 1)
+        last = index + 1 if has_input_line else index  # The last keyword of this action.
+        given = sections.value(last) if has_input_line else inline_input
+
+        tool = action_text.tool_named(name, self._tools)
+        if not tool:
+            written_call = name if given else sections.value(index).strip()
+            call = action_text.split_call(written_call, self._tools)
+            if not call:
+                return self._fault("unknown_tool", detail=clip(name.strip(), 80))
+            tool, input_in_brackets = call
+            given = given or input_in_brackets
+
+        takes_long_text = has_input_line and tool in self._take_long_text
+        if takes_long_text:
+            given, last = sections.long_value(last)
+        given = keywords.before_inline_observation(given)
+        tool_input = action_text.read_input(given, all_paragraphs=takes_long_text)
+        if tool_input is None or self._is_cut_off(last):
+            return self._fault(TRUNCATED)
+        return self._action(tool, tool_input)
+
+    def _read_answer(self, index: int) -> Parsed:
+        """Read the answer after a keyword, up to where the model goes on with the loop."""
+        sections = self._sections
+        keyword = sections.keywords[index]
+        start = keyword.end
+        end = None
+        for later in sections.unfenced_after(index):
+            later_start = sections.keywords[later].start
+            if sections.kind(later) == "final":
+                first_answer = sections.text[start:later_start].strip()
+                if sections.value(later).strip() != first_answer:
+                    return self._fault("unreadable")  # There is no telling which answer holds.
             if self._resumes_loop(later):
-                end = word.start
+                end = later_start
                 break
         if self._truncated and end is None:
-            return Fault(self._thought, TRUNCATED)
-        text, before = self._text[start:end], self._text[:start]
-        answer = action_text.read_answer(text, before, self._words[at].is_bold_line)
-        return self._final(action_text.with_tables_of(self._thought, answer))
+            return self._fault(TRUNCATED)
 
-    def _resumes_loop(self, at: int) -> bool:
+        value = sections.text[start:end]
+        before = sections.text[:start]
+        answer = action_text.read_answer(value, before, is_bold_line=keyword.is_bold_line)
+        return self._answer(action_text.with_tables_of(self._thought, answer))
+
+    def _resumes_loop(self, index: int) -> bool:
         """Tell whether a keyword ends the answer. There, `Action: 12` may be part of a list."""
-        following = self._kind(at + 1)
-        match self._words[at].kind:
+        sections = self._sections
+        following = sections.kind(index + 1)
+        match sections.kind(index):
             case "thought" | "final":
                 return True
             case "question":
                 return following != "bare_final"
             case "action":
-                name = self._value(at).strip()
-                is_tool = action_text.tool_named(name, self._tools)
-                return bool(is_tool or following == "input" or action_text.is_nothing(name))
+                name = sections.value(index).strip()
+                if action_text.tool_named(name, self._tools):
+                    return True
+                return following == "input" or action_text.is_nothing(name)
             case "observation":
-                return following in ("thought", "final", "question") or not self._value(at).strip()
+                is_empty = not sections.value(index).strip()
+                return is_empty or following in ("thought", "final", "question")
         return False
 
-    def _blob(self, text: str) -> Parsed:
+    def _read_json(self, text: str) -> Parsed:
+        """Read an action or an answer from the JSON object that opens the text."""
         try:
-            blob, _ = json.JSONDecoder(strict=False).raw_decode(text)
+            step, _end = json.JSONDecoder(strict=False).raw_decode(text)
         except (ValueError, RecursionError):
-            return Fault(self._thought, "unreadable")
-        name = str(blob.get("action") or blob.get("tool") or blob.get("name") or "")
-        given = next((blob[key] for key in _INPUT_KEYS if key in blob), None)
-        argument = as_text(given).strip() if given is not None else ""
-        if self._is_final(name):
-            return self._final(argument)
-        if not (tool := action_text.tool_named(name, self._tools)):
-            return Fault(self._thought, "unknown_tool" if name else "unreadable", clip(name, 80))
-        return self._call(tool, argument)
+            return self._fault("unreadable")
+        name = _name_in(step)
+        tool_input = _input_in(step)
+        if self._means_answer(name):
+            return self._answer(tool_input)
+        if tool := action_text.tool_named(name, self._tools):
+            return self._action(tool, tool_input)
+        if not name:
+            return self._fault("unreadable")
+        return self._fault("unknown_tool", detail=clip(name, 80))
 
-    def _is_final(self, name: str) -> bool:
+    def _means_answer(self, name: str) -> bool:
         """Tell whether an action's name stands for the answer. A real tool of that name wins."""
         return action_text.is_final(name) and not action_text.tool_named(name, self._tools)
 
-    def _call(self, tool: str, argument: str) -> Parsed:
-        if not argument:
-            return Fault(self._thought, "missing_input", tool)
-        return Action(self._thought, tool, argument)
+    def _is_cut_off(self, index: int) -> bool:
+        """Tell whether the completion was truncated within this keyword's value."""
+        return self._truncated and self._sections.kind(index + 1) is None
 
-    def _final(self, answer: str) -> Parsed:
-        return FinalAnswer(self._thought, answer) if answer else Fault(self._thought, "empty")
+    def _action(self, tool: str, tool_input: str) -> Parsed:
+        if not tool_input:
+            return self._fault("missing_input", detail=tool)
+        return Action(self._thought, tool, tool_input)
 
-    def _kind(self, at: int) -> str | None:
-        return self._words[at].kind if at < len(self._words) else None
+    def _answer(self, answer: str) -> Parsed:
+        if not answer:
+            return self._fault("empty")
+        return FinalAnswer(self._thought, answer)
 
-    def _value(self, at: int) -> str:
-        following: list[Keyword] = self._words[at + 1 : at + 2]
-        word = self._words[at]
-        value = self._text[word.end : following[0].start if following else None]
-        return value.replace("**", "", 1) if word.is_bold_line else value
+    def _fault(self, kind: str, detail: str = "") -> Fault:
+        return Fault(self._thought, kind, detail)
 
-    def _long_value(self, index: int) -> tuple[str, int]:
-        """Return a value that runs over words such as `Input:`, and its last keyword's index."""
-        last = index
-        while (self._kind(last + 1) or "").startswith("bare_"):
-            last += 1
-        if last == index:
-            return self._value(index), last
-        return self._text[self._words[index].end : self._words[last].end] + self._value(last), last
 
-    def _thought_before(self, end: int) -> str:
-        labels = [word for word in self._words if word.kind == "thought" and word.start < end]
-        echoes_question = any(word.kind == "question" and word.start < end for word in self._words)
-        opens = labels and (echoes_question or not self._text[: labels[0].start].strip(" \n`"))
-        start = labels[0].end if opens else 0
-        return _FENCE_LINE.sub("", self._text[start:end]).strip()
+def _name_in(step: dict[str, Any]) -> str:
+    """Return the tool's name in a step that is written as JSON."""
+    for key in _NAME_KEYS:
+        if name := step.get(key):
+            return str(name)
+    return ""
+
+
+def _input_in(step: dict[str, Any]) -> str:
+    """Return the tool's input in a step that is written as JSON."""
+    for key in _INPUT_KEYS:
+        if key in step:
+            given = step[key]
+            return "" if given is None else as_text(given).strip()
+    return ""
 
 
 def _end_of_turn(text: str) -> re.Match[str] | None:

@@ -23,33 +23,39 @@ def read_reply(reply: Reply, setup: EngineSetup) -> tuple[str, Reading]:
     """Return the reply's thought, and what follows it."""
     tools = {listing.name: listing.tool for listing in setup.listings}
     if setup.parser == "stock":
-        stock = parse_as_stock(reply.text, list(tools))
-        parsed = Fault(stock.thought, TRUNCATED) if reply.truncated else stock
+        parsed = parse_as_stock(reply.text, list(tools))
+        if reply.truncated:
+            parsed = Fault(parsed.thought, TRUNCATED)
     else:
         parsed = _parse_tolerantly(reply, tools)
     if isinstance(parsed, Action):
-        return parsed.thought, calls.from_text(tools[parsed.tool], parsed.input)
+        call = calls.from_text(tools[parsed.tool], parsed.input)
+        return parsed.thought, call
     return parsed.thought, parsed
 
 
 def _parse_tolerantly(reply: Reply, tools: Mapping[str, ReadyTool]) -> Parsed:
-    exact = [name for name, tool in tools.items() if not tool.loose_input]
-    parsed = parse(reply.text, list(tools), truncated=reply.truncated, take_long_text=exact)
-    if isinstance(parsed, Fault) and parsed.kind == "missing_input" and parsed.detail in exact:
-        needs_input = tools[parsed.detail].parameters.get("required")
-        return parsed if needs_input else Action(parsed.thought, parsed.detail, "")
+    """Use our parser, and let a tool that requires no argument be called with no input."""
+    exact_tools = [name for name, tool in tools.items() if not tool.loose_input]
+    parsed = parse(reply.text, list(tools), truncated=reply.truncated, take_long_text=exact_tools)
+    if not isinstance(parsed, Fault) or parsed.kind != "missing_input":
+        return parsed
+    name = parsed.detail
+    if name in exact_tools and not tools[name].parameters.get("required"):
+        return Action(parsed.thought, tool=name, input="")
     return parsed
 
 
 def parse_as_stock(completion: str, tools: Sequence[str]) -> Parsed:
+    """Read a completion with LangChain's MRKLOutputParser."""
     try:
         step = MRKLOutputParser().parse(completion[:_LONGEST_FOR_STOCK])
     except OutputParserException:
-        return Fault("", "unreadable")
+        return Fault(thought="", kind="unreadable")
     if isinstance(step, AgentFinish):
         thought = completion.partition("Final Answer:")[0].strip()
         return FinalAnswer(thought, step.return_values["output"])
     thought = completion.partition("Action")[0].strip()
     if step.tool not in tools:
-        return Fault(thought, "unknown_tool", clip(step.tool, 80))
+        return Fault(thought, "unknown_tool", detail=clip(step.tool, 80))
     return Action(thought, step.tool, str(step.tool_input))
