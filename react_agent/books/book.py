@@ -22,17 +22,33 @@ _CONSUMPTION_TAX = 10  # In percent. Books do not get the reduced rate.
 _TAX_SINCE = "2019-10"
 _AFTER_MAIN_TITLE = re.compile(r" [:=] |: |\. (?=\d|第|Vol)")
 
-# These are what `fill` adds unless it is told otherwise. Scripts may count them.
+# The fields that `fill` adds by default. Scripts may count them.
 USUAL_FIELDS = (
-    *("isbn", "title", "authors", "publisher", "published", "price", "currency", "tax_included"),
-    *("pages", "series", "volume", "title_reading", "ndc", "subjects", "edition", "description"),
+    "isbn",
+    "title",
+    "authors",
+    "publisher",
+    "published",
+    "price",
+    "currency",
+    "tax_included",
+    "pages",
+    "series",
+    "volume",
+    "title_reading",
+    "ndc",
+    "subjects",
+    "edition",
+    "description",
     "translators",
 )
 FIELDS = (*USUAL_FIELDS, "year", "cover", "price_with_tax")
 _ALWAYS_GIVEN = ("input", "status", "source", "message")
 _MADE_FROM = {
     "year": "published",
-    **dict.fromkeys(("currency", "tax_included", "price_with_tax"), "price"),
+    "currency": "price",
+    "tax_included": "price",
+    "price_with_tax": "price",
 }
 
 
@@ -45,8 +61,11 @@ class Price:
     tax_included: bool | None  # None when the source does not say
 
     def __str__(self) -> str:
-        tax = {True: " with tax", False: " before tax", None: ""}[self.tax_included]
-        return f"{self.amount:,} {self.currency}{tax}"
+        amount = f"{self.amount:,} {self.currency}"
+        if self.tax_included is None:
+            return amount
+        tax = "with tax" if self.tax_included else "before tax"
+        return f"{amount} {tax}"
 
     @property
     def with_tax(self) -> int | None:
@@ -63,7 +82,7 @@ class Person:
 
     name: str
     role: str = "author"
-    family: str | None = None  # these two only where the source parts the name
+    family: str | None = None  # `family` and `given` are set only if the source splits the name.
     given: str | None = None
     reading: str | None = None
 
@@ -102,11 +121,13 @@ class Book:
 
     @property
     def credit(self) -> str:
-        return " and ".join(CREDITS.get(name, name) for name in (self.source, *self.also_from))
+        sources = (self.source, *self.also_from)
+        return " and ".join(CREDITS.get(source, source) for source in sources)
 
     @property
     def further_credits(self) -> str:
-        return "; ".join(f"Some fields are from {CREDITS.get(n, n)}." for n in self.also_from)
+        names = [CREDITS.get(source, source) for source in self.also_from]
+        return "; ".join(f"Some fields are from {name}." for name in names)
 
     @property
     def year(self) -> int | None:
@@ -114,9 +135,13 @@ class Book:
 
     @property
     def price_with_tax(self) -> int | None:
-        """The price with today's tax. One that includes the tax of another day cannot give it."""
-        is_dated = self.price and self.price.tax_included and (self.published or "") < _TAX_SINCE
-        return self.price.with_tax if self.price and not is_dated else None
+        """The price with today's tax, or None if the recorded one includes an older rate."""
+        if not self.price:
+            return None
+        may_predate_the_rate = (self.published or "") < _TAX_SINCE
+        if self.price.tax_included and may_predate_the_rate:
+            return None
+        return self.price.with_tax
 
     @property
     def main_title(self) -> str:
@@ -126,12 +151,16 @@ class Book:
     @property
     def full_title(self) -> str:
         """The title with the volume and the edition, where the source keeps them apart."""
-        parts = (part for part in (self.volume, self.edition) if part and part not in self.title)
-        return " ".join((self.title, *parts))
+        parts = [self.title]
+        for part in (self.volume, self.edition):
+            if part and part not in self.title:
+                parts.append(part)
+        return " ".join(parts)
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.authors, *(person.name for person in self.non_authors))
+        others = [person.name for person in self.non_authors]
+        return (*self.authors, *others)
 
     @property
     def non_authors(self) -> tuple[Person, ...]:
@@ -143,12 +172,13 @@ class Book:
 
     def to_card(self) -> dict[str, object]:
         """Return the record as a page shows it to a reader."""
+        price = str(self.price) if self.price else None
         fields = {
             "Author": ", ".join(self.authors),
             "Translator": ", ".join(self.translators),
             "Publisher": self.publisher,
             "Published": self.published,
-            "Price": self.price and str(self.price),
+            "Price": price,
             "Pages": self.pages,
             "ISBN": self.isbn,
         }
@@ -165,20 +195,28 @@ class Book:
 
 def credited(people: Sequence[Person]) -> dict[str, Any]:
     """Return a Book's `authors` and `people`. With no author, its editor counts as one."""
-    people = tuple({(who.name, who.role): who for who in people}.values())
-    named = [who for who in people if who.role != "translator"]
-    authors = [who.name for who in people if who.role == "author"] or [who.name for who in named]
+    unique = {(person.name, person.role): person for person in people}
+    people = tuple(unique.values())
+    authors = [person.name for person in people if person.role == "author"]
+    if not authors:
+        authors = [person.name for person in people if person.role != "translator"]
     return {"authors": tuple(dict.fromkeys(authors)), "people": people}
 
 
 def with_lists(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Make a record's dict, with a list for each tuple, as it would come back from JSON."""
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
+    record = {}
+    for name, value in fields:
+        record[name] = list(value) if isinstance(value, tuple) else value
+    return record
 
 
 def read_fields(fields: str | None) -> list[str]:
-    asked = [name.strip().lower() for name in (fields or "").split(",") if name.strip()]
-    check_known("field", (name for name in asked if name not in _ALWAYS_GIVEN), FIELDS)
+    """Read the comma-separated names of `--fields`, and refuse an unknown one."""
+    parts = (fields or "").split(",")
+    asked = [part.strip().lower() for part in parts if part.strip()]
+    optional = [name for name in asked if name not in _ALWAYS_GIVEN]
+    check_known("field", optional, FIELDS)
     return [name for name in dict.fromkeys(asked) if name in FIELDS]
 
 
@@ -188,9 +226,17 @@ def attributes_for(fields: Iterable[str]) -> set[str]:
 
 
 def cells(book: Book | None) -> dict[str, object]:
+    """Return the book's fields as the cells of a table's row, by name."""
     if not book:
         return {}
-    lists = {"authors": book.authors, "subjects": book.subjects, "translators": book.translators}
-    price = vars(book.price) | {"price": book.price.amount} if book.price else {}
-    derived = {"source": book.sources, "year": book.year, "price_with_tax": book.price_with_tax}
-    return vars(book) | {name: "; ".join(texts) for name, texts in lists.items()} | price | derived
+    values = dict(vars(book))
+    values["authors"] = "; ".join(book.authors)
+    values["subjects"] = "; ".join(book.subjects)
+    values["translators"] = "; ".join(book.translators)
+    if book.price:
+        values.update(vars(book.price))
+        values["price"] = book.price.amount
+    values["source"] = book.sources
+    values["year"] = book.year
+    values["price_with_tax"] = book.price_with_tax
+    return values

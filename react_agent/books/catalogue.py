@@ -73,10 +73,11 @@ class Catalogue:
     """A cache of records. If its file cannot be used, it warns once and goes on in memory."""
 
     def __init__(self, home: Path, urls: Mapping[str, str]) -> None:
-        """`urls` has the address of each source. What came from another one is not used."""
+        """Open the cache for the sources at `urls`. Records from other addresses are not used."""
         self._addresses = {name: digest([name, url])[:16] for name, url in urls.items()}
-        self._ours = list(self._addresses.values())
-        self._path, self._lock = home / "catalogue.sqlite3", threading.Lock()
+        self._our_addresses = list(self._addresses.values())
+        self._path = home / "catalogue.sqlite3"
+        self._lock = threading.Lock()
         try:
             self._database = open_database(self._path, *_STEPS, is_private=True)
         except UnusableDatabase as error:
@@ -86,14 +87,17 @@ class Catalogue:
         """Return the cached records, keyed by ISBN and source."""
         query = f"SELECT isbn, source, book, fetched_at > ? FROM books WHERE isbn IN {_EACH}"
         query += f" AND {_IS_OURS} ORDER BY address"
-        rows = self._execute(query, time.time() - FRESH_SECONDS, isbns, self._ours)
-        return {
-            (isbn, source): Cached(book, bool(fresh), '"people"' in stored)
-            for isbn, source, stored, fresh in rows
-            if (book := _book(stored))
-        }
+        fresh_since = time.time() - FRESH_SECONDS
+        rows = self._execute(query, fresh_since, isbns, self._our_addresses)
+        cached = {}
+        for isbn, source, stored, fresh in rows:
+            if book := _read_book(stored):
+                is_full = '"people"' in stored
+                cached[isbn, source] = Cached(book, fresh=bool(fresh), is_full=is_full)
+        return cached
 
     def misses(self, isbns: Sequence[str]) -> set[tuple[str, str]]:
+        """Return each ISBN and source for which a recent request found nothing."""
         query = f"SELECT isbn, address FROM misses WHERE expires_at > ? AND isbn IN {_EACH}"
         names = {address: name for name, address in self._addresses.items()}
         rows = self._execute(query, time.time(), isbns)
@@ -101,20 +105,27 @@ class Catalogue:
 
     def update(self, source: str, found: list[Record], missed: list[str], *, sure: bool) -> None:
         """Store records and misses. A miss that is not `sure` expires soon, and removes nothing."""
-        now, address = time.time(), self._addresses[source]
+        now = time.time()
+        address = self._addresses[source]
         rows = []
         for book, raw in found:
-            stored = json.dumps(book.to_dict()), encodable(raw)
-            rows.append((book.isbn, source, address, _words(book), now, *stored))
-        expiry = now + (MISS_SECONDS if sure else MISS_SECONDS / 24)
+            stored = json.dumps(book.to_dict())
+            words = _search_words(book)
+            rows.append((book.isbn, source, address, words, now, stored, encodable(raw)))
+
+        outdated = [record.book.isbn for record in found]
+        if sure:
+            outdated += missed
+            expiry = now + MISS_SECONDS
+        else:
+            expiry = now + MISS_SECONDS / 24
+        misses = [(isbn, address, expiry) for isbn in missed]
 
         def write(database: sqlite3.Connection) -> None:
             database.execute("BEGIN IMMEDIATE")
-            outdated = json.dumps([book.isbn for book, _ in found] + missed * sure)
             query = f"DELETE FROM books WHERE source = ? AND address IN ('', ?) AND isbn IN {_EACH}"
-            database.execute(query, (source, address, outdated))
+            database.execute(query, (source, address, json.dumps(outdated)))
             database.executemany("INSERT OR REPLACE INTO books VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-            misses = [(isbn, address, expiry) for isbn in missed]
             database.executemany("INSERT OR REPLACE INTO misses VALUES (?, ?, ?)", misses)
 
         self._use(write)
@@ -125,27 +136,47 @@ class Catalogue:
             SELECT book, words, (SELECT count(*) FROM json_each(?) WHERE instr(words, value)) held
             FROM books WHERE {_IS_OURS}
         ) WHERE held ORDER BY held DESC, length(words) LIMIT 200"""
-        spellings = {spell(word) for word in words for spell in (fold, _phonetic)} - {""}
-        rows = self._execute(query, list(spellings), self._ours)
-        cached = [book for (stored,) in rows if (book := _book(stored))]
-        fetched = [kept.book for kept in self.get(list(samples())).values()]
-        return cached + fetched + [sample.book for sample in samples().values()]
+        spellings = {fold(word) for word in words}
+        spellings |= {_phonetic(word) for word in words}
+        spellings.discard("")
+        books = []
+        for (stored,) in self._execute(query, list(spellings), self._our_addresses):
+            if book := _read_book(stored):
+                books.append(book)
+        fetched_samples = self.get(list(samples()))
+        books += [cached.book for cached in fetched_samples.values()]
+        books += [sample.book for sample in samples().values()]
+        return books
 
     def searched(self, source: str, words: Sequence[str]) -> list[Book] | None:
+        """Return what a recent search of a source found, or None if there was no such search."""
         query = "SELECT books FROM searches WHERE query = ? AND fetched_at > ?"
-        rows = self._execute(query, [self._addresses[source], *words], time.time() - MISS_SECONDS)
-        return list(map(Book.from_dict, json.loads(rows[0][0]))) if rows else None
+        search_key = [self._addresses[source], *words]
+        rows = self._execute(query, search_key, time.time() - MISS_SECONDS)
+        if not rows:
+            return None
+        (stored,) = rows[0]
+        return [Book.from_dict(record) for record in json.loads(stored)]
 
     def keep_search(self, source: str, words: Sequence[str], books: Sequence[Book]) -> None:
+        """Store what a search of a source found, and drop the searches that have expired."""
         self._execute("DELETE FROM searches WHERE fetched_at < ?", time.time() - MISS_SECONDS)
-        row = [self._addresses[source], *words], time.time(), [book.to_dict() for book in books]
-        self._execute("INSERT OR REPLACE INTO searches VALUES (?, ?, ?)", *row)
+        query = "INSERT OR REPLACE INTO searches VALUES (?, ?, ?)"
+        search_key = [self._addresses[source], *words]
+        records = [book.to_dict() for book in books]
+        self._execute(query, search_key, time.time(), records)
 
     def _execute(self, query: str, *values: object) -> Any:
-        given = [json.dumps(value) if isinstance(value, list) else value for value in values]
-        return self._use(lambda database: database.execute(query, given).fetchall())
+        """Run a query and return its rows. A list among the values is passed as JSON."""
+        parameters: list[object] = []
+        for value in values:
+            if isinstance(value, list):
+                value = json.dumps(value)
+            parameters.append(value)
+        return self._use(lambda database: database.execute(query, parameters).fetchall())
 
     def _use(self, work: Callable[[sqlite3.Connection], object]) -> object:
+        """Do some work in a transaction. If the database fails, do it again in memory."""
         with self._lock:
             try:
                 with self._database:
@@ -162,7 +193,8 @@ class Catalogue:
         uri = f"{self._path.absolute().as_uri()}?mode=ro"
         with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as file:
             if file.execute("PRAGMA quick_check").fetchone() == ("ok",):
-                file.backup(copy := _in_memory())
+                copy = _in_memory()
+                file.backup(copy)
                 upgrade(copy, _STEPS, self._path)
                 copy.execute("SELECT 1 FROM books, misses, searches LIMIT 0")
                 self._database = copy
@@ -170,15 +202,19 @@ class Catalogue:
 
 
 def nickname(book: Book) -> str:
-    return samples()[book.isbn].nickname if book.isbn in samples() else ""
+    """Return the short name that the sample gives the book, or an empty text."""
+    sample = samples().get(book.isbn)
+    return sample.nickname if sample else ""
 
 
 @cache
 def samples() -> dict[str, Sample]:
-    lines = files(__package__).joinpath("sample.tsv").read_text("utf-8").splitlines()
+    """Return the built-in sample, by ISBN."""
+    text = files(__package__).joinpath("sample.tsv").read_text("utf-8")
     found = {}
-    for row in csv.DictReader(lines, delimiter="\t"):
-        short_name, authors = row.pop("nickname") or "", row["authors"].split("; ")
+    for row in csv.DictReader(text.splitlines(), delimiter="\t"):
+        short_name = row.pop("nickname") or ""
+        authors = row["authors"].split("; ")
         book = Book.from_dict(row | {"authors": authors, "source": "sample"})
         found[book.isbn] = Sample(book, short_name)
     return found
@@ -188,8 +224,8 @@ def _in_memory() -> sqlite3.Connection:
     return sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
 
 
-def _book(stored: str) -> Book | None:
-    """Return None for a damaged row, which the next lookup replaces."""
+def _read_book(stored: str) -> Book | None:
+    """Read a stored record. Return None for a damaged one, which the next lookup replaces."""
     try:
         return Book.from_dict(json.loads(stored))
     except (ValueError, msgspec.ValidationError):
@@ -200,5 +236,8 @@ def _phonetic(text: str) -> str:
     return titles.phonetic(titles.key(text))
 
 
-def _words(book: Book) -> str:
-    return " ".join((*map(fold, (book.title, *book.names)), _phonetic(book.title_reading or "")))
+def _search_words(book: Book) -> str:
+    """Return the text in which `Catalogue.search` looks for its words."""
+    words = [fold(text) for text in (book.title, *book.names)]
+    words.append(_phonetic(book.title_reading or ""))
+    return " ".join(words)

@@ -14,22 +14,48 @@ from react_agent.support.text import has_japanese, one_line, printable, to_json
 
 # New columns go at the end, as scripts may count them.
 COLUMNS = (
-    *("input", "status", "isbn", "title", "authors", "publisher", "published"),
-    *("price", "currency", "tax_included", "pages", "series", "volume", "source", "message"),
-    *("title_reading", "ndc", "subjects", "edition", "description", "translators"),
-    *("year", "cover", "price_with_tax"),
+    "input",
+    "status",
+    "isbn",
+    "title",
+    "authors",
+    "publisher",
+    "published",
+    "price",
+    "currency",
+    "tax_included",
+    "pages",
+    "series",
+    "volume",
+    "source",
+    "message",
+    "title_reading",
+    "ndc",
+    "subjects",
+    "edition",
+    "description",
+    "translators",
+    "year",
+    "cover",
+    "price_with_tax",
 )
 
 # Every entry of ours credits its source.
 MARK = rb'annote = \{Data from |"id": "isbn\d{13}|ID  - isbn\d{13}'
 
 _LATEX = str.maketrans(
-    {char: f"\\{char}" for char in "&%$#_"}
-    # BibTeX counts braces even after a backslash, so `\{` could unbalance a field.
-    | {"{": r"\textbraceleft{}", "}": r"\textbraceright{}", "\\": r"\textbackslash{}"}
-    | {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    {
+        **{char: f"\\{char}" for char in "&%$#_"},
+        # BibTeX counts braces even after a backslash, so `\{` could unbalance a field.
+        "{": r"\textbraceleft{}",
+        "}": r"\textbraceright{}",
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+    }
 )
 _LATIN_WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z][A-Za-z0-9]*")
+_RIS_TAGS = {"author": "AU", "editor": "A3", "translator": "A4"}
 
 
 def as_jsonl(results: Iterable[Lookup], fields: Sequence[str] = ()) -> Iterator[str]:
@@ -42,76 +68,72 @@ def as_jsonl(results: Iterable[Lookup], fields: Sequence[str] = ()) -> Iterator[
 
 
 def as_csv(results: Iterable[Lookup | None], fields: Sequence[str] = ()) -> Iterator[str]:
-    columns = ("input", "status", *fields, "source", "message") if fields else COLUMNS
+    columns: Sequence[str] = COLUMNS
+    if fields:
+        columns = ("input", "status", *fields, "source", "message")
     yield "\ufeff" + csv_line(columns)  # Without the mark, Japanese Excel assumes Shift_JIS.
     for result in results:
-        values = vars(result) | cells(result.book) if result else {}
+        values = {}
+        if result:
+            values = vars(result) | cells(result.book)
         yield csv_line(values.get(column) for column in columns)
 
 
 def as_bibtex(results: Iterable[Lookup]) -> Iterator[str]:
-    for result, key in _keyed(results):
-        if not (book := result.book):
-            # An at sign would open an entry even inside a comment.
-            failure = one_line(printable(f"{result.input}: {result.status}. {result.message}"))
-            yield f"% {failure.replace('@', '(at)')}\n\n"
-            continue
-        (year, _, rest), people = (book.published or "").partition("-"), _by_role(book)
-        fields = {
-            "title": _keeping_capitals(_latex(_title(book))),
-            **{role: " and ".join(map(_bibtex_name, people[role])) for role in people},
-            "publisher": _latex(book.publisher),
-            "year": year,
-            "month": rest[:2].lstrip("0"),
-            "edition": _latex(book.edition),
-            "series": _latex(book.series),
-            "volume": _latex(book.volume),
-            "pagetotal": book.pages,
-            "isbn": book.isbn,
-            "annote": f"Data from {book.credit}",
-        }
-        lines = [f"  {name} = {{{value}}}" for name, value in fields.items() if value]
-        yield f"@book{{{key},\n" + ",\n".join(lines) + "\n}\n\n"
+    for result, key in _with_citation_keys(results):
+        if result.book:
+            yield _bibtex_entry(result.book, key)
+        else:
+            yield _bibtex_comment(result)
 
 
 def as_csl(results: Iterable[Lookup]) -> Iterator[str]:
     yield "["
-    books = ((result.book, key) for result, key in _keyed(results) if result.book)
-    for index, (book, key) in enumerate(books):
-        entry = {"id": key, "type": "book"} | _csl_fields(book)
-        yield ("," if index else "") + "\n  " + to_json(entry)
+    separator = ""
+    for result, key in _with_citation_keys(results):
+        if not result.book:
+            continue
+        entry = {"id": key, "type": "book"} | _csl_fields(result.book)
+        yield f"{separator}\n  {to_json(entry)}"
+        separator = ","
     yield "\n]\n"
 
 
 def as_ris(results: Iterable[Lookup]) -> Iterator[str]:
-    for result, key in _keyed(results):
+    for result, key in _with_citation_keys(results):
         if not result.book:
             continue
-        for tag, value in [("TY", "BOOK"), ("ID", key), *_ris_fields(result.book)]:
+        for tag, value in _ris_fields(result.book, key):
             if value:
-                yield f"{tag}  - {one_line(printable(str(value)))}\n"
+                text = one_line(printable(str(value)))
+                yield f"{tag}  - {text}\n"
         yield "ER  - \n\n"
 
 
 FORMATS = {"bibtex": as_bibtex, "csl": as_csl, "ris": as_ris}
 
 
-def _keyed(results: Iterable[Lookup]) -> Iterator[tuple[Lookup, str]]:
+def _with_citation_keys(results: Iterable[Lookup]) -> Iterator[tuple[Lookup, str]]:
+    """Yield each result with a key of its own. A repeated ISBN gets a number."""
     seen: Counter[str] = Counter()
     for result in results:
         key = f"isbn{result.book.isbn}" if result.book else "missing"
         seen[key] += 1
-        yield result, key if seen[key] == 1 else f"{key}-{seen[key]}"
+        if seen[key] > 1:
+            key = f"{key}-{seen[key]}"
+        yield result, key
 
 
 def _by_role(book: Book) -> dict[str, list[Person]]:
     """Group people by the roles of BibLaTeX and CSL. A supervisor is the last resort."""
-    people = book.people or tuple(map(Person, book.authors))
+    people = book.people or [Person(name) for name in book.authors]
     roles = ("author", "editor", "translator", "illustrator")
-    found = {role: [who for who in people if who.role == role] for role in roles}
-    if not (found["author"] or found["editor"]):
-        found["editor"] = [who for who in people if who.role not in roles]
-    return found
+    groups = {}
+    for role in roles:
+        groups[role] = [person for person in people if person.role == role]
+    if not (groups["author"] or groups["editor"]):
+        groups["editor"] = [person for person in people if person.role not in roles]
+    return groups
 
 
 def _title(book: Book) -> str:
@@ -122,35 +144,78 @@ def _title(book: Book) -> str:
     return book.title
 
 
+def _bibtex_entry(book: Book, key: str) -> str:
+    year, _, month_and_day = (book.published or "").partition("-")
+    names = {}
+    for role, people in _by_role(book).items():
+        names[role] = " and ".join(_bibtex_name(person) for person in people)
+    fields = {
+        "title": _keeping_capitals(_latex(_title(book))),
+        **names,
+        "publisher": _latex(book.publisher),
+        "year": year,
+        "month": month_and_day[:2].lstrip("0"),
+        "edition": _latex(book.edition),
+        "series": _latex(book.series),
+        "volume": _latex(book.volume),
+        "pagetotal": book.pages,
+        "isbn": book.isbn,
+        "annote": f"Data from {book.credit}",
+    }
+    lines = [f"  {name} = {{{value}}}" for name, value in fields.items() if value]
+    return f"@book{{{key},\n" + ",\n".join(lines) + "\n}\n\n"
+
+
+def _bibtex_comment(result: Lookup) -> str:
+    """Say in a comment why an input has no entry."""
+    failure = f"{result.input}: {result.status}. {result.message}"
+    # An at sign would open an entry even inside a comment.
+    comment = one_line(printable(failure)).replace("@", "(at)")
+    return f"% {comment}\n\n"
+
+
 def _latex(text: str | None) -> str:
+    """Escape a text for LaTeX."""
     return printable(text or "").translate(_LATEX)
 
 
 def _keeping_capitals(title: str) -> str:
     """Brace the capitals that a style must not lower: TOEIC, or any in a Japanese title."""
-    capital = re.compile("[A-Z]" if has_japanese(title) else ".[A-Z]")
-    return _LATIN_WORD.sub(lambda w: f"{{{w[0]}}}" if capital.search(w[0]) else w[0], title)
+    capital = "[A-Z]" if has_japanese(title) else ".[A-Z]"
+
+    def protect(match: re.Match[str]) -> str:
+        word = match[0]
+        if re.search(capital, word):
+            return "{" + word + "}"
+        return word
+
+    return _LATIN_WORD.sub(protect, title)
 
 
 def _bibtex_name(person: Person) -> str:
     if parts := name_parts(person):
-        return ", ".join(map(_latex, filter(None, (parts.family, parts.suffix, parts.given))))
+        in_order = (parts.family, parts.suffix, parts.given)
+        return ", ".join(_latex(part) for part in in_order if part)
+    name = _latex(person.name)
     # Outside braces, BibLaTeX reads an equals sign as that of `family=…`.
-    return f"{{{_latex(person.name)}}}" if re.search("[ ,=]", person.name) else _latex(person.name)
+    if re.search("[ ,=]", person.name):
+        return "{" + name + "}"
+    return name
 
 
 def _csl_fields(book: Book) -> dict[str, Any]:
-    def name(person: Person) -> dict[str, str]:
-        if not (parts := name_parts(person)):
-            return {"literal": person.name}
-        return {part: text for part, text in parts._asdict().items() if text}
-
-    date = [int(part) for part in book.published.split("-")] if book.published else None
+    issued = None
+    if book.published:
+        date = [int(part) for part in book.published.split("-")]
+        issued = {"date-parts": [date]}
+    names = {}
+    for role, people in _by_role(book).items():
+        names[role] = [_csl_name(person) for person in people]
     fields = {
         "title": _title(book),
-        **{role: list(map(name, people)) for role, people in _by_role(book).items()},
+        **names,
         "publisher": book.publisher,
-        "issued": date and {"date-parts": [date]},
+        "issued": issued,
         "edition": book.edition,
         "collection-title": book.series,
         "volume": book.volume,
@@ -161,24 +226,42 @@ def _csl_fields(book: Book) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _ris_fields(book: Book) -> list[tuple[str, object]]:
-    tags, people = {"author": "AU", "editor": "A3", "translator": "A4"}, _by_role(book)
+def _csl_name(person: Person) -> dict[str, str]:
+    parts = name_parts(person)
+    if not parts:
+        return {"literal": person.name}
+    return {part: text for part, text in parts._asdict().items() if text}
+
+
+def _ris_fields(book: Book, key: str) -> list[tuple[str, object]]:
+    people = _by_role(book)
+    names = []
+    for role, tag in _RIS_TAGS.items():
+        names += [(tag, _ris_name(person)) for person in people[role]]
+    keywords = [("KW", subject) for subject in book.subjects]
+    published = book.published or ""
     return [
+        ("TY", "BOOK"),
+        ("ID", key),
         ("TI", _title(book)),
-        *(
-            (tag, ", ".join(filter(None, name_parts(who) or [who.name])))
-            for role, tag in tags.items()
-            for who in people[role]
-        ),
+        *names,
         ("PB", book.publisher),
-        ("PY", (book.published or "")[:4]),
-        ("DA", (book.published or "").replace("-", "/")),
+        ("PY", published[:4]),
+        ("DA", published.replace("-", "/")),
         ("ET", book.edition),
         ("T2", book.series),
         ("VL", book.volume),
         ("SP", book.pages),
         ("SN", book.isbn),
-        *(("KW", subject) for subject in book.subjects),
+        *keywords,
         ("AB", book.description),
         ("DP", book.credit),
     ]
+
+
+def _ris_name(person: Person) -> str:
+    parts = name_parts(person)
+    if not parts:
+        return person.name
+    in_order = (parts.family, parts.given, parts.suffix)
+    return ", ".join(part for part in in_order if part)

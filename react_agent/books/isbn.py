@@ -51,26 +51,28 @@ class Sighting(NamedTuple):
 
 def parse(text: str) -> str:
     """Return the one ISBN that a cell or an argument holds, or raise InvalidIsbn."""
-    text = _C_CODE.sub("", _LABEL.sub(" ", narrow(text[:500]).translate(_DASHES))).strip()
+    text = _without_labels(text)
     if formatted := _FORMATTED.match(text):
         text = _digits(formatted[0])
     if _ROUNDED.search(text):
         raise InvalidIsbn("rounded")
-    numbers = _NUMBER.findall(re.sub(r"(?<=\d{7})\.0+$", "", text))
+
+    without_decimals = re.sub(r"(?<=\d{7})\.0+$", "", text)
+    numbers = _NUMBER.findall(without_decimals)
     if not numbers:
         raise InvalidIsbn("no_digits")
-    if len(numbers) == 1 and (whole := _valid(_as_printed(numbers[0]))):
-        return whole
-    if len(inside := find(text)) > 1:
+    if len(numbers) == 1:
+        isbn = _valid(_as_printed(numbers[0]))
+        if isbn:
+            return isbn
+
+    found = find(text)
+    if len(found) > 1:
         raise InvalidIsbn("several")
-    if inside:
-        return inside[0]
-    digits = _digits(max(numbers, key=len))
-    if digits.startswith("9790") and len(digits) >= 13:
-        raise InvalidIsbn("music")
-    if len(digits) == 13 and not digits.startswith(("978", "979")):
-        raise InvalidIsbn("price_code" if digits.startswith(("191", "192")) else "prefix")
-    raise InvalidIsbn("check_digit" if len(digits) in (10, 13) else "length")
+    if found:
+        return found[0]
+    longest = max(numbers, key=len)
+    raise InvalidIsbn(_why_invalid(_digits(longest)))
 
 
 def checked(text: str) -> str | InvalidIsbn:
@@ -84,23 +86,28 @@ def checked(text: str) -> str | InvalidIsbn:
 def sightings(text: str) -> Iterator[Sighting]:
     """Yield everything in running text that has the shape of an ISBN."""
     for match in _IN_TEXT.finditer(text.translate(_SAME_LENGTH_ASCII)):
-        yield Sighting(_valid(_digits(match[0])), *match.span())
+        isbn = _valid(_digits(match[0]))
+        yield Sighting(isbn, match.start(), match.end())
 
 
 def find(text: str) -> list[str]:
-    return list(dict.fromkeys(seen.isbn for seen in sightings(text) if seen.isbn))
+    """Return the valid ISBNs in a text, each once and in order."""
+    found = [seen.isbn for seen in sightings(text) if seen.isbn]
+    return list(dict.fromkeys(found))
 
 
 def without_isbns(text: str) -> str:
+    """Replace everything that has the shape of an ISBN with a space."""
     for seen in reversed(list(sightings(text))):
-        text = f"{text[: seen.start]} {text[seen.end :]}"
+        text = text[: seen.start] + " " + text[seen.end :]
     return text
 
 
 def as_bare_digits(text: str) -> str:
     """Rewrite each valid ISBN in a text as its 13 digits."""
-    for isbn, start, end in reversed(list(sightings(text))):
-        text = f"{text[:start]}{isbn or text[start:end]}{text[end:]}"
+    for seen in reversed(list(sightings(text))):
+        if seen.isbn:
+            text = text[: seen.start] + seen.isbn + text[seen.end :]
     return text
 
 
@@ -108,20 +115,47 @@ def is_japanese(isbn: str) -> bool:
     return isbn.startswith("9784")
 
 
+def _without_labels(text: str) -> str:
+    """Normalise the start of a text, and remove the word ISBN and a Japanese C-code."""
+    text = narrow(text[:500]).translate(_DASHES)
+    text = _LABEL.sub(" ", text)
+    return _C_CODE.sub("", text).strip()
+
+
+def _why_invalid(digits: str) -> str:
+    """Return the key in `_CAUSES` for a number that is no ISBN."""
+    if digits.startswith("9790") and len(digits) >= 13:
+        return "music"
+    if len(digits) == 13 and digits.startswith(("191", "192")):
+        return "price_code"
+    if len(digits) == 13 and not digits.startswith(("978", "979")):
+        return "prefix"
+    if len(digits) in (10, 13):
+        return "check_digit"
+    return "length"
+
+
 def _digits(number: str) -> str:
     return re.sub(r"[^\dX]", "", number.upper())
 
 
 def _as_printed(number: str) -> str:
+    """Return the digits as the book has them, undoing what a spreadsheet or a scanner did."""
     # Only a bare number can have passed through a spreadsheet, which drops leading zeros.
-    digits = _digits(number.zfill(10) if re.fullmatch(r"\d{6,8}[\dXx]", number) else number)
-    return digits[:13] if len(digits) in (15, 18) else digits  # a scanner reads the add-on too
+    if re.fullmatch(r"\d{6,8}[\dXx]", number):
+        number = number.zfill(10)
+    digits = _digits(number)
+    if len(digits) in (15, 18):  # A scanner reads the add-on barcode too.
+        return digits[:13]
+    return digits
 
 
 def _valid(digits: str) -> str | None:
-    # This is several times faster than the library's general check.
+    """Return the digits as an ISBN-13, or None if they are no valid ISBN."""
+    # Checking 13 digits here is several times faster than the library's general check.
     if re.fullmatch("97(8[0-9]|9[1-9])[0-9]{9}", digits):
-        return digits if ean.calc_check_digit(digits[:12]) == digits[12] else None
+        check_digit = ean.calc_check_digit(digits[:12])
+        return digits if check_digit == digits[12] else None
     if len(digits) == 10 and digits.isascii() and standard.is_valid(digits):
         return str(standard.to_isbn13(digits))
     return None

@@ -38,18 +38,25 @@ _WORD = re.compile(r'[^\s"“”「」『』《》、,?:=]+')
 
 
 def keywords(query: str) -> list[str]:
+    """Return a query's words without the stop words, unless it has no others."""
     text = _ATTACHED_STOP_WORD.sub("", narrow(query))
     words = [word for word in _WORD.findall(text) if key(word)]
-    return [word for word in words if not _STOP_WORD.fullmatch(word.strip("."))] or words
+    meaningful = [word for word in words if not _STOP_WORD.fullmatch(word.strip("."))]
+    return meaningful or words
 
 
 def split_at_particles(words: list[str]) -> list[str]:
     """Split words at Japanese particles, as in 町田康の告白, for a second search."""
-    modern = (re.sub("(.)[ゝヽ]", r"\1\1", word) for word in words)
-    return [part for word in modern for part in re.split("[のをはへ・]", word) if key(part)]
+    parts = []
+    for word in words:
+        modern_spelling = re.sub("(.)[ゝヽ]", r"\1\1", word)
+        parts += re.split("[のをはへ・]", modern_spelling)
+    return [part for part in parts if key(part)]
 
 
 def work_keywords(query: str) -> list[str]:
     """Return the keywords without a volume, an edition or initials, whose spelling varies."""
-    query = _INITIALS.sub(" ", query)
-    return (keywords(PRINTING.sub(" ", " ".join(keywords(query)))) or keywords(query))[:MAX_WORDS]
+    all_words = keywords(_INITIALS.sub(" ", query))
+    without_printing = PRINTING.sub(" ", " ".join(all_words))
+    words = keywords(without_printing) or all_words
+    return words[:MAX_WORDS]

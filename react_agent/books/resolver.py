@@ -4,31 +4,18 @@ A query is not parsed, as nothing in it says whether 451 is a volume or "by" a p
 Instead each candidate tries to account for it: with its title, and then with its other fields.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
-from rapidfuzz.distance import OSA
-
-from react_agent.books import titles
+from react_agent.books import comparing, titles
 from react_agent.books.book import Book
 from react_agent.books.catalogue import nickname
 from react_agent.books.people import is_credited
 from react_agent.books.query import ONLY_STOP_WORDS, keywords
 from react_agent.books.titles import EDITION, VOLUME, key
 from react_agent.support.text import narrow
-
-_DERIVATIVE = re.compile(
-    r"(?i)graphic (novel|history|adapt)|retell|retold|adapt(ed|ation)|abridged|study guide|summary"
-    r"|companion|workbook|colou?ring|sparknotes|cliffs ?notes|\bmanga\b|\bcomic|readers?\b.*level"
-    r"|まんが|マンガ|漫画|コミック版|ノベライズ|ガイド|ファンブック|あらすじ|を読む|論集"
-)
-_GENERIC_SUBTITLE = re.compile("a(?:novel|memoir)|stories|poems|長編小説")
-_TYPO_SIMILARITY = 85
-_LONGEST_NICKNAME = 8
 
 
 class Fit(IntEnum):
@@ -60,66 +47,58 @@ class Resolution(NamedTuple):
     @property
     def best(self) -> list[Book]:
         """The books that fit equally well, between which the words do not decide."""
-        return [match.book for match in self.matches if match[1:] == self.matches[0][1:]]
+        if not self.matches:
+            return []
+        first = self.matches[0]
+        same_fit = [match for match in self.matches if match.fit == first.fit]
+        return [match.book for match in same_fit if match.is_plain == first.is_plain]
 
 
 def resolve(words: str, candidates: Iterable[Book], author: str | None = None) -> Resolution:
-    books = list({book.isbn: book for book in reversed(list(candidates))}.values())[::-1]
-    matches = _matches(words, books, author)
-
-    def first_author(book: Book) -> str:
-        return key(book.authors[0]) if book.authors else book.isbn
-
-    printings = Counter((match.fit, first_author(match.book)) for match in matches)
-
-    def order(match: Match) -> tuple[object, ...]:
-        book, parts = match.book, titles.split(match.book.title)
-        volume = volume_in(book) or ""
-        edition = edition_of(book) or ""
-        # Of titles in the query the longest explains most of it; of the others, the shortest.
-        is_in_query = match.fit >= Fit.LIKELY or match.fit == Fit.RELATED
-        return (
-            -match.fit,
-            not match.is_plain,
-            _is_derivative(book),
-            narrow(parts.main).casefold() not in narrow(words).casefold(),
-            -len(parts.main) if is_in_query else len(parts.main),
-            -printings[match.fit, first_author(book)],  # a retelling is seldom reprinted
-            bool(parts.others),
-            int(volume) if volume.isdecimal() else "上中下".find(volume),
-            -int(edition) if edition.isdecimal() else bool(edition),
-        )
-
-    matches.sort(key=order)
-    found = Resolution(matches, certain=False)
-    is_sure = bool(matches) and matches[0][1:] == (Fit.EXACT, True) and len(found.best) == 1
-    return found._replace(certain=is_sure)
+    """Rank the candidates that fit the words, and say whether the first is surely meant."""
+    # Each ISBN keeps its first record, in the place of its last.
+    by_isbn = {book.isbn: book for book in reversed(list(candidates))}
+    books = list(reversed(by_isbn.values()))
+    matches = _ranked(_matches(words, books, author), words)
+    resolution = Resolution(matches, certain=False)
+    if len(resolution.best) != 1:
+        return resolution
+    first = matches[0]
+    return Resolution(matches, certain=first.fit == Fit.EXACT and first.is_plain)
 
 
 def is_title_of(title: str, book: Book) -> bool:
     """Tell whether a title can be this book's, as people shorten, annotate and mistype titles."""
     if key(title) == key(book.title):
         return True
-    words = key(titles.without_notes(title))
+    plain = titles.without_notes(title)
+    typed = key(plain)
     parts = titles.split(book.title)
-    main, fit = key(parts.main), _best_fit(_matches(title, [book], None))
-    if fit == Fit.OTHER_PRINTING:  # A record that names no edition denies none.
-        written = titles.value(VOLUME, titles.split(titles.without_notes(title)).volume)
-        return written in (None, stated_volume(book) or "1") and not edition_of(book)
+    main = key(parts.main)
+    fit = best_fit(_matches(title, [book], author=None))
+    if fit == Fit.OTHER_PRINTING:
+        typed_volume = titles.value(VOLUME, titles.split(plain).volume)
+        is_same_volume = typed_volume in (None, stated_volume(book) or "1")
+        return is_same_volume and not edition_of(book)  # With no edition, a record fits any.
     if fit == Fit.LIKELY:
-        # A dropped or swapped letter is a typo. A changed one may be Macro- for Microeconomics.
-        is_slip = len(words) != len(main) or sorted(words) == sorted(main)
-        return is_slip and len(main) > 9 and main.isascii() and OSA.distance(words, main) == 1
-    if fit == Fit.PARTIAL:  # People cut a long title short, and a short one is another book's.
-        is_cut = len(main.encode()) >= 45 or not narrow(title).rstrip(" )")[-2:].strip(".")
-        is_start = is_cut and len(words.encode()) >= 18 and main.startswith(words)
-        return is_start or words in map(key, parts.others)
-    return fit == Fit.EXACT or (fit == Fit.SHORTENED and len(main) >= 2 * len(words))
+        return comparing.is_one_typo_apart(typed, main)
+    if fit == Fit.PARTIAL:
+        is_subtitle = any(typed == key(other) for other in parts.others)
+        return is_subtitle or comparing.is_cut_short(title, main)
+    if fit == Fit.SHORTENED:
+        return len(main) >= 2 * len(typed)
+    return fit == Fit.EXACT
+
+
+def best_fit(matches: list[Match]) -> Fit:
+    return max((match.fit for match in matches), default=Fit.NONE)
 
 
 def volume_in(book: Book) -> str | None:
-    if titles.with_arabic_volume(book.title) != narrow(book.title) and not book.title.isascii():
-        return stated_volume(book)  # It is a Roman numeral.
+    """Return the book's volume, but not a bare number that may be part of its title."""
+    has_numeral = titles.with_arabic_volume(book.title) != narrow(book.title)
+    if has_numeral and not book.title.isascii():  # A Roman or a kanji numeral is a volume here.
+        return stated_volume(book)
     return titles.value(VOLUME, book.volume or titles.volume_of(book.title))
 
 
@@ -132,128 +111,145 @@ def edition_of(book: Book) -> str | None:
     return titles.value(EDITION, book.edition or titles.split(book.title).edition)
 
 
+def _ranked(matches: list[Match], words: str) -> list[Match]:
+    """Sort the matches, best first."""
+    printings = Counter((match.fit, _first_author(match.book)) for match in matches)
+    query = narrow(words).casefold()
+
+    def rank(match: Match) -> tuple[object, ...]:
+        book = match.book
+        parts = titles.split(book.title)
+        # Of titles in the query the longest explains most of it; of the others, the shortest.
+        is_in_query = match.fit >= Fit.LIKELY or match.fit == Fit.RELATED
+        by_length = -len(parts.main) if is_in_query else len(parts.main)
+        return (
+            -match.fit,
+            not match.is_plain,
+            comparing.is_derivative(book),
+            narrow(parts.main).casefold() not in query,
+            by_length,
+            -printings[match.fit, _first_author(book)],  # a retelling is seldom reprinted
+            bool(parts.others),
+            _volume_rank(book),
+            _edition_rank(book),
+        )
+
+    return sorted(matches, key=rank)
+
+
+def _first_author(book: Book) -> str:
+    return key(book.authors[0]) if book.authors else book.isbn
+
+
+def _volume_rank(book: Book) -> int:
+    """Rank an earlier volume before a later one."""
+    volume = volume_in(book) or ""
+    if volume.isdecimal():
+        return int(volume)
+    return "上中下".find(volume)
+
+
+def _edition_rank(book: Book) -> int:
+    """Rank the latest numbered edition first, and a named one, such as 新装版, last."""
+    edition = edition_of(book) or ""
+    if edition.isdecimal():
+        return -int(edition)
+    return 1 if edition else 0
+
+
 def _matches(words: str, books: list[Book], author: str | None) -> list[Match]:
     """Match the words as written, then without notes, and then without a subtitle."""
+    attempts = [(words, books)]
     plain = titles.without_notes(words)
+    if plain != words:
+        attempts.append((plain, books))
     parts = titles.split(plain)
-    short = " ".join(filter(None, (parts.main, parts.volume, parts.edition)))
-    attempts = [(words, books), *([(plain, books)] if plain != words else [])]
     if parts.others:
-        attempts.append((short, [book for book in books if _allows_subtitle(parts.others, book)]))
+        short = " ".join(part for part in (parts.main, parts.volume, parts.edition) if part)
+        allowed = [book for book in books if comparing.allows_subtitle(parts.others, book)]
+        attempts.append((short, allowed))
+
     best: list[Match] = []
-    for reading, candidates in attempts:
-        matches = [match for book in candidates if (match := _match(reading, book, author)).fit]
-        if _best_fit(matches) > _best_fit(best):
+    for query, candidates in attempts:
+        tried = [_match(query, book, author) for book in candidates]
+        matches = [match for match in tried if match.fit != Fit.NONE]
+        if best_fit(matches) > best_fit(best):
             best = matches
-        if _best_fit(best) == Fit.EXACT:
+        if best_fit(best) == Fit.EXACT:
             break
     return best
 
 
-def _best_fit(matches: list[Match]) -> Fit:
-    return max((match.fit for match in matches), default=Fit.NONE)
-
-
-def _allows_subtitle(subtitles: tuple[str, ...], book: Book) -> bool:
-    ours, theirs = key("".join(subtitles)), key("".join(titles.split(book.title).others))
-    is_retelling = bool(_DERIVATIVE.search(" ".join(subtitles))) and not _is_derivative(book)
-    has_none = not theirs or any(map(_GENERIC_SUBTITLE.fullmatch, (ours, theirs)))
-    return not is_retelling and (has_none or fuzz.partial_ratio(ours, theirs) >= _TYPO_SIMILARITY)
-
-
 def _match(words: str, book: Book, author: str | None) -> Match:
     query = key(titles.with_arabic_volume(words))
-    readings = (_fit_to_name(query, name, book, volume) for name, volume in _names(book))
-    fit, asks_volume = max(readings, default=(Fit.NONE, False))
+    fits = [_fit_to_name(query, name, book, volume) for name, volume in _names(book)]
+    fit, asks_volume = max(fits, default=(Fit.NONE, False))
     if fit < Fit.LIKELY and fit != Fit.OTHER_PRINTING:
         fit = max(fit, _loose_fit(words, book))
-    if author and fit and not (credited := is_credited(author, book)):
-        fit = min(fit, Fit.LIKELY) if credited is None else Fit.NONE
-    is_derivative = _is_derivative(book) and not _DERIVATIVE.search(words)
-    return Match(book, fit, not is_derivative and (asks_volume or not volume_in(book)))
+    if author and fit != Fit.NONE:
+        credited = is_credited(author, book)
+        if credited is None:
+            fit = min(fit, Fit.LIKELY)
+        elif not credited:
+            fit = Fit.NONE
+    if comparing.is_derivative(book) and not comparing.DERIVATIVE.search(words):
+        return Match(book, fit, is_plain=False)
+    return Match(book, fit, is_plain=asks_volume or not volume_in(book))
 
 
 def _names(book: Book) -> Iterator[tuple[str, str | None]]:
     """Yield the key of each name for the book, with the volume that this name leaves out."""
-    parts, reading = titles.split(book.title), titles.split(book.title_reading or "").main
+    parts = titles.split(book.title)
+    without_article = titles.ARTICLE.sub("", parts.main)
+    reading = titles.split(book.title_reading or "").main
     volume = stated_volume(book)
-    for name in (parts.main, titles.ARTICLE.sub("", parts.main), parts.parallel, reading):
+    for name in (parts.main, without_article, parts.parallel, reading):
         if name and key(name):
             yield key(name), volume
     for whole in (book.title, titles.with_arabic_volume(book.title), nickname(book)):
-        if key(whole):
-            yield key(whole), None if parts.volume or whole == nickname(book) else volume
+        if not key(whole):
+            continue
+        if parts.volume or whole == nickname(book):
+            yield key(whole), None
+        else:
+            yield key(whole), volume
 
 
 def _fit_to_name(query: str, name: str, book: Book, volume: str | None) -> tuple[Fit, bool]:
     """Return how well the query fits this name, and whether it asks for the book's volume."""
-    if (index := titles.phonetic(query).find(titles.phonetic(name))) < 0:
+    start = titles.phonetic(query).find(titles.phonetic(name))
+    if start < 0:
         return Fit.NONE, False
-    rest = f"{query[:index]} {query[index + len(name) :]}"
-    year = (book.published or "")[:4]
-    for field in (*titles.split(book.title).others, book.series, book.publisher, year):
-        rest = rest.replace(key(field or "") or "\0", " ")
-    rest = _without_people(rest, book)
-    edition = EDITION.search(rest)
-    rest = EDITION.sub(" ", rest, count=1)
-    asked = VOLUME.search(rest)
-    rest = VOLUME.sub(" ", rest, count=1)
-    if strange := [word for word in rest.split() if not ONLY_STOP_WORDS.fullmatch(word)]:
-        if edition or asked or not _may_be_transliterated_name("".join(strange), book):
-            return (Fit.RELATED if len(name) * 3 >= len(query) else Fit.NONE), False
-        return Fit.LIKELY, False
-    is_other_volume = asked and titles.value(VOLUME, asked[0]) != (volume or "1")
-    is_other_edition = edition and titles.value(EDITION, edition[0]) != (edition_of(book) or "1")
-    if is_other_volume or is_other_edition:
+    end = start + len(name)
+    rest = comparing.without_fields(f"{query[:start]} {query[end:]}", book)
+    asked_edition, rest = comparing.take(EDITION, rest)
+    asked_volume, rest = comparing.take(VOLUME, rest)
+
+    unexplained = "".join(word for word in rest.split() if not ONLY_STOP_WORDS.fullmatch(word))
+    if unexplained:
+        asks_printing = asked_edition or asked_volume
+        if not asks_printing and comparing.may_be_transliterated_name(unexplained, book):
+            return Fit.LIKELY, False
+        if len(name) * 3 >= len(query):
+            return Fit.RELATED, False
+        return Fit.NONE, False
+
+    if asked_volume and titles.value(VOLUME, asked_volume) != (volume or "1"):
         return Fit.OTHER_PRINTING, False
-    return Fit.EXACT, bool(asked) or not volume
+    if asked_edition and titles.value(EDITION, asked_edition) != (edition_of(book) or "1"):
+        return Fit.OTHER_PRINTING, False
+    return Fit.EXACT, bool(asked_volume) or not volume
 
 
 def _loose_fit(words: str, book: Book) -> Fit:
-    wanted, main = [key(word) for word in keywords(words)], titles.split(book.title).main
-    left = _without_people("".join(wanted), book).replace(" ", "")
-    similarity = fuzz.ratio(left, "".join(map(key, keywords(main))))
-    if similarity >= _TYPO_SIMILARITY and re.findall(r"\d+", left) == re.findall(r"\d+", key(main)):
+    """Return how well the words fit as a mistyped title, as keywords, or as a nickname."""
+    wanted = [key(word) for word in keywords(words)]
+    title_part = comparing.without_people("".join(wanted), book).replace(" ", "")
+    main = titles.split(book.title).main
+    if comparing.is_similar(title_part, main):
         return Fit.LIKELY
-    fields = (book.title, book.volume, book.title_reading, book.series, book.publisher)
-    held = " ".join(filter(None, (*fields, *_people(book))))
-    latin = [key(word) for word in re.findall(r"[\w+#']+", narrow(held))]
-    holds = (word in (latin if word.isascii() and len(word) < 5 else key(held)) for word in wanted)
-    if wanted and all(holds):
+    if wanted and comparing.holds_all(wanted, book):
         return Fit.PARTIAL
-    letters = iter(key(main))
-    is_short = not left.isascii() and 3 <= len(left) <= _LONGEST_NICKNAME
-    return Fit.SHORTENED if is_short and all(letter in letters for letter in left) else Fit.NONE
-
-
-def _people(book: Book) -> list[str]:
-    parts = (part for who in book.people for part in (who.reading, who.family, who.given))
-    return [*book.names, *filter(None, parts)]
-
-
-def _without_people(rest: str, book: Book) -> str:
-    """Remove the names of the book's people from what is left of a query."""
-    parts = (part for name in _people(book) for part in (name, *re.split(r"[ ・=.]", name)))
-    spellings = set(map(key, parts))
-    # A Japanese name is often stored unparted, and its family name is the first two characters.
-    spellings |= {key(name)[:2] for name in book.names if not name.isascii()}
-    for *given, family in (re.split(r"[ ・.]+", name) for name in book.names):
-        initials = "".join(part[:1] for part in given)
-        spellings |= {key(initials + family), key(initials[:1] + family), key(family + initials)}
-    for spelling in sorted(spellings, key=len, reverse=True):
-        if len(spelling) > 1:
-            rest = rest.replace(spelling, " ")
-    return " ".join(rest.split())
-
-
-def _may_be_transliterated_name(words: str, book: Book) -> bool:
-    """Tell whether the words may be an author's name in a script that the record lacks."""
-    if not book.authors:
-        return False
-    scripts = {name.isascii() for name in _people(book) if key(name)}
-    is_spelt_out = re.fullmatch("[a-z]+|[ぁ-ゖー]+", key(words))
-    return bool(is_spelt_out) and key(words).isascii() not in scripts
-
-
-def _is_derivative(book: Book) -> bool:
-    return bool(_DERIVATIVE.search(" ".join((*titles.split(book.title).others, book.series or ""))))
+    if comparing.may_be_nickname(title_part, main):
+        return Fit.SHORTENED
+    return Fit.NONE

@@ -10,12 +10,20 @@ _ODD_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ％｡-ﾟ]+")
 
 
 def text(value: object) -> str | None:
-    return one_line(_ODD_WIDTH.sub(lambda match: narrow(match[0]), str(value or ""))) or None
+    """Return a value on one line and in the usual widths, or None if it is empty."""
+    written = str(value or "")
+    normalised = _ODD_WIDTH.sub(lambda match: narrow(match[0]), written)
+    return one_line(normalised) or None
 
 
-def price(amount: str, currency: str, tax_included: bool | None) -> Price | None:
-    number = re.search(r"\d+(\.\d+)?", narrow(amount).replace(",", ""))
-    if not number or not float(number[0]):
+def price(amount: str, currency: str, *, tax_included: bool | None) -> Price | None:
+    """Read a price such as `1,200円 (税込)`. Return None if it has no amount, or one of zero."""
+    without_commas = narrow(amount).replace(",", "")
+    number = re.search(r"\d+(\.\d+)?", without_commas)
+    if not number or float(number[0]) == 0:
         return None
-    value = float(number[0]) if number[1] else int(number[0])
-    return Price(value, currency, True if "税込" in amount else tax_included)
+    has_decimals = bool(number[1])
+    value = float(number[0]) if has_decimals else int(number[0])
+    if "税込" in amount:
+        tax_included = True
+    return Price(value, currency, tax_included)

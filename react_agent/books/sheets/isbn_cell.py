@@ -12,15 +12,24 @@ def typed_isbn(ours: Mapping[str, str], ref: Ref | None) -> str | None:
     Without a ref, it must be all that our cells hold, or it may have been pasted with them.
     """
     text = ours.get("isbn", "")
-    if not text or (ref and text == ref.isbn):
+    if not text:
         return None
-    if not ref and any(value for name, value in ours.items() if name != "isbn"):
+    if ref and text == ref.isbn:
+        return None
+    has_other_cells = any(value for name, value in ours.items() if name != "isbn")
+    if not ref and has_other_cells:
         return None
     isbn = isbns.checked(text)
-    return isbn if isinstance(isbn, str) and not (ref and isbn == ref.isbn) else None
+    if not isinstance(isbn, str):
+        return None
+    if ref and isbn == ref.isbn:
+        return None
+    return isbn
 
 
 def is_rounded(text: str) -> bool:
     """Tell whether a spreadsheet has made an ISBN into something like 9.784E+12."""
-    failure = "E" in text.upper() and isbns.checked(text)
-    return isinstance(failure, isbns.InvalidIsbn) and failure.cause == "rounded"
+    if "E" not in text.upper():
+        return False
+    result = isbns.checked(text)
+    return isinstance(result, isbns.InvalidIsbn) and result.cause == "rounded"

@@ -3,9 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
+from itertools import islice
+from typing import NamedTuple
 
 from react_agent.books import isbn as isbns
+from react_agent.books.sheets.headings import (
+    NO_ISBN,
+    columns_by_field,
+    is_barcode_heading,
+    is_isbn_heading,
+)
 from react_agent.sheets.sheet import column_named
 from react_agent.sheets.tables import HEADER_ROWS, Row, cell
 from react_agent.support.errors import UsageError
@@ -13,46 +20,16 @@ from react_agent.support.text import clip, fold
 
 SAMPLE_ROWS = 500
 
-# Of each field's patterns, the first that fits a heading wins. They see only letters and digits.
-_FIELDS = {
-    "title": (
-        "(book)?titles?|book(name)?|(本の)?(タイトル|題名)|(図?書|書籍|作品|本の?|商品|資料)名|書籍|図書|本",
-        "(本|正|正式)?(書名|タイトル|題名|標題).{0,8}|(full|main)title|title(and)?subtitle",
-    ),
-    "author": (
-        "(primary|main|first)?authors?(name)?|writer|creators?|(著者|作者|著作者|編著者|著編者|作家)名?",
-        "責任表示.?|(著者|作者|編著者).{1,8}|authors?(lf|lastfirst|editors?)|編者",
-    ),
-    "publisher": ("publishers?(name)?|(出版[社者元]|発行[所者元]|版元)名?", "publication"),
-    "year": (
-        "(publication|pub|published)?year(published|ofpublication)?|(出版|発行|刊行|発売)年",
-        "(publication|pub|release)date|datepublished|published|(出版|発行|刊行|発売)(年月日?|日)",
-    ),
-    "volume": ("vol(ume)?|巻(次|号|数|冊次)?",),
-    "edition": ("edition|版(次|表示)?",),
-    "kind": ("itemtype",),
-    "price": ("(list)?price|(本体)?価格|定価|値段",),
-    "pages": ("(num(berof)?)?pages|pagecount|(ページ|頁)数?",),
-    "ndc": ("ndc(分類)?|分類(記号|番号)",),
-    "series": ("series|シリーズ名?|叢書名?",),
-    "translators": ("translators?|翻?訳者名?",),
-}
-_READING = re.compile("ヨミ|よみ|読み|カナ|かな|ガナ|がな|記号|コード|id$|番号")
-_ISBN = re.compile(r"\D{0,20}isbn(10|13)?\D{0,20}")
-_BARCODE = re.compile("(jan|ean|ean13|bar)(code|コード)?|バーコード")
-# A cell that says a book has no ISBN is no heading.
-NO_ISBN = re.compile(
-    r"なし|無|ない|不明|未|以前|^no|^pre|none|without|missing|unknown|^na|na$|lack"
-)
-
 
 @dataclass(frozen=True)
 class Layout:
-    header_index: int | None  # This counts from 0, with the blank rows.
+    """Where a table has its header, its ISBNs and its other fields."""
+
+    header_index: int | None  # Counted from 0, with the blank rows.
     isbn_columns: tuple[int, ...]  # The most trusted comes first.
     columns: Mapping[str, int] = field(default_factory=dict)  # The others, by their field.
     header: Row = field(default_factory=list)
-    notes: tuple[str, ...] = ()  # These are for the user.
+    notes: tuple[str, ...] = ()  # Warnings for the user.
 
     @property
     def first_row(self) -> int:
@@ -63,111 +40,195 @@ class Layout:
         cells = [cell(row, column) for column in self.isbn_columns]
         if len(cells) == 1:
             return cells[0]
-        return next(filter(is_isbn, cells), None) or max(cells, key=len, default="")
+        for text in cells:
+            if is_isbn(text):
+                return text
+        return max(cells, key=len, default="")
+
+
+class _HeaderScore(NamedTuple):
+    """How much a row looks like the header. An earlier field outweighs a later one."""
+
+    named_headings: int  # Those that the user gave.
+    known_headings: int
+    has_plain_isbn_heading: bool
+    has_several_cells: bool  # A title above the header may say "ISBN" too, but has fewer cells.
 
 
 # Booklog's export has no header.
-_BOOKLOG = Layout(None, (2, 1), {"title": 11, "author": 12, "publisher": 13, "year": 14})
+_BOOKLOG = Layout(
+    header_index=None,
+    isbn_columns=(2, 1),
+    columns={"title": 11, "author": 12, "publisher": 13, "year": 14},
+)
 
 
 def find_layout(
     rows: Iterable[Row], name: str, named: Mapping[str, str], *, needs_isbns: bool = True
 ) -> Layout:
     """Find the layout. `named` holds the headings or numbers that the user gave, by field."""
-    sample = list(islice(((index, row) for index, row in enumerate(rows) if any(row)), SAMPLE_ROWS))
+    numbered = ((index, row) for index, row in enumerate(rows) if any(row))
+    sample = list(islice(numbered, SAMPLE_ROWS))
     filled = [row for _, row in sample]
-    is_booklog = bool(filled) and all(map(_is_booklog, filled))
-    place = None if is_booklog else _header_place(filled[:HEADER_ROWS], named)
-    header_index, header = (None, []) if place is None else sample[place]
-    body = filled[0 if place is None else place + 1 :]
-    columns = dict(_BOOKLOG.columns if is_booklog else columns_by_field(header))
-    columns |= {key: column_named(text, header, body) for key, text in named.items()}
-    isbn_columns = [columns.pop("isbn")] if "isbn" in columns else []
-    if is_booklog:
-        return replace(_BOOKLOG, isbn_columns=tuple(isbn_columns or (2, 1)), columns=columns)
-    isbn_columns = isbn_columns or _isbn_columns(header, body)
-    is_one_column = all(not any(row[1:]) for row in body)
-    if not isbn_columns and (needs_isbns or "title" not in columns):
-        if not is_one_column and needs_isbns:
-            raise UsageError(f"{name} has no column of ISBNs. Name one with --column.")
+    if filled and all(_is_booklog(row) for row in filled):
+        return _booklog_layout(filled, named)
+
+    header_index = None
+    header: Row = []
+    body = filled
+    notes: tuple[str, ...] = ()
+    place = _header_place(filled[:HEADER_ROWS], named)
+    if place is not None:
+        header_index, header = sample[place]
+        body = filled[place + 1 :]
+        notes = tuple(_note_on_skipped_row(name, index, row) for index, row in sample[:place])
+
+    columns = columns_by_field(header) | _named_columns(named, header, body)
+    if "isbn" in columns:
+        isbn_columns = [columns.pop("isbn")]
+    else:
+        isbn_columns = _isbn_columns(header, body)
+
+    is_one_column = not any(any(row[1:]) for row in body)
+    can_go_by_title = "title" in columns and not needs_isbns
+    if not isbn_columns and not can_go_by_title:
         if not is_one_column:
-            raise UsageError(
-                f"{name} has no column of ISBNs or titles that is known by its heading. Name the "
-                "titles' with --title-column, or the ISBNs' with --column."
-            )
+            raise _no_column_error(name, needs_isbns=needs_isbns)
         isbn_columns = [0]
-    if is_one_column and not header and not needs_isbns:  # A row of a plain list may be either.
-        columns.setdefault("title", 0)
+    if is_one_column and not header and not needs_isbns:
+        columns.setdefault("title", 0)  # A row of a plain list may be an ISBN or a title.
     if header or len(body) > 1:
         _check_agreement(isbn_columns, header, body, name)
-    notes = (
-        f"{name}: row {index + 1} is above the header, so it is not looked up: "
-        + clip(" ".join(row).strip(), 40)
-        for index, row in sample[: place or 0]
+    return Layout(
+        header_index=header_index,
+        isbn_columns=tuple(isbn_columns),
+        columns=columns,
+        header=header,
+        notes=notes,
     )
-    return Layout(header_index, tuple(isbn_columns), columns, header, tuple(notes))
 
 
 def lists_books(rows: Iterable[Row], *, by_title: bool) -> bool:
-    sample = list(islice(filter(any, rows), SAMPLE_ROWS))
+    """Tell whether a table holds an ISBN or, with `by_title`, has a heading for titles."""
+    filled = (row for row in rows if any(row))
+    sample = list(islice(filled, SAMPLE_ROWS))
     if by_title:
         return any("title" in columns_by_field(row) for row in sample[:HEADER_ROWS])
-    return any(is_isbn(text) for row in sample for text in row)
+    return _first_row_with_isbn(sample) is not None
 
 
 def is_isbn(text: str) -> bool:
+    """Tell whether a cell holds a valid ISBN, or several."""
     found = isbns.checked(text)
     return isinstance(found, str) or found.cause == "several"
 
 
 def _is_booklog(row: Row) -> bool:
-    return len(row) == 17 and row[0].isdecimal() and bool(re.fullmatch(r"(\d{13})?", row[2]))
+    if len(row) != 17:
+        return False
+    return row[0].isdecimal() and bool(re.fullmatch(r"(\d{13})?", row[2]))
+
+
+def _booklog_layout(rows: list[Row], named: Mapping[str, str]) -> Layout:
+    columns = dict(_BOOKLOG.columns) | _named_columns(named, header=[], body=rows)
+    isbn_columns = _BOOKLOG.isbn_columns
+    if "isbn" in columns:
+        isbn_columns = (columns.pop("isbn"),)
+    return replace(_BOOKLOG, isbn_columns=isbn_columns, columns=columns)
+
+
+def _named_columns(named: Mapping[str, str], header: Row, body: list[Row]) -> dict[str, int]:
+    return {name: column_named(text, header, body) for name, text in named.items()}
+
+
+def _note_on_skipped_row(name: str, index: int, row: Row) -> str:
+    text = clip(" ".join(row).strip(), 40)
+    return f"{name}: row {index + 1} is above the header, so it is not looked up: {text}"
+
+
+def _no_column_error(name: str, *, needs_isbns: bool) -> UsageError:
+    if needs_isbns:
+        return UsageError(f"{name} has no column of ISBNs. Name one with --column.")
+    return UsageError(
+        f"{name} has no column of ISBNs or titles that is known by its heading. Name the "
+        "titles' with --title-column, or the ISBNs' with --column."
+    )
+
+
+def _first_row_with_isbn(rows: list[Row]) -> int | None:
+    for index, row in enumerate(rows):
+        if any(is_isbn(text) for text in row):
+            return index
+    return None
 
 
 def _header_place(rows: list[Row], named: Mapping[str, str]) -> int | None:
-    first_data = next((index for index, row in enumerate(rows) if any(map(is_isbn, row))), None)
+    """Return the index of the header among the rows, or None if they have none."""
+    first_data = _first_row_with_isbn(rows)
     above = rows[:first_data]
+    if not above:
+        return None
     wanted = {fold(text) for text in named.values() if not text.isdecimal()}
+    scores = [_header_score(row, wanted) for row in above]
+    best = max(scores)
+    if best.named_headings or best.known_headings:
+        return scores.index(best)
+    if first_data is not None and len(rows[first_data]) > 1:
+        return _unknown_header_place(above, rows[first_data])
+    return None
 
-    def header_score(index: int) -> tuple[int, ...]:
-        """Score a row. A title above the header may say "ISBN" too, but it has fewer cells."""
-        row = above[index]
-        texts = [fold(text) for text in row]
-        has_isbns = any(is_isbn_heading(text) or is_barcode_heading(text) for text in row)
-        is_plain = any(re.fullmatch("isbn(1[03])?(コード|番号)?", text) for text in texts)
-        known = has_isbns + len(columns_by_field(row).keys() & {"title", "author"})
-        return len(wanted.intersection(texts)), known, is_plain, sum(map(bool, texts)) > 1
 
-    best = max(range(len(above)), key=header_score, default=None)
-    if best is not None and any(header_score(best)[:2]):
-        return best
-    if first_data and len(rows[first_data]) > 1:
-        # The headings are unknown, so take the first full row that has words above the ISBNs.
-        column = next(column for column, text in enumerate(rows[first_data]) if is_isbn(text))
-        for index, row in enumerate(above):
-            heading = cell(row, column)
-            has_words = not re.search(r"\d{3}|^\W*$", heading) and not NO_ISBN.search(fold(heading))
-            if len(row) > 1 and has_words:
-                is_like_data = any(re.fullmatch(r"[\d./: -]+", text) for text in row)
-                return None if is_like_data else index
+def _header_score(row: Row, wanted: set[str]) -> _HeaderScore:
+    texts = [fold(text) for text in row]
+    known = len(columns_by_field(row).keys() & {"title", "author"})
+    if any(is_isbn_heading(text) or is_barcode_heading(text) for text in row):
+        known += 1
+    is_plain = any(re.fullmatch("isbn(1[03])?(コード|番号)?", text) for text in texts)
+    filled = [text for text in texts if text]
+    return _HeaderScore(
+        named_headings=len(wanted.intersection(texts)),
+        known_headings=known,
+        has_plain_isbn_heading=is_plain,
+        has_several_cells=len(filled) > 1,
+    )
+
+
+def _unknown_header_place(above: list[Row], first_data: Row) -> int | None:
+    """Find a header with no known heading: the first full row that has words above the ISBNs."""
+    isbn_column = next(column for column, text in enumerate(first_data) if is_isbn(text))
+    for index, row in enumerate(above):
+        heading = cell(row, isbn_column)
+        is_number_or_blank = re.search(r"\d{3}|^\W*$", heading)
+        if len(row) < 2 or is_number_or_blank or NO_ISBN.search(fold(heading)):
+            continue
+        is_like_data = any(re.fullmatch(r"[\d./: -]+", text) for text in row)
+        return None if is_like_data else index
     return None
 
 
 def _isbn_columns(header: Row, body: list[Row]) -> list[int]:
+    """Find the columns of ISBNs by their headings and cells. One headed "13" comes first."""
     width = max(map(len, body), default=0)
-    cells = [[cell(row, column) for row in body] for column in range(width)]
-    counts = [sum(map(is_isbn, texts)) for texts in cells]
+    cells = []
+    counts = []
+    for column in range(width):
+        texts = [cell(row, column) for row in body]
+        cells.append(texts)
+        counts.append(sum(1 for text in texts if is_isbn(text)))
     headed = [column for column, text in enumerate(header) if is_isbn_heading(text)]
 
     def holds_isbns(column: int) -> bool:
-        """One short number in eleven passes for an ISBN, so a few hits do not make a column."""
-        short = sum(bool(re.fullmatch(r"\d{7,10}", text)) for text in cells[column])
-        is_barcode = is_barcode_heading(cell(header, column)) or bool(headed and short)
-        if is_barcode:
+        # One short number in eleven passes for an ISBN, so a few hits do not make a column.
+        short_numbers = [text for text in cells[column] if re.fullmatch(r"\d{7,10}", text)]
+        is_barcode = is_barcode_heading(cell(header, column))
+        if is_barcode or (headed and short_numbers):
             return any(is_isbn(text) and len(text) > 10 for text in cells[column])
-        return counts[column] > 0 and counts[column] * 2 >= max(*counts, short * (width > 1))
+        most = max(counts)
+        if width > 1:
+            most = max(most, len(short_numbers))
+        return counts[column] > 0 and counts[column] * 2 >= most
 
-    filled = list(filter(holds_isbns, range(width)))
+    filled = [column for column in range(width) if holds_isbns(column)]
     named = [column for column in headed if column < width and counts[column]]
     named += [column for column in filled if is_barcode_heading(cell(header, column))]
     columns = named or filled or headed
@@ -176,33 +237,19 @@ def _isbn_columns(header: Row, body: list[Row]) -> list[int]:
 
 def _check_agreement(columns: list[int], header: Row, body: list[Row], name: str) -> None:
     """Refuse columns with different ISBNs, unless they are an export's ISBN and ISBN13."""
-    headings = (fold(cell(header, column)) for column in columns)
-    if len(columns) < 2 or all(re.fullmatch(r"isbn(1[03]|s)?", heading) for heading in headings):
+    if len(columns) < 2:
         return
-    if any(len({isbn for c in columns for isbn in isbns.find(cell(row, c))}) > 1 for row in body):
-        names = " and ".join(repr(cell(header, column) or column + 1) for column in columns)
+    headings = [fold(cell(header, column)) for column in columns]
+    if all(re.fullmatch(r"isbn(1[03]|s)?", heading) for heading in headings):
+        return
+    if any(len(_isbns_in(row, columns)) > 1 for row in body):
+        labels = [cell(header, column) or column + 1 for column in columns]
+        names = " and ".join(repr(label) for label in labels)
         raise UsageError(f"{name} has different ISBNs in columns {names}. Pick one with --column.")
 
 
-def columns_by_field(header: Row) -> dict[str, int]:
-    headings = [fold(text) for text in header]
-    columns: dict[str, int] = {}
-    for name, patterns in _FIELDS.items():
-        for pattern, (column, heading) in product(patterns, enumerate(headings)):
-            if re.fullmatch(pattern, heading) and (name == "ndc" or not _READING.search(heading)):
-                columns.setdefault(name, column)
-    if "year" not in columns and {"publication", "date"} <= set(headings):  # As in LibraryThing.
-        columns["year"] = headings.index("date")
-    return columns
-
-
-def is_year_heading(text: str) -> bool:
-    return bool(re.fullmatch(_FIELDS["year"][0], fold(text)))
-
-
-def is_isbn_heading(text: str) -> bool:
-    return bool(_ISBN.fullmatch(fold(text))) and not NO_ISBN.search(fold(text))
-
-
-def is_barcode_heading(text: str) -> bool:
-    return bool(_BARCODE.fullmatch(fold(text)))
+def _isbns_in(row: Row, columns: list[int]) -> set[str]:
+    found = set()
+    for column in columns:
+        found.update(isbns.find(cell(row, column)))
+    return found

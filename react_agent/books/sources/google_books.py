@@ -34,7 +34,9 @@ class GoogleBooks:
     def fetch(self, wanted: Sequence[str]) -> list[Record]:
         (isbn,) = wanted
         # A search by ISBN also brings other editions.
-        return [record for record in self._volumes(f"isbn:{isbn}") if record.book.isbn == isbn][:1]
+        records = self._volumes(f"isbn:{isbn}")
+        same_isbn = [record for record in records if record.book.isbn == isbn]
+        return same_isbn[:1]
 
     def search(self, words: Sequence[str]) -> list[Book]:
         return [record.book for record in self._volumes(" ".join(words))]
@@ -48,15 +50,19 @@ class GoogleBooks:
         try:
             with api as client:
                 request = client.volumes().list(q=query, maxResults=_MAX_RESULTS, printType="BOOKS")
-                return [
-                    Record(book, json.dumps(volume, ensure_ascii=False))
-                    for volume in request.execute().get("items", ())
-                    if (book := _book(volume.get("volumeInfo", {})))
-                ]
+                return _records(request.execute())
         except Unavailable as error:
             self._last_failure = str(error)
             self._down_until = time.monotonic() + DOWN_SECONDS
             raise
+
+
+def _records(reply: dict[str, Any]) -> list[Record]:
+    records = []
+    for volume in reply.get("items", ()):
+        if book := _book(volume.get("volumeInfo", {})):
+            records.append(Record(book, raw=json.dumps(volume, ensure_ascii=False)))
+    return records
 
 
 def _book(about: dict[str, Any]) -> Book | None:
@@ -66,28 +72,33 @@ def _book(about: dict[str, Any]) -> Book | None:
     identifiers = about.get("industryIdentifiers", ())
     numbers = [each["identifier"] for each in identifiers if each["type"].startswith("ISBN")]
     found = isbns.find(" / ".join(f"ISBN {number}" for number in numbers))
-    parts = (tidy.text(about.get(part)) for part in ("title", "subtitle"))
-    title = " : ".join(filter(None, parts))
+    parts = [tidy.text(about.get("title")), tidy.text(about.get("subtitle"))]
+    title = " : ".join(part for part in parts if part)
     if not (found and title):
         return None
-    names = filter(None, map(tidy.text, about.get("authors", ())))
+
+    names = [tidy.text(name) for name in about.get("authors", ())]
+    people = [Person(name) for name in names if name]
+    pages = int(about.get("pageCount") or 0)
+    description_html = about.get("description", "").replace("<br", " <br")
     return Book(
         isbn=found[0],
         title=title,
-        **credited([Person(name) for name in names]),
+        **credited(people),
         publisher=tidy.text(about.get("publisher")),
         published=iso_date(about.get("publishedDate", "")),
         source=NAME,
-        pages=int(about.get("pageCount") or 0) or None,
+        pages=pages or None,
         volume=titles.volume_of(title),
         cover=about.get("imageLinks", {}).get("thumbnail"),
         subjects=tuple(about.get("categories", ())),
         edition=titles.split(title).edition,
-        description=Markup(about.get("description", "").replace("<br", " <br")).striptags() or None,
+        description=Markup(description_html).striptags() or None,
     )
 
 
 def _advice(status: int | None, reason: str) -> str:
+    """Say what the user can do about a refusal, if anything."""
     if status == 429 and "per minute" in reason:
         return "The quota of requests per minute is spent. Wait a minute."
     if status == 429:

@@ -26,6 +26,7 @@ _ONIX_ROLES = {
 }
 _TAX_INCLUDED = {"01": False, "02": True, "03": False, "04": True}
 _KEYWORDS = "20"
+_PAGE_COUNT = "11"
 _BLURBS = ("03", "02")  # long, then short; 04 is a table of contents
 
 
@@ -58,16 +59,23 @@ def _record(record: Any, isbn: str) -> Record | Unreadable:
 
 
 def read_book(record: dict[str, Any], isbn: str) -> Book:
-    summary, onix = record["summary"], record.get("onix") or {}
-    detail = onix.get("DescriptiveDetail") or {}
+    summary = record["summary"]
+    onix = _section(record, "onix")
+    detail = _section(onix, "DescriptiveDetail")
     labelled = _summary_people(summary.get("author") or "")
+    people = _onix_people(detail, labelled) or labelled
+
     title = tidy.text(summary.get("title")) or ""
-    element = (detail.get("TitleDetail") or {}).get("TitleElement") or {}
-    subtitle = tidy.text((element.get("Subtitle") or {}).get("content")) or ""
+    element = _section(detail, "TitleDetail", "TitleElement")
+    subtitle = tidy.text(_section(element, "Subtitle").get("content")) or ""
+    full_title = title
+    if titles.key(subtitle) not in titles.key(title):
+        full_title = f"{title} : {subtitle}"
+
     return Book(
         isbn=isbn,
-        title=title if titles.key(subtitle) in titles.key(title) else f"{title} : {subtitle}",
-        **credited(_without_transcriptions(_onix_people(detail, labelled) or labelled)),
+        title=full_title,
+        **credited(_without_transcriptions(people)),
         publisher=tidy.text(summary.get("publisher")),
         published=iso_date(summary.get("pubdate") or ""),
         source="openbd",
@@ -77,46 +85,72 @@ def read_book(record: dict[str, Any], isbn: str) -> Book:
         # `summary.volume` counts within the publisher's series, and is not the work's.
         volume=tidy.text(element.get("PartNumber")) or titles.volume_of(title),
         cover=summary.get("cover") or None,
-        title_reading=tidy.text((element.get("TitleText") or {}).get("collationkey")),
-        ndc=tidy.text((record.get("hanmoto") or {}).get("ndccode")),
+        title_reading=tidy.text(_section(element, "TitleText").get("collationkey")),
+        ndc=tidy.text(_section(record, "hanmoto").get("ndccode")),
         subjects=_subjects(detail),
         edition=tidy.text(detail.get("EditionStatement")) or titles.split(title).edition,
         description=_description(onix),
     )
 
 
+def _section(data: dict[str, Any], *path: str) -> dict[str, Any]:
+    """Return the object at a path of keys, or an empty one if it is missing or null."""
+    for name in path:
+        data = data.get(name) or {}
+    return data
+
+
 def _onix_people(detail: dict[str, Any], labelled: list[Person]) -> list[Person]:
     people = []
     for entry in detail.get("Contributor") or ():
         # Records converted from NDL give no roles, so all their names are listed as authors.
-        roles = [_ONIX_ROLES.get(code, "other") for code in entry.get("ContributorRole") or ["A01"]]
-        name = entry.get("PersonName") or {}
+        codes = entry.get("ContributorRole") or ["A01"]
+        roles = [_ONIX_ROLES.get(code, "other") for code in codes]
         role = "author" if "author" in roles else roles[0]
-        who = read_person(name.get("content") or "", role, name.get("collationkey"))
-        # Publishers leave the code at "author" more often than they mislabel the summary.
-        said = (other.role for other in labelled if other.name == who.name and role == "author")
-        role = next((each for each in said if each not in ("author", "other")), role)
-        people.append(replace(who, role=role))
-    return [who for who in people if who.name]
+        name = _section(entry, "PersonName")
+        person = read_person(name.get("content") or "", role, reading=name.get("collationkey"))
+        if role == "author":
+            # Publishers leave the code at "author" more often than they mislabel the summary.
+            person = replace(person, role=_role_in_summary(person.name, labelled))
+        if person.name:
+            people.append(person)
+    return people
+
+
+def _role_in_summary(name: str, labelled: list[Person]) -> str:
+    """Return the particular role that the summary gives a name, or else "author"."""
+    for person in labelled:
+        if person.name == name and person.role not in ("author", "other"):
+            return person.role
+    return "author"
 
 
 def _summary_people(authors: str) -> list[Person]:
-    entries = (entry.replace("／", "/").partition("/") for entry in re.split("(?<!,) ", authors))
-    people = (read_person(heading, role_of(label)) for heading, _, label in entries)
-    return [who for who in people if who.name not in ("", "ほか")]
+    """Read the summary's list of people, such as `森川灯／著 山田一郎／訳`."""
+    people = []
+    for entry in re.split("(?<!,) ", authors):
+        heading, _, label = entry.replace("／", "/").partition("/")
+        person = read_person(heading, role_of(label))
+        if person.name not in ("", "ほか"):
+            people.append(person)
+    return people
 
 
 def _without_transcriptions(people: list[Person]) -> list[Person]:
     """Merge a foreign author who is listed both in Latin letters and in katakana."""
-    latin = [who for who in people if who.name.isascii() and " " in who.name]
-    katakana = [who for who in people if is_katakana(who.name)]
-    if [who.role for who in latin] != [who.role for who in katakana]:
+    latin = [person for person in people if person.name.isascii() and " " in person.name]
+    katakana = [person for person in people if is_katakana(person.name)]
+    latin_roles = [person.role for person in latin]
+    katakana_roles = [person.role for person in katakana]
+    if latin_roles != katakana_roles:
         return people
-    pairs = list(zip(latin, katakana, strict=True))
-    if not any(is_transcription(said.name, who.name) for who, said in pairs):
+
+    readings = [person.name for person in katakana]
+    pairs = list(zip(latin, readings, strict=True))
+    if not any(is_transcription(reading, person.name) for person, reading in pairs):
         return people
-    read = {who: replace(who, reading=said.name) for who, said in pairs}
-    return [read.get(who, who) for who in people if who not in katakana]
+    merged = {person: replace(person, reading=reading) for person, reading in pairs}
+    return [merged.get(person, person) for person in people if person not in katakana]
 
 
 def _subjects(detail: dict[str, Any]) -> tuple[str, ...]:
@@ -124,25 +158,36 @@ def _subjects(detail: dict[str, Any]) -> tuple[str, ...]:
     for subject in detail.get("Subject") or ():
         if subject.get("SubjectSchemeIdentifier") == _KEYWORDS:
             words += re.split("[;；]", subject.get("SubjectHeadingText") or "")
-    return tuple(dict.fromkeys(filter(None, map(tidy.text, words))))
+    tidied = [tidy.text(word) for word in words]
+    return tuple(word for word in dict.fromkeys(tidied) if word)
 
 
 def _description(onix: dict[str, Any]) -> str | None:
-    entries = (onix.get("CollateralDetail") or {}).get("TextContent") or ()
-    texts = {entry.get("TextType"): str(entry.get("Text") or "").strip() for entry in entries}
-    return next(filter(None, map(texts.get, _BLURBS)), None)
+    entries = _section(onix, "CollateralDetail").get("TextContent") or ()
+    texts = {}
+    for entry in entries:
+        text = str(entry.get("Text") or "")
+        texts[entry.get("TextType")] = text.strip()
+    for text_type in _BLURBS:
+        if blurb := texts.get(text_type):
+            return blurb
+    return None
 
 
 def _price(onix: dict[str, Any]) -> Price | None:
-    supply = (onix.get("ProductSupply") or {}).get("SupplyDetail") or {}
+    """Read the first of the record's prices."""
+    supply = _section(onix, "ProductSupply", "SupplyDetail")
     for entry in supply.get("Price") or ():
-        currency, tax = entry.get("CurrencyCode", "JPY"), _TAX_INCLUDED.get(entry.get("PriceType"))
-        return tidy.price(str(entry.get("PriceAmount", "")), currency, tax)
+        amount = str(entry.get("PriceAmount", ""))
+        currency = entry.get("CurrencyCode", "JPY")
+        tax_included = _TAX_INCLUDED.get(entry.get("PriceType"))
+        return tidy.price(amount, currency, tax_included=tax_included)
     return None
 
 
 def _pages(detail: dict[str, Any]) -> int | None:
     for extent in detail.get("Extent") or ():
-        if extent.get("ExtentType") == "11" and str(extent.get("ExtentValue")).isdecimal():
-            return int(extent["ExtentValue"]) or None
+        value = extent.get("ExtentValue")
+        if extent.get("ExtentType") == _PAGE_COUNT and str(value).isdecimal():
+            return int(value) or None
     return None

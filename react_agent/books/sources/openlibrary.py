@@ -1,7 +1,7 @@
 """Open Library: books from everywhere, by ISBN and by words."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -29,33 +29,42 @@ class OpenLibrary:
     def __init__(self, env_vars: EnvVars) -> None:
         contact = quote(env_vars.get("REACT_AGENT_CONTACT") or "", safe="@:/+")
         self.url = env_vars.url("openlibrary", "https://openlibrary.org")
+        interval = INTERVAL
+        headers = None
+        if contact:
+            interval = INTERVAL / 3
+            headers = {"User-Agent": f"{USER_AGENT} ({contact})"}
         self._service = Service(
             "Open Library",
             self.url,
-            interval=INTERVAL / 3 if contact else INTERVAL,
-            headers={"User-Agent": f"{USER_AGENT} ({contact})"} if contact else None,
+            interval=interval,
+            headers=headers,
             circuit_breaker=True,
             pace_folder=env_vars.home,
         )
 
     def fetch(self, wanted: Sequence[str]) -> list[Record | Unreadable]:
         def read(body: bytes) -> list[Record | Unreadable]:
-            return [
-                _record(record, isbn)
-                for key, record in json.loads(body).items()
-                if (isbn := isbns.parse(key)) in wanted
-            ]
+            records = []
+            for key, record in json.loads(body).items():
+                isbn = isbns.parse(key)
+                if isbn in wanted:
+                    records.append(_record(record, isbn))
+            return records
 
-        params = {"bibkeys": ",".join(f"ISBN:{isbn}" for isbn in wanted), "jscmd": "data"}
+        keys = ",".join(f"ISBN:{isbn}" for isbn in wanted)
+        params = {"bibkeys": keys, "jscmd": "data"}
         return self._service.call("GET", "/api/books.json", read, params=params)
 
     def search(self, words: Sequence[str]) -> list[Book]:
         def read(body: bytes) -> list[Book]:
-            return [book for work in json.loads(body)["docs"] if (book := _work(work))]
+            books = [_work(work) for work in json.loads(body)["docs"]]
+            return [book for book in books if book]
 
         text = " ".join(words)
-        by = "title" if len(text) < 3 or text.lower() == "the" else "q"  # such a q is refused
-        params = {by: text, "fields": _FIELDS, "limit": 20}
+        is_refused_as_q = len(text) < 3 or text.lower() == "the"
+        parameter = "title" if is_refused_as_q else "q"
+        params = {parameter: text, "fields": _FIELDS, "limit": 20}
         return self._service.call("GET", "/search.json", read, params=params)
 
 
@@ -68,45 +77,64 @@ def _record(record: Any, isbn: str) -> Record | Unreadable:
 
 def _edition(record: dict[str, Any], isbn: str) -> Book:
     def names(field: str) -> list[str]:
-        return [name for entry in record.get(field, ()) if (name := tidy.text(entry.get("name")))]
+        texts = [tidy.text(entry.get("name")) for entry in record.get(field, ())]
+        return [text for text in texts if text]
 
     pages = record.get("number_of_pages")
+    if not isinstance(pages, int):
+        pages = None
     title = _title(record)
+    people = [Person(name) for name in names("authors")]
+    covers = record.get("cover") or {}
+    subjects = tuple(dict.fromkeys(names("subjects")))
     return Book(
         isbn=isbn,
         title=title,
-        **credited(list(map(Person, names("authors")))),
-        publisher=next(iter(names("publishers")), None),
+        **credited(people),
+        publisher=_first(names("publishers"), default=None),
         published=iso_date(record.get("publish_date") or ""),
         source="openlibrary",
-        pages=pages if isinstance(pages, int) else None,
+        pages=pages,
         volume=titles.volume_of(title),
-        cover=(record.get("cover") or {}).get("large"),
-        subjects=tuple(dict.fromkeys(names("subjects")))[:_MAX_SUBJECTS],
+        cover=covers.get("large"),
+        subjects=subjects[:_MAX_SUBJECTS],
         edition=titles.split(title).edition,
     )
 
 
 def _work(work: dict[str, Any]) -> Book | None:
     """Make a Book of the edition that matched, since a work's ISBNs mix every language."""
-    edition: dict[str, Any] = next(iter((work.get("editions") or {}).get("docs", ())), {})
-    if not (found := isbns.find(" / ".join(edition.get("isbn", ())))):
-        edition, found = {}, isbns.find(" / ".join(work.get("isbn", ())[:200]))
+    editions = work.get("editions") or {}
+    edition = _first(editions.get("docs", ()), default={})
+    found = isbns.find(" / ".join(edition.get("isbn", ())))
+    if not found:
+        edition = {}
+        work_isbns = work.get("isbn", ())[:200]
+        found = isbns.find(" / ".join(work_isbns))
         # The work's title is usually the English one.
         found.sort(key=lambda isbn: not isbn.startswith(("9780", "9781", "9784")))
     if not found:
         return None
+
     title = _title(edition) or _title(work)
+    people = [Person(name) for name in work.get("author_name", ())[:10]]
+    publisher = _first(edition.get("publisher", ()), default=None)
+    date = _first(edition.get("publish_date", ()), default="")
     return Book(
         isbn=found[0],
         title=title,
-        **credited(list(map(Person, work.get("author_name", ())[:10]))),
-        publisher=tidy.text(next(iter(edition.get("publisher", ())), None)),
-        published=iso_date(next(iter(edition.get("publish_date", ())), "")),
+        **credited(people),
+        publisher=tidy.text(publisher),
+        published=iso_date(date),
         source="openlibrary",
         volume=titles.volume_of(title),
     )
 
 
 def _title(record: dict[str, Any]) -> str:
-    return " : ".join(filter(None, (tidy.text(record.get(part)) for part in ("title", "subtitle"))))
+    parts = [tidy.text(record.get("title")), tidy.text(record.get("subtitle"))]
+    return " : ".join(part for part in parts if part)
+
+
+def _first(values: Iterable[Any], *, default: Any) -> Any:
+    return next(iter(values), default)
