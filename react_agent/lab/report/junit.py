@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from react_agent.files.output import Output
+from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.scoring.figures import GateResult
 from react_agent.lab.scoring.results import Results
 from react_agent.support.text import storable
@@ -11,25 +12,39 @@ from react_agent.support.text import storable
 def write_junit(output: Output, results: Results, gates: list[GateResult]) -> None:
     root = Element("testsuites", name="react-agent")
     for variant in results.manifest.variants:
-        suite = SubElement(root, "testsuite", name=storable(results.manifest.title(variant)))
-        right = results.scores(variant, lambda score: score.right)
-        for row in results.rows.values():
-            if (share := right.get(row.id)) is None:
-                _add_case(suite, row.question, "A service or the model was out.", "error")
-            else:
-                failure = f"{share:.0%} right. Expected: {row.expected}"
-                _add_case(suite, row.question, failure if share < 1 else None)
+        _add_variant(root, results, variant)
     if gates:
         suite = SubElement(root, "testsuite", name="gates")
         for gate in gates:
             on_model = f" on {gate.model}" if results.manifest.models else ""
             _add_case(suite, gate.name + on_model, gate.failure)
-    for part in (root, *root):
-        for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
-            part.set(count, str(len(part.findall(f".//{tag}"))))
+    for element in (root, *root):
+        _set_counts(element)
     indent(root)
     with output.open() as file:
         file.write(tostring(root, "utf-8", xml_declaration=True))
+
+
+def _add_variant(root: Element, results: Results, variant: StoredVariant) -> None:
+    """Add a suite with a case for each question. A case passes only if all its runs are right."""
+    title = storable(results.manifest.title(variant))
+    suite = SubElement(root, "testsuite", name=title)
+    shares_right = results.scores(variant, of=lambda score: score.right)
+    for row in results.rows.values():
+        share = shares_right.get(row.id)
+        if share is None:
+            _add_case(suite, row.question, "A service or the model was out.", kind="error")
+        elif share < 1:
+            _add_case(suite, row.question, f"{share:.0%} right. Expected: {row.expected}")
+        else:
+            _add_case(suite, row.question, problem=None)
+
+
+def _set_counts(element: Element) -> None:
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error"}
+    for attribute, tag in tags.items():
+        count = len(element.findall(f".//{tag}"))
+        element.set(attribute, str(count))
 
 
 def _add_case(suite: Element, title: str, problem: str | None, kind: str = "failure") -> None:

@@ -12,7 +12,8 @@ from react_agent.files.writing import write_json
 from react_agent.lab.baseline import with_todays_labels
 from react_agent.lab.folder import APPROVALS, REPORT, RUNS, SUMMARY, output
 from react_agent.lab.report import tables
-from react_agent.lab.report.data import disagreements, packed_traces, page_data
+from react_agent.lab.report.data import disagreements, named_or_baseline, page_data
+from react_agent.lab.report.traces import packed_traces
 from react_agent.lab.scoring.by_tool import tool_report
 from react_agent.lab.scoring.comparing import p_value, points
 from react_agent.lab.scoring.figures import Summary
@@ -30,29 +31,42 @@ def write_report(folder: Path, results: Results, gate: Gate) -> Summary:
     output(folder, SUMMARY).write(to_json(summary.to_dict(), indent=2) + "\n")
     if results.approvals:  # These serve when the scorer is no longer at hand.
         write_json(folder / APPROVALS, results.approvals)
-    gated = summary.advice.focus if summary.gates or gate.saved else None
+    _write_page(folder, results, summary, gate)
+    return summary
+
+
+def _write_page(folder: Path, results: Results, summary: Summary, gate: Gate) -> None:
+    is_gated = bool(summary.gates or gate.saved)
+    gated_wording = summary.advice.focus if is_gated else None
     template = templates().get_template("report.html")
+    overview_html = overview(results, summary, gate, gated_wording)
+    data = page_data(results, summary, gate)
+    journal = folder / RUNS
+    runs = read_runs(journal) if journal.exists() else ()
     page = template.generate(
         is_audit=results.manifest.is_audit,
-        overview=Markup(overview(results, summary, gate, gated)),
-        data=page_data(results, summary, gate),
-        traces=packed_traces(read_runs(folder / RUNS) if (folder / RUNS).exists() else ()),
+        overview=Markup(overview_html),
+        data=data,
+        traces=packed_traces(runs),
     )
     with output(folder, REPORT).open() as file:
         file.writelines(part.encode(errors="replace") for part in page)
-    return summary
 
 
 def overview(results: Results, summary: Summary, gate: Gate, wording: str | None) -> str:
     """Render the finding and each model's tables. The table of tools is of this wording."""
-    sections, first_column = [], 0
+    sections = []
+    first_column = 0
     for model, group in zip(summary.models, results.manifest.by_model(), strict=True):
-        shown, by_tool = next((v for v in group if v.wording == wording), group[0]), model.by_tool
+        shown = named_or_baseline(wording, group)
+        by_tool = model.by_tool
         if by_tool and shown is not group[0]:
             by_tool = tool_report(results, shown, gate)
         sections.append((model, by_tool, group.index(shown), first_column))
         first_column += len(group)
-    is_undecided = summary.advice.rival and not summary.advice.winner
+    may_see_disagreement = False
+    if summary.advice.rival and not summary.advice.winner:
+        may_see_disagreement = bool(disagreements(results, summary))
     template = templates().get_template("overview.html")
     return template.render(
         summary=summary,
@@ -60,7 +74,7 @@ def overview(results: Results, summary: Summary, gate: Gate, wording: str | None
         is_audit=results.manifest.is_audit,
         has_saved=bool(gate.saved),
         shared_confusions=tables.shared_confusions(summary),
-        may_see_disagreement=is_undecided and disagreements(results, summary),
+        may_see_disagreement=may_see_disagreement,
     )
 
 
@@ -71,10 +85,17 @@ def _breakable(name: str) -> Markup:
 
 @cache
 def templates(package: str = "react_agent.lab.report") -> Environment:
+    """Return the Jinja environment for a package's templates, with the filters that they use."""
     environment = Environment(
         loader=PackageLoader(package), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.policies["json.dumps_function"] = lambda value, **_: to_json(value, compact=True)
-    filters = (tables.percent, tables.measure_rows, points, p_value, counted)
-    environment.filters |= {each.__name__: each for each in filters} | {"breakable": _breakable}
+    environment.filters |= {
+        "percent": tables.percent,
+        "measure_rows": tables.measure_rows,
+        "points": points,
+        "p_value": p_value,
+        "counted": counted,
+        "breakable": _breakable,
+    }
     return environment

@@ -18,51 +18,66 @@ def compare(
     pairs: Sequence[tuple[Scores, Scores]], costs: Sequence[Cost] = ()
 ) -> list[Comparison | None]:
     """Compare each pair of before and after. One adjustment covers them all, and these costs."""
-    comparisons = [_compare(*pair) for pair in pairs]
+    comparisons = [_compare(before, after) for before, after in pairs]
     made = [comparison for comparison in comparisons if comparison]
     # A test that could never be significant adds no risk, so it need not weaken the others.
-    tests: list[Comparison | Cost] = [*made]
-    tests += [cost for cost in costs if statistics.can_be_significant(cost.changed)]
-    for test, p in zip(tests, statistics.holm([test.p for test in tests]), strict=True):
-        test.p_holm = p
-    for each in made:
-        if each.p_holm < ALPHA:
-            each.verdict = "better" if each.diff > 0 else "worse"
-        elif max(map(abs, each.ci)) <= NEGLIGIBLE:
-            each.verdict = "same"
+    testable_costs = [cost for cost in costs if statistics.can_be_significant(cost.changed)]
+    tests: list[Comparison | Cost] = [*made, *testable_costs]
+    adjusted = statistics.holm([test.p for test in tests])
+    for test, p_holm in zip(tests, adjusted, strict=True):
+        test.p_holm = p_holm
+    for comparison in made:
+        low, high = comparison.ci
+        if comparison.p_holm < ALPHA:
+            comparison.verdict = "better" if comparison.diff > 0 else "worse"
+        elif max(abs(low), abs(high)) <= NEGLIGIBLE:
+            comparison.verdict = "same"
     return comparisons
 
 
 def falls(before: Scores, after: Scores, rows_by_tool: Mapping[str, list[str]]) -> list[Fall]:
-    """Return the tools, and none, that score much less than before."""
+    """Return the tools that score much less than before, worst first. "No tool" counts as one."""
     fallen = []
-    for tool, expecting in rows_by_tool.items():
-        if rows := [row for row in expecting if row in before and row in after]:
-            was, now = (fmean(scores[row] for row in rows) for scores in (before, after))
-            if was - now > NOTABLE_FALL:
-                fallen.append(Fall(tool, was, now))
+    for tool, tool_rows in rows_by_tool.items():
+        rows = scored_in_both(tool_rows, before, after)
+        if not rows:
+            continue
+        was = fmean(before[row] for row in rows)
+        now = fmean(after[row] for row in rows)
+        if was - now > NOTABLE_FALL:
+            fallen.append(Fall(tool, was, now))
     return sorted(fallen, key=lambda fall: fall.now - fall.was)
 
 
-def in_words(name: str, other: str, found: Comparison | None) -> str:
-    if not found:
+def scored_in_both(rows: list[str], before: Scores, after: Scores) -> list[str]:
+    return [row for row in rows if row in before and row in after]
+
+
+def in_words(name: str, other: str, comparison: Comparison | None) -> str:
+    """Say how `name` compares with `other`, with the interval and the p-value."""
+    if not comparison:
         return f"{name}: cannot tell, as no question is left to compare with {other}."
-    diff, low, high = map(points, (found.diff, *found.ci))
-    verdict = {
+    verdicts = {
         "better": f"{name} is better than {other}",
         "worse": f"{name} is worse than {other}",
         "same": f"{name} is within {100 * NEGLIGIBLE:.0f} points of {other}",
         "cannot_tell": f"{name} against {other}: cannot tell with this many questions",
-    }[found.verdict]
-    return f"{verdict} ({diff} points, 95% interval {low} to {high}, {p_in_words(found)})."
+    }
+    verdict = verdicts[comparison.verdict]
+    low, high = comparison.ci
+    interval = f"95% interval {points(low)} to {points(high)}"
+    return f"{verdict} ({points(comparison.diff)} points, {interval}, {p_in_words(comparison)})."
 
 
 def p_in_words(test: Comparison | Cost) -> str:
-    p = f"p = {p_value(test.p)}".replace("= <", "<")
-    return p if test.p_holm == test.p else f"{p}, adjusted {p_value(test.p_holm)}"
+    text = f"p = {p_value(test.p)}".replace("= <", "<")
+    if test.p_holm == test.p:
+        return text
+    return f"{text}, adjusted {p_value(test.p_holm)}"
 
 
 def points(share: float | None) -> str:
+    """Write a share as signed percentage points."""
     return "-" if share is None else f"{100 * share:+z.0f}"
 
 
@@ -71,9 +86,22 @@ def p_value(p: float) -> str:
 
 
 def _compare(before: Scores, after: Scores) -> Comparison | None:
-    if not (rows := [row for row in before if row in after]):
+    """Test the rows that both have. The caller adjusts the p-value and gives the verdict."""
+    rows = [row for row in before if row in after]
+    if not rows:
         return None
-    old, new = ([scores[row] for row in rows] for scores in (before, after))
-    diff, ci, p = statistics.paired_test(old, new)
-    changed = sum(abs(after[row] - before[row]) >= NOTABLE_CHANGE for row in rows)
-    return Comparison(diff, ci, p, p, "cannot_tell", len(rows), fmean(old), changed)
+    old = [before[row] for row in rows]
+    new = [after[row] for row in rows]
+    test = statistics.paired_test(old, new)
+    changes = [after[row] - before[row] for row in rows]
+    changed = sum(1 for change in changes if abs(change) >= NOTABLE_CHANGE)
+    return Comparison(
+        diff=test.diff,
+        ci=test.ci,
+        p=test.p,
+        p_holm=test.p,
+        verdict="cannot_tell",
+        n=len(rows),
+        before=fmean(old),
+        changed=changed,
+    )

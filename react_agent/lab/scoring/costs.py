@@ -32,15 +32,24 @@ def compare_costs(results: Results, baseline: StoredVariant, variant: StoredVari
         after = results.measured(variant, measure)
         rows = [row for row in before if row in after]
         differences = [after[row] - before[row] for row in rows]
-        if any(differences):
-            diff, ci, p = statistics.paired_test_of_amounts(differences)
-            was = fmean(before[row] for row in rows)
-            changed = sum(difference != 0 for difference in differences)
-            costs.append(Cost(measure, diff, ci, p, p, was, changed))
+        if not any(differences):
+            continue
+        test = statistics.paired_test_of_amounts(differences)
+        cost = Cost(
+            measure=measure,
+            diff=test.diff,
+            ci=test.ci,
+            p=test.p,
+            p_holm=test.p,
+            before=fmean(before[row] for row in rows),
+            changed=sum(1 for difference in differences if difference != 0),
+        )
+        costs.append(cost)
     return costs
 
 
 def cost_verdicts(variant: VariantFigures, baseline: VariantFigures) -> Iterator[str]:
+    """Yield a sentence for each cost that differs significantly from the baseline's."""
     for cost in variant.costs:
         if cost.p_holm < statistics.ALPHA:
             verb = "saves" if cost.diff < 0 else "costs another"
@@ -49,39 +58,61 @@ def cost_verdicts(variant: VariantFigures, baseline: VariantFigures) -> Iterator
 
 
 def amount_in_words(cost: Cost) -> str:
-    amount = format(abs(cost.diff), ",.0f" if cost.measure == "tokens" else ".1f")
-    return f"{amount} {cost.measure.replace('_', ' ')} a question"
+    style = ",.0f" if cost.measure == "tokens" else ".1f"
+    amount = format(abs(cost.diff), style)
+    unit = cost.measure.replace("_", " ")
+    return f"{amount} {unit} a question"
 
 
 def saving_between(baseline: VariantFigures, variant: VariantFigures) -> Saving | None:
     """Return the saving of one over the other, if the score cannot tell them apart."""
-    score = variant.vs_baseline
-    cost = next(filter(_matters, variant.costs), None)
-    if not (score and cost and baseline.ranked and variant.ranked):
+    comparison = variant.vs_baseline
+    cost = next((cost for cost in variant.costs if _matters(cost)), None)
+    both_ranked = baseline.ranked and variant.ranked
+    if not (comparison and cost and both_ranked):
         return None
-    if score.verdict in ("better", "worse"):
+    if comparison.verdict in ("better", "worse"):
         return None
-    is_cheaper = cost.diff < 0
+    if cost.diff < 0:
+        saving = Saving(cheaper=variant, dearer=baseline, cost=cost)
+        lead = comparison.diff
+        fallen_tools = variant.fell
+    else:
+        saving = Saving(cheaper=baseline, dearer=variant, cost=cost)
+        lead = -comparison.diff
+        fallen_tools = variant.rose
     # Giving up is cheap too. So the cheaper one may trail only by a little, or by one question.
-    lead = score.diff if is_cheaper else -score.diff
-    has_a_fall = variant.fell if is_cheaper else variant.rose
-    if round(lead + max(NEGLIGIBLE, 1 / score.n), 9) < 0 or has_a_fall:
+    allowance = max(NEGLIGIBLE, 1 / comparison.n)
+    trails_too_far = round(lead + allowance, 9) < 0
+    if trails_too_far or fallen_tools:
         return None
-    return Saving(variant, baseline, cost) if is_cheaper else Saving(baseline, variant, cost)
+    return saving
 
 
 def deciding_saving(variants: list[VariantFigures]) -> Saving | None:
     """Return the largest saving on the baseline, or else the baseline's if it beats every rival."""
     baseline, *others = variants
-    rivals = [each for each in others if not (each.vs_baseline and each.vs_baseline.is_worse)]
-    savings = [saving for rival in rivals if (saving := saving_between(baseline, rival))]
+    rivals = [variant for variant in others if not variant.is_worse_than_baseline]
+    savings = []
+    for rival in rivals:
+        if saving := saving_between(baseline, rival):
+            savings.append(saving)
     gains = [saving for saving in savings if saving.dearer is baseline]
     if gains:
-        return min(gains, key=lambda gain: (MEASURES.index(gain.cost.measure), gain.cost.diff))
-    return savings[0] if savings and len(savings) == len(rivals) else None
+        return min(gains, key=_largest_first)
+    if savings and len(savings) == len(rivals):
+        return savings[0]
+    return None
+
+
+def _largest_first(saving: Saving) -> tuple[int, float]:
+    return MEASURES.index(saving.cost.measure), saving.cost.diff
 
 
 def _matters(cost: Cost) -> bool:
-    """Any shorter text saves a token or two on every question, which is no reason to take it."""
-    is_large = cost.measure != "tokens" or abs(cost.diff) >= NEGLIGIBLE * cost.before
-    return cost.p_holm < statistics.ALPHA and is_large
+    """Tell whether a difference in cost is significant, and large enough to choose by."""
+    is_significant = cost.p_holm < statistics.ALPHA
+    if cost.measure != "tokens":
+        return is_significant
+    # Any shorter text saves a token or two on every question, which is no reason to take it.
+    return is_significant and abs(cost.diff) >= NEGLIGIBLE * cost.before

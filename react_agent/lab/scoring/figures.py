@@ -1,14 +1,13 @@
 """The typed summary of an experiment. Every table, page and exit status is a view of it."""
 
-from statistics import fmean
 from typing import Any, Literal
 
 from msgspec import Struct, field, json, to_builtins
 
 from react_agent.lab.labels import ListedQuestion
+from react_agent.lab.scoring.tool_figures import ToolReport, is_notable, merge_confusions, merge_scores
 
 FORMAT = 1
-NOTABLE_SHARE = 0.05  # A tool that is taken by mistake less often than this is not shown.
 
 
 class Comparison(Struct):
@@ -72,6 +71,14 @@ class VariantFigures(Struct, kw_only=True):
     tools_taken: dict[str, dict[str, int]]
     wrong_arguments: dict[str, dict[str, int]]
 
+    @property
+    def is_better_than_baseline(self) -> bool:
+        return self.vs_baseline is not None and self.vs_baseline.verdict == "better"
+
+    @property
+    def is_worse_than_baseline(self) -> bool:
+        return self.vs_baseline is not None and self.vs_baseline.is_worse
+
 
 class Best(Struct):
     """The two highest-scoring wordings, and the tools that fall in each beside the other."""
@@ -92,39 +99,6 @@ class SentenceValue(Struct):
     own: float | None
     overall: float | None
     is_complete: bool = True  # Otherwise some questions have not been scored without it.
-
-
-class ToolFigures(Struct):
-    name: str
-    questions: int
-    score: float | None
-    saved: float | None
-    tokens: int | None
-    findable: float | None
-    lacks: list[str]
-
-
-class Confusion(Struct):
-    expected: str
-    taken: str
-    share: float
-
-
-class ToolReport(Struct):
-    """One variant's scores by tool, worst first."""
-
-    tools: list[ToolFigures]
-    no_tool: ToolFigures
-    confused: list[Confusion]
-    word_overlap: float | None
-    overlaps: list[tuple[str, str]]
-
-    @property
-    def rows(self) -> list[ToolFigures]:
-        return [*self.tools, self.no_tool] if self.no_tool.questions else self.tools
-
-    def taken_instead(self, tool: str) -> list[Confusion]:
-        return [each for each in self.confused if each.expected == tool and is_notable(each)]
 
 
 class GateResult(Struct):
@@ -153,9 +127,12 @@ class ModelFigures(Struct, kw_only=True):
     @property
     def highest(self) -> str | None:
         """The wording that is fully scored, and scores above every other."""
-        first, *others = sorted(self.variants, key=lambda variant: -(variant.accuracy or 0))
-        leads = others and round(first.accuracy or 0, 9) > round(others[0].accuracy or 0, 9)
-        return first.wording if leads and first.ranked else None
+        first, *others = highest_first(self.variants)
+        if not (others and first.ranked):
+            return None
+        top_score = round(first.accuracy or 0, 9)
+        second_score = round(others[0].accuracy or 0, 9)
+        return first.wording if top_score > second_score else None
 
 
 class Advice(Struct):
@@ -183,11 +160,17 @@ class Summary(Struct, kw_only=True):
 
     @property
     def variants(self) -> list[VariantFigures]:
-        return [variant for model in self.models for variant in model.variants]
+        variants = []
+        for model in self.models:
+            variants += model.variants
+        return variants
 
     @property
     def gates(self) -> list[GateResult]:
-        return [gate for model in self.models for gate in model.gates]
+        gates = []
+        for model in self.models:
+            gates += model.gates
+        return gates
 
     @property
     def prompt_sets(self) -> str:
@@ -197,9 +180,13 @@ class Summary(Struct, kw_only=True):
     def confusions(self) -> dict[tuple[str, str], list[str]]:
         """The models that notably take one tool for another, by the expected and the taken one."""
         models: dict[tuple[str, str], list[str]] = {}
-        for each in self.models:
-            for pair in filter(is_notable, each.by_tool.confused if each.by_tool else ()):
-                models.setdefault((pair.expected, pair.taken), []).append(each.model)
+        for figures in self.models:
+            if not figures.by_tool:
+                continue
+            for confusion in figures.by_tool.confused:
+                if is_notable(confusion):
+                    pair = (confusion.expected, confusion.taken)
+                    models.setdefault(pair, []).append(figures.model)
         return models
 
     def to_dict(self) -> dict[str, Any]:
@@ -208,6 +195,12 @@ class Summary(Struct, kw_only=True):
         variants = to_builtins(self.variants)
         for variant in variants:
             variant.update(variant.pop("measures"))
+        if others:
+            best = None
+            by_tool = self._tools_of_all_models()
+        else:
+            best = first.best
+            by_tool = to_builtins(first.by_tool) or {}
         whole = {
             "format": FORMAT,
             "model": ", ".join(model.model for model in self.models),
@@ -215,11 +208,11 @@ class Summary(Struct, kw_only=True):
             "prompt_set": self.prompt_sets,
             "questions": self.questions,
             "verdicts": self.verdicts,
-            "best": None if others else first.best,
+            "best": best,
             "doubtful": self.doubtful,
             "variants": variants,
             "sentences": first.sentences,
-            **(self._tools_of_all_models() if others else to_builtins(first.by_tool) or {}),
+            **by_tool,
             "finding": self.advice.finding,
             "next": self.advice.next,
             "winner": self.advice.winner,
@@ -231,30 +224,17 @@ class Summary(Struct, kw_only=True):
 
     def _tools_of_all_models(self) -> dict[str, Any]:
         """Give each tool its score on each model, and put the shared confusions first."""
-        reports = {each.model: each.by_tool for each in self.models if each.by_tool}
+        reports = {figures.model: figures.by_tool for figures in self.models if figures.by_tool}
         if not reports:
             return {}
         whole: dict[str, Any] = to_builtins(self.models[0].by_tool)
         for tool in (*whole["tools"], whole["no_tool"]):
-            tool["by_model"] = {
-                model: next((row.score for row in report.rows if row.name == tool["name"]), None)
-                for model, report in reports.items()
-            }
-            known = [score for score in tool["by_model"].values() if score is not None]
-            tool["score"] = fmean(known) if known else None
+            tool.update(merge_scores(reports, tool["name"]))
         whole["tools"].sort(key=lambda tool: (tool["score"] is None, tool["score"]))
-        shares: dict[tuple[str, str], float] = {}
-        for pair in (pair for report in reports.values() for pair in report.confused):
-            key = pair.expected, pair.taken
-            shares[key] = shares.get(key, 0) + pair.share / len(reports)
-        models = self.confusions
-        ranked = sorted(shares, key=lambda key: (-len(models.get(key, ())), -shares[key]))
-        whole["confused"] = [
-            to_builtins(Confusion(*key, shares[key])) | {"models": models.get(key, [])}
-            for key in ranked
-        ]
+        whole["confused"] = merge_confusions(reports, self.confusions)
         return whole
 
 
-def is_notable(confusion: Confusion) -> bool:
-    return confusion.share >= NOTABLE_SHARE
+def highest_first(variants: list[VariantFigures]) -> list[VariantFigures]:
+    """Sort variants by accuracy. Those that tie keep their order."""
+    return sorted(variants, key=lambda variant: -(variant.accuracy or 0))

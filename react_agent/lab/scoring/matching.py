@@ -27,7 +27,8 @@ def holds(answer: str, expected: str) -> bool:
     if not re.search(r"\d", in_digits):
         return _holds_as_spelt(answer, expected)
     # A name such as 一休 may be read as a number by itself, and as a name in its sentence.
-    is_a_name = not re.search(r"\d", expected) and len(in_digits.strip("0123456789")) > 1
+    besides_digits = in_digits.strip("0123456789")
+    is_a_name = not re.search(r"\d", expected) and len(besides_digits) > 1
     if is_a_name and _holds_as_spelt(answer, expected):
         return True
     return _holds_as_spelt(_with_digits(answer), in_digits)
@@ -38,11 +39,14 @@ def _with_digits(text: str) -> str:
     text = with_western_numbers(text)
     for value in reversed(read_values(text)):
         if value.number is not None and _is_respelt(value, text):
-            text = f"{text[: value.start]}{value.number:f}{text[value.end :]}"
+            before = text[: value.start]
+            after = text[value.end :]
+            text = f"{before}{value.number:f}{after}"
     return text
 
 
 def _is_respelt(value: Value, text: str) -> bool:
+    """Tell whether this number should be rewritten in plain digits."""
     if not value.is_spelt_out:
         return not re.fullmatch(DIGITS, value.text)
     if value.text.isascii():  # "No one" and "a second" count nothing.
@@ -51,25 +55,49 @@ def _is_respelt(value: Value, text: str) -> bool:
 
 
 def _holds_as_spelt(answer: str, expected: str) -> bool:
+    """Look for the text as a date, as a number, or else as whole words with any spacing."""
     if _holds_date(answer, expected):
         return True
     if _WHOLE_NUMBER.fullmatch(expected):
-        return Decimal(expected) in map(Decimal, _WHOLE_NUMBER.findall(answer))
+        numbers = _WHOLE_NUMBER.findall(answer)
+        return Decimal(expected) in map(Decimal, numbers)
     letters = "".join(expected.split())
-    start = _NUMBER_BEGINS if letters[0].isdigit() else "(?<![a-z])" * _is_latin(letters[0])
-    end = r"(?!\.?\d)" if letters[-1].isdigit() else "(?![a-z])" * _is_latin(letters[-1])
-    return bool(re.search(start + r"\s*".join(map(re.escape, letters)) + end, answer))
+    start = _boundary_before(letters[0])
+    end = _boundary_after(letters[-1])
+    with_any_spacing = r"\s*".join(map(re.escape, letters))
+    return bool(re.search(start + with_any_spacing + end, answer))
+
+
+def _boundary_before(letter: str) -> str:
+    """Return the pattern that stops a match from beginning inside a number or a word."""
+    if letter.isdigit():
+        return _NUMBER_BEGINS
+    return "(?<![a-z])" if _is_latin(letter) else ""
+
+
+def _boundary_after(letter: str) -> str:
+    """Return the pattern that stops a match from ending inside a number or a word."""
+    if letter.isdigit():
+        return r"(?!\.?\d)"
+    return "(?![a-z])" if _is_latin(letter) else ""
 
 
 def _holds_date(answer: str, expected: str) -> bool:
-    dates, as_date = find_dates(expected), fold(with_western_numbers(expected)).removesuffix("年")
+    """Tell whether the expected text is just one date, which follows from a date in the answer."""
+    dates = find_dates(expected)
+    as_date = fold(with_western_numbers(expected)).removesuffix("年")
     if len(dates) != 1 or as_date != fold(dates[0].text):
         return False
     # A bare number may be a year, but then a year alone in the answer is judged as a number.
     is_a_date = not expected.isdecimal() or f"{expected}年" in with_western_numbers(answer)
-    mentions = find_dates(re.sub(r"-?\d+\.\d{3,}(?![.\d])", " ", answer))
-    said = [date for each in mentions for date in each.readings if date.month or is_a_date]
-    return any(wanted.follows_from(date) for wanted in dates[0].readings for date in said)
+    without_long_decimals = re.sub(r"-?\d+\.\d{3,}(?![.\d])", " ", answer)
+    said = []
+    for mention in find_dates(without_long_decimals):
+        said += [date for date in mention.readings if date.month or is_a_date]
+    for wanted in dates[0].readings:
+        if any(wanted.follows_from(date) for date in said):
+            return True
+    return False
 
 
 def is_same(given: Any, expected: Any) -> bool:
@@ -81,17 +109,24 @@ def is_same(given: Any, expected: Any) -> bool:
             return all(is_same(fields.get(key), wanted[key]) for key in wanted)
         case list(items), list(others):
             return len(items) == len(others) and all(map(is_same, items, others))
-    is_plain = not any(isinstance(value, dict | list) for value in (given, expected))
-    return is_plain and _value(given) == _value(expected)
+    if isinstance(given, dict | list) or isinstance(expected, dict | list):
+        return False
+    return _comparable(given) == _comparable(expected)
 
 
-def _value(value: object) -> object:
-    text = "".join(_plain("" if value is None else str(value)).split())
-    return Decimal(text) if re.fullmatch(rf"(?!0\d){_NUMBER}(e[-+]?\d{{1,3}})?", text) else text
+def _comparable(value: object) -> object:
+    """Return a number as a Decimal, and anything else as plain text with no spaces."""
+    text = "" if value is None else str(value)
+    text = "".join(_plain(text).split())
+    if re.fullmatch(rf"(?!0\d){_NUMBER}(e[-+]?\d{{1,3}})?", text):
+        return Decimal(text)
+    return text
 
 
 def _plain(text: str) -> str:
-    text = narrow(as_bare_digits(text)).casefold().translate(str.maketrans("’−", "'-"))
+    """Remove differences of width, case and punctuation that leave the value as it is."""
+    text = narrow(as_bare_digits(text)).casefold()
+    text = text.translate(str.maketrans("’−", "'-"))
     return re.sub(r"(?<=\d),(?=\d{3})", "", text)
 
 

@@ -3,7 +3,7 @@
 import numbers
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -27,7 +27,7 @@ from react_agent.support.text import clip
 class ScoredRun(NamedTuple):
     key: str
     repeat: int
-    score: Score | None  # This is None after an outage.
+    score: Score | None  # None after an outage.
     outage_cause: str | None
 
 
@@ -51,31 +51,42 @@ class Results:
 
     def add(self, variant: VariantKey, run: Run, meta: Mapping[str, Any]) -> None:
         """Score a run by the label in `meta`. It replaces an earlier run with its key."""
-        row, key = listed(run.question, meta), str(run.key)
+        row = listed(run.question, meta)
+        key = str(run.key)
         self.rows[row.id] = row
         self.metas[row.id] = meta
         if self.scorer and not run.outage:
             self.approvals[key] = approves(self.scorer, run, meta)
         scored = score(run, label_of(meta), approved=self.approvals.get(key, 1))
         self.measures.update(dict.fromkeys(scored.measures))
-        others = [other for other in self.runs[variant].get(row.id, ()) if other.key != key]
-        new = ScoredRun(key, run.meta["repeat"], None if run.outage else scored, run.outage_cause)
-        self.runs[variant][row.id] = [*others, new]
+
+        runs_by_row = self.runs[variant]
+        earlier = runs_by_row.get(row.id, ())
+        others = [other for other in earlier if other.key != key]
+        kept_score = None if run.outage else scored
+        new = ScoredRun(
+            key=key, repeat=run.meta["repeat"], score=kept_score, outage_cause=run.outage_cause
+        )
+        runs_by_row[row.id] = [*others, new]
 
     def scores(
         self, variant: StoredVariant, of: Callable[[Score], float] = lambda score: score.value
     ) -> dict[str, float]:
         """Return the mean score of each row that has a run without an outage."""
-        rows = self.runs[variant.key]
-        values = {row: [of(run.score) for run in rows[row] if run.score] for row in rows}
-        return {row: fmean(scored) for row, scored in values.items() if scored}
+        means = {}
+        for row, runs in self.runs[variant.key].items():
+            values = [of(run.score) for run in runs if run.score]
+            if values:
+                means[row] = fmean(values)
+        return means
 
     def measured(self, variant: StoredVariant, measure: str) -> dict[str, float]:
         """Return the mean of a measure for each row to which it applies."""
         means = {}
         for row, runs in self.runs[variant.key].items():
             values = (run.score.measures.get(measure) for run in runs if run.score)
-            if known := [value for value in values if value is not None]:
+            known = [value for value in values if value is not None]
+            if known:
                 means[row] = fmean(known)
         return means
 
@@ -85,12 +96,23 @@ class Results:
             by_row.pop(row, None)
 
     def every_run(self) -> Iterator[ScoredRun]:
-        return (run for rows in self.runs.values() for runs in rows.values() for run in runs)
+        for runs_by_row in self.runs.values():
+            for runs in runs_by_row.values():
+                yield from runs
+
+    def runs_of(self, variant: VariantKey) -> list[ScoredRun]:
+        """Return all of one variant's runs, row after row."""
+        runs = []
+        for repeats in self.runs[variant].values():
+            runs += repeats
+        return runs
 
     def rows_by_tool(self, *, with_dropped: bool = False) -> dict[str, list[str]]:
         """Group the rows by each tool that they expect, or none."""
         groups: dict[str, list[str]] = {}
-        rows = self.rows | self.dropped if with_dropped else self.rows
+        rows = self.rows
+        if with_dropped:
+            rows = self.rows | self.dropped
         for row in rows.values():
             for tool in row.tools:
                 groups.setdefault(tool, []).append(row.id)
@@ -105,35 +127,57 @@ def score_folder(
     if unfinished == "refuse" and not manifest.finished:
         raise UsageError(f"The experiment in {folder} is unfinished. Run it again to resume it.")
     questions = _todays_questions(folder, manifest)
-    current = {row_id(*row): row.meta for row in sorted(questions, key=_is_counted)}
-    reference = folder / (manifest.scorer or "")
-    if not scorer and Path(str(reference).rpartition(":")[0]).is_file():
-        scorer = load_scorer(str(reference))
-    results = Results(manifest, scorer, read_json(folder / files.APPROVALS, "Run it again."))
+    # Doubtful rows sort first, so that a row that counts replaces its doubtful twin.
+    doubtful_first = sorted(questions, key=_is_counted)
+    todays_metas = {row_id(row.text, row.meta): row.meta for row in doubtful_first}
+    scorer = scorer or _stored_scorer(folder, manifest)
+    approvals = read_json(folder / files.APPROVALS, "Run it again.")
+
+    results = Results(manifest, scorer, approvals)
     results.doubtful = labels.set_aside(questions) if questions else manifest.doubtful
     for variant, run in stored_runs(folder, manifest):
-        results.add(variant.key, run, current.get(row_id(run.question, run.meta), run.meta))
+        meta = todays_metas.get(row_id(run.question, run.meta), run.meta)
+        results.add(variant.key, run, meta)
     if manifest.runs == 0:  # The tools did not fit the model, so it has only questions.
-        results.rows = {row_id(*row): listed(*row) for row in questions}
+        results.rows = listed_by_id(questions)
     elif manifest.finished:
         _check_whole(results, folder)
-    for row in list(results.rows) if current else ():
-        if row not in current or is_doubtful(current[row]):
-            results.drop(row)
+    if todays_metas:
+        for row in list(results.rows):
+            if row not in todays_metas or is_doubtful(todays_metas[row]):
+                results.drop(row)
     return results
+
+
+def listed_by_id(questions: Iterable[Question]) -> dict[str, ListedQuestion]:
+    return {row_id(text, meta): listed(text, meta) for text, meta in questions}
 
 
 def stored_runs(folder: Path, manifest: Manifest) -> Iterator[tuple[StoredVariant, Run]]:
     """Yield each run of the manifest's variants. An unfinished folder may hold others too."""
-    by_name = {(v.model, v.former_name or v.wording): v for v in manifest.variants}
+    if manifest.runs == 0:
+        return
+    by_name = {}
+    for stored in manifest.variants:
+        name = stored.former_name or stored.wording
+        by_name[stored.model, name] = stored
     by_fingerprint = {variant.fingerprint: variant for variant in reversed(manifest.variants)}
-    for run in read_runs(folder / files.RUNS) if manifest.runs != 0 else ():
+    for run in read_runs(folder / files.RUNS):
         if manifest.finished:
             variant = by_name.get((run.model, run.meta["variant"]))
         else:
             variant = by_fingerprint.get(run.settings.get("fingerprint"))
         if variant:
             yield variant, run
+
+
+def _stored_scorer(folder: Path, manifest: Manifest) -> Scorer | None:
+    """Load the scorer that the manifest names as FILE:FUNCTION, if its file is still there."""
+    reference = str(folder / (manifest.scorer or ""))
+    file_name, _, _ = reference.rpartition(":")
+    if Path(file_name).is_file():
+        return load_scorer(reference)
+    return None
 
 
 def _todays_questions(folder: Path, manifest: Manifest) -> list[Question]:
@@ -149,13 +193,15 @@ def _todays_questions(folder: Path, manifest: Manifest) -> list[Question]:
 
 
 def approves(scorer: Scorer, run: Run, meta: Mapping[str, Any]) -> float:
+    """Call the user's scorer on a run, and return its verdict as a number from 0 to 1."""
     where = f"on {clip(run.question, 60)!r}. The runs are kept, so fix it and run again."
     try:
         given = call_back(scorer, run, {"question": run.question, **meta})
     except Exception as error:
         raise UsageError(f"The scorer raised {type(error).__name__}: {error}, {where}") from error
     is_numpy_bool = type(given).__name__ in ("bool", "bool_")
-    if not (isinstance(given, numbers.Real) or is_numpy_bool) or not 0 <= float(given) <= 1:
+    is_number = isinstance(given, numbers.Real) or is_numpy_bool
+    if not (is_number and 0 <= float(given) <= 1):
         raise UsageError(
             "A scorer must return True, False or a number from 0 to 1, but it returned "
             f"{clip(repr(given), 60)} {where}"
@@ -174,7 +220,8 @@ def _check_whole(results: Results, folder: Path) -> None:
         lines = sum(1 for line in file if line.strip())
     manifest = results.manifest
     full_grid = len(results.rows) * len(manifest.variants) * manifest.repeats
-    if (expected := max(manifest.runs or full_grid, lines, 1)) > found:
+    expected = max(manifest.runs or full_grid, lines, 1)
+    if expected > found:
         raise UsageError(
             f"{folder / files.RUNS} is damaged: only {found} of {expected} runs can be read. "
             "Run the experiment again, which redoes the others."

@@ -9,119 +9,196 @@ from react_agent.lab.scoring import caveats, statistics, verdict
 from react_agent.lab.scoring.by_tool import sentence_values, tool_report
 from react_agent.lab.scoring.comparing import Scores, compare, falls, in_words
 from react_agent.lab.scoring.costs import compare_costs, cost_verdicts
-from react_agent.lab.scoring.figures import Best, ModelFigures, Summary, VariantFigures
+from react_agent.lab.scoring.figures import Best, ModelFigures, Summary, VariantFigures, highest_first
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results
-from react_agent.lab.scoring.score import HELD
+from react_agent.lab.scoring.score import HELD, Score
 
 
 def summarise(results: Results, gate: Gate) -> Summary:
+    """Compare the variants of each model, check the gate, and decide on the advice."""
     manifest = results.manifest
     models = [_of_one_model(results, variants, gate) for variants in manifest.by_model()]
 
     def from_each(lines_of: Callable[[ModelFigures], Iterable[str]]) -> list[str]:
-        return [caveats.on_model(each, models, line) for each in models for line in lines_of(each)]
+        lines = []
+        for model in models:
+            for line in lines_of(model):
+                lines.append(caveats.on_model(model, models, line))
+        return lines
 
+    advice = verdict.advise(models, manifest)
+    model_caveats = from_each(lambda model: caveats.caveats(model, manifest))
     return Summary(
         date=manifest.date,
         questions=len(results.rows),
         doubtful=results.doubtful,
         models=models,
-        advice=verdict.advise(models, manifest),
+        advice=advice,
         verdicts=from_each(lambda model: model.verdicts),
-        caveats=from_each(lambda model: caveats.caveats(model, manifest))
-        + caveats.general_caveats(models, results),
+        caveats=model_caveats + caveats.general_caveats(models, results),
         failures=from_each(caveats.failures),
     )
 
 
 def _of_one_model(results: Results, stored: list[StoredVariant], gate: Gate) -> ModelFigures:
-    first, *others = variants = [_figures(results, variant) for variant in stored]
-    scores, groups = {v.wording: results.scores(v) for v in stored}, results.rows_by_tool()
-    pairs = [(scores[first.wording], scores[variant.wording]) for variant in others]
-    for variant, described in zip(others, stored[1:], strict=True):
-        variant.costs = compare_costs(results, stored[0], described)
-    comparisons = compare(pairs, [cost for variant in others for cost in variant.costs])
-    verdicts = []
-    for variant, (before, after), comparison in zip(others, pairs, comparisons, strict=True):
-        variant.vs_baseline = comparison
-        variant.fell = falls(before, after, groups)
-        variant.rose = falls(after, before, groups)
-        verdicts.append(in_words(variant.wording, first.wording, comparison))
-    verdicts += [line for variant in others for line in cost_verdicts(variant, first)]
+    variants = [_figures(results, variant) for variant in stored]
+    baseline, *others = variants
+    scores = {variant.wording: results.scores(variant) for variant in stored}
+    rows_by_tool = results.rows_by_tool()
+    for variant, stored_variant in zip(others, stored[1:], strict=True):
+        variant.costs = compare_costs(results, stored[0], stored_variant)
 
-    saved = {v.wording: found.scores for v in stored if (found := gate.saved_as(v))}
-    namesakes = [variant for variant in variants if variant.wording in saved]
-    pairs = [(saved[variant.wording], scores[variant.wording]) for variant in namesakes]
-    for variant, comparison in zip(namesakes, compare(pairs), strict=True):
-        variant.vs_saved = comparison
-        verdicts.append(in_words(variant.wording, f"the saved {variant.wording}", comparison))
-
-    best = _best(variants, scores, groups)
-    if best and first.wording not in (best.name, best.runner_up):
+    verdicts = _compare_with_baseline(variants, scores, rows_by_tool)
+    verdicts += _compare_with_saved(variants, scores, _saved_scores(stored, gate))
+    best = _best(variants, scores, rows_by_tool)
+    if best and baseline.wording not in (best.name, best.runner_up):
         verdicts.append(in_words(best.name, best.runner_up, best.vs_runner_up))
+    if not verdicts:
+        verdicts.append(f"{baseline.wording} is the only variant, so there is nothing to compare.")
+
+    model_names = dict.fromkeys(variant.model for variant in stored)
+    sentences = list(sentence_values(results, stored))
+    by_tool = tool_report(results, stored[0], gate) if rows_by_tool else None
     return ModelFigures(
-        model=", ".join(dict.fromkeys(variant.model for variant in stored)),
+        model=", ".join(model_names),
         variants=variants,
         best=best,
-        sentences=list(sentence_values(results, stored)),
-        by_tool=tool_report(results, stored[0], gate) if groups else None,
-        verdicts=verdicts
-        or [f"{first.wording} is the only variant, so there is nothing to compare."],
+        sentences=sentences,
+        by_tool=by_tool,
+        verdicts=verdicts,
         gates=list(gate.check(results, stored, variants)),
     )
 
 
+def _compare_with_baseline(
+    variants: list[VariantFigures], scores: Mapping[str, Scores], rows_by_tool: dict[str, list[str]]
+) -> list[str]:
+    """Fill in how each variant compares with the first, and return the verdicts in words."""
+    baseline, *others = variants
+    before = scores[baseline.wording]
+    pairs = [(before, scores[variant.wording]) for variant in others]
+    costs = []
+    for variant in others:
+        costs += variant.costs
+    comparisons = compare(pairs, costs)
+
+    verdicts = []
+    for variant, comparison in zip(others, comparisons, strict=True):
+        after = scores[variant.wording]
+        variant.vs_baseline = comparison
+        variant.fell = falls(before, after, rows_by_tool)
+        variant.rose = falls(after, before, rows_by_tool)
+        verdicts.append(in_words(variant.wording, baseline.wording, comparison))
+    for variant in others:
+        verdicts += cost_verdicts(variant, baseline)
+    return verdicts
+
+
+def _saved_scores(stored: list[StoredVariant], gate: Gate) -> dict[str, Scores]:
+    """Return the scores that the gate has saved for these variants, by wording."""
+    scores: dict[str, Scores] = {}
+    for variant in stored:
+        if saved := gate.saved_as(variant):
+            scores[variant.wording] = saved.scores
+    return scores
+
+
+def _compare_with_saved(
+    variants: list[VariantFigures], scores: Mapping[str, Scores], saved: Mapping[str, Scores]
+) -> list[str]:
+    """Fill in how each variant compares with its saved runs, and return the verdicts in words."""
+    compared = [variant for variant in variants if variant.wording in saved]
+    pairs = [(saved[variant.wording], scores[variant.wording]) for variant in compared]
+    verdicts = []
+    for variant, comparison in zip(compared, compare(pairs), strict=True):
+        variant.vs_saved = comparison
+        verdicts.append(in_words(variant.wording, f"the saved {variant.wording}", comparison))
+    return verdicts
+
+
 def _figures(results: Results, variant: StoredVariant) -> VariantFigures:
-    runs = [run for repeats in results.runs[variant.key].values() for run in repeats]
+    """Return a variant's own figures, before it is compared with any other."""
+    runs = results.runs_of(variant.key)
     scores = [run.score for run in runs if run.score]
-    by_row = list(results.scores(variant).values())
-    measures: dict[str, list[float]] = defaultdict(list)
-    taken: dict[str, Counter[str]] = defaultdict(Counter)
-    wrong: dict[str, Counter[str]] = defaultdict(Counter)
-    for score in scores:
-        for measure, value in score.measures.items():
-            measures[measure] += [] if value is None else [value]
-        if choice := score.choice:
-            taken[expected := " or ".join(choice.expected)][choice.likeliest] += 1
-            wrong[expected].update(choice.wrong_arguments)
-    runs_a_question = results.manifest.runs_a_question
+    outage_causes = [run.outage_cause for run in runs if not run.score]
+    row_scores = list(results.scores(variant).values())
+    accuracy = None
+    ci = (0.0, 1.0)
+    if row_scores:
+        accuracy = fmean(row_scores)
+        ci = statistics.accuracy_interval(row_scores)
+    # A variant that lacks some questions may lack the hardest.
+    has_every_row = len(row_scores) == len(results.rows)
+    has_every_repeat = len(runs) >= results.manifest.runs_a_question * len(row_scores)
+    taken, wrong = _count_choices(scores)
     return VariantFigures(
         wording=variant.wording,
         model=variant.model,
         prompt_set=variant.options["prompt"],
         prompt_file=variant.prompt_file,
-        n=len(by_row),
-        accuracy=fmean(by_row) if by_row else None,
-        ci=statistics.accuracy_interval(by_row) if by_row else (0.0, 1.0),
-        # A variant that lacks some questions may lack the hardest.
-        ranked=len(by_row) == len(results.rows) and len(runs) >= runs_a_question * len(by_row),
+        n=len(row_scores),
+        accuracy=accuracy,
+        ci=ci,
+        ranked=has_every_row and has_every_repeat,
         runs=len(runs),
-        outages=len(runs) - len(scores),
-        outage_cause=next((run.outage_cause for run in runs if not run.score), None),
+        outages=len(outage_causes),
+        outage_cause=next(iter(outage_causes), None),
         held=sum(counts[HELD] for counts in taken.values()),
-        measures={
-            **{key: fmean(measures[key]) if measures[key] else None for key in results.measures},
-            "median_seconds": median(measures["seconds"]) if scores else None,
-        },
+        measures=_mean_measures(scores, results.measures),
         tools_taken={expected: dict(counts) for expected, counts in taken.items()},
         wrong_arguments={expected: dict(counts) for expected, counts in wrong.items() if counts},
     )
+
+
+def _count_choices(scores: list[Score]) -> tuple[dict[str, Counter[str]], dict[str, Counter[str]]]:
+    """Count the tools that were taken and the arguments that were wrong, by the expected tool."""
+    taken: dict[str, Counter[str]] = defaultdict(Counter)
+    wrong: dict[str, Counter[str]] = defaultdict(Counter)
+    for score in scores:
+        if choice := score.choice:
+            expected = " or ".join(choice.expected)
+            taken[expected][choice.likeliest] += 1
+            wrong[expected].update(choice.wrong_arguments)
+    return taken, wrong
+
+
+def _mean_measures(scores: list[Score], names: Iterable[str]) -> dict[str, float | None]:
+    """Return each measure's mean over the runs to which it applies, and the median seconds."""
+    values: dict[str, list[float]] = defaultdict(list)
+    for score in scores:
+        for name, value in score.measures.items():
+            if value is not None:
+                values[name].append(value)
+    means: dict[str, float | None] = {}
+    for name in names:
+        means[name] = fmean(values[name]) if values[name] else None
+    means["median_seconds"] = median(values["seconds"]) if scores else None
+    return means
 
 
 def _best(
     variants: list[VariantFigures], scores: Mapping[str, Scores], rows_by_tool: dict[str, list[str]]
 ) -> Best | None:
     """Compare the best with the runner-up. If one is the baseline, the adjusted test holds."""
-    ranked = sorted((v for v in variants if v.ranked and v.n), key=lambda v: -(v.accuracy or 0))
+    ranked = [variant for variant in variants if variant.ranked and variant.n]
     if len(ranked) < 2:
         return None
-    best, runner_up, *_ = ranked
-    higher, lower = scores[best.wording], scores[runner_up.wording]
+    best, runner_up = highest_first(ranked)[:2]
+    higher = scores[best.wording]
+    lower = scores[runner_up.wording]
     (comparison,) = compare([(lower, higher)])
     assert comparison
-    if variants[0] in (best, runner_up) and (adjusted := best.vs_baseline or runner_up.vs_baseline):
+    one_is_baseline = variants[0] in (best, runner_up)
+    adjusted = best.vs_baseline or runner_up.vs_baseline
+    if one_is_baseline and adjusted:
         comparison.p_holm = adjusted.p_holm
-        comparison.verdict = "better" if adjusted.verdict == "worse" else adjusted.verdict
-    fallen = falls(lower, higher, rows_by_tool), falls(higher, lower, rows_by_tool)
-    return Best(best.wording, runner_up.wording, comparison, *fallen)
+        # A runner-up that is worse than the baseline makes the baseline the better one.
+        comparison.verdict = "better" if adjusted.is_worse else adjusted.verdict
+    return Best(
+        name=best.wording,
+        runner_up=runner_up.wording,
+        vs_runner_up=comparison,
+        fell=falls(lower, higher, rows_by_tool),
+        runner_up_fell=falls(higher, lower, rows_by_tool),
+    )
