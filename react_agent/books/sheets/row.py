@@ -151,7 +151,7 @@ def _stable_isbn(text: str) -> str:
 
 def _stable_year(text: str) -> str:
     """Return the last two digits of a date's year, since Excel saves 2006-05 as May-06."""
-    numbers = re.findall(r"\d+", text)
+    numbers: list[str] = re.findall(r"\d+", text)
     if not numbers:
         return text
     last_longest = max(reversed(numbers), key=len)

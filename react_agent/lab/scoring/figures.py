@@ -5,7 +5,12 @@ from typing import Any, Literal
 from msgspec import Struct, field, json, to_builtins
 
 from react_agent.lab.labels import ListedQuestion
-from react_agent.lab.scoring.tool_figures import ToolReport, is_notable, merge_confusions, merge_scores
+from react_agent.lab.scoring.tool_figures import (
+    ToolReport,
+    is_notable,
+    merge_confusions,
+    merge_scores,
+)
 
 FORMAT = 1
 

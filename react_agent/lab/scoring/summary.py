@@ -9,7 +9,13 @@ from react_agent.lab.scoring import caveats, statistics, verdict
 from react_agent.lab.scoring.by_tool import sentence_values, tool_report
 from react_agent.lab.scoring.comparing import Scores, compare, falls, in_words
 from react_agent.lab.scoring.costs import compare_costs, cost_verdicts
-from react_agent.lab.scoring.figures import Best, ModelFigures, Summary, VariantFigures, highest_first
+from react_agent.lab.scoring.figures import (
+    Best,
+    ModelFigures,
+    Summary,
+    VariantFigures,
+    highest_first,
+)
 from react_agent.lab.scoring.gates import Gate
 from react_agent.lab.scoring.results import Results
 from react_agent.lab.scoring.score import HELD, Score

@@ -11,7 +11,7 @@ from react_agent.agent.loaded import LoadedAgent
 from react_agent.agent.replaying import continue_from, first_unfinished_step, prompt_at
 from react_agent.core.history import History
 from react_agent.core.run import Run, Status, Step
-from react_agent.lab.report.data import status_in_words, step_data, trace_of
+from react_agent.lab.report.traces import status_in_words, step_data, trace_of
 from react_agent.serve.workbench.notebook import Notebook, new_run_id
 from react_agent.serve.workbench.worker import Task, Worker
 from react_agent.support.errors import UsageError

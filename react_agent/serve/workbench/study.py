@@ -16,7 +16,8 @@ from react_agent.lab.baseline import changed_tools, first_run, with_todays_label
 from react_agent.lab.kept_prompts import with_kept_prompts
 from react_agent.lab.labels import label_of, listed, row_id
 from react_agent.lab.manifest import StoredVariant
-from react_agent.lab.report.data import page_data, trace_of
+from react_agent.lab.report.data import page_data
+from react_agent.lab.report.traces import trace_of
 from react_agent.lab.report.page import overview, templates, write_report
 from react_agent.lab.running import Plan, plan_of, run_spec
 from react_agent.lab.scoring.gates import Gate, read_gate
