@@ -28,6 +28,8 @@ def serve(
     params.api_keys = [key]
     params.ui = False
     params.warmup = False
+    if all(device["type"].name.endswith("CPU") for device in xllamacpp.get_device_info()):
+        params.fit_params = False  # It reads the file once more, to share it out among GPUs.
     params.n_batch = params.n_ubatch = 256  # A cancelled request is noticed between batches.
     params.cache_ram_mib = 0  # Earlier prompts would pile up. The fixed start is kept on disk.
     # The weights are repacked for the CPU, and a mapped file would be a second copy of them.
