@@ -42,15 +42,19 @@ class Agent(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._build(Options(**{name: getattr(self, name) for name in DECLARED}))
+        values = {name: getattr(self, name) for name in DECLARED}
+        self._build(Options(**values))
 
     def __setattr__(self, name: str, value: object) -> None:
         """Make a change to an option take effect from the next question."""
-        if "_loaded" in vars(self) and name in DECLARED:
+        is_built = "_loaded" in vars(self)
+        is_known = name.startswith("_") or hasattr(Agent, name)
+        is_subclass = type(self) is not Agent  # It may have attributes of its own.
+        if is_built and name in DECLARED:
             changes: dict[str, Any] = {name: value}
             self._build(replace(self._loaded.options, **changes))
             self._given.add(name)
-        elif type(self) is Agent and name[0] != "_" and not hasattr(Agent, name):
+        elif not is_known and not is_subclass:
             raise unknown("option", name, DECLARED)
         super().__setattr__(name, value)
 
@@ -153,7 +157,8 @@ class Agent(Options):
             on_step=_calling(on_step),
             cancellation=stop,
         )
-        return await in_thread(partial(asking.resume, self._loaded, run, verdict, caller), stop)
+        go_on = partial(asking.resume, self._loaded, run, verdict, caller)
+        return await in_thread(go_on, stop)
 
     def stream(
         self,
@@ -213,14 +218,18 @@ class Agent(Options):
             refused = asking.refusal(agent, question)
             runs[number] = refused or asking.ask(agent, question, (), caller)
 
+        def finished_runs() -> list[Run]:
+            return [runs[number] for number in sorted(runs)]
+
+        workers = agent.concurrency(concurrency)
         try:
-            list(as_finished(ask, enumerate(questions), agent.concurrency(concurrency)))
+            list(as_finished(ask, enumerate(questions), workers))
         except KeyboardInterrupt as interrupt:
-            vars(interrupt)["runs"] = [run for _, run in sorted(runs.copy().items())]
+            vars(interrupt)["runs"] = finished_runs()
             raise
         finally:
             stop.cancel()
-        return [run for _, run in sorted(runs.items())]
+        return finished_runs()
 
     def as_runnable(self) -> "Runnable[Any, Any]":
         """Return a Runnable from a question or messages to a Run. It is a graph's node too."""
@@ -241,8 +250,8 @@ class Agent(Options):
         was not given to this agent is taken from the recording.
         """
         saved = recording if isinstance(recording, Run) else load_run(Path(recording))
-        options = ((name, getattr(self._loaded.options, name)) for name in self._given)
-        given = {name: value for name, value in options if value is not None}
+        values = {name: getattr(self._loaded.options, name) for name in self._given}
+        given = {name: value for name, value in values.items() if value is not None}
         agent = LoadedAgent(recorded_options(given, saved), like=self._loaded)
         if from_step is None:
             return replaying.replay(agent, saved, Caller())

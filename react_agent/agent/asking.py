@@ -18,7 +18,7 @@ from react_agent.engines.session import OnStep, Session
 from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import Transcript
 from react_agent.models.hosted.refusals import Adjustment
-from react_agent.models.protocol import Model
+from react_agent.models.protocol import Model, Request
 from react_agent.support.checking import checked
 from react_agent.support.errors import ModelFailure, UsageError
 from react_agent.support.threads import Cancellation, Deadline, OutOfTime
@@ -74,8 +74,9 @@ def resume(agent: LoadedAgent, saved: Run, verdict: Verdict, caller: Caller) -> 
     setup = setup_for(agent, caller)
     # The stored instructions hold those of the history's system turns too.
     setup = replace(setup, instructions=saved.settings.get("instructions", ""))
-    if not setup.output_type and (schema := saved.settings.get("output_schema")):
-        setup = replace(setup, output_type=from_json_schema(schema))
+    stored_schema = saved.settings.get("output_schema")
+    if stored_schema and not setup.output_type:
+        setup = replace(setup, output_type=from_json_schema(stored_schema))
     model = ready_model(agent, setup, caller.cancellation)
     session = Resumed(
         setup, model, saved.question, saved.history, caller.on_step, caller.cancellation
@@ -102,7 +103,8 @@ def refusal(agent: LoadedAgent, question: str) -> Run | None:
     try:
         agent.env_vars.check_no_key_in(checked_question(question))
     except UsageError as error:
-        session = Session(agent.setup, agent.prepare(), agent.env_vars.mask(str(question)))
+        masked = agent.env_vars.mask(str(question))
+        session = Session(agent.setup, agent.prepare(), masked)
         return record_of(agent, session, ending_after(error, session))
     return None
 
@@ -111,12 +113,14 @@ def first_prompt(
     agent: LoadedAgent, question: str, setup: EngineSetup | None = None, history: History = ()
 ) -> str:
     """Return what the model would get first, with no model loaded."""
-    agent.env_vars.check_no_key_in(question := checked_question(question))
+    question = checked_question(question)
+    agent.env_vars.check_no_key_in(question)
     turns, instructions = read_history(history, agent.setup.mask, question)
     if not setup:
         agent.check_prompt_keys()
         setup = agent.with_instructions(instructions)
-    return next_request(Transcript(setup, question, turns)).prompt
+    transcript = Transcript(setup, question, turns)
+    return next_request(transcript).prompt
 
 
 def ready_model(
@@ -124,19 +128,27 @@ def ready_model(
 ) -> Model:
     """Return the loaded model, with the fixed start of this setup's prompts in its KV cache."""
     model = agent.prepare()
-    if agent.capabilities.prefix_cache and not setup.prompts.format_template:
-        # Where each question brings its own tools, only what comes before them is fixed.
-        is_shared = any(setup.listings[0].tool is tool for tool in agent.toolbox.tools)
-        other = setup if is_shared else replace(setup, listings=[])
-        pairs = (setup, "Is it?"), (other, "何ですか")
-        requests = [next_request(Transcript(*pair)) for pair in pairs]
-        deadline = Deadline(None, cancellation)
-        try:
-            model.load_prefix_cache([replace(request, deadline=deadline) for request in requests])
-        except ModelFailure as error:
-            advice = "Offer fewer tools with --only, if they do not fit."
-            raise UsageError(f"{error} {advice}") from None
+    if not agent.capabilities.prefix_cache or setup.prompts.format_template:
+        return model
+    deadline = Deadline(None, cancellation)
+    requests = [replace(request, deadline=deadline) for request in _unlike_requests(agent, setup)]
+    try:
+        model.load_prefix_cache(requests)
+    except ModelFailure as error:
+        advice = "Offer fewer tools with --only, if they do not fit."
+        raise UsageError(f"{error} {advice}") from None
     return model
+
+
+def _unlike_requests(agent: LoadedAgent, setup: EngineSetup) -> list[Request]:
+    """Return two first requests that share only what every question's prompt begins with."""
+    first_tool = setup.listings[0].tool
+    has_the_agents_tools = any(first_tool is tool for tool in agent.toolbox.tools)
+    # Where each question brings its own tools, only what comes before them is fixed.
+    other_setup = setup if has_the_agents_tools else replace(setup, listings=[])
+    english = Transcript(setup, "Is it?")
+    japanese = Transcript(other_setup, "何ですか")
+    return [next_request(english), next_request(japanese)]
 
 
 def run_session(agent: LoadedAgent, session: Session, caller: Caller) -> Run:
@@ -173,12 +185,14 @@ def _run_engine(session: Session, config: Any) -> Ending:
 
 def record_of(agent: LoadedAgent, session: Session, ending: Ending) -> Run:
     """Return the session's Run, with the model and the options that made it."""
-    origin = {"fingerprint": agent.fingerprint, "address": agent.address}
+    settings = agent.recorded_settings(session.setup)
+    settings["fingerprint"] = agent.fingerprint
+    settings["address"] = agent.address
     if agent.adapter:
-        origin["adapter"] = agent.adapter
-    settings = agent.recorded_settings(session.setup) | origin
+        settings["adapter"] = agent.adapter
     if session.adjustments:
         settings["adjustments"] = sorted(map(str, session.adjustments))
     if Adjustment.NO_TEMPERATURE in session.adjustments:
         settings.pop("temperature", None)
-    return replace(session.to_run(ending), model=agent.model_name, settings=settings)
+    run = session.to_run(ending)
+    return replace(run, model=agent.model_name, settings=settings)

@@ -32,12 +32,12 @@ def create_executor(
     `prompt` is a prompt set or a PromptTemplate. Keywords of AgentExecutor, such as
     `max_iterations`, go to it. Any other is an option of `Agent`, such as `offline`.
     """
-    if (kind := keywords.pop("agent", None)) not in (None, _ZERO_SHOT):
+    kind = keywords.pop("agent", None)
+    if kind not in (None, _ZERO_SHOT):
         raise UsageError(f'The only `agent` is "{_ZERO_SHOT}", and not {kind!r}.')
-    prompt = prompt or ("legacy@1" if kind else None)
-    ours = {name: keywords.pop(name) for name in keywords.keys() - AgentExecutor.model_fields}
-    known = [name for name in DECLARED if name not in options_that(Trait.NEEDS_SESSION)]
-    check_known("keyword", sorted(ours), [*AgentExecutor.model_fields, *known])
+    if not prompt:
+        prompt = "legacy@1" if kind else None
+    ours = _pop_our_options(keywords)
     agent = LoadedAgent(Options(model, tools=tools, prompt=prompt, **ours))
     agent.check_option_keys()
     if agent.options.approve == LATER:
@@ -45,8 +45,19 @@ def create_executor(
     # With no deadline, the model and the tools run on the caller's thread.
     setup = replace(agent.setup, timeout=None, max_steps=_NO_STEP_LIMIT, raises_tool_errors=True)
     if not agent.setup.prompts.format_template:
-        setup = replace(setup, listings=list(map(_with_single_braces, setup.listings)))
-    return build_executor(setup, ready_model(agent, setup), extra_variables(prompt), **keywords)
+        listings = [_with_single_braces(listing) for listing in setup.listings]
+        setup = replace(setup, listings=listings)
+    loaded_model = ready_model(agent, setup)
+    return build_executor(setup, loaded_model, extra_variables(prompt), **keywords)
+
+
+def _pop_our_options(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Take out the keywords that are not AgentExecutor's, and refuse those that are nobody's."""
+    names = sorted(keywords.keys() - AgentExecutor.model_fields)
+    unusable = options_that(Trait.NEEDS_SESSION)
+    usable = [name for name in DECLARED if name not in unusable]
+    check_known("keyword", names, [*AgentExecutor.model_fields, *usable])
+    return {name: keywords.pop(name) for name in names}
 
 
 def _with_single_braces(listing: Listing) -> Listing:
@@ -55,9 +66,11 @@ def _with_single_braces(listing: Listing) -> Listing:
         parts = list(Formatter().parse(listing.description))
     except ValueError:
         return listing
-    if listing.tool.built_in or any(field is not None for _, field, _, _ in parts):
+    has_a_variable = any(variable is not None for _, variable, _, _ in parts)
+    if listing.tool.built_in or has_a_variable:
         return listing  # LangChain would have refused it, so it was not written for a template.
-    return listing._replace(description="".join(text for text, *_ in parts))
+    description = "".join(text for text, *_ in parts)
+    return listing._replace(description=description)
 
 
 def langchain_tools(tools: ToolsOption = None, **options: Any) -> list[BaseTool]:
@@ -65,4 +78,5 @@ def langchain_tools(tools: ToolsOption = None, **options: Any) -> list[BaseTool]
     check_known("option", options, DECLARED)
     if unused := options.keys() & {"approve", "instructions"}:
         raise UsageError(f"A bare tool has no use for {min(unused)}. Give it to create_executor.")
-    return text_tools(tools_alone(Options(tools=tools, **options)))
+    setup = tools_alone(Options(tools=tools, **options))
+    return text_tools(setup)

@@ -33,10 +33,12 @@ def ask(agent: LoadedAgent, question: str, history: History, caller: Caller) -> 
     approve = agent.setup.approve
     assert callable(approve)
     caller = replace(caller, approves_later=True)
-    run = _once(partial(asking.ask, agent, question, history, caller), agent, caller)
+    begin = partial(asking.ask, agent, question, history, caller)
+    run = _once(begin, agent, caller)
     while run.pending:
         verdict = verdict_of(approve, run.pending, agent.setup.mask)
-        run = _once(partial(asking.resume, agent, run, verdict, caller), agent, caller)
+        go_on = partial(asking.resume, agent, run, verdict, caller)
+        run = _once(go_on, agent, caller)
     return run
 
 
@@ -58,5 +60,6 @@ def _once(stretch: Callable[[], Run], agent: LoadedAgent, caller: Caller) -> Run
     run = Run.from_dict(stored)
     output_type = asking.setup_for(agent, caller).output_type
     if output_type and run.output is not None:
-        return replace(run, output=output_type.validate(to_json(run.output)))
+        typed = output_type.validate(to_json(run.output))
+        return replace(run, output=typed)
     return run

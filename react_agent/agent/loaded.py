@@ -4,13 +4,13 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 from react_agent.agent.options import DECLARED, Options, Trait, options_that
 from react_agent.agent.toolbox import Toolbox
 from react_agent.core.output import OutputType, from_json_schema, from_python_type
 from react_agent.core.run import NO_TOOL
+from react_agent.core.tool import ReadyTool
 from react_agent.engines.choosing import load_engine
 from react_agent.engines.setup import EngineSetup
 from react_agent.models.embedded.adapter import adapter_hash
@@ -27,6 +27,8 @@ from react_agent.toolsets.registry import answer_checks_for
 
 MAX_INSTRUCTIONS = 20_000
 MAX_CONCURRENCY = 256
+# The part of a prompt set that shows the instructions, for each engine.
+_PLACE_OF_INSTRUCTIONS = {"probability": "choice", "graph": "system", "react": "template"}
 
 
 class LoadedAgent:
@@ -37,13 +39,16 @@ class LoadedAgent:
 
     def __init__(self, options: Options, *, like: "LoadedAgent | None" = None) -> None:
         self.options = options
-        like = like if like and _loads_the_same_tools(options, like.options) else None
+        if like and not _loads_the_same_tools(options, like.options):
+            like = None
         self.env_vars: EnvVars = like.env_vars if like else EnvVars.load(options.env_file)
         self.model_name = model_name(options.model, self.env_vars)
         self.capabilities = capabilities_of(self.model_name)
         self.toolbox: Toolbox = like.toolbox if like else self._load_tools()
+        prompts, listings = self.toolbox.describe(options)
         self.setup = EngineSetup(
-            *self.toolbox.describe(options),
+            prompts,
+            listings,
             secrets=self.env_vars.secrets,
             engine=options.measure or options.engine,
             max_steps=options.max_steps,
@@ -77,13 +82,15 @@ class LoadedAgent:
         return self
 
     def with_descriptions(self, descriptions: Mapping[str, str]) -> "LoadedAgent":
-        return self.changed(descriptions={**(self.options.descriptions or {}), **descriptions})
+        earlier = self.options.descriptions or {}
+        return self.changed(descriptions={**earlier, **descriptions})
 
     def with_instructions(self, more: Sequence[str]) -> EngineSetup:
         """Return the setup with these instructions added, or refuse if no model would see them."""
         setup = self.setup
-        text = "\n\n".join(filter(None, map(str.strip, [setup.instructions, *more])))
-        place = {"probability": "choice", "graph": "system", "react": "template"}[setup.engine]
+        parts = [part.strip() for part in (setup.instructions, *more)]
+        text = "\n\n".join(part for part in parts if part)
+        place = _PLACE_OF_INSTRUCTIONS[setup.engine]
         if text and not setup.prompts.uses(place, "instructions"):
             raise UsageError(
                 f"{setup.prompts.ref} has no place for instructions or a system turn. Use a "
@@ -101,12 +108,16 @@ class LoadedAgent:
         setup = self.setup
         if schemas is not None:
             setup = self._setup_with_tools(schemas)
-        return replace(setup, listings=setup.listings[::-1]) if reverse else setup
+        if reverse:
+            setup = replace(setup, listings=setup.listings[::-1])
+        return setup
 
     @property
     def descriptions(self) -> dict[str, str]:
-        pairs = (listing.descriptions.items() for listing in self.setup.listings)
-        return dict(chain(*pairs))
+        descriptions: dict[str, str] = {}
+        for listing in self.setup.listings:
+            descriptions |= listing.descriptions
+        return descriptions
 
     @cached_property
     def fingerprint(self) -> str:
@@ -120,7 +131,8 @@ class LoadedAgent:
     @cached_property
     def address(self) -> str:
         """A hash of where the model is, since two servers may serve models of one name."""
-        return digest(model_address(self.options.model, self.model_name, self.env_vars))[:16]
+        address = model_address(self.options.model, self.model_name, self.env_vars)
+        return digest(address)[:16]
 
     @property
     def adapter(self) -> str | None:
@@ -140,25 +152,23 @@ class LoadedAgent:
 
     def recorded_settings(self, setup: EngineSetup) -> dict[str, Any]:
         """Return the settings that a Run keeps."""
-        left_out = options_that(Trait.NOT_RECORDED)
-        given = {name: getattr(self.options, name) for name in DECLARED if name not in left_out}
-        shown = (
-            replace(tool, parameters=setup.prompts.renderer.parameters(tool))
-            for tool, *_ in setup.listings
-        )
-        renamed = {key: name for key, name in setup.names.items() if key != name}
-        return {name: value for name, value in given.items() if value is not None} | {
-            "tools": [tool.to_record() for tool in shown],
-            "descriptions": dict(self.options.descriptions or {}),
-            "search": self.toolbox.environment.search_name,
-            "guide": setup.guide,
-            "memory": self.options.memory,
-            "timeout": float(setup.timeout or self.options.timeout),
-            "context": setup.context_window or (self._model and self._model.context_window),
-            **({"instructions": setup.instructions} if setup.instructions else {}),
-            **({"output_schema": setup.output_type.schema} if setup.output_type else {}),
-            **({"first_call": True, "listed_as": renamed} if self.options.measure else {}),
-        }
+        settings = _recorded_options(self.options)
+        settings["tools"] = [_recorded_tool(listing.tool, setup) for listing in setup.listings]
+        settings["descriptions"] = dict(self.options.descriptions or {})
+        settings["search"] = self.toolbox.environment.search_name
+        settings["guide"] = setup.guide
+        settings["memory"] = self.options.memory
+        settings["timeout"] = float(setup.timeout or self.options.timeout)
+        models_window = self._model.context_window if self._model else None
+        settings["context"] = setup.context_window or models_window
+        if setup.instructions:
+            settings["instructions"] = setup.instructions
+        if setup.output_type:
+            settings["output_schema"] = setup.output_type.schema
+        if self.options.measure:
+            settings["first_call"] = True
+            settings["listed_as"] = {key: name for key, name in setup.names.items() if key != name}
+        return settings
 
     def check_option_keys(self, also_known: Sequence[str] = ()) -> None:
         """Raise UsageError if the options name a tool or an argument that the model cannot see."""
@@ -167,7 +177,9 @@ class LoadedAgent:
         setup = self.setup
         shows_fields = setup.engine == "graph" or setup.prompts.renderer.show_every_description
         for key in self.options.descriptions or ():
-            if key.removeprefix(tool_of(key, self.setup.names)).count("/") > 1 and not shows_fields:
+            path = key.removeprefix(tool_of(key, setup.names))
+            is_nested = path.count("/") > 1
+            if is_nested and not shows_fields:
                 raise UsageError(
                     f"{self.setup.prompts.ref} does not show the model a nested field such as "
                     f"{key}. Use a newer prompt set, such as tools@4."
@@ -199,16 +211,18 @@ class LoadedAgent:
         self.check_model()
         if not self.setup.first_call:
             self.check_prompt_keys()
-            self.toolbox.prepare(may_write=bool(self.options.allow_writes or self.options.approve))
+            may_write = bool(self.options.allow_writes or self.options.approve)
+            self.toolbox.prepare(may_write=may_write)
 
     def prepare(self) -> Model:
         """Do all that can take long, before any question's clock starts."""
         with self._loading:
             if not self._model:
                 self.check()
-                # LangChain is imported while a child process loads the weights.
-                loads_apart = self.capabilities.prefix_cache
-                importing = start(load_engine, self.setup) if loads_apart else None
+                importing = None
+                if self.capabilities.prefix_cache:
+                    # LangChain is imported while a child process loads the weights.
+                    importing = start(load_engine, self.setup)
                 model = self.load_model()
                 if importing:
                     importing.result()
@@ -240,11 +254,31 @@ class LoadedAgent:
 def _output_type(options: Options) -> OutputType | None:
     if options.output_type is not None:
         return from_python_type(options.output_type)
-    return None if options.output_schema is None else from_json_schema(options.output_schema)
+    if options.output_schema is not None:
+        return from_json_schema(options.output_schema)
+    return None
+
+
+def _recorded_options(options: Options) -> dict[str, Any]:
+    left_out = options_that(Trait.NOT_RECORDED)
+    recorded = {}
+    for name in DECLARED:
+        value = getattr(options, name)
+        if value is not None and name not in left_out:
+            recorded[name] = value
+    return recorded
+
+
+def _recorded_tool(tool: ReadyTool, setup: EngineSetup) -> dict[str, Any]:
+    """Describe a tool for a Run, with its parameters as the prompt set shows them."""
+    shown = setup.prompts.renderer.parameters(tool)
+    return replace(tool, parameters=shown).to_record()
 
 
 def _loads_the_same_tools(first: Options, second: Options) -> bool:
-    names = options_that(Trait.LOADS_TOOLS)
-    pairs = ((getattr(first, name), getattr(second, name)) for name in names)
-    is_alike = all(one is other or one == other for one, other in pairs)
-    return is_alike and first.offers_every_operation == second.offers_every_operation
+    for name in options_that(Trait.LOADS_TOOLS):
+        one = getattr(first, name)
+        other = getattr(second, name)
+        if one is not other and one != other:
+            return False
+    return first.offers_every_operation == second.offers_every_operation

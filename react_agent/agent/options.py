@@ -37,18 +37,21 @@ class Trait(Flag):
     NEEDS_SESSION = auto()  # A bare AgentExecutor cannot honour it.
 
 
-LOADS_TOOLS, SHAPES_PROMPT, REPLAYED, NOT_RECORDED, NOT_HASHED, OBJECT, NEEDS_SESSION = Trait
-_SELECTS_TOOLS = LOADS_TOOLS | NOT_HASHED
-_SOURCE = LOADS_TOOLS | NOT_RECORDED | OBJECT
-_SHAPES_LOOP = SHAPES_PROMPT | REPLAYED | NEEDS_SESSION
-MODEL, TOOLS, RUN = "Model and prompt", "Tools", "The run"  # The groups in `--help`, in order.
+_SELECTS_TOOLS = Trait.LOADS_TOOLS | Trait.NOT_HASHED
+_SOURCE = Trait.LOADS_TOOLS | Trait.NOT_RECORDED | Trait.OBJECT
+_SHAPES_LOOP = Trait.SHAPES_PROMPT | Trait.REPLAYED | Trait.NEEDS_SESSION
+
+# The groups in `--help`, in order.
+MODEL = "Model and prompt"
+TOOLS = "Tools"
+RUN = "The run"
 
 
 class Declared(NamedTuple):
     """An option's type in a file or a flag, its traits and, if it is a flag, its help."""
 
     kind: Any
-    traits: Trait
+    traits: Trait = Trait.NONE
     group: str | None = None
     metavar: str | None = None
     help: str | None = None
@@ -58,8 +61,9 @@ class Declared(NamedTuple):
         return get_args(self.kind) if get_origin(self.kind) is Literal else ()
 
 
-def _option(default: Any, kind: Any, traits: Trait, *flag: str | None) -> Any:
-    return field(default=default, metadata={"declared": Declared(kind, traits, *flag)})
+def _option(*, default: Any = None, **declared: Any) -> Any:
+    """Make a field of Options. The other keywords are those of Declared."""
+    return field(default=default, metadata={"declared": Declared(**declared)})
 
 
 @dataclass(eq=False)
@@ -67,91 +71,149 @@ class Options:
     """What the user asks of an agent. A new option defaults to None, so stored runs still match."""
 
     model: ModelOption = _option(
-        None, str, _SOURCE, MODEL, "NAME", "local, local:GGUF, openai:NAME, completion:NAME, …"
+        kind=str,
+        traits=_SOURCE,
+        group=MODEL,
+        metavar="NAME",
+        help="local, local:GGUF, openai:NAME, completion:NAME, …",
     )
     _: KW_ONLY
     prompt: str | Path | None = _option(
-        None, str, _SOURCE, MODEL, "SET", "NAME@N, NAME or a file. See `prompts list`."
+        kind=str,
+        traits=_SOURCE,
+        group=MODEL,
+        metavar="SET",
+        help="NAME@N, NAME or a file. See `prompts list`.",
     )
     engine: Engine = _option(
-        "react", Engine, _SHAPES_LOOP, MODEL, None, "graph calls tools natively."
+        default="react",
+        kind=Engine,
+        traits=_SHAPES_LOOP,
+        group=MODEL,
+        help="graph calls tools natively.",
     )
     tools: ToolsOption = _option(
-        None, list[str] | str, LOADS_TOOLS | OBJECT, TOOLS, "LIST", _TOOL_KINDS
+        kind=list[str] | str,
+        traits=Trait.LOADS_TOOLS | Trait.OBJECT,
+        group=TOOLS,
+        metavar="LIST",
+        help=_TOOL_KINDS,
     )
-    descriptions: Mapping[str, str] | None = _option(None, dict[str, str], NOT_HASHED)
+    descriptions: Mapping[str, str] | None = _option(kind=dict[str, str], traits=Trait.NOT_HASHED)
     search: str | None = _option(
-        None,
-        str,
-        LOADS_TOOLS,
-        TOOLS,
-        "NAME",
-        "library, serper, tavily, searxng, google-books or google.",
+        kind=str,
+        traits=Trait.LOADS_TOOLS,
+        group=TOOLS,
+        metavar="NAME",
+        help="library, serper, tavily, searxng, google-books or google.",
     )
     guide: bool | None = _option(
-        None, bool, Trait.NONE, MODEL, None, "Hold the model to a grammar. Default: on for local."
+        kind=bool,
+        group=MODEL,
+        help="Hold the model to a grammar. Default: on for local.",
     )
     parser: Parser = _option(
-        "tolerant", Parser, REPLAYED, MODEL, None, "stock is LangChain's own, and fails as in 2023."
+        default="tolerant",
+        kind=Parser,
+        traits=Trait.REPLAYED,
+        group=MODEL,
+        help="stock is LangChain's own, and fails as in 2023.",
     )
     memory: str | None = _option(
-        None, str, LOADS_TOOLS | REPLAYED | NEEDS_SESSION, TOOLS, "NAME", "Keep notes under NAME."
+        kind=str,
+        traits=Trait.LOADS_TOOLS | Trait.REPLAYED | Trait.NEEDS_SESSION,
+        group=TOOLS,
+        metavar="NAME",
+        help="Keep notes under NAME.",
     )
-    max_steps: int = _option(8, _Steps, _SHAPES_LOOP, RUN, "N", "The most steps. Default: 8.")
+    max_steps: int = _option(
+        default=8,
+        kind=_Steps,
+        traits=_SHAPES_LOOP,
+        group=RUN,
+        metavar="N",
+        help="The most steps. Default: 8.",
+    )
     timeout: float = _option(
-        180, _Seconds, _SELECTS_TOOLS, RUN, "SECONDS", "The limit for a question. Default: 180."
+        default=180,
+        kind=_Seconds,
+        traits=_SELECTS_TOOLS,
+        group=RUN,
+        metavar="SECONDS",
+        help="The limit for a question. Default: 180.",
     )
     offline: bool = _option(
-        False, bool, LOADS_TOOLS | REPLAYED, TOOLS, None, "Use only cached books and the sample."
+        default=False,
+        kind=bool,
+        traits=Trait.LOADS_TOOLS | Trait.REPLAYED,
+        group=TOOLS,
+        help="Use only cached books and the sample.",
     )
     env_file: str | Path | None = _option(
-        None, str, _SOURCE, RUN, "FILE", "Keys and other variables. Default: .env."
+        kind=str,
+        traits=_SOURCE,
+        group=RUN,
+        metavar="FILE",
+        help="Keys and other variables. Default: .env.",
     )
     temperature: float | None = _option(
-        None,
-        Annotated[float, Meta(ge=0, le=2)],
-        REPLAYED,
-        MODEL,
-        "T",
-        "Sampling temperature. Default: 0.",
+        kind=Annotated[float, Meta(ge=0, le=2)],
+        traits=Trait.REPLAYED,
+        group=MODEL,
+        metavar="T",
+        help="Sampling temperature. Default: 0.",
     )
     allow_writes: bool | None = _option(
-        None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer tools that write, and run them unasked."
+        kind=bool,
+        traits=_SELECTS_TOOLS,
+        group=TOOLS,
+        help="Offer tools that write, and run them unasked.",
     )
     tool_order: Sequence[str] | Literal["reversed"] | None = _option(
-        None, list[str] | Literal["reversed"], Trait.NONE
+        kind=list[str] | Literal["reversed"]
     )
-    first_call: bool | None = _option(None, bool, REPLAYED | NEEDS_SESSION)
+    first_call: bool | None = _option(kind=bool, traits=Trait.REPLAYED | Trait.NEEDS_SESSION)
     read_only: bool | None = _option(
-        None, bool, _SELECTS_TOOLS, TOOLS, None, "Offer only the tools that are known to only read."
+        kind=bool,
+        traits=_SELECTS_TOOLS,
+        group=TOOLS,
+        help="Offer only the tools that are known to only read.",
     )
     only: str | Sequence[str] | None = _option(
-        None, list[str] | str, _SELECTS_TOOLS, TOOLS, "LIST", "Offer only these: names or globs."
+        kind=list[str] | str,
+        traits=_SELECTS_TOOLS,
+        group=TOOLS,
+        metavar="LIST",
+        help="Offer only these: names or globs.",
     )
     skip: str | Sequence[str] | None = _option(
-        None, list[str] | str, _SELECTS_TOOLS, TOOLS, "LIST", "Leave these out: names or globs."
+        kind=list[str] | str,
+        traits=_SELECTS_TOOLS,
+        group=TOOLS,
+        metavar="LIST",
+        help="Leave these out: names or globs.",
     )
-    measure: Measure | None = _option(None, Measure, REPLAYED | NEEDS_SESSION)
+    measure: Measure | None = _option(kind=Measure, traits=Trait.REPLAYED | Trait.NEEDS_SESSION)
     # This offers all of an OpenAPI document, and allows no write. An audit sets it.
-    every_operation: bool | None = _option(None, bool, _SELECTS_TOOLS)
+    every_operation: bool | None = _option(kind=bool, traits=_SELECTS_TOOLS)
     instructions: str | None = _option(
-        None,
-        str,
-        SHAPES_PROMPT | REPLAYED | NOT_RECORDED,
-        MODEL,
-        "TEXT",
-        "What the model must know for every question.",
+        kind=str,
+        traits=Trait.SHAPES_PROMPT | Trait.REPLAYED | Trait.NOT_RECORDED,
+        group=MODEL,
+        metavar="TEXT",
+        help="What the model must know for every question.",
     )
     output_schema: str | Path | Mapping[str, Any] | None = _option(
-        None,
-        str,
-        REPLAYED | NOT_RECORDED | OBJECT | NEEDS_SESSION,
-        RUN,
-        "FILE",
-        "A JSON Schema. The answer also comes in that form.",
+        kind=str,
+        traits=Trait.REPLAYED | Trait.NOT_RECORDED | Trait.OBJECT | Trait.NEEDS_SESSION,
+        group=RUN,
+        metavar="FILE",
+        help="A JSON Schema. The answer also comes in that form.",
     )
-    output_type: Any = _option(None, None, NOT_RECORDED | OBJECT | NEEDS_SESSION)
-    approve: ApproveOption | None = _option(None, None, NOT_RECORDED | OBJECT)
+    output_type: Any = _option(
+        kind=None, traits=Trait.NOT_RECORDED | Trait.OBJECT | Trait.NEEDS_SESSION
+    )
+    approve: ApproveOption | None = _option(kind=None, traits=Trait.NOT_RECORDED | Trait.OBJECT)
 
     @property
     def offers_every_operation(self) -> bool:
@@ -159,15 +221,13 @@ class Options:
 
     def __post_init__(self) -> None:
         for name in ("tools", "only", "skip"):
-            if (value := getattr(self, name)) is not None:  # An iterator could be read only once.
-                setattr(self, name, as_list(value))
-        for name, declared in DECLARED.items():
             value = getattr(self, name)
-            if declared.choices and value not in (*declared.choices, getattr(Options, name)):
-                raise unknown(name, value, declared.choices)
-            if value is not None and hasattr(declared.kind, "__metadata__"):
-                checked(value, declared.kind, f"{name}: ")
-        checked(self.instructions, DECLARED["instructions"].kind | None, "instructions: ")
+            if value is not None:  # An iterator could be read only once.
+                setattr(self, name, as_list(value))
+        for name in DECLARED:
+            _check_value(name, getattr(self, name))
+        if self.instructions is not None:
+            checked(self.instructions, str, "instructions: ")
         if self.output_type is not None and self.output_schema is not None:
             raise UsageError("Give either output_type or output_schema.")
         if self.approve not in (None, LATER) and not callable(self.approve):
@@ -179,6 +239,17 @@ class Options:
 DECLARED: dict[str, Declared] = {part.name: part.metadata["declared"] for part in fields(Options)}
 
 
+def _check_value(name: str, value: Any) -> None:
+    """Refuse a value that is not among an option's choices, or not within its bounds."""
+    declared = DECLARED[name]
+    default = getattr(Options, name)
+    if declared.choices and value not in (*declared.choices, default):
+        raise unknown(name, value, declared.choices)
+    has_bounds = get_origin(declared.kind) is Annotated
+    if has_bounds and value is not None:
+        checked(value, declared.kind, f"{name}: ")
+
+
 def options_that(traits: Trait) -> list[str]:
     """Return the names of the options that have any of these traits."""
     return [name for name, declared in DECLARED.items() if declared.traits & traits]
@@ -188,7 +259,8 @@ def as_list(given: Any) -> list[Any]:
     """Read an option that is a list, or text with commas."""
     if isinstance(given, str):
         return [name.strip() for name in given.split(",") if name.strip()]
-    if not isinstance(given, Iterable) or hasattr(given, "tool_call_schema"):
+    is_langchain_tool = hasattr(given, "tool_call_schema")  # It can be iterated, but is one item.
+    if is_langchain_tool or not isinstance(given, Iterable):
         given = [given]
     return [str(item) if isinstance(item, Path) else item for item in given]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from react_agent.agent.asking import Caller, ready_model, run_session
 from react_agent.agent.loaded import LoadedAgent
-from react_agent.agent.options import REPLAYED, Options, checked_question, options_that
+from react_agent.agent.options import Options, Trait, checked_question, options_that
 from react_agent.core.run import Run
 from react_agent.engines.choosing import next_request
 from react_agent.engines.closing.closing import closing_prompts
@@ -23,9 +23,16 @@ from react_agent.toolsets.registry import from_recording
 def replay(agent: LoadedAgent, saved: Run, caller: Caller, question: str | None = None) -> Run:
     question = checked_question(question or saved.question)
     session = Replay(agent.setup, saved, question, caller.on_step)
-    origin = ("id", "started_at", "model", "usage", "settings", "meta")
-    kept = {name: getattr(saved, name) for name in origin}
-    return replace(run_session(agent, session, caller), **kept)
+    run = run_session(agent, session, caller)
+    return replace(
+        run,
+        id=saved.id,
+        started_at=saved.started_at,
+        model=saved.model,
+        usage=saved.usage,
+        settings=saved.settings,
+        meta=saved.meta,
+    )
 
 
 def continue_from(agent: LoadedAgent, saved: Run, step: int, caller: Caller) -> Run:
@@ -52,7 +59,8 @@ def closing_prompts_of(agent: LoadedAgent, saved: Run) -> list[str]:
     setup = replace(agent.setup, capabilities=capabilities_of(saved.model))
     transcript = Transcript(setup, saved.question, saved.history)
     transcript.keep(saved, len(saved.steps))
-    if not (saved.answer and (prompts := closing_prompts(transcript, saved.answer))):
+    prompts = closing_prompts(transcript, saved.answer) if saved.answer else []
+    if not prompts:
         raise UsageError(
             "This run needs no closing request: it has no answer, or no record to choose and no "
             "--output-schema."
@@ -62,32 +70,42 @@ def closing_prompts_of(agent: LoadedAgent, saved: Run) -> list[str]:
 
 def keep_steps_before(step: int, saved: Run, transcript: Transcript, agent: LoadedAgent) -> None:
     transcript.keep(saved, step - 1)
+    if saved.model == agent.model_name:
+        return
     for kept in transcript.steps:
-        if kept.call_id and saved.model != agent.model_name:
-            kept.completion = Reply.from_record(kept.completion).without_extras().to_record()
+        if kept.call_id:  # A provider's own fields would be refused by another.
+            reply = Reply.from_record(kept.completion)
+            kept.completion = reply.without_extras().to_record()
 
 
 def first_unfinished_step(run: Run) -> int:
     """Return the number of the last step from which the run can go on."""
-    unfinished = (number for number, step in enumerate(run.steps, 1) if step.observation is None)
-    return next(unfinished, len(run.steps) + 1)
+    for number, step in enumerate(run.steps, 1):
+        if step.observation is None:
+            return number
+    return len(run.steps) + 1
 
 
 def _check_step(agent: LoadedAgent, saved: Run, step: int) -> None:
-    if not 1 <= step <= (last := first_unfinished_step(saved)):
+    last = first_unfinished_step(saved)
+    if not 1 <= step <= last:
         raise UsageError(f"--from-step must be from 1 to {last} for this recording.")
-    if step > 1 and saved.settings.get("engine", agent.options.engine) != agent.options.engine:
+    engine = agent.options.engine
+    recorded_engine = saved.settings.get("engine", engine)
+    if step > 1 and recorded_engine != engine:
         raise UsageError("A recording can be continued only on the engine that made it.")
 
 
 def recorded_options(given: Mapping[str, Any], saved: Run) -> Options:
     """Return the given options, with each of the others as it is in the recording."""
-    options, settings = Options(**given), saved.settings
-    recorded = {name: settings[name] for name in options_that(REPLAYED) if name in settings}
+    options = Options(**given)
+    settings = saved.settings
+    replayed = options_that(Trait.REPLAYED)
+    recorded = {name: settings[name] for name in replayed if name in settings}
     recorded["prompt"] = saved.prompt_set.ref
     if "tools" in settings:
         recorded["tools"] = from_recording(saved)
-    if not given.keys() & {"prompt", "tools"}:
+    if "prompt" not in given and "tools" not in given:
         recorded["descriptions"] = settings.get("descriptions")
     if "output_type" in given:
         recorded.pop("output_schema", None)

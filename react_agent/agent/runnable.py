@@ -22,11 +22,13 @@ def as_runnable(
 ) -> Runnable[Any, Any]:
     def invoke(given: Any, config: RunnableConfig) -> Any:
         question, history = _read(given)
-        return _result(given, ask(question, history=history, config=config), prompts)
+        run = ask(question, history=history, config=config)
+        return _result(given, run, prompts)
 
     async def ainvoke(given: Any, config: RunnableConfig) -> Any:
         question, history = _read(given)
-        return _result(given, await aask(question, history=history, config=config), prompts)
+        run = await aask(question, history=history, config=config)
+        return _result(given, run, prompts)
 
     return RunnableLambda(invoke, ainvoke, name="Agent")
 
@@ -37,10 +39,13 @@ def _read(given: Any) -> tuple[str, list[Any]]:
         return given, []
     if isinstance(given, Mapping) and "input" in given:
         question, history = _read(given["input"])
-        earlier = [turn for key in _HISTORY_KEYS for turn in given.get(key) or ()]
+        earlier: list[Any] = []
+        for key in _HISTORY_KEYS:
+            earlier += given.get(key) or ()
         return question, earlier + history
     if _is_state(given):
-        return _read(given["messages"] if isinstance(given, Mapping) else given.messages)
+        messages = given["messages"] if isinstance(given, Mapping) else given.messages
+        return _read(messages)
     if isinstance(given, BaseMessage):
         return _read([given])
     if isinstance(given, PromptValue | list | tuple):
@@ -53,8 +58,9 @@ def _split(messages: list[BaseMessage]) -> tuple[str, list[Any]]:
     asked = [message for message in messages if isinstance(message, HumanMessage)]
     if not asked:
         raise UsageError("None of the messages is the user's, so there is no question.")
-    history = messages[:-1] if messages[-1] is asked[-1] else messages
-    return str(asked[-1].text), list(history)
+    question = asked[-1]
+    history = messages[:-1] if messages[-1] is question else messages
+    return str(question.text), list(history)
 
 
 def _is_state(given: Any) -> bool:

@@ -22,7 +22,7 @@ def stream(
         nonlocal sent
         if not any(step is other for other in written):
             written.append(step)
-        while sent < len(written) and (written[sent].outcome or not written[sent].tool):
+        while sent < len(written) and _is_finished(written[sent]):
             read: Future[None] = Future()
             queue.put((written[sent].frozen(), read))
             sent += 1
@@ -35,7 +35,12 @@ def stream(
             yield step
             read.set_result(None)
         run = running.result()
-        yield from (step.frozen() for step in written[sent:])  # Their tools gave no result.
+        for step in written[sent:]:  # Their tools gave no result.
+            yield step.frozen()
         yield run
     finally:
         stop.cancel()
+
+
+def _is_finished(step: Step) -> bool:
+    return bool(step.outcome) or not step.tool

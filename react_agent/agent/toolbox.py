@@ -37,16 +37,21 @@ class Toolbox:
         )
         items = registry.DEFAULT_TOOLS if options.tools is None else options.tools
         loaded = registry.load_tools(items, self.environment, options.memory)
-        self.tools = select_tools(loaded, options.only or (), options.skip or (), options.read_only)
-        self.left_out = {tool.key for tool in loaded} - {tool.key for tool in self.tools}
+        only = options.only or ()
+        skip = options.skip or ()
+        self.tools = select_tools(loaded, only, skip, read_only=options.read_only)
+        offered_keys = {tool.key for tool in self.tools}
+        self.left_out = {tool.key for tool in loaded} - offered_keys
 
     def describe(self, options: Options, schemas: object = None) -> tuple[PromptSet, list[Listing]]:
         """Return the prompt set, and the tools in order. A question may bring its own `schemas`."""
         tools = self.tools
         if schemas is not None:
-            tools = registry.load_tools([Document(Path("tools"), schemas)], self.environment)
+            document = Document(Path("tools"), schemas)
+            tools = registry.load_tools([document], self.environment)
         prompts = self._chosen_prompts or self._default_prompts(tools)
-        prompts = prompts.with_descriptions(options.descriptions or {}, [t.key for t in tools])
+        keys = [tool.key for tool in tools]
+        prompts = prompts.with_descriptions(options.descriptions or {}, keys)
         listings = [prompts.listing(tool) for tool in _in_order(tools, options.tool_order)]
         _check_listings(listings, prompts)
         return prompts, listings
@@ -77,30 +82,38 @@ class Toolbox:
 
 def tools_alone(options: Options) -> EngineSetup:
     """Return the setup of tools that someone else's agent is to call."""
-    toolbox = Toolbox(options, env_vars := EnvVars.load(options.env_file), Capabilities())
+    env_vars = EnvVars.load(options.env_file)
+    toolbox = Toolbox(options, env_vars, Capabilities())
     toolbox.prepare(may_write=bool(options.allow_writes))
-    return EngineSetup(*toolbox.describe(options), env_vars.secrets)
+    prompts, listings = toolbox.describe(options)
+    return EngineSetup(prompts, listings, env_vars.secrets)
 
 
 def _load_prompts(prompt: object) -> PromptSet | None:
     if not prompt:
         return None
-    return loading.load(str(prompt)) if isinstance(prompt, str | Path) else from_template(prompt)
+    if isinstance(prompt, str | Path):
+        return loading.load(str(prompt))
+    return from_template(prompt)
 
 
 def _in_order(tools: Sequence[ReadyTool], order: Sequence[str] | None) -> Sequence[ReadyTool]:
     if order == "reversed":
         return tools[::-1]
     places = {key: place for place, key in enumerate(order or ())}
-    return sorted(tools, key=lambda tool: places.get(tool.key, len(places)))
+    last_place = len(places)
+    return sorted(tools, key=lambda tool: places.get(tool.key, last_place))
 
 
 def _check_listings(listings: Sequence[Listing], prompts: PromptSet) -> None:
     names = set()
-    for tool, name, description, *_ in listings:
+    for listing in listings:
+        tool = listing.tool
+        name = listing.name
         if name in names:
             where = f"{prompts.ref}: tools.{tool.key}.name"
             raise UsageError(f"{where}: two tools are called {name!r}.")
         names.add(name)
-        if tool.needs_description and not description and tool.key not in prompts.content["tools"]:
+        is_described = listing.description or tool.key in prompts.content["tools"]
+        if tool.needs_description and not is_described:
             raise UsageError(f"The tool {tool.key} has no description. Give it a docstring.")

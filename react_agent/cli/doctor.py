@@ -6,7 +6,7 @@ from functools import partial
 from typer import Exit
 
 from react_agent.agent.loaded import LoadedAgent
-from react_agent.agent.options import LOADS_TOOLS, SHAPES_PROMPT
+from react_agent.agent.options import Trait
 from react_agent.books.book import CREDITS
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Given, with_agent_options
@@ -22,7 +22,7 @@ _PROBE_ISBN = "9784865283501"
 
 
 @with_agent_options(
-    LOADS_TOOLS | SHAPES_PROMPT, without=("max_steps", "instructions"), like_ask=True
+    Trait.LOADS_TOOLS | Trait.SHAPES_PROMPT, without=("max_steps", "instructions"), like_ask=True
 )
 def doctor(given: Given) -> None:
     """Check the model, the search and each book source."""

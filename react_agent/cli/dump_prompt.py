@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from react_agent.agent.asking import first_prompt
-from react_agent.agent.options import LOADS_TOOLS, SHAPES_PROMPT
+from react_agent.agent.options import Trait
 from react_agent.agent.replaying import closing_prompts_of, prompt_at
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import FromStep, Given, Replay, with_agent_options
@@ -14,7 +14,7 @@ from react_agent.support.errors import UsageError
 from react_agent.support.text import printable
 
 
-@with_agent_options(LOADS_TOOLS | SHAPES_PROMPT, like_ask=True)
+@with_agent_options(Trait.LOADS_TOOLS | Trait.SHAPES_PROMPT, like_ask=True)
 def dump_prompt(
     given: Given,
     question: agent_options.Question = None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from react_agent.agent.options import LOADS_TOOLS
+from react_agent.agent.options import Trait
 from react_agent.cli import agent_options
 from react_agent.cli.agent_options import Given, with_agent_options
 from react_agent.cli.output import show_table
@@ -15,7 +15,7 @@ from react_agent.support.text import clip, one_line, to_json
 _SHOWN_LENGTH = 200
 
 
-@with_agent_options(LOADS_TOOLS, without=("search", "offline"))
+@with_agent_options(Trait.LOADS_TOOLS, without=("search", "offline"))
 def tools(
     given: Given,
     files: agent_options.Tools = None,

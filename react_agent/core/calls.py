@@ -12,6 +12,7 @@ from react_agent.support.text import as_text, nesting, to_json
 
 MAX_INPUT = 100_000
 _LONGEST_REPAIRED = 10_000  # Repair takes quadratic time on some texts.
+_GENERIC_NAMES = ("input", "__arg1", "tool_input", "text", "content", "body", "payload")
 _NO_INPUT = re.compile(r"(?i)[(\[]?(none|null|n/?a|no input|なし|)[)\]]?")
 
 
@@ -39,51 +40,76 @@ class _KeyTwice(Exception):
 
 def from_text(tool: ReadyTool, text: str) -> ToolCall:
     """Read an Action Input: an object of the arguments, or the value of the one that is needed."""
-    if len(text) > MAX_INPUT or nesting(text) > MAX_NESTING:
-        return ToolCall(tool, {}, text, Result.wrong_arguments(cause="input_too_large"))
+    if _is_too_large(text):
+        fault = Result.wrong_arguments(cause="input_too_large")
+        return ToolCall(tool, {}, text, fault)
     try:
         given = _parse_object(text)
     except _KeyTwice as key:
-        return ToolCall(tool, {}, text, Result.wrong_arguments(str(key), cause="key_given_twice"))
-    given = given and _with_declared_names(tool, given)
-    if name := tool.text_argument:
-        return ToolCall(tool, _lone_text(tool, name, text, given), text)
+        fault = Result.wrong_arguments(str(key), cause="key_given_twice")
+        return ToolCall(tool, {}, text, fault)
+    if given:
+        given = _with_declared_names(tool, given)
+    if tool.text_argument:
+        arguments = _lone_text(tool, tool.text_argument, text, given)
+        return ToolCall(tool, arguments, text)
+    return _from_text_for_fields(tool, text, given)
+
+
+def _from_text_for_fields(tool: ReadyTool, text: str, given: Arguments | None) -> ToolCall:
+    """Read the input of a tool that takes anything but one text. `given` is the text as JSON."""
     fields = {name: field for name, field, _ in fields_of(tool.parameters)}
     required = tool.parameters.get("required", [])
-    only = required if len(required) == 1 else list(fields)
-    main = tool.main_argument or (only[0] if len(only) == 1 else None)
-    takes_an_object = main and "object" in types_of(fields.get(main))
-    is_the_value = takes_an_object and given and not given.keys() & fields
-    if given is not None and not is_the_value:
-        return ToolCall(tool, given, text)
-    if not fields or (not required and _NO_INPUT.fullmatch(text)):
+    main = tool.main_argument or _only_needed_argument(list(fields), required)
+    if given is not None:
+        main_takes_an_object = main and "object" in types_of(fields.get(main))
+        names_an_argument = given.keys() & fields
+        is_the_value_of_main = given and main_takes_an_object and not names_an_argument
+        if not is_the_value_of_main:
+            return ToolCall(tool, given, text)
+    means_no_input = not required and _NO_INPUT.fullmatch(text)
+    if not fields or means_no_input:
         return ToolCall(tool, {}, text)
     if main:
-        return ToolCall(tool, {main: given or coerce(text, fields.get(main))}, text)
+        value = given or coerce(text, fields.get(main))
+        return ToolCall(tool, {main: value}, text)
     fault = Result.wrong_arguments(", ".join(fields), cause="object_needed")
     return ToolCall(tool, {}, text, fault)
 
 
+def _only_needed_argument(names: list[str], required: list[str]) -> str | None:
+    if len(required) == 1:
+        return required[0]
+    if len(names) == 1:
+        return names[0]
+    return None
+
+
 def from_object(tool: ReadyTool, given: Arguments) -> ToolCall:
     """Read a native tool call. With one argument, `input` is its value, as in the text engine."""
-    fields, named = tool.parameters.get("properties", {}), _with_declared_names(tool, given)
-    is_single = len(given) == len(fields) == 1 and None not in given.values()
-    text = as_text(next(iter(given.values())) if is_single else given)
+    fields = tool.parameters.get("properties", {})
+    values = list(given.values())
+    has_one_value = len(fields) == 1 and len(values) == 1 and values[0] is not None
+    text = as_text(values[0] if has_one_value else given)
     # Models that were trained on LangChain call any lone argument `input`.
-    if is_single and tool.text_argument and (tool.loose_input or "input" in (*given, *fields)):
+    takes_any_name = tool.loose_input or "input" in given or "input" in fields
+    if has_one_value and tool.text_argument and takes_any_name:
         return ToolCall(tool, {tool.text_argument: text}, text)
-    is_within_limits = nesting(text) <= MAX_NESTING and len(text) <= MAX_INPUT
-    if not given or (is_within_limits and not tool.loose_input):
-        return ToolCall(tool, named, text)
-    return from_text(tool, to_json(given))._replace(input=text)
+    if given and (tool.loose_input or _is_too_large(text)):
+        return from_text(tool, to_json(given))._replace(input=text)
+    return ToolCall(tool, _with_declared_names(tool, given), text)
 
 
 def canonical(tool: ReadyTool, arguments: Arguments) -> str:
     """Spell arguments so that the same call is the same text, however the model wrote it."""
     fields = tool.parameters.get("properties", {})
-    meant = {name: coerce(value, fields.get(name)) for name, value in arguments.items()}
-    given = {k: value for k, value in meant.items() if value != fields.get(k, {}).get("default")}
-    return json.dumps(given, sort_keys=True)
+    without_defaults = {}
+    for name, value in arguments.items():
+        meant = coerce(value, fields.get(name))
+        default = fields.get(name, {}).get("default")
+        if meant != default:
+            without_defaults[name] = meant
+    return json.dumps(without_defaults, sort_keys=True)
 
 
 def is_same_call(call: ToolCall, tool_key: str | None, arguments: Arguments | None) -> bool:
@@ -92,38 +118,53 @@ def is_same_call(call: ToolCall, tool_key: str | None, arguments: Arguments | No
     return canonical(call.tool, call.arguments) == canonical(call.tool, arguments or {})
 
 
+def _is_too_large(text: str) -> bool:
+    return len(text) > MAX_INPUT or nesting(text) > MAX_NESTING
+
+
 def _lone_text(tool: ReadyTool, name: str, text: str, given: Arguments | None) -> Arguments:
+    """Read the input of a tool whose one argument, `name`, is text."""
+    if tool.loose_input and given:
+        return {name: " ".join(map(as_text, given.values()))}
     if tool.loose_input:
-        return {name: " ".join(map(as_text, given.values())) if given else text}
-    if not text and name not in tool.parameters.get("required", ()):
+        return {name: text}
+    is_optional = name not in tool.parameters.get("required", ())
+    if not text and is_optional:
         return {}
     if given is None or not text.startswith("{"):
         return {name: text}
     if list(given) == [name]:
-        return {name: None if given[name] is None else as_text(given[name])}
-    # Any other object is a wrong call, which the model is told about, unless JSON is the text.
-    return {name: text} if given and _takes_json_text(tool, name, given) else given
+        value = given[name]
+        return {name: None if value is None else as_text(value)}
+    if given and _takes_json_text(tool, name, given):
+        return {name: text}
+    return given  # It is a wrong call, which the model is told about.
 
 
 def _takes_json_text(tool: ReadyTool, name: str, given: Arguments) -> bool:
     """Tell whether the tool asks for JSON as its text, as the tools of 2023 do."""
-    about = f"{name} {tool.description} {tool.parameters['properties'][name].get('description')}"
+    if name in given:
+        return False
+    argument = tool.parameters["properties"][name]
+    about = f"{name} {tool.description} {argument.get('description')}"
     shows_the_keys = any(re.search(f"[\"']{re.escape(key)}[\"']", about) for key in given)
-    is_generic = name in ("input", "__arg1", "tool_input", "text", "content", "body", "payload")
-    return name not in given and (is_generic or shows_the_keys or "json" in about.lower())
+    return name in _GENERIC_NAMES or shows_the_keys or "json" in about.lower()
 
 
 def _parse_object(text: str) -> Arguments | None:
     """Return the JSON object that the model meant to write, if there is one."""
-    if (start := text.find("{")) < 0 or text.startswith("["):
+    start = text.find("{")
+    if start < 0 or text.startswith("["):
         return None
+    decoder = json.JSONDecoder(object_pairs_hook=_without_loss)
     try:
-        value, _ = json.JSONDecoder(object_pairs_hook=_without_loss).raw_decode(text, start)
+        value, _ = decoder.raw_decode(text, start)
     except ValueError:
+        if len(text) > _LONGEST_REPAIRED:
+            return None
         import json_repair
 
-        value = json_repair.loads(text[start:]) if len(text) <= _LONGEST_REPAIRED else None
-        value = value or None  # Repair makes {} of any stray brace.
+        value = json_repair.loads(text[start:]) or None  # Repair makes {} of any stray brace.
     return value if isinstance(value, dict) else None
 
 
@@ -136,7 +177,11 @@ def _without_loss(pairs: list[tuple[str, Any]]) -> Arguments:
 
 
 def _with_declared_names(tool: ReadyTool, given: Arguments) -> Arguments:
+    """Put each key into the letter case that the tool declares."""
     names = tool.parameters.get("properties", {})
-    by_lower = {name.lower(): name for name in names}
-    keys = (key if key in names else by_lower.get(key.lower(), key) for key in given)
-    return dict(zip(keys, given.values(), strict=True))
+    by_lower_case = {name.lower(): name for name in names}
+    renamed = {}
+    for key, value in given.items():
+        name = key if key in names else by_lower_case.get(key.lower(), key)
+        renamed[name] = value
+    return renamed

@@ -12,10 +12,15 @@ HISTORY_FORMS = (
     'messages, or of dicts such as {"role": "user", "content": "…"}.'
 )
 ROLES = {
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "AIMessageChunk"), "assistant"),
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("tool", "function"), "tool"),
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "ai": "assistant",
+    "AIMessageChunk": "assistant",
+    "system": "system",
+    "developer": "system",
+    "tool": "tool",
+    "function": "tool",
 }
 
 
@@ -55,7 +60,8 @@ class MessageReader:
             self._finish("")
 
     def _finish(self, answer: str) -> None:
-        self._add_turn(Turn("\n".join(self._asked), answer, self._steps))
+        question = "\n".join(self._asked)
+        self._add_turn(Turn(question, answer, self._steps))
         self._asked = []
         self._steps = []
 
@@ -64,13 +70,13 @@ class MessageReader:
             raise UsageError(HISTORY_FORMS)
         function = call.get("function") or call
         given = function.get("args", function.get("arguments")) or {}
-        arguments = map_strings(
-            json_or_text(given) if isinstance(given, str) else given, self._mask
-        )
+        if isinstance(given, str):
+            given = json_or_text(given)
+        arguments = map_strings(given, self._mask)
         name = str(function.get("name") or "unknown")
         return Step(
-            "",
-            "",
+            prompt="",
+            completion="",
             tool=name,
             tool_key=name,
             input=as_text(arguments),
@@ -81,7 +87,8 @@ class MessageReader:
 
     def _add_result(self, fields: Mapping[str, Any], text: str) -> None:
         waiting = [step for step in self._steps if step.observation is None]
-        step = next((each for each in waiting if each.call_id == fields.get("tool_call_id")), None)
+        call_id = fields.get("tool_call_id")
+        step = next((each for each in waiting if each.call_id == call_id), None)
         if not step:  # The message with its call has been trimmed away.
             step = self._step_of({"name": fields.get("name")})
             self._steps.append(step)

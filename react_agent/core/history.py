@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
 
 from react_agent.core.chat_messages import HISTORY_FORMS, ROLES, MessageReader
@@ -40,7 +39,8 @@ def read_history(history: History, mask: Callable[[str], str], question: str = "
         elif _is_pair(item):
             messages.end_turn()
             asked, answered = map(mask, item)
-            turns += [Turn(asked, answered)] if answered else []
+            if answered:
+                turns.append(Turn(asked, answered))
         else:
             messages.read(item)
     messages.end_turn(question)
@@ -50,7 +50,10 @@ def read_history(history: History, mask: Callable[[str], str], question: str = "
 
 def unfinished(turns: Sequence[Turn]) -> list[Turn]:
     """Return the last turns that were held, failed or stopped, which the next one continues."""
-    return list(takewhile(lambda turn: not turn.is_finished, reversed(turns)))[::-1]
+    start = len(turns)
+    while start > 0 and not turns[start - 1].is_finished:
+        start -= 1
+    return list(turns[start:])
 
 
 def _is_pair(item: Any) -> TypeGuard[Sequence[str]]:
@@ -66,10 +69,15 @@ def _turns_of(item: Turn | Run, *, is_first: bool) -> list[Turn]:
     if isinstance(item, Run) and is_first and item.status != Status.ANSWERED:
         # A caller that keeps only the last run must not lose the writes that it continues.
         turns = [*unfinished(item.history), *turns]
-    return [turn for turn in turns if turn.answer or any(step.may_write for step in turn.steps)]
+    return [turn for turn in turns if turn.answer or _has_a_write(turn)]
+
+
+def _has_a_write(turn: Turn) -> bool:
+    return any(step.may_write for step in turn.steps)
 
 
 def _as_turn(run: Run) -> Turn:
     steps = [replace(step, prompt="", completion="") for step in run.steps]
     books = [*run.books, *run.wrong_hits]
-    return Turn(run.question, run.answer or "", steps, books, run.status == Status.ANSWERED)
+    is_finished = run.status == Status.ANSWERED
+    return Turn(run.question, run.answer or "", steps, books, is_finished=is_finished)

@@ -25,36 +25,48 @@ def doubts(run: Run) -> dict[str, list[str]]:
     results = "\n".join(step.observation or "" for step in run.steps if step.outcome == "ok")
     misplaced = [claim for claim in run.unsupported if _holds(results, claim)]
     absent = [claim for claim in run.unsupported if claim not in misplaced]
-    guesses = [step for step in run.steps if step.made_up and run.answer and not run.grounded]
-    undone = undone_writes(run) if run.answer else []
-    found = {
-        f"not found in any {'record' if run.books else 'result'}": absent,
-        "from the record of another book, or another field": misplaced if run.books else [],
-        "in a result, but not verified": [] if run.books else misplaced,
-        "left out of the answer": run.omitted,
-        **{
-            f"a write {words}": [_call_in(step) for step in undone if step.write_result == result]
-            for result, words in _UNDONE.items()
-        },
-        "sent with a value that nobody gave": list(map(_call_in, guesses)),
-    }
+    if run.books:
+        found = {
+            "not found in any record": absent,
+            "from the record of another book, or another field": misplaced,
+        }
+    else:
+        found = {"not found in any result": absent, "in a result, but not verified": misplaced}
+    found["left out of the answer"] = run.omitted
+    if run.answer:
+        undone = undone_writes(run)
+        for result, words in _UNDONE.items():
+            calls = [_call_in(step) for step in undone if step.write_result == result]
+            found[f"a write {words}"] = calls
+    if run.answer and not run.grounded:
+        guesses = [_call_in(step) for step in run.steps if step.made_up]
+        found["sent with a value that nobody gave"] = guesses
     return {reason: claims for reason, claims in found.items() if claims}
 
 
 def _holds(results: str, claim: str) -> bool:
     """Tell whether the results have this claim, be it a date in another spelling."""
-    days = {day for value in read_values(claim) for day in value.days}
-    has_the_day = days and any(days & set(value.days) for value in read_values(results))
-    return bool(has_the_day) or mentions(results, claim)
+    claimed_days = _days_in(claim)
+    if claimed_days and claimed_days & _days_in(results):
+        return True
+    return mentions(results, claim)
+
+
+def _days_in(text: str) -> set[object]:
+    return {day for value in read_values(text) for day in value.days}
 
 
 def write_lines(run: Run) -> list[str]:
     """Say in a line for each write what was sent, and how it ended."""
     lines = []
-    for step in (step for step in run.steps if step.write_result):
-        line = f"{_call_in(step)} → {_ENDINGS[str(step.write_result)]}"
-        has_cause = step.tool and step.error and step.write_result in ("failed", "not_started")
-        lines.append(f"{line}: {step.error}" if has_cause else line)
+    for step in run.steps:
+        if not step.write_result:
+            continue
+        line = f"{_call_in(step)} → {_ENDINGS[step.write_result]}"
+        went_wrong = step.write_result in ("failed", "not_started")
+        if went_wrong and step.tool and step.error:
+            line += f": {step.error}"
+        lines.append(line)
     return lines
 
 
@@ -66,16 +78,24 @@ def undone_writes(run: Run) -> list[Step]:
 
 
 def _makes_good(later: Step, undone: Step) -> bool:
-    is_retry = later.tool_key == (undone.refused or undone).tool_key and later.call > undone.call
-    return is_retry and (undone.outcome == "invalid" or _subject(later) == _subject(undone))
+    """Tell whether a write that worked was a retry of one that did not."""
+    tried = undone.refused or undone
+    if later.tool_key != tried.tool_key or later.call <= undone.call:
+        return False
+    return undone.outcome == "invalid" or _subject(later) == _subject(undone)
 
 
 def _call_in(step: Step) -> str:
     call = step.refused or step
-    return clip(one_line(f"{step.tool or call.tool_key} {call.input}"), 200)
+    name = step.tool or call.tool_key
+    return clip(one_line(f"{name} {call.input}"), 200)
 
 
 def _subject(step: Step) -> str:
     """Return what a call acts on, taken to be its first text. A retry may change the rest."""
-    arguments = (step.refused or step).arguments or {}
-    return fold(next((value for value in arguments.values() if isinstance(value, str)), ""))
+    call = step.refused or step
+    arguments = call.arguments or {}
+    for value in arguments.values():
+        if isinstance(value, str):
+            return fold(value)
+    return ""

@@ -63,8 +63,8 @@ def from_python_type(kind: Any) -> OutputType:
         try:
             return adapter.validate_json(text)
         except ValidationError as error:
-            faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()]
-            raise InvalidOutput(" ".join(fault.removeprefix(": ") for fault in faults)) from None
+            faults = [_sentence_for(fault) for fault in error.errors()]
+            raise InvalidOutput(" ".join(faults)) from None
 
     with prefixed("output_type: "):
         return OutputType(_written_out(schema), validate)
@@ -77,9 +77,11 @@ def from_json_schema(given: str | Path | Mapping[str, Any]) -> OutputType:
     from react_agent.schemas.walking import normalised
 
     if isinstance(given, Mapping):
-        name, content = "output_schema", given
+        name = "output_schema"
+        content = given
     elif document := read_document(given):
-        name, content = str(given), document.content
+        name = str(given)
+        content = document.content
     else:
         raise UsageError(f"The output schema {given} must be a .json or .yaml file.")
     with prefixed(f"{name}: "):
@@ -105,6 +107,12 @@ def from_json_schema(given: str | Path | Mapping[str, Any]) -> OutputType:
         return value
 
     return OutputType(schema, validate)
+
+
+def _sentence_for(fault: Mapping[str, Any]) -> str:
+    """Word one of pydantic's errors, with the path of its field if it has one."""
+    path = ".".join(map(str, fault["loc"]))
+    return f"{path}: {fault['msg']}." if path else f"{fault['msg']}."
 
 
 def _refuse_constant(name: str) -> None:

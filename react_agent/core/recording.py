@@ -9,7 +9,7 @@ import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from react_agent.core.run import PACKED_FORMAT, Run, Status, is_packed
 from react_agent.files.output import Output
@@ -24,15 +24,29 @@ RECORDING_MARK = rb'\A\W*"format": ?\d+,\s+"question"(?!(?s:.*)\n\{"format")'
 FOLDER = "shared"
 _WORTH_SHARING = 2000  # In characters of the list of tools. A smaller run stays whole.
 
-Change = tuple[int, str, int]
+
+class Change(NamedTuple):
+    """A text, as the lines that differ from those of another."""
+
+    shared_at_start: int
+    between: str
+    shared_at_end: int
+
+    def applied_to(self, old: str) -> str:
+        lines = old.split("\n")
+        start = lines[: self.shared_at_start]
+        end = lines[len(lines) - self.shared_at_end :]
+        return "\n".join([*start, self.between, *end])
 
 
 def save_run(run: Run, output: Output) -> None:
     """Save a recording. A run that failed goes beside a good one, and does not replace it."""
     with suppress(UsageError):
-        if not run.ok and run.status != Status.NEEDS_INPUT and load_run(output.path).ok:
+        has_failed = not run.ok and run.status != Status.NEEDS_INPUT
+        if has_failed and load_run(output.path).ok:
             good = output.path
-            output = Output(good.with_suffix(f".failed{good.suffix}"), RECORDING_MARK, good)
+            beside = good.with_suffix(f".failed{good.suffix}")
+            output = Output(beside, RECORDING_MARK, good)
             warn(f"This run failed, so {good} stays as it was. The run is in {output.path}.")
     output.write(run.to_json() + "\n")
 
@@ -41,56 +55,81 @@ def load_run(path: Path, question: str | None = None) -> Run:
     """Load the one run in a file or, from a batch, the run of this question."""
     text = decode_utf8(read_bytes(path), path)
     try:
-        try:
-            saved = [json.loads(text)]
-        except json.JSONDecodeError:
-            saved = [json.loads(line) for line in text.split("\n") if line.strip()]
+        saved = _json_values(text)
         runs = [Run.from_dict(unpacked(data, path)) for data in saved]
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not a recording. {error}") from None
     if len(runs) != 1:
-        runs = [run for run in runs if run.question == (question or "").strip()]
+        wanted = (question or "").strip()
+        runs = [run for run in runs if run.question == wanted]
     if not runs:
         raise UsageError(f"{path} holds {len(saved)} runs. Give the question of the one to replay.")
     return runs[0]
 
 
+def _json_values(text: str) -> list[Any]:
+    """Read one JSON value, or one on each line."""
+    try:
+        return [json.loads(text)]
+    except json.JSONDecodeError:
+        return [json.loads(line) for line in text.split("\n") if line.strip()]
+
+
 def packed(run: dict[str, Any], journal: Path) -> dict[str, Any]:
+    """Return a run as a line of the journal, with what it shares moved into a file."""
     settings = dict(run["settings"])
     tools = settings.pop("tools", [])
-    if len(to_json(tools)) < _WORTH_SHARING or not run["steps"] or "tools" in run["meta"]:
+    is_small = len(to_json(tools)) < _WORTH_SHARING
+    has_its_own_tools = "tools" in run["meta"]
+    if is_small or has_its_own_tools or not run["steps"]:
         return run
-    name = digest([tools, run["prompt_set"], settings.get("engine"), settings.get("measure")])[:24]
-    if not (file := journal.parent / FOLDER / f"{name}.json").exists():
-        write_json(file, {"tools": tools, "prompt": run["steps"][0]["prompt"]}, journal)
+    shapes_the_prompt = [tools, run["prompt_set"], settings.get("engine"), settings.get("measure")]
+    name = digest(shapes_the_prompt)[:24]
+    file = journal.parent / FOLDER / f"{name}.json"
+    if not file.exists():
+        first_prompt = run["steps"][0]["prompt"]
+        write_json(file, {"tools": tools, "prompt": first_prompt}, journal)
     shared_prompt = _read(file)["prompt"]
-    changes = [as_change(shared_prompt, step["prompt"]) for step in run["steps"]]
-    settings["shared"] = {"file": name, "lines": [(start, end) for start, _, end in changes]}
-    pairs = zip(run["steps"], changes, strict=True)
-    steps = [step | {"prompt": own} for step, (_, own, _) in pairs]
+    steps = []
+    shared_lines = []
+    for step in run["steps"]:
+        change = as_change(shared_prompt, step["prompt"])
+        steps.append(step | {"prompt": change.between})
+        shared_lines.append((change.shared_at_start, change.shared_at_end))
+    settings["shared"] = {"file": name, "lines": shared_lines}
     return run | {"format": PACKED_FORMAT, "settings": settings, "steps": steps}
 
 
 def unpacked(run: Any, journal: Path) -> Any:
+    """Return a line of the journal as a whole run."""
     if not is_packed(run):
         return run
     settings = dict(run["settings"])
     about = settings.pop("shared")
-    shared = _read(journal.parent / FOLDER / f"{Path(about['file']).name}.json")
-    lines = shared["prompt"].split("\n")
-    steps = [
-        step | {"prompt": "\n".join([*lines[:start], step["prompt"], *lines[len(lines) - end :]])}
-        for step, (start, end) in zip(run["steps"], about["lines"], strict=True)
-    ]
-    return run | {"settings": settings | {"tools": shared["tools"]}, "steps": steps}
+    name = Path(about["file"]).name  # It must not lead out of the folder.
+    shared = _read(journal.parent / FOLDER / f"{name}.json")
+    settings["tools"] = shared["tools"]
+    steps = []
+    for step, (at_start, at_end) in zip(run["steps"], about["lines"], strict=True):
+        change = Change(at_start, step["prompt"], at_end)
+        steps.append(step | {"prompt": change.applied_to(shared["prompt"])})
+    return run | {"settings": settings, "steps": steps}
 
 
 def as_change(old: str, new: str) -> Change:
-    """Return how many lines are shared at the start, the text between, and how many at the end."""
-    old_lines, lines = old.split("\n"), new.split("\n")
-    start = len(os.path.commonprefix([old_lines, lines[:-1]]))  # noqa: RUF071
-    end = len(os.path.commonprefix([old_lines[start:][::-1], lines[start + 1 :][::-1]]))  # noqa: RUF071
-    return start, "\n".join(lines[start : len(lines) - end]), end
+    """Return the new text as a change of the old. At least one line is left between."""
+    old_lines = old.split("\n")
+    new_lines = new.split("\n")
+    at_start = _shared_count(old_lines, new_lines[:-1])
+    old_rest = old_lines[at_start:]
+    new_rest = new_lines[at_start + 1 :]
+    at_end = _shared_count(old_rest[::-1], new_rest[::-1])
+    between = new_lines[at_start : len(new_lines) - at_end]
+    return Change(at_start, "\n".join(between), at_end)
+
+
+def _shared_count(first: list[str], second: list[str]) -> int:
+    return len(os.path.commonprefix([first, second]))  # noqa: RUF071
 
 
 def _read(file: Path) -> Any:
@@ -100,5 +139,5 @@ def _read(file: Path) -> Any:
 
 
 @lru_cache(maxsize=16)
-def _parse(file: Path, _: int) -> Any:
+def _parse(file: Path, _modified_at: int) -> Any:
     return json.loads(read_bytes(file))

@@ -71,8 +71,10 @@ class HeldCall:
         takes_the_values = sent.keys() >= set(self.missing) and step.tool_key not in self.suppliers
         if self.suppliers and takes_the_values:
             return True
+        if step.tool_key != self.tool_key:
+            return False
         shared = (sent.keys() & self.arguments.keys()) - set(self.missing)
-        return step.tool_key == self.tool_key and all(sent[n] == self.arguments[n] for n in shared)
+        return all(sent[name] == self.arguments[name] for name in shared)
 
 
 @dataclass
@@ -200,8 +202,9 @@ class Run:
 
     def __repr__(self) -> str:
         """Stay brief, since every step holds a whole prompt."""
-        about = f"{self.status}, {'' if self.grounded else 'not '}grounded, {len(self.steps)} steps"
-        return f"<Run {about}: {clip(self.answer or self.error or '', 200)!r}>"
+        grounding = "grounded" if self.grounded else "not grounded"
+        text = clip(self.answer or self.error or "", 200)
+        return f"<Run {self.status}, {grounding}, {len(self.steps)} steps: {text!r}>"
 
     @property
     def ok(self) -> bool:
@@ -211,7 +214,9 @@ class Run:
     @property
     def writes(self) -> list[Step]:
         """The steps whose calls may have changed something, failed ones too."""
-        return [s for s in self.steps if s.may_have_worked or s.write_result == "failed"]
+        return [
+            step for step in self.steps if step.may_have_worked or step.write_result == "failed"
+        ]
 
     @property
     def has_written(self) -> bool:
@@ -219,8 +224,12 @@ class Run:
 
     @property
     def outage_cause(self) -> str | None:
-        errors = (step.error for step in self.steps if step.outcome == "unavailable")
-        return next(errors, self.error) if self.outage else None
+        if not self.outage:
+            return None
+        for step in self.steps:
+            if step.outcome == "unavailable":
+                return step.error
+        return self.error
 
     def to_dict(self) -> dict[str, Any]:
         fields: dict[str, Any] = asdict(replace(self, output=None), dict_factory=with_lists)

@@ -63,7 +63,9 @@ class Observation(str):
         cls, text: str, result: Result, error: str | None = None, cut_at: int | None = None
     ) -> Self:
         observation = cls(text)
-        observation.result, observation.error, observation.cut_at = result, error, cut_at
+        observation.result = result
+        observation.error = error
+        observation.cut_at = cut_at
         return observation
 
 
@@ -132,23 +134,31 @@ class ReadyTool:
     @property
     def text_argument(self) -> str | None:
         """The name of its only argument, if that is free text."""
-        match list(self.parameters.get("properties", {}).items()):
-            case [(name, only)] if types_of(only) - {"null"} == {"string"}:
-                return None if any("enum" in form for form in alternatives(only)) else str(name)
-        return None
+        fields = self.parameters.get("properties", {})
+        if len(fields) != 1:
+            return None
+        [(name, schema)] = fields.items()
+        if types_of(schema) - {"null"} != {"string"}:
+            return None
+        has_choices = any("enum" in form for form in alternatives(schema))
+        return None if has_choices else str(name)
 
     def to_record(self) -> dict[str, Any]:
         """Describe it for a Run. A user's tool can then be replayed without its code or server."""
         record: dict[str, Any] = {"key": self.key, "identity": self.identity}
         if not self.built_in:
-            record |= {name: getattr(self, name) for name in ("description", "parameters", "name")}
+            record["description"] = self.description
+            record["parameters"] = self.parameters
+            record["name"] = self.name
         if self.gives_books and not self.built_in:
             record["gives_books"] = True
         if self.takes_bare_text:
             record["takes_bare_text"] = True
         if self.instructions:
             record |= {"server": self.server, "instructions": self.instructions}
-        return record | ({"return_direct": True} if self.return_direct else {})
+        if self.return_direct:
+            record["return_direct"] = True
+        return record
 
 
 def built_in_tool(key: str, run: RunTool, parameters: Schema, **fields: Any) -> ReadyTool:
@@ -159,8 +169,10 @@ def built_in_tool(key: str, run: RunTool, parameters: Schema, **fields: Any) -> 
 def call_hook(tool: ReadyTool, name: str, evidence: Evidence) -> Any:
     """Call the tool's `inputs` or `values`, if it has that hook."""
     hook = getattr(tool, name)
+    if not hook:
+        return None
     try:
-        return hook and hook(evidence)
+        return hook(evidence)
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise UsageError(f"The {name} of the tool {tool.key} raised {cause}") from error
@@ -171,6 +183,8 @@ def validated(schema: Schema, run: RunTool) -> RunTool:
 
     def checked_run(arguments: Arguments) -> Result:
         faults = faults_in(arguments, schema)
-        return Result.wrong_arguments(*faults) if faults else run(as_meant(arguments, schema))
+        if faults:
+            return Result.wrong_arguments(*faults)
+        return run(as_meant(arguments, schema))
 
     return checked_run

@@ -189,7 +189,7 @@ def row_id(question: str, meta: Mapping[str, Any]) -> str:
     return "\0".join(parts)
 
 
-def check_rows(rows: list[Question], source: object, has_scorer: bool, needs_tool: bool) -> None:
+def check_rows(rows: list[Question], source: object, *, has_scorer: bool, needs_tool: bool) -> None:
     """Refuse rows that cannot be scored, and a question that has two different labels."""
     first_seen: dict[str, tuple[int, Label]] = {}
     for number, row in enumerate(rows, 1):

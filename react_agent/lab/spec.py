@@ -98,7 +98,8 @@ def build_spec(given: Mapping[str, Any], path: Path | None, like: Sequence[Varia
         models = list(dict.fromkeys(variant.agent.model_name for variant in variants))
 
     repeats = data.get("repeats", 1)
-    runs = len(variants) * len(questions) * repeats
+    orders = 2 if data.get("both_orders") else 1
+    runs = len(variants) * len(questions) * repeats * orders
     if len(variants) > MAX_VARIANTS or runs > MAX_RUNS:
         raise UsageError(f"The limits are {MAX_VARIANTS} variants and {MAX_RUNS:,} runs.")
     by_key = {variant.key: variant for variant in variants}

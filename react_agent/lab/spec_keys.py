@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from react_agent.agent.options import DECLARED, OBJECT, Declared, options_that
+from react_agent.agent.options import DECLARED, Declared, Trait, options_that
 from react_agent.lab.spec_file import with_paths
 from react_agent.support.checking import table
 
@@ -19,7 +19,7 @@ def _kind_of(option: Declared) -> Any:
 _OPTIONS = {name: _kind_of(option) for name, option in DECLARED.items()}
 _OPTIONS["ablate"] = str
 # From Python, these may be the things themselves.
-_OBJECTS = {*options_that(OBJECT), "questions", "scorer"}
+_OBJECTS = {*options_that(Trait.OBJECT), "questions", "scorer"}
 
 TOP_KEYS = {
     "format": int,

@@ -39,17 +39,29 @@ def check(content: Mapping[str, Any], shipped: Sequence[Mapping[str, str]]) -> N
     for key in _REQUIRED:
         if key not in content:
             raise UsageError(f'{key}: it is missing. Add it, or set extends = "books@6".')
-    used = _variables(content["template"], "template", _TEMPLATE_VARIABLES)
-    if missing := {"question", "scratchpad"} - used:
-        raise UsageError(f"template: it must hold {{{{ {min(missing)} }}}}.")
-    kinds = {key: str for messages in shipped for key in messages}
-    for key, text in table(content["messages"], kinds, "messages.").items():
-        known = (_variables(messages.get(key, ""), key, None) for messages in shipped)
-        _variables(text, f"messages.{key}", _ANY_MESSAGE.union(*known))
+    _check_template(content["template"])
+    _check_messages(content["messages"], shipped)
     for key, tool in content["tools"].items():
-        name = table(tool, _TOOL, f"tools.{key}.").get("name", key)
+        entry = table(tool, _TOOL, f"tools.{key}.")
+        name = entry.get("name", key)
         if not name or name != name.strip() or not name.isprintable():
             raise UsageError(f"tools.{key}.name: it must be one line, with no space at its ends.")
+
+
+def _check_template(template: str) -> None:
+    used = _variables(template, "template", _TEMPLATE_VARIABLES)
+    missing = {"question", "scratchpad"} - used
+    if missing:
+        raise UsageError(f"template: it must hold {{{{ {min(missing)} }}}}.")
+
+
+def _check_messages(own: Mapping[str, Any], shipped: Sequence[Mapping[str, str]]) -> None:
+    kinds = {key: str for messages in shipped for key in messages}
+    for key, text in table(own, kinds, "messages.").items():
+        allowed = set(_ANY_MESSAGE)
+        for messages in shipped:
+            allowed |= _variables(messages.get(key, ""), key, allowed=None)
+        _variables(text, f"messages.{key}", allowed)
 
 
 def check_tool_keys(
@@ -62,20 +74,28 @@ def check_tool_keys(
     for key, entry in prompts.content["tools"].items():
         where = f"{prompts.ref}: tools.{key}: "
         if key not in known:
-            meant = next((own for own, listing in offered.items() if listing.name == key), None)
-            cause = f"That is a name. Write its key: [tools.{meant}]." if meant else ""
-            raise UsageError(f"{where}{cause or unknown('tool', key, offered)}")
-        paths = dict(field_paths(offered[key].parameters)) if key in offered else None
-        for path in entry.get("arguments", {}).keys() - shipped.get(key, {}).get("arguments", {}):
-            if paths is not None and path not in paths:
+            for own_key, listing in offered.items():
+                if listing.name == key:
+                    raise UsageError(f"{where}That is a name. Write its key: [tools.{own_key}].")
+            raise UsageError(f"{where}{unknown('tool', key, offered)}")
+        if key not in offered:
+            continue
+        paths = dict(field_paths(offered[key].parameters))
+        shipped_arguments = shipped.get(key, {}).get("arguments", {})
+        for path in entry.get("arguments", {}):
+            if path not in paths and path not in shipped_arguments:
                 raise UsageError(f"{where}{unknown('argument', path, paths)}")
 
 
 def _variables(template: str, key: str, allowed: set[str] | None) -> set[str]:
+    """Return the variables of a template, and refuse any that is not allowed."""
+    if "{" not in template:
+        return set()
     try:
-        used = meta.find_undeclared_variables(JINJA.parse(template)) if "{" in template else set()
+        used = meta.find_undeclared_variables(JINJA.parse(template))
     except TemplateSyntaxError as error:
         raise UsageError(f"{key}: line {error.lineno}: {error.message}") from None
-    if allowed is not None and (strange := used - allowed):
-        raise UsageError(f"{key}: {unknown('variable', min(strange), sorted(allowed))}")
+    if allowed is not None and not used <= allowed:
+        first_unknown = min(used - allowed)
+        raise UsageError(f"{key}: {unknown('variable', first_unknown, sorted(allowed))}")
     return used

@@ -40,17 +40,19 @@ def from_template(template: Any) -> PromptSet:
         values |= {name: _JsonExample(name) for name in names if _is_key(name)}
         if missing := [name for name in template.input_variables if name not in values]:
             raise UsageError(f"The PromptTemplate's variable {{{missing[0]}}} has no value.")
-        return template.format_prompt(**{name: values[name] for name in names if name in values})
+        used = {name: values[name] for name in names if name in values}
+        return template.format_prompt(**used)
 
     def format_messages(**values: Any) -> list[tuple[Any, str]]:
         messages = render(**values).to_messages()
         return [(_ROLES.get(message.type, "user"), str(message.text)) for message in messages]
 
     base = loading.load(_BASE)
+    source = getattr(template, "template", repr(parts))
     return replace(
         base,
         ref="PromptTemplate",
-        content={**base.content, "template": getattr(template, "template", repr(parts))},
+        content={**base.content, "template": source},
         format_template=lambda **values: str(render(**values).to_string()),
         format_messages=format_messages if parts else None,
     )
@@ -62,7 +64,9 @@ def extra_variables(template: object) -> list[str]:
 
 
 def _variables_of(prompt: object) -> list[str]:
-    return [*getattr(prompt, "input_variables", ()), *getattr(prompt, "optional_variables", ())]
+    required = getattr(prompt, "input_variables", ())
+    optional = getattr(prompt, "optional_variables", ())
+    return [*required, *optional]
 
 
 def _is_key(variable: str) -> bool:

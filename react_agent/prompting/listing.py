@@ -33,16 +33,26 @@ class Argument(NamedTuple):
 
 def top_arguments(schema: Schema) -> list[Argument]:
     """List the top-level arguments, with the fields of an object named in its type."""
-    arguments, required = [], schema.get("required", ())
+    required = schema.get("required", ())
+    arguments = []
     for name, field in schema.get("properties", {}).items():
-        kind, about = _type(field, with_fields=True), one_line(str(field.get("description", "")))
-        arguments.append(Argument(name, kind, name in required, *_values(field), about))
+        description = str(field.get("description", ""))
+        argument = Argument(
+            name=name,
+            type=_type(field, with_fields=True),
+            required=name in required,
+            allowed=_allowed_values(field),
+            default=_default(field),
+            description=one_line(description),
+        )
+        arguments.append(argument)
     return arguments
 
 
 def all_arguments(schema: Schema) -> list[Argument]:
     """List every argument and nested field, each with its whole description."""
-    return list(dict.fromkeys(_walk(with_null_types(schema), "")))
+    arguments = _walk(with_null_types(schema), indent="")
+    return list(dict.fromkeys(arguments))
 
 
 def without_optional_nulls(schema: Schema) -> dict[str, Any]:
@@ -67,14 +77,25 @@ def _walk(schema: Any, indent: str) -> Iterator[Argument]:
         bounds = [f"{key} {part[key]}" for part in parts for key in _BOUNDS if key in part]
         kind = ", ".join([_type(field, with_fields=False), *bounds])
         description = " ".join(filter(None, texts))
-        yield Argument(name, kind, required, *_values(field), description, indent)
+        yield Argument(
+            name=name,
+            type=kind,
+            required=required,
+            allowed=_allowed_values(field),
+            default=_default(field),
+            description=description,
+            indent=indent,
+        )
         yield from _walk(field, f"{indent}  ")
 
 
-def _values(field: Schema) -> tuple[str, str]:
-    """Return the values that a field allows, and its default."""
-    default = "" if field.get("default") is None else to_json(field["default"])
-    return ", ".join(map(to_json, field.get("enum", ()))), default
+def _allowed_values(field: Schema) -> str:
+    return ", ".join(to_json(value) for value in field.get("enum", ()))
+
+
+def _default(field: Schema) -> str:
+    default = field.get("default")
+    return "" if default is None else to_json(default)
 
 
 def _type(schema: Any, *, with_fields: bool) -> str:
@@ -96,7 +117,9 @@ def _type(schema: Any, *, with_fields: bool) -> str:
         named = ", ".join(f"{name}: {inner(field)}" for name, field in fields.items())
         return f"object {{{named}}}" if with_fields else "object"
     text = " or ".join(map(str, kind)) if isinstance(kind, list) else str(kind)
-    return f"{text} as {schema['format']}" if kind == "string" and "format" in schema else text
+    if kind == "string" and "format" in schema:
+        text += f" as {schema['format']}"
+    return text
 
 
 class Listing(NamedTuple):
@@ -123,8 +146,10 @@ class Listing(NamedTuple):
 
 def with_field_descriptions(schema: Schema, descriptions: Mapping[str, str]) -> Schema:
     """Copy a schema, with new descriptions for the fields at these paths."""
-    copy = deepcopy(schema) if descriptions else schema
-    for path, field in field_paths(copy) if descriptions else ():
+    if not descriptions:
+        return schema
+    copy = deepcopy(schema)
+    for path, field in field_paths(copy):
         if path in descriptions:
             field["description"] = descriptions[path]
     return copy
@@ -148,7 +173,9 @@ class Renderer(NamedTuple):
 
     def arguments(self, parameters: Schema) -> list[Argument]:
         """Return the lines that the text prompt lists under a tool."""
-        return (all_arguments if self.show_every_description else top_arguments)(parameters)
+        if self.show_every_description:
+            return all_arguments(parameters)
+        return top_arguments(parameters)
 
     def function_parameters(self, parameters: Schema) -> Schema:
         """Return the schema that the graph engine sends."""

@@ -4,7 +4,7 @@ import re
 import runpy
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -61,8 +61,15 @@ def locked_hashes() -> dict[str, str]:
 
 
 def built_in_ref(ref: str) -> str | None:
-    versions = [known for known in locked_hashes() if ref in (known, known.partition("@")[0])]
-    return max(versions, key=lambda known: int(known.partition("@")[2]), default=None)
+    """Return the shipped set that `NAME@N` names, or the newest that `NAME` does."""
+    if ref in locked_hashes():
+        return ref
+    versions = {}
+    for known in locked_hashes():
+        name, _, version = known.partition("@")
+        if name == ref:
+            versions[int(version)] = known
+    return versions[max(versions)] if versions else None
 
 
 def means_this_set(given: object, stored_ref: str) -> bool:
@@ -75,7 +82,8 @@ def load(ref: str, folder: Path = Path(), depth: int = 0) -> PromptSet:
     if known := built_in_ref(ref):
         return _shipped(known)
     path = folder / Path(ref).expanduser()
-    if not path.exists() and re.fullmatch(r"[\w-]*(@\w*)?", ref):
+    looks_like_a_name = re.fullmatch(r"[\w-]*(@\w*)?", ref)
+    if looks_like_a_name and not path.exists():
         raise unknown("prompt set", ref, locked_hashes())
     if depth > MAX_EXTENDS:
         raise UsageError(f"{path}: extends: the sets extend each other in a circle.")
@@ -89,8 +97,9 @@ def load(ref: str, folder: Path = Path(), depth: int = 0) -> PromptSet:
         if ": extends: " in str(error):
             raise
         raise UsageError(f"{path}: extends: {error}") from None
+    shipped_messages = [_read_shipped(source)["messages"] for source in _MESSAGE_SOURCES]
     with prefixed(f"{path}: "):
-        check(loaded.content, [_read_shipped(ref)["messages"] for ref in _MESSAGE_SOURCES])
+        check(loaded.content, shipped_messages)
     return loaded
 
 
@@ -110,9 +119,11 @@ def _read_shipped(ref: str) -> dict[str, Any]:
 @cache
 def _defaults() -> dict[str, Any]:
     """Return the messages, as each first shipped, and the descriptions for sets that lack them."""
-    first = reduce(merge, map(_read_shipped, reversed(_MESSAGE_SOURCES)))
+    messages: dict[str, str] = {}
+    for source in reversed(_MESSAGE_SOURCES):
+        messages |= _read_shipped(source).get("messages", {})
     tools = _read_shipped("tools@2")["tools"] | _read_shipped("books@2")["tools"]
-    return {"messages": first["messages"], "tools": tools}
+    return {"messages": messages, "tools": tools}
 
 
 def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptSet:
@@ -127,9 +138,11 @@ def _resolve(ref: str, own: dict[str, Any], folder: Path, depth: int) -> PromptS
 
 
 def _renderer(own: dict[str, Any], inherited: Renderer) -> Renderer:
+    for version, renderer in VERSIONS.items():
+        if version == own.get("renderer"):  # It is not checked yet, and may be any value.
+            return renderer
     flags = {flag: bool(own[flag]) for flag in older_records.RENDERER_FLAGS if flag in own}
-    named = (renderer for version, renderer in VERSIONS.items() if version == own.get("renderer"))
-    return next(named, inherited._replace(**flags))
+    return inherited._replace(**flags)
 
 
 @cache
@@ -140,11 +153,13 @@ def with_langchains_wording(template: str) -> str:
     # Importing this file would import the whole package; running it alone takes no time.
     package = find_spec("langchain_classic")
     assert package and package.origin
-    constants = runpy.run_path(str(Path(package.origin).parent / "agents/mrkl/prompt.py"))
+    file = Path(package.origin).parent / "agents/mrkl/prompt.py"
+    constants = runpy.run_path(str(file))
     ours = {"tool_names": "tool_names", "input": "question", "agent_scratchpad": "scratchpad"}
     variables = {theirs: f"{{{{ {own} }}}}" for theirs, own in ours.items()}
     for name in ("PREFIX", "FORMAT_INSTRUCTIONS", "SUFFIX"):
-        template = template.replace(f"${{langchain.{name}}}", constants[name].format(**variables))
+        wording = constants[name].format(**variables)
+        template = template.replace(f"${{langchain.{name}}}", wording)
     return template
 
 

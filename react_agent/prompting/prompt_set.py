@@ -11,7 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from react_agent.core.tool import ReadyTool, Result
 from react_agent.prompting.listing import Listing, Renderer, with_field_descriptions
-from react_agent.schemas.walking import field_paths
+from react_agent.schemas.walking import Schema, field_paths
 from react_agent.support.errors import UsageError
 from react_agent.support.text import digest, to_json
 
@@ -46,7 +46,10 @@ class PromptSet:
 
     def uses(self, key: str, variable: str) -> bool:
         """Tell whether the template, or the message with this key, uses a variable."""
-        text = self.content[key] if key == "template" else self.content["messages"].get(key, "")
+        if key == "template":
+            text = self.content["template"]
+        else:
+            text = self.content["messages"].get(key, "")
         return bool(re.search(rf"\{{[^{{}}]*\b{variable}\b[^{{}}]*\}}", text))
 
     def is_on(self, flag: str) -> bool:
@@ -69,25 +72,40 @@ class PromptSet:
         return replace(self, content=content)
 
     def listing(self, tool: ReadyTool) -> Listing:
-        shows_all, parameters = self.renderer.show_every_description, self.renderer.parameters(tool)
-        entry = self.content["tools"].get(tool.key, {})
-        if not tool.built_in:  # A shipped description is about our own tool of that name.
-            shipped = self.shipped_content.get("tools", {}).get(tool.key, {})
-            entry = {part: text for part, text in entry.items() if text != shipped.get(part)}
-        elif shows_all:
-            entry = self.defaults["tools"].get(tool.key, {}) | entry
-        paths = dict(field_paths(parameters)) if "arguments" in entry else {}
-        changed = {path: text for path, text in entry.get("arguments", {}).items() if path in paths}
-        lone = parameters.get("properties", {}).get(tool.text_argument, {})
-        has_own_schema = not tool.built_in and lone.get("type") != "string"
-        is_listed = (shows_all or has_own_schema) and not tool.takes_bare_text
+        """Return a tool under the name and the descriptions that this set gives it."""
+        entry = self._entry_for(tool)
+        parameters = self.renderer.parameters(tool)
+        described = {}
+        if "arguments" in entry:
+            paths = dict(field_paths(parameters))
+            described = {path: text for path, text in entry["arguments"].items() if path in paths}
         return Listing(
             tool,
-            entry.get("name", tool.name or tool.key),
-            entry.get("description", tool.description),
-            with_field_descriptions(parameters, changed),
-            lists_arguments=is_listed or bool(changed),
+            name=entry.get("name", tool.name or tool.key),
+            description=entry.get("description", tool.description),
+            parameters=with_field_descriptions(parameters, described),
+            lists_arguments=bool(described) or self._always_lists_arguments(tool, parameters),
         )
+
+    def _entry_for(self, tool: ReadyTool) -> dict[str, Any]:
+        """Return what this set says under `[tools.KEY]`."""
+        entry: dict[str, Any] = self.content["tools"].get(tool.key, {})
+        if not tool.built_in:  # A shipped description is about our own tool of that name.
+            shipped = self.shipped_content.get("tools", {}).get(tool.key, {})
+            return {part: text for part, text in entry.items() if text != shipped.get(part)}
+        if self.renderer.show_every_description:
+            default = self.defaults["tools"].get(tool.key, {})
+            return {**default, **entry}
+        return entry
+
+    def _always_lists_arguments(self, tool: ReadyTool, parameters: Schema) -> bool:
+        if tool.takes_bare_text:
+            return False
+        if self.renderer.show_every_description:
+            return True
+        text_field = parameters.get("properties", {}).get(tool.text_argument, {})
+        takes_one_string = text_field.get("type") == "string"
+        return not tool.built_in and not takes_one_string
 
     def tool_list(self, listings: Sequence[Listing]) -> str:
         """Render the tools. Every step has the same list, so the last one is kept."""
@@ -100,6 +118,7 @@ class PromptSet:
 
     @cached_property
     def _last_tool_list(self) -> list[tuple[Sequence[Listing] | None, str]]:
+        """A list of one item, so that a frozen set can replace it."""
         return [(None, "")]
 
     def tool_entry(self, listing: Listing) -> str:
@@ -114,11 +133,13 @@ class PromptSet:
 
     def server_instructions(self, listings: Sequence[Listing]) -> list[str]:
         """Return what each MCP server says about its tools as a whole."""
+        if not self.renderer.show_every_description:
+            return []
         by_server = {listing.tool.server: listing.tool.instructions for listing in listings}
         return [
             self.message("instructions", server=server, detail=text)
             for server, text in by_server.items()
-            if text and self.renderer.show_every_description
+            if text
         ]
 
     def prompt(self, **values: object) -> str:
@@ -140,7 +161,9 @@ class PromptSet:
             return result.text
         detail = self.cause(result.cause, result.text)
         words = self.message(result.message, detail=detail, tool_names="")
-        return to_json({"error": result.code, "hint": words}) if result.code else words
+        if result.code:
+            return to_json({"error": result.code, "hint": words})
+        return words
 
     def _render(self, key: str, template: str, /, **values: object) -> str:
         if "{" not in template:
@@ -160,8 +183,10 @@ def tool_of(key: str, tool_keys: Collection[str]) -> str:
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in changes.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = merge(base[key], value) if both_tables else value
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            merged[key] = merge(base[key], value)
+        else:
+            merged[key] = value
     return merged
 
 

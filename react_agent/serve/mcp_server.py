@@ -11,7 +11,7 @@ from mcp.server.stdio import stdio_server
 from react_agent.agent.options import Options
 from react_agent.agent.toolbox import tools_alone
 from react_agent.core import calls
-from react_agent.core.tool import Evidence
+from react_agent.core.tool import Evidence, Observation
 from react_agent.engines.graph.prompt import by_function_name
 from react_agent.prompting.checking import check_tool_keys
 from react_agent.prompting.listing import Listing
@@ -28,19 +28,12 @@ def serve(options: Options) -> None:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(_: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        if not (listing := listings.get(asked.name)):
+        listing = listings.get(asked.name)
+        if not listing:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {asked.name}")
         call = calls.from_object(listing.tool, asked.arguments or {})
         observation = await in_thread(lambda: setup.observe(call, Evidence("", ())))
-        result, text = observation.result, str(observation)
-        # Each record names its source, since NDL's data must be credited.
-        books = [book.to_dict() | {"credit": book.credit} for book in result.books]
-        records = {"books": books, "missing": result.value or []} if books else None
-        credits = ", ".join(dict.fromkeys(book.credit for book in result.books))
-        texts = [text, f"Data from {credits}."] if books else [text]
-        content: Any = [types.TextContent(text=each) for each in texts]
-        failed = result.outcome not in ("ok", "empty")
-        return types.CallToolResult(content=content, structured_content=records, is_error=failed)
+        return _as_result(observation)
 
     async def run() -> None:
         handlers: dict[str, Any] = {"on_list_tools": list_tools, "on_call_tool": call_tool}
@@ -51,7 +44,24 @@ def serve(options: Options) -> None:
     anyio.run(run)
 
 
+def _as_result(observation: Observation) -> types.CallToolResult:
+    result = observation.result
+    content: list[Any] = [types.TextContent(text=str(observation))]
+    records = None
+    if result.books:
+        # Each record names its source, since NDL's data must be credited.
+        books = [book.to_dict() | {"credit": book.credit} for book in result.books]
+        records = {"books": books, "missing": result.value or []}
+        credits = ", ".join(dict.fromkeys(book.credit for book in result.books))
+        content.append(types.TextContent(text=f"Data from {credits}."))
+    failed = result.outcome not in ("ok", "empty")
+    return types.CallToolResult(content=content, structured_content=records, is_error=failed)
+
+
 def _declared(name: str, listing: Listing) -> types.Tool:
-    about, schema = listing.description, dict(listing.parameters)
-    hints = types.ToolAnnotations(read_only_hint=True)
-    return types.Tool(name=name, description=about, input_schema=schema, annotations=hints)
+    return types.Tool(
+        name=name,
+        description=listing.description,
+        input_schema=dict(listing.parameters),
+        annotations=types.ToolAnnotations(read_only_hint=True),
+    )

@@ -144,7 +144,7 @@ def _load_built_in(key: str, environment: ToolEnvironment) -> ReadyTool:
 
 
 def select_tools(
-    tools: Sequence[ReadyTool], only: Sequence[str], skip: Sequence[str], read_only: bool | None
+    tools: Sequence[ReadyTool], only: Sequence[str], skip: Sequence[str], *, read_only: bool | None
 ) -> list[ReadyTool]:
     """Return the tools that --only, --skip and --read-only leave."""
     if only:

@@ -32,7 +32,8 @@ from react_agent.support.errors import UsageError
 from react_agent.support.text import encodable, map_strings, to_json
 from react_agent.support.threads import start
 
-_OURS, _SHARED = "react_agent.serve.workbench", "react_agent.lab.report"
+_OURS = "react_agent.serve.workbench"
+_SHARED = "react_agent.lab.report"
 _ASSETS = {
     file.name: file
     for package in (_OURS, _SHARED)
@@ -48,7 +49,8 @@ class Workbench:
         baseline = self.study.spec.variants[0].agent if self.study else None
         # A spec's permission to write was given for its own questions, and not for new ones.
         cleared: dict[str, Any] = dict.fromkeys(("first_call", "measure", "allow_writes"))
-        options = replace(baseline.options if baseline else Options(), **{**cleared, **given})
+        options = baseline.options if baseline else Options()
+        options = replace(options, **{**cleared, **given})
         if not options.allow_writes:
             options = replace(options, approve=AskTheUser(self.worker.confirm))
         agent = LoadedAgent(options, like=baseline)
@@ -58,7 +60,8 @@ class Workbench:
             start(baseline.prepare)  # Its imports take seconds, which the first edit is spared.
 
     def routes(self) -> list[Route]:
-        study, asker = self.study, self.asker
+        study = self.study
+        asker = self.asker
         routes = [
             Route("/", self._page),
             Route("/static/{name}", _asset),
@@ -110,7 +113,9 @@ class Workbench:
             task.answer(request, consent)
 
     def _mask(self, text: str) -> str:
-        text = self.study.spec.variants[0].agent.env_vars.mask(text) if self.study else text
+        if self.study:
+            baseline = self.study.spec.variants[0].agent
+            text = baseline.env_vars.mask(text)
         return self.asker.agent.env_vars.mask(text)
 
     def _json(self, method: str, name: str, handler: Callable[..., object]) -> Route:
@@ -119,16 +124,18 @@ class Workbench:
 
         async def endpoint(request: Request) -> Response:
             try:
-                query = {key: text for key, text in request.query_params.items() if key != "token"}
-                given = table(query if method == "GET" else _read(await request.body()), kinds)
+                given = table(await _arguments_of(request, method), kinds)
                 if missing := kinds.keys() - given.keys():
                     raise UsageError(f"{min(missing)}: it is missing.")
-                result, status = await run_in_threadpool(handler, **given), 200
+                result = await run_in_threadpool(handler, **given)
+                status = 200
             except (UsageError, OSError) as error:
-                result, status = {"error": str(error)}, 400
+                result = {"error": str(error)}
+                status = 400
             # Each string is masked by itself: in JSON, two lines could look like one address.
             masked = map_strings(json.loads(to_json(result)), self._mask)
-            text = to_json(masked, indent=2 if name.endswith(".json") else None)
+            is_download = name.endswith(".json")
+            text = to_json(masked, indent=2 if is_download else None)
             return Response(text, status, media_type="application/json")
 
         return Route(f"/api/{name}", endpoint, methods=[method])
@@ -141,7 +148,8 @@ def serve(workbench: Workbench, port: int, announce: Callable[[str], object]) ->
     except OSError as error:
         cause = f"Cannot listen on port {port}: {error.strerror}"
         raise UsageError(f"{cause}. Use another --port.") from None
-    port, token = listener.getsockname()[1], token_urlsafe(32)
+    port = listener.getsockname()[1]
+    token = token_urlsafe(32)
     app = OwnerOnly(Starlette(routes=workbench.routes()), port, token)
     config = uvicorn.Config(
         app,
@@ -160,7 +168,10 @@ def serve(workbench: Workbench, port: int, announce: Callable[[str], object]) ->
         workbench.worker.wait(5)  # A run that was under way is saved as far as it got.
 
 
-def _read(body: bytes) -> Any:
+async def _arguments_of(request: Request, method: str) -> Any:
+    if method == "GET":
+        return {key: text for key, text in request.query_params.items() if key != "token"}
+    body = await request.body()
     try:
         return map_strings(json.loads(body or b"{}"), encodable)
     except (ValueError, RecursionError):
@@ -168,7 +179,8 @@ def _read(body: bytes) -> Any:
 
 
 def _asset(request: Request) -> Response:
-    if (name := request.path_params["name"]) not in _ASSETS:
+    name = request.path_params["name"]
+    if name not in _ASSETS:
         return Response(status_code=404)
     kind = "text/css" if name.endswith(".css") else "text/javascript"
     return Response(_ASSETS[name].read_bytes(), media_type=kind)

@@ -23,12 +23,15 @@ _SHOWN_ANSWER = 80
 
 class Asker:
     def __init__(self, agent: LoadedAgent, notebook: Notebook, worker: Worker) -> None:
-        self.agent, self._notebook, self._worker = agent, notebook, worker
+        self.agent = agent
+        self._notebook = notebook
+        self._worker = worker
         self.version = 0
         self._live: dict[str, dict[str, Any]] = {}
         self._headings: dict[str, dict[str, Any]] = {}
         self._usual_seconds: float | None = None
-        self._latest: tuple[object, str] = None, ""  # The last request, and its run.
+        self._last_request: object = None
+        self._last_run_id = ""
         self.state()  # This reads the stored runs before the page asks for them.
 
     def state(self) -> dict[str, Any]:
@@ -48,7 +51,8 @@ class Asker:
     def run(self, run: str) -> dict[str, Any]:
         """Return a stored run as the page shows it, with its edits as they were when it ran."""
         saved = self._notebook.run(run)
-        before, edits = saved.meta.get("edited_from", {}), _edits(saved)
+        before = saved.meta.get("edited_from", {})
+        edits = _edits(saved)
         return trace_of(saved) | {
             "edits": {key: [before.get(key, text), text] for key, text in edits.items()},
             "turns": [[turn.question, turn.answer] for turn in saved.history],
@@ -68,21 +72,26 @@ class Asker:
 
     def ask(self, question: str, descriptions: _Texts, follows: str | None) -> str:
         """Begin a run, as a follow-up to another if one is named, and return its id."""
-        agent, earlier = self._agent_with(descriptions), follows and self._notebook.run(follows)
+        agent = self._agent_with(descriptions)
+        earlier = follows and self._notebook.run(follows)
         history: History = [*earlier.history, earlier] if earlier else []
         first_prompt(agent, question)  # A bad question is refused at once.
         make_run = partial(ask, agent, question, history)
         request = question, dict(descriptions), follows
-        if self._latest[0] != request or self._latest[1] not in self._live:  # Or it came twice.
-            self._latest = request, self._begin(agent, question, [], make_run, follows)
-        return self._latest[1]
+        came_twice = request == self._last_request and self._last_run_id in self._live
+        if not came_twice:
+            self._last_run_id = self._begin(agent, question, [], make_run, follows)
+            self._last_request = request
+        return self._last_run_id
 
     def continue_from(self, run: str, step: int, descriptions: _Texts) -> str:
-        agent, earlier = self._agent_with(descriptions), self._notebook.run(run)
+        agent = self._agent_with(descriptions)
+        earlier = self._notebook.run(run)
         if not 1 <= step <= first_unfinished_step(earlier):
             raise UsageError(f"Step {step - 1} did not finish. Go on from an earlier one.")
         make_run = partial(continue_from, agent, earlier, step)
-        return self._begin(agent, earlier.question, earlier.steps[: step - 1], make_run)
+        kept = earlier.steps[: step - 1]
+        return self._begin(agent, earlier.question, kept, make_run)
 
     def _agent_with(self, descriptions: _Texts) -> LoadedAgent:
         agent = self.agent.with_descriptions(descriptions)
@@ -97,13 +106,16 @@ class Asker:
         make_run: Callable[[Caller], Run],
         follows: str | None = None,
     ) -> str:
-        run_id, steps = new_run_id(), {id(step): replace(step, kept=True) for step in kept}
+        run_id = new_run_id()
+        steps = {id(step): replace(step, kept=True) for step in kept}
         own = self.agent.descriptions
-        edited_from = {k: own[k] for k, text in agent.descriptions.items() if text != own[k]}
-        about = question, agent.model_name, agent.setup.prompts.ref, list(edited_from), follows
+        edited = [key for key, text in agent.descriptions.items() if text != own[key]]
+        edited_from = {key: own[key] for key in edited}
+        heading = _heading(question, agent.model_name, agent.setup.prompts.ref, edited, follows)
 
         def show() -> None:
-            self._live[run_id] = _heading(*about) | {"steps": list(map(step_data, steps.values()))}
+            shown = [step_data(step) for step in steps.values()]
+            self._live[run_id] = heading | {"steps": shown}
             self.version += 1
 
         def work(task: Task) -> None:
@@ -122,7 +134,8 @@ class Asker:
                 caller = Caller(on_step=on_step, on_write=keep, cancellation=task.cancellation)
                 run = make_run(caller)
                 keep(run, _next_prompt(agent, run))
-                self._usual_seconds = run.usage.seconds if run.ok else self._usual_seconds
+                if run.ok:
+                    self._usual_seconds = run.usage.seconds
             finally:
                 del self._live[run_id]
                 self.version += 1
@@ -137,8 +150,10 @@ class Asker:
                 run = self._notebook.run(run_id)
             except UsageError as error:  # One damaged file must not hide the others.
                 return _heading(str(error), "", "", [], None) | {"status": "Damaged"}
-            about = run.question, run.model, run.prompt_set.ref, list(_edits(run))
-            self._headings[run_id] = _heading(*about, run.meta.get("follows")) | {
+            edited = list(_edits(run))
+            follows = run.meta.get("follows")
+            heading = _heading(run.question, run.model, run.prompt_set.ref, edited, follows)
+            self._headings[run_id] = heading | {
                 "status": status_in_words(run),
                 "is_waiting": run.status == Status.NEEDS_INPUT,
                 "answer": clip(run.answer or "", _SHOWN_ANSWER),
@@ -149,13 +164,19 @@ class Asker:
 def _heading(
     question: str, model: str, prompt_set: str, edited: list[str], follows: str | None
 ) -> dict[str, Any]:
-    about = {"question": question, "model": model, "prompt_set": prompt_set}
-    return about | {"edited": edited, "follows": follows}
+    return {
+        "question": question,
+        "model": model,
+        "prompt_set": prompt_set,
+        "edited": edited,
+        "follows": follows,
+    }
 
 
 def _edits(run: Run) -> dict[str, str]:
     texts = run.settings["descriptions"]
-    return {key: texts[key] for key in run.meta.get("edited_from", texts) if key in texts}
+    edited = run.meta.get("edited_from", texts)
+    return {key: texts[key] for key in edited if key in texts}
 
 
 def _next_prompt(agent: LoadedAgent, run: Run) -> str | None:

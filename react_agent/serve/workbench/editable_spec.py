@@ -56,14 +56,18 @@ class EditableSpec:
 
     def load(self, *, baseline_only: bool = False) -> Spec:
         tables = self.tables
-        return self._build(tables | {"variant": tables["variant"][: 1 if baseline_only else None]})
+        if baseline_only:
+            tables["variant"] = tables["variant"][:1]
+        return self._build(tables)
 
     def add_edit(self, parent: str, descriptions: dict[str, str]) -> Spec:
         """Add a variant with these descriptions, under a number above all that are in use."""
         with self._lock:  # Another workbench may be adding one too.
-            names = (table.get("name", "") for table in self.tables["variant"])
-            numbers = (int(found[1]) for name in names if (found := _EDIT.fullmatch(name)))
-            return self.add_variant(parent, f"edit {max(numbers, default=0) + 1}", descriptions)
+            highest = 0
+            for table in self.tables["variant"]:
+                if edit := _EDIT.fullmatch(table.get("name", "")):
+                    highest = max(highest, int(edit[1]))
+            return self.add_variant(parent, f"edit {highest + 1}", descriptions)
 
     def add_variant(self, parent: str, name: str, texts: dict[str, str], **more: str) -> Spec:
         """Add a variant that is like `parent`, apart from these descriptions."""
@@ -80,11 +84,13 @@ class EditableSpec:
     def delete_variant(self, name: str, *, keeps_its_texts: bool = False) -> Spec:
         with self._lock:
             variants = self.tables["variant"]
-            if not any(table.get("name") == name and table.get("tuned") for table in variants[1:]):
+            edits = [table.get("name") for table in variants[1:] if table.get("tuned")]
+            if name not in edits:
                 raise UsageError("Only an edit that was made in the workbench can be deleted here.")
             if not keeps_its_texts:
                 variants = spec_file.without_texts_of(variants, name)
-            return self._save(self.tables | {"variant": spec_file.without_edit(variants, name)})
+            variants = spec_file.without_edit(variants, name)
+            return self._save(self.tables | {"variant": variants})
 
     @property
     def deleted(self) -> dict[str, Question]:
@@ -94,54 +100,80 @@ class EditableSpec:
         self, row: str | None, question: str, expected: list[str], arguments: str
     ) -> Spec:
         """Replace, add or delete a row. `expected` holds tools, or else an answer's texts."""
-        rows = read_questions(Path(self.tables["questions"]))
+        rows = read_questions(self._questions_file)
         old = next((each for each in rows if row_id(*each) == row), None)
         if row is not None and not old:
             raise UsageError("That question has changed elsewhere. Look at the list again.")
         if old and not question.strip():
             return self._save_rows(rows, old, None)
-        column = "expect_tool" if label_of((old or rows[0]).meta).tools else "expect"
-        if column == "expect_tool" and tools_of(old.meta if old else {}) is None:
+        meta = self._labelled(old, rows[0], expected, arguments)
+        return self._save_rows(rows, old, Question(question.strip(), meta))
+
+    def restore_question(self, row: str) -> Spec:
+        restored = self.deleted.get(row)
+        if not restored:
+            raise UsageError("That question is back already. Look at the list again.")
+        rows = read_questions(self._questions_file)
+        return self._save_rows(rows, None, restored)
+
+    @property
+    def _questions_file(self) -> Path:
+        return Path(self.tables["questions"])
+
+    def _labelled(
+        self, old: Question | None, first: Question, expected: list[str], arguments: str
+    ) -> dict[str, Any]:
+        """Return the columns of a changed row. A new row takes its headings from the first."""
+        expects_tools = bool(label_of((old or first).meta).tools)
+        has_its_own_tools = old and tools_of(old.meta) is not None
+        if expects_tools and not has_its_own_tools:
             self._check_tools(expected)
         wanted = json_or_text(arguments) if arguments.strip() else None
         if not isinstance(wanted, dict | None):
             raise UsageError('The arguments must be a JSON object, such as {"city": "Nara"}.')
-        several: Any = {"any": expected} if column == "expect_tool" else expected
-        label = several if expected[1:] else next(iter(expected), None)
-        # A new row takes its headings from the others.
-        meta = labels.with_column(old.meta if old else dict.fromkeys(rows[0].meta), column, label)
+        meta = old.meta if old else dict.fromkeys(first.meta)
+        column = "expect_tool" if expects_tools else "expect"
+        meta = labels.with_column(meta, column, _as_label(expected, are_tools=expects_tools))
         meta = labels.with_column(meta, "expect_args", wanted)
         meta = labels.with_column(meta, "doubtful", None)
         if "origin" in meta:
             meta["origin"] = _EDITED
-        meta = {name: value for name, value in meta.items() if old or value is not None}
-        return self._save_rows(rows, old, Question(question.strip(), meta))
-
-    def restore_question(self, row: str) -> Spec:
-        if not (restored := self.deleted.get(row)):
-            raise UsageError("That question is back already. Look at the list again.")
-        return self._save_rows(read_questions(Path(self.tables["questions"])), None, restored)
+        return {name: value for name, value in meta.items() if old or value is not None}
 
     def _save_rows(self, rows: list[Question], old: Question | None, new: Question | None) -> Spec:
-        source, tables = Path(self.tables["questions"]), self.tables
-        others = [row for row in rows if not old or row_id(*row) != row_id(*old)]
-        if new and any(_is_twin(new, row) for row in others):
-            raise UsageError("That question is in the list already.")
-        if new:
-            others.insert(rows.index(old) if old else len(others), new)
-        if all(is_doubtful(row.meta) for row in others):
-            raise UsageError("An experiment needs at least one question.")
-        by_probability = bool(self._baselines[0].agent.options.measure)
-        labels.check_rows(others, "The questions", "scorer" in tables, needs_tool=by_probability)
-        deleted = self.deleted | ({row_id(*old): old} if old and not new else {})
+        """Put `new` in the place of `old`. Either may be None."""
+        tables = self.tables
+        self._check_change(rows, old, new, has_scorer="scorer" in tables)
+        deleted = self.deleted
         if new:
             deleted.pop(row_id(*new), None)
-        if deleted.keys() - self.deleted.keys():  # It is kept before it is taken out.
-            write_questions(self._folder / DELETED, deleted.values(), keep=False)
-        change_row(source, old, new)
+        elif old:  # It is kept before it is taken out.
+            deleted[row_id(*old)] = old
+            self._save_deleted(deleted)
+        change_row(Path(tables["questions"]), old, new)
         if deleted != self.deleted:
-            write_questions(self._folder / DELETED, deleted.values(), keep=False)
+            self._save_deleted(deleted)
         return self._save(tables)
+
+    def _check_change(
+        self, rows: list[Question], old: Question | None, new: Question | None, *, has_scorer: bool
+    ) -> None:
+        old_id = row_id(*old) if old else None
+        changed = [row for row in rows if row_id(*row) != old_id]
+        if new:
+            if any(_is_twin(new, row) for row in changed):
+                raise UsageError("That question is in the list already.")
+            place = rows.index(old) if old else len(changed)
+            changed.insert(place, new)
+        if all(is_doubtful(row.meta) for row in changed):
+            raise UsageError("An experiment needs at least one question.")
+        by_probability = bool(self._baselines[0].agent.options.measure)
+        labels.check_rows(
+            changed, "The questions", has_scorer=has_scorer, needs_tool=by_probability
+        )
+
+    def _save_deleted(self, deleted: dict[str, Question]) -> None:
+        write_questions(self._folder / DELETED, deleted.values(), keep=False)
 
     def _check_tools(self, expected: list[str]) -> None:
         names = self._baselines[0].agent.setup.names
@@ -160,6 +192,21 @@ class EditableSpec:
         return spec
 
 
+def _as_label(expected: list[str], *, are_tools: bool) -> object:
+    """Return the cell for what is expected: any one of several tools, or all of several texts."""
+    if not expected:
+        return None
+    if len(expected) == 1:
+        return expected[0]
+    return {"any": expected} if are_tools else expected
+
+
 def _is_twin(one: Question, other: Question) -> bool:
-    first, second = (row_id(one_line(narrow(text)).lower(), meta) for text, meta in (one, other))
-    return first == second
+    return _loose_id(one) == _loose_id(other)
+
+
+def _loose_id(question: Question) -> str:
+    """Return an id that ignores spacing, width and letter case."""
+    text, meta = question
+    plain = one_line(narrow(text)).lower()
+    return row_id(plain, meta)

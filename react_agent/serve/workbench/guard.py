@@ -24,7 +24,8 @@ class OwnerOnly:
     """Middleware that checks the Host, the token and, for a change, the Origin."""
 
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:
-        self._app, self._token = app, token
+        self._app = app
+        self._token = token
         self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
         self._cookie = f"react_agent_{port}"  # A browser shares cookies between a host's ports.
 
@@ -41,11 +42,13 @@ class OwnerOnly:
                     headers.append("Set-Cookie", cookie)
             await send(message)
 
-        await (refusal or self._app)(scope, receive, send_with_headers)
+        responder = refusal or self._app
+        await responder(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> PlainTextResponse | None:
         # Checking the Host stops a page whose own name has been pointed at this machine.
-        if (host := request.headers.get("host")) not in self._hosts:
+        host = request.headers.get("host")
+        if host not in self._hosts:
             return PlainTextResponse("The workbench answers only at its own address.", 403)
         given = request.query_params.get("token") or request.cookies.get(self._cookie, "")
         if not secrets.compare_digest(given.encode(errors="replace"), self._token.encode()):

@@ -28,11 +28,16 @@ def moves(results: Results, group: list[StoredVariant], variant: StoredVariant, 
     """Compare an edit with its parent and with the baseline: its own tool first, then the rest."""
     bases = {base.wording: base for base in (base_of(variant, group), group[0])}
     changes = [row_changes(results, variant, base) for base in bases.values()]
-    groups, scored = results.rows_by_tool(), results.scores(variant).keys()
+    groups = results.rows_by_tool()
+    scored = results.scores(variant).keys()
     own = scored & groups.get(tool_of(key, groups), ())
 
     def moves_in(rows: set[str]) -> list[Move]:
-        return [_move([moved[row] for row in rows & moved.keys()]) for moved in changes]
+        found = []
+        for by_row in changes:
+            compared = rows & by_row.keys()
+            found.append(_move([by_row[row] for row in compared]))
+        return found
 
     rows = [
         (f"This tool's questions ({len(own)} scored)", moves_in(own)),
@@ -42,7 +47,7 @@ def moves(results: Results, group: list[StoredVariant], variant: StoredVariant, 
         found = moves_in(set(expecting) - own)
         if any(move.broke or (move.change or 0) <= -NOTABLE_CHANGE for move in found):
             rows.append((f"Of those, {tool}", found))
-    has_gained = variant.tuned and any((move.change or 0) > 0 for move in rows[0][1])
+    has_gained = variant.tuned and any((move.change or 0) > 0 for move in moves_in(own))
     note = "This gain is on questions that you were looking at." if has_gained else ""
     return Table("Points against", list(bases), rows, note)
 
@@ -56,13 +61,15 @@ def sentence_worth(model: ModelFigures, wording: str, key: str) -> Iterator[Tabl
     }
     if not worth:
         return
-    most, note = max(worth, key=lambda sentence: worth[sentence] or 0), ""
-    if None not in worth.values():
-        note = "No one sentence carries this description."
-    if note and (worth[most] or 0) >= NOTABLE_CHANGE:
-        note = f"The sentence that matters most is “{most}”"
+    most = max(worth, key=lambda sentence: worth[sentence] or 0)
     if not all(each.is_complete for each in model.sentences if each.sentence in worth):
         note = "These weights are incomplete, since some questions have not been scored for them."
+    elif None in worth.values():
+        note = ""
+    elif (worth[most] or 0) >= NOTABLE_CHANGE:
+        note = f"The sentence that matters most is “{most}”"
+    else:
+        note = "No one sentence carries this description."
     rows = [(sentence, [Move(value)]) for sentence, value in worth.items()]
     yield Table("Points that each sentence is worth", [""], rows, note)
 
@@ -70,4 +77,5 @@ def sentence_worth(model: ModelFigures, wording: str, key: str) -> Iterator[Tabl
 def _move(changes: list[float]) -> Move:
     has_healed = any(change >= NOTABLE_CHANGE for change in changes)
     broke = sum(change <= -NOTABLE_CHANGE for change in changes)
-    return Move(fmean(changes) if changes else None, broke if has_healed else 0)
+    mean = fmean(changes) if changes else None
+    return Move(mean, broke if has_healed else 0)

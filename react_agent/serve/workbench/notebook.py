@@ -26,7 +26,8 @@ def new_run_id() -> str:
 
 class Notebook:
     def __init__(self, folder: Path) -> None:
-        self._path, self._runs = folder / DRAFTS, folder / ASKED
+        self._path = folder / DRAFTS
+        self._runs = folder / ASKED
         self._lock = FileLock(folder / ".workbench.lock")
         with self._lock:
             saved = self._read()
@@ -41,8 +42,11 @@ class Notebook:
 
     def set_draft(self, field: str, text: str | None) -> None:
         with self._lock:
-            others = {name: draft for name, draft in self.drafts.items() if name != field}
-            self._write({"drafts": others if text is None else others | {field: text}})
+            drafts = self.drafts
+            drafts.pop(field, None)
+            if text is not None:
+                drafts[field] = text
+            self._write({"drafts": drafts})
 
     def run_ids(self) -> list[str]:
         """Return the ids of the runs, oldest first."""

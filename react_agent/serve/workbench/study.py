@@ -8,28 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from react_agent.agent.options import as_list
-from react_agent.batch.jobs import Job
 from react_agent.batch.journal import find_run, lock_journal, open_journal
-from react_agent.core.run import NO_TOOL, Run
+from react_agent.core.run import Run
 from react_agent.lab import folder as files
 from react_agent.lab.baseline import changed_tools, first_run, with_todays_labels
 from react_agent.lab.kept_prompts import with_kept_prompts
-from react_agent.lab.labels import label_of, listed, row_id
+from react_agent.lab.labels import listed, row_id
 from react_agent.lab.manifest import StoredVariant
 from react_agent.lab.report.data import page_data
-from react_agent.lab.report.traces import trace_of
 from react_agent.lab.report.page import overview, templates, write_report
-from react_agent.lab.running import Plan, plan_of, run_spec
+from react_agent.lab.report.traces import trace_of
+from react_agent.lab.running import plan_of, run_spec
 from react_agent.lab.scoring.gates import Gate, read_gate
 from react_agent.lab.scoring.results import Results, score_folder
 from react_agent.lab.scoring.summary import summarise
 from react_agent.lab.spec import Spec
 from react_agent.lab.variants import Variant
-from react_agent.models.loading import TOKENS_READ_A_SECOND
 from react_agent.models.protocol import estimate_tokens
-from react_agent.prompting.prompt_set import tool_of
 from react_agent.serve.workbench.editable_spec import EditableSpec
 from react_agent.serve.workbench.moves import moves, sentence_worth
+from react_agent.serve.workbench.scheduling import most_wanted_first, seconds_for_a_variant
 from react_agent.serve.workbench.worker import Task, Worker
 from react_agent.support.errors import UsageError, unknown
 from react_agent.support.text import clip
@@ -39,14 +37,17 @@ class Study:
     """One experiment's folder, with its results in memory."""
 
     def __init__(self, folder: Path, worker: Worker) -> None:
-        self.folder, self._worker = folder, worker
+        self.folder = folder
+        self._worker = worker
         self.editable = EditableSpec(folder)
         self.version = 0
         self._opened_as = self._stored_baseline()
-        self._lock, self._changing = threading.RLock(), threading.Lock()
+        self._lock = threading.RLock()
+        self._changing = threading.Lock()
         self._scoring: list[str] = []  # The variants that the running task is to finish.
         self.spec = self.editable.load(baseline_only=True)
-        self._changed_tools, self._file_times = self._find_changed_tools(), self._read_file_times()
+        self._changed_tools = self._find_changed_tools()
+        self._file_times = self._read_file_times()
         if self._changed_tools:  # Scoring them would replace the baseline.
             self._results = score_folder(folder, self.spec.scorer, unfinished="keep")
             self._gate = with_todays_labels(read_gate(folder), self._results, folder)
@@ -68,10 +69,13 @@ class Study:
     def state(self, variant: str, key: str) -> dict[str, Any]:
         """Return what the tab shows while this description of this variant is being edited."""
         with self._lock:
-            results, gate = self._results, self._gate
-            summary, manifest = summarise(results, gate), results.manifest
+            results = self._results
+            gate = self._gate
+            summary = summarise(results, gate)
+            manifest = results.manifest
             edited = self._wordings.get(variant) or manifest.variants[0]
-            moved, worth = [], []
+            moved = []
+            worth = []
             for model, group in zip(summary.models, manifest.by_model(), strict=True):
                 heading = model.model if manifest.models else ""
                 own = (each for each in group[1:] if each.wording == edited.wording)
@@ -92,13 +96,15 @@ class Study:
             }
 
     def trace(self, key: str) -> dict[str, Any]:
-        if not (run := find_run(self.folder / files.RUNS, key)):
+        run = find_run(self.folder / files.RUNS, key)
+        if not run:
             raise UsageError("That run is no longer in the folder. Reload the page.")
         return trace_of(run)
 
     def changes(self, variant: str) -> dict[str, str]:
         """Return the descriptions in which a variant differs from the baseline."""
-        if not (found := self._wordings.get(variant)):
+        found = self._wordings.get(variant)
+        if not found:
             raise unknown("variant", variant, self._wordings)
         baseline = self._results.manifest.variants[0].descriptions
         return {key: text for key, text in found.descriptions.items() if text != baseline.get(key)}
@@ -106,13 +112,13 @@ class Study:
     def save_edit(self, variant: str, key: str, text: str) -> str:
         """Save a variant with one more description changed, score it, and return its name."""
         with self._changing:
-            descriptions, start = self.changes(variant) | {key: text}, self._wordings[variant]
+            descriptions = self.changes(variant) | {key: text}
+            start = self._wordings[variant]
             if key not in start.descriptions:
                 raise UsageError("That description is gone. Reload the page.")
             was_refused = self._was_refused(start)
-            wanted = start.options, start.descriptions | {key: text}
-            same = (n for n, v in self._wordings.items() if (v.options, v.descriptions) == wanted)
-            if name := next(same, ""):
+            name = self._variant_with(start.options, start.descriptions | {key: text})
+            if name:
                 self._change(self.editable.save_as_it_is)
             else:
                 self._change(lambda: self.editable.add_edit(variant, descriptions))
@@ -127,19 +133,21 @@ class Study:
 
     def weigh_sentences(self, variant: str, key: str) -> None:
         with self._changing:
-            name, texts = f"{key} in {variant}", self.changes(variant)
+            name = f"{key} in {variant}"
+            texts = self.changes(variant)
             if not self._wordings[variant].descriptions.get(key, "").strip():
                 raise UsageError("This description has no sentence to weigh.")
             self._change(lambda: self.editable.add_variant(variant, name, texts, ablate=key))
-            ablations = [v.wording for v in self.spec.variants if v.wording.startswith(f"{name}: ")]
+            wordings = [each.wording for each in self.spec.variants]
+            ablations = [wording for wording in wordings if wording.startswith(f"{name}: ")]
             self._score([variant, *ablations], key)
 
     def delete_variant(self, variant: str) -> None:
         with self._changing:
             before = {name: each.fingerprint for name, each in self._wordings.items()}
             self._change(lambda: self.editable.delete_variant(variant))
-            now = self._wordings.items()
-            self._score([name for name, each in now if each.fingerprint != before.get(name)])
+            after = {name: each.fingerprint for name, each in self._wordings.items()}
+            self._score([name for name in after if after[name] != before.get(name)])
 
     def change_question(
         self, row: str | None, question: str, expected: list[str], arguments: str
@@ -161,6 +169,13 @@ class Study:
         """The variants that can be edited. Their texts are the same on every model."""
         return {variant.wording: variant for variant in self._results.manifest.by_model()[0]}
 
+    def _variant_with(self, options: object, descriptions: dict[str, str]) -> str:
+        """Return the name of the variant that has just these, or "" if there is none."""
+        for name, variant in self._wordings.items():
+            if variant.options == options and variant.descriptions == descriptions:
+                return name
+        return ""
+
     def _was_refused(self, edit: StoredVariant) -> bool:
         """Tell whether a model has failed on an edit, and has scored none of its questions."""
         for variant in self._results.manifest.variants:
@@ -181,10 +196,8 @@ class Study:
     def _change(self, change: Callable[[], Spec]) -> None:
         if self._changed_tools:
             raise UsageError(str(self.notice()))
-        if self._stored_baseline() not in (
-            self._opened_as,
-            self.spec.variants[0].agent.fingerprint,
-        ):
+        own_baseline = self.spec.variants[0].agent.fingerprint
+        if self._stored_baseline() not in (self._opened_as, own_baseline):
             raise UsageError(
                 "This folder has been run again since the workbench opened it, so nothing was "
                 "saved. Start the workbench again."
@@ -192,7 +205,8 @@ class Study:
         if not self._worker.task:  # Another workbench may be scoring, and then nothing is saved.
             with lock_journal(self.folder / files.RUNS):
                 pass
-        spec, scoring = change(), self._scoring
+        spec = change()
+        scoring = self._scoring
         self._worker.stop()
         self._worker.wait()
         self._scoring = scoring
@@ -203,7 +217,7 @@ class Study:
         """Score these variants, and then go on with those that were being scored."""
         spec = self.spec
         names = list(dict.fromkeys([*variants, *self._scoring, spec.variants[0].wording]))
-        arrange = partial(_most_wanted_first, names=names, key=key)
+        arrange = partial(most_wanted_first, names=names, key=key)
 
         def work(task: Task) -> None:
             try:
@@ -216,13 +230,14 @@ class Study:
                     cancellation=task.cancellation,
                 )
             finally:
-                self._scoring = [] if self._scoring is names else self._scoring
+                if self._scoring is names:
+                    self._scoring = []
             if files.read_manifest(self.folder).finished:
                 with self._lock:
                     write_report(self.folder, self._results, read_gate(self.folder))
 
         self._scoring = names
-        seconds = _seconds_for_a_variant(spec, self._results) * max(len(variants) - 1, 1)
+        seconds = seconds_for_a_variant(spec, self._results) * max(len(variants) - 1, 1)
         self._worker.begin("Reading the tools", work, seconds or None)
 
     def _add_run(self, task: Task, variant: Variant, run: Run) -> None:
@@ -241,9 +256,10 @@ class Study:
         results.metas = {row_id(*row): row.meta for row in spec.questions}
         with open_journal(self.folder / files.RUNS, is_ours=True, shares_texts=True) as journal:
             for variant, jobs in plan_of(spec):
-                for job in (job for job in jobs if job.key in journal.entries):
-                    run = replace(journal.read(job.key), meta=job.meta)
-                    results.add(variant.key, run, job.meta)
+                for job in jobs:
+                    if job.key in journal.entries:
+                        run = replace(journal.read(job.key), meta=job.meta)
+                        results.add(variant.key, run, job.meta)
         gate = with_todays_labels(read_gate(self.folder), results, self.folder)
         with self._lock:
             self.spec = spec
@@ -252,7 +268,8 @@ class Study:
             self.version += 1
 
     def _find_changed_tools(self) -> list[str]:
-        if not (run := first_run(self.folder)):
+        run = first_run(self.folder)
+        if not run:
             return []
         agent = with_kept_prompts(self.spec, self.folder).variants[0].agent
         new = agent.setup.names.keys() - {tool["key"] for tool in run.settings["tools"]}
@@ -263,28 +280,3 @@ class Study:
         paths = [Path(str(each)) for each in tools]
         paths += [Path(str(each).rpartition(":")[0]) for each in tools]
         return [path.stat().st_mtime_ns for path in paths if path.is_file()]
-
-
-def _most_wanted_first(plan: Plan, names: Sequence[str], key: str) -> Plan:
-    """Keep these variants, in this order. The questions of the description `key` come first."""
-    tools = plan[0][0].agent.setup.names
-    concerned = {tool := tool_of(key, tools), tools.get(tool)}
-
-    def is_concerned(job: Job) -> bool:
-        return bool(concerned & set(label_of(job.meta).tools or [NO_TOOL]))
-
-    wanted = [(v, jobs) for name in names for v, jobs in plan if v.wording == name]
-    return [
-        (variant, [job for job in jobs if is_concerned(job) == is_first])
-        for is_first in (True, False)
-        for variant, jobs in wanted
-    ]
-
-
-def _seconds_for_a_variant(spec: Spec, results: Results) -> float:
-    """Estimate it from the baseline's runs, for use until a task has a pace of its own."""
-    agent, rows = spec.variants[0].agent, results.runs[spec.variants[0].key].values()
-    seconds = sum(run.score.measures["seconds"] or 0 for row in rows for run in row if run.score)
-    tokens = estimate_tokens(agent.setup.prompts.tool_list(agent.setup.listings))
-    reading = tokens / TOKENS_READ_A_SECOND if agent.capabilities.prefix_cache else 0
-    return seconds / agent.concurrency(spec.concurrency) + reading

@@ -6,7 +6,7 @@ from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
 from secrets import token_hex
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from react_agent.core.approval import Call, Consent
 from react_agent.support.errors import UsageError
@@ -15,44 +15,71 @@ from react_agent.support.text import to_json
 from react_agent.support.threads import Cancellation, Cancelled, start
 
 
+class _Request(NamedTuple):
+    """A call that waits for the page's answer."""
+
+    shown: dict[str, Any]
+    answer: Future[Consent]
+
+
 class Task:
     def __init__(self, label: str, expected_seconds: float | None) -> None:
-        self.label, self.cancellation = label, Cancellation()
-        self._began, self._expected_seconds = monotonic(), expected_seconds
+        self.label = label
+        self.cancellation = Cancellation()
+        self._began = monotonic()
+        self._expected_seconds = expected_seconds
         self.pace = Pace()
-        self._request: tuple[dict[str, Any], Future[Consent]] | None = None
+        self._request: _Request | None = None
 
     def confirm(self, call: Call) -> Consent:
         """Wait until the page says whether this one call is allowed."""
         answer: Future[Consent] = Future()
-        arguments = {k: v if isinstance(v, str) else to_json(v) for k, v in call.arguments.items()}
-        shown = {"id": token_hex(8), "tool": call.tool, "arguments": arguments}
-        place = {"number": call.number, "total": call.total}
-        self._request = shown | place | {"is_known_to_write": bool(call.effect)}, answer
+        arguments = {
+            name: value if isinstance(value, str) else to_json(value)
+            for name, value in call.arguments.items()
+        }
+        shown = {
+            "id": token_hex(8),
+            "tool": call.tool,
+            "arguments": arguments,
+            "number": call.number,
+            "total": call.total,
+            "is_known_to_write": bool(call.effect),
+        }
+        self._request = _Request(shown, answer)
         self.cancellation.wait_for(answer)
         self._request = None
         self.cancellation.check()
         return answer.result()
 
     def answer(self, request_id: str, consent: Consent) -> None:
-        if (request := self._request) and request[0]["id"] == request_id:
+        request = self._request
+        if request and request.shown["id"] == request_id:
             with suppress(InvalidStateError):  # It was answered in another tab.
-                request[1].set_result(consent)
+                request.answer.set_result(consent)
 
     def status(self) -> dict[str, Any]:
-        elapsed, request, left = monotonic() - self._began, self._request, self.pace.seconds_left
+        elapsed = monotonic() - self._began
+        request = self._request
+        left = self.pace.seconds_left
         if left is None and self._expected_seconds:
             left = max(self._expected_seconds - elapsed, 0)
-        counts = {"done": self.pace.done, "total": self.pace.total}
-        times = {"elapsed": elapsed, "left": left}
-        return {"label": self.label, "confirm": request and request[0], **counts, **times}
+        return {
+            "label": self.label,
+            "confirm": request.shown if request else None,
+            "done": self.pace.done,
+            "total": self.pace.total,
+            "elapsed": elapsed,
+            "left": left,
+        }
 
 
 class Worker:
     def __init__(self, mask: Callable[[str], str]) -> None:
         self.task: Task | None = None
         self.error: str | None = None
-        self._mask, self._lock = mask, threading.RLock()
+        self._mask = mask
+        self._lock = threading.RLock()
         self._running: Future[None] | None = None
         self._working: Task | None = None
 
@@ -89,4 +116,5 @@ class Worker:
             kind = "" if isinstance(error, UsageError) else f"{type(error).__name__}: "
             self.error = self._mask(f"{kind}{error}")
         with self._lock:
-            self.task = None if self.task is task else self.task
+            if self.task is task:
+                self.task = None
