@@ -92,9 +92,12 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         linked = page.parent / target if target else page
         assert linked.exists()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+        assert not anchor or anchor in anchors_of(linked)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings]
 
 
 def test_the_web_service_streams_and_stops_when_its_client_leaves(world, write):

@@ -2,6 +2,7 @@ import json
 import re
 import signal
 import threading
+from pathlib import Path
 
 import pytest
 from openpyxl import load_workbook
@@ -47,12 +48,16 @@ def test_questions_run_together_and_end_in_order(batch, world, saved):
     assert saved("meta") == [{"注文": "7"}, {"注文": "8"}, {"注文": "9"}]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("question", ["猫", "ﾀｲﾄﾙは?", "髙橋①の著者は？"])
-def test_the_shortest_japanese_file_is_read_right_or_refused(batch, saved, question, encoding):
-    if "--encoding" in batch(question.encode(encoding)).err:
-        assert encoding == "cp932"
-        batch(question.encode(encoding), "--encoding", encoding)
+def test_the_shortest_japanese_file_is_read_right(batch, saved, question, encoding):
+    batch(question.encode(encoding))
+    assert saved("question") == [question]
+
+
+@pytest.mark.parametrize("question", ["猫", "ﾀｲﾄﾙは?", "髙橋①の著者は？"])
+def test_the_shortest_file_from_japanese_windows_is_read_right(batch, saved, question):
+    batch(question.encode("cp932"))
     assert saved("question") == [question]
 
 
@@ -121,29 +126,34 @@ def test_settings_are_not_mixed(batch, saved):
     assert saved("answer") == ["a"]
 
 
-def test_a_table_of_answers_resumes_too(cli, world, write, tmp_path):
+@pytest.fixture
+def orders(world, write):
     world.model = echo
-    questions = write("q.csv", "注文,question\n007,=1+1\n8,猫\n")
-    assert [cli("batch", questions, "--out", out).status for out in ("a.csv", "a.xlsx")] == [0, 0]
-    assert (
-        (tmp_path / "a.csv")
-        .read_text("utf-8-sig")
-        .splitlines()[1]
-        .startswith("007,'=1+1,'=1+1,answered")
-    )
-    header, first, second = load_workbook(tmp_path / "a.xlsx").active.rows
-    assert [cell.value for cell in (*header[:3], *second[:3])] == [
-        "注文",
-        "question",
-        "answer",
-        "8",
-        "猫",
-        "猫",
-    ]
+    return write("q.csv", "注文,question\n007,=1+1\n8,猫\n")
+
+
+def test_a_formula_stays_text_in_a_csv_of_answers(cli, orders):
+    assert cli("batch", orders, "--out", "a.csv").status == 0
+    first_row = Path("a.csv").read_text("utf-8-sig").splitlines()[1]
+    assert first_row.startswith("007,'=1+1,'=1+1,answered")
+
+
+def test_a_formula_stays_text_in_a_workbook_of_answers(cli, orders):
+    assert cli("batch", orders, "--out", "a.xlsx").status == 0
+    header, first, second = load_workbook("a.xlsx").active.rows
+    assert [cell.value for cell in header[:3]] == ["注文", "question", "answer"]
+    assert [cell.value for cell in second[:3]] == ["8", "猫", "猫"]
     assert first[2].value == "=1+1"
     assert first[2].data_type == "s"
-    assert "2 reused" in cli("batch", questions, "--out", "a.xlsx").err
-    assert cli("batch", questions, "--out", questions).status == 2
+
+
+def test_a_table_of_answers_resumes_too(cli, orders):
+    cli("batch", orders, "--out", "a.xlsx")
+    assert "2 reused" in cli("batch", orders, "--out", "a.xlsx").err
+
+
+def test_the_answers_do_not_replace_the_questions(cli, orders):
+    assert cli("batch", orders, "--out", orders).status == 2
 
 
 def test_ask_many(world):

@@ -22,18 +22,27 @@ def cells_in(text):
     return [[row[name] for name in FIELDS.split(",")] for row in rows]
 
 
-def test_every_command_takes_the_same_fields(cli, world, write):
+@pytest.mark.parametrize("command", [("lookup", NEKO["isbn"]), ("find", NEKO["title"])])
+def test_lookup_and_find_take_the_fields(cli, command):
+    done = cli(*command, "--fields", FIELDS, "--format", "csv")
+    assert cells_in(done.out) == [CELLS]
+
+
+def test_a_record_as_text_shows_the_fields(cli):
+    assert "770" in cli("lookup", NEKO["isbn"], "--fields", FIELDS).out
+
+
+def test_fill_takes_the_same_fields(cli, write):
+    write("shelf.csv", f"ISBN\n{NEKO['isbn']}")
+    cli("fill", "shelf.csv", "--out", "filled.csv", "--fields", FIELDS)
+    assert cells_in(Path("filled.csv").read_text("utf-8")) == [CELLS]
+
+
+def test_batch_adds_the_same_fields_to_the_runs_that_it_has(cli, world, write):
     world.model = lambda r: (
         librarian(r) if QUESTION in prompt_of(r) else React.answer("It is of 1905.")
     )
     write("q.txt", f"{QUESTION}\nWho wrote it?")
-    write("shelf.csv", f"ISBN\n{NEKO['isbn']}")
-    as_csv = ("--fields", FIELDS, "--format", "csv")
-    assert cells_in(cli("lookup", NEKO["isbn"], *as_csv).out) == [CELLS]
-    assert cells_in(cli("find", NEKO["title"], *as_csv).out) == [CELLS]
-    assert "770" in cli("lookup", NEKO["isbn"], "--fields", FIELDS).out
-    cli("fill", "shelf.csv", "--out", "filled.csv", "--fields", FIELDS)
-    assert cells_in(Path("filled.csv").read_text("utf-8")) == [CELLS]
     cli("batch", "q.txt", "--out", "a.csv")
     said = cli("batch", "q.txt", "--out", "a.csv", "--fields", FIELDS).err
     assert cells_in(Path("a.csv").read_text("utf-8")) == [CELLS, [""] * 4]

@@ -36,26 +36,40 @@ def fill(cli, write, tmp_path):
     return run
 
 
-def test_every_row_and_cell_stays_and_gets_a_status(fill, world, tmp_path):
+@pytest.fixture
+def filled_shelf(fill, world):
     namesakes.populate(world)
-    (status, _, err), rows = fill(
-        SHELF, "--fields", "isbn,publisher", delimiter=";", encoding="cp932"
-    )
+    return fill(SHELF, "--fields", "isbn,publisher", delimiter=";", encoding="cp932")
+
+
+def test_every_row_and_cell_stays(filled_shelf, tmp_path):
+    _, rows = filled_shelf
     before = list(csv.reader(io.StringIO(SHELF), delimiter=";"))
     assert [row[: len(old)] for row, old in zip(rows, before, strict=True)] == before
     assert rows[1][5:] == ["status", "isbn", "publisher", "source", "message", "ref"]
-    assert [row[5] for row in rows[2:] if row] == [
-        *("found", "mismatch", "found", "ambiguous", "not_found", "invalid", "not_found")
-    ]
+    assert (tmp_path / "in.csv").read_bytes() == SHELF.encode("cp932")
+
+
+def test_every_row_gets_a_status(filled_shelf):
+    _, rows = filled_shelf
+    statuses = ["found", "mismatch", "found", "ambiguous", "not_found", "invalid", "not_found"]
+    assert [row[5] for row in rows[2:] if row] == statuses
     assert rows[2][7] == "岩波書店"
     assert rows[5][7] == "中央公論新社"
+
+
+def test_an_ambiguous_row_gets_its_candidates_and_no_fields(filled_shelf):
+    _, rows = filled_shelf
     assert rows[6][7] == ""
     assert "湊かなえ" in rows[6][9]
     assert "町田康" in rows[6][9]
+
+
+def test_the_summary_counts_the_rows_and_names_the_title_above_them(filled_shelf):
+    (status, _, err), _ = filled_shelf
     assert status == 1
     assert "7 rows" in err
     assert "蔵書一覧" in err
-    assert (tmp_path / "in.csv").read_bytes() == SHELF.encode("cp932")
 
 
 def test_a_field_that_is_asked_for_comes_from_the_next_source(fill, world):
@@ -69,7 +83,8 @@ def test_a_field_that_is_asked_for_comes_from_the_next_source(fill, world):
     assert "NDL Search" in row[5]
 
 
-def test_a_workbook_keeps_all_that_it_had(cli, world, tmp_path):
+@pytest.fixture
+def two_sheets(world):
     hostile = made_up_book(1, title="=1+1 <&>")
     world.books["openbd"][hostile["isbn"]] = hostile
     workbook = Workbook()
@@ -83,13 +98,14 @@ def test_a_workbook_keeps_all_that_it_had(cli, world, tmp_path):
     sheet.add_chart(chart, "H9")
     workbook.save("in.xlsx")
 
+
+def test_one_of_several_sheets_must_be_named(cli, two_sheets):
     assert "--sheet" in cli("fill", "in.xlsx", "--out", "out.xlsx").err
-    assert (
-        cli(
-            "fill", "in.xlsx", "--out", "out.xlsx", "--sheet", "sheet", "--fields", "title,price"
-        ).status
-        == 0
-    )
+
+
+def test_a_workbook_keeps_all_that_it_had(cli, two_sheets):
+    options = "--sheet", "sheet", "--fields", "title,price"
+    assert cli("fill", "in.xlsx", "--out", "out.xlsx", *options).status == 0
     filled = load_workbook("out.xlsx").active
     assert [cell.value for cell in filled[2]][:5] == [
         int(NEKO["isbn"]),

@@ -39,18 +39,27 @@ def test_the_right_book_comes_first(words, title, author, certain):
     assert (not first.message) == certain
 
 
-def test_the_command(cli):
+def test_an_author_narrows_a_title_to_one_book(cli):
     status, out, err = cli("find", "告白", "--author", "湊 かなえ", "--format", "jsonl")
     (line,) = map(json.loads, out.splitlines())
     assert status == 0
     assert err == ""
     assert list(line) == ["input", "status", "book", "message"]
     assert line["book"]["publisher"] == "双葉社"
+
+
+def test_the_command_says_how_many_books_fit(cli):
     status, out, err = cli("find", "告白", "--limit", 2)
     assert status == 0
     assert out.count("告白") == 2
     assert "2 books fit" in err
+
+
+def test_an_author_alone_gives_each_of_their_books(cli):
     assert cli("find", "--author", "Madeline Miller", "--format", "ris").out.count("TY  -") == 2
+
+
+def test_no_book_is_status_1_and_no_query_is_status_2(cli):
     assert cli("find", "どこにもない本")[:2] == (1, "")
     assert cli("find").status == 2
 

@@ -95,28 +95,47 @@ def test_ndl_s_roles_come_from_the_statement_of_responsibility(play):
     ]
     assert book.people[0].family == "Burke"
     assert book.people[0].reading == "ピーター・バーク"
+
+
+def test_ndl_gives_the_class_the_subjects_and_the_reading(play):
+    play("ndl", "opensearch_any_4788509105.xml")
+    book = lookup("9784788509108", sources=["ndl"])[0].book
     assert book.ndc == "361.5"
     assert book.subjects == ("知識社会学",)
     assert book.title_reading[:3] == "チシキ"
+
+
+def test_ndl_gives_every_author(play):
     play("ndl", "opensearch_any_ruby.xml")
     assert len(lookup("9784798130781", sources=["ndl"])[0].book.authors) == 9
 
 
-def test_citations_of_real_records(openbd_books, play, cli):
-    def cited(isbn, format, *options):
+@pytest.fixture
+def cited(cli):
+    def cite(isbn, format, *options):
         return cli("lookup", isbn, "--format", format, *options).out
 
+    return cite
+
+
+def test_citations_of_real_records(openbd_books, cited):
     assert "author = {Ryer, Mat},\n  translator = {牧野聡}" in cited("9784873117522", "bibtex")
     assert "{TOEIC}" in cited("9784062206976", "bibtex")
     assert json.loads(cited("9784873115658", "csl"))[0]["author"][0] == {
         "family": "Boswell",
         "given": "Dustin",
     }
+
+
+def test_authors_and_volumes_of_real_records(openbd_books):
     assert openbd_books["9784780802047"].authors == ("山田玲子",)
     assert [
         openbd_books[isbn].volume
         for isbn in ("9784088807232", "9784048926690", "9784088725093", "9784780802047")
     ] == ["1", "21", "1", None]
+
+
+def test_a_citation_has_the_edition(play, cited):
     play("ndl", "opensearch_any_camus_peste.xml")
     assert "edition = {新装版}" in cited("9784389421670", "bibtex", "--sources", "ndl")
     assert json.loads(cited("9784389421670", "csl", "--sources", "ndl"))[0]["edition"] == "新装版"

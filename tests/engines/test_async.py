@@ -48,9 +48,17 @@ def test_tools_and_handlers_run_on_the_caller_s_loop(world, engine):
     asyncio.run(main())
 
 
+async def cancel(asking):
+    asking.cancel()
+
+
+async def wait_for_the_timeout(asking):
+    assert (await asking).status == "timeout"
+
+
 @both_engines
-@pytest.mark.parametrize("how", ["cancel", "timeout"])
-def test_stopping_cancels_the_tool_and_begins_nothing(world, engine, how, settled):
+@pytest.mark.parametrize(("stop", "timeout"), [(cancel, None), (wait_for_the_timeout, 3)])
+def test_stopping_cancels_the_tool_and_begins_nothing(world, engine, stop, timeout, settled):
     async def main():
         began, cancelled = asyncio.Event(), asyncio.Event()
 
@@ -63,12 +71,9 @@ def test_stopping_cancels_the_tool_and_begins_nothing(world, engine, how, settle
                 cancelled.set()
 
         agent = Agent(tools=[slow], engine=engine.name).load()
-        asking = asyncio.create_task(agent.aask("猫", timeout=3 if how == "timeout" else None))
+        asking = asyncio.create_task(agent.aask("猫", timeout=timeout))
         await began.wait()
-        if how == "cancel":
-            asking.cancel()
-        else:
-            assert (await asking).status == "timeout"
+        await stop(asking)
         await cancelled.wait()
 
     world.script(engine.call("slow", "猫"))

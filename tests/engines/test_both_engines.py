@@ -46,10 +46,22 @@ def test_a_lookup_gives_a_grounded_answer(ask, engine, world):
     assert not run.outage
     assert [(step.tool, step.error) for step in run.steps] == [("book", None), (None, None)]
     assert [(book.isbn, book.source) for book in run.books] == [(NEKO["isbn"], "openbd")]
+
+
+def test_a_run_counts_its_calls_and_tokens(ask, engine):
+    run = ask(engine.call(*LOOK_UP), engine.answer(ANSWER))
     assert run.usage.model_calls == 2
     assert run.usage.input_tokens == 200
     assert run.usage.output_tokens == 20
+
+
+def test_the_model_is_sent_the_record(ask, engine, world):
+    ask(engine.call(*LOOK_UP), engine.answer(ANSWER))
     assert "夏目漱石" in sent(world)
+
+
+def test_a_run_is_read_back_from_its_json(ask, engine):
+    run = ask(engine.call(*LOOK_UP), engine.answer(ANSWER))
     assert Run.from_dict(json.loads(run.to_json())) == run
 
 
@@ -59,10 +71,9 @@ def test_the_dumped_prompt_is_the_one_sent(ask, engine, world, cli):
     dumped, body = cli("dump-prompt", question, "--engine", engine.name).out, sent(world)
     request = json.loads(body)
     assert question in dumped
-    if engine is React:
-        assert request["messages"] == [{"role": "user", "content": dumped}]
-    else:
-        assert {name: request[name] for name in ("messages", "tools")} == json.loads(dumped)
+    as_one_message = {"messages": [{"role": "user", "content": dumped}]}
+    expected = as_one_message if engine is React else json.loads(dumped)
+    assert {name: request[name] for name in ("messages", "tools") if name in request} == expected
 
 
 def test_a_fault_is_corrected(ask, engine, world):
@@ -141,6 +152,9 @@ def test_the_step_limit_asks_for_a_last_answer(ask, engine, world):
     assert not run.ok
     assert "steps" in sent(world, 1).lower()
     assert "steps" not in sent(world, 0).lower()
+
+
+def test_a_call_after_the_step_limit_leaves_no_answer(ask, engine):
     run = ask(engine.call(*LOOK_UP), engine.call("search", "猫"), max_steps=1)
     assert run.status == "step_limit"
     assert run.answer is None
@@ -248,6 +262,12 @@ def test_from_step_keeps_the_earlier_steps(ask, engine, world):
     assert list(world.seen) == ["model"]
     assert "Changed." in sent(world)
     assert "夏目漱石" in sent(world)
+
+
+def test_a_run_that_went_on_from_a_step_can_be_replayed(ask, engine, world):
+    run = ask(engine.call(*LOOK_UP), engine.answer("わかりません"))
+    world.script(engine.answer(ANSWER))
+    retried = Agent(engine=engine.name, descriptions={"book": "Changed."}).replay(run, from_step=2)
     assert Agent(engine=engine.name, descriptions={"book": "Changed."}).replay(retried) == retried
     assert Agent().replay(retried) == retried
     with pytest.raises(ReplayMismatch, match="step 2"):

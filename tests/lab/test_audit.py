@@ -19,23 +19,31 @@ def summary(folder="out"):
     return json.loads(Path(folder, "summary.json").read_bytes())
 
 
-def test_one_command_writes_questions_and_scores_them_in_both_orders(audit, chooser):
+def test_one_command_writes_the_questions(audit, chooser):
     done = audit(count_stock="Tells whether it will rain on boxes.")
     assert done.status == 0
     written = rows("out/questions.jsonl")
     expected = [QUESTIONS["book_taxi"][0], *(text for tool in TOOLS for text in QUESTIONS[tool])]
     assert [row["question"] for row in written] == expected
     assert all("model-labelled" in row["origin"] for row in written)
+    assert "--questions out/questions.jsonl --model PROVIDER:NAME" in done.out
+
+
+def test_each_question_is_scored_in_both_orders(audit, chooser):
+    audit()
     runs = rows("out/runs.jsonl")
-    assert len(runs) == 2 * len(written)
+    assert len(runs) == 2 * len(rows("out/questions.jsonl"))
     assert list(runs[0]["chances"]) == [*TOOLS, "none"]
     assert list(runs[-1]["chances"]) == [*reversed(TOOLS), "none"]
+
+
+def test_the_weakest_tool_comes_first_with_the_tool_that_takes_its_calls(audit, chooser):
+    audit(count_stock="Tells whether it will rain on boxes.")
     worst = summary()["tools"][0]
     assert worst["name"] == "get_forecast"
     assert worst["questions"] == 2
     assert worst["score"] == pytest.approx(0.49, abs=0.01)
     assert summary()["confused"][0]["taken"] == "count_stock"
-    assert "--questions out/questions.jsonl --model PROVIDER:NAME" in done.out
 
 
 def test_a_question_is_written_with_its_twin_in_view_and_set_aside_if_it_fits_both(audit, chooser):

@@ -17,22 +17,29 @@ async def later_false(run, row):
     return False
 
 
-@pytest.mark.parametrize(
-    ("given", "accuracy"),
-    [({"pass": False}, None), ((False, "why"), None), (2, None), (0.2, 0.2), (later_false, 0)],
-)
-def test_a_scorer_gives_a_bool_or_a_share(world, given, accuracy):
+def accuracy_by(scorer):
+    summary = run_experiment(questions=[{"question": "?"}], variants={"a": {}}, scorer=scorer)
+    return summary["variants"][0]["accuracy"]
+
+
+@pytest.mark.parametrize(("scorer", "accuracy"), [(lambda run, row: 0.2, 0.2), (later_false, 0)])
+def test_a_scorer_gives_a_bool_or_a_share(world, scorer, accuracy):
     world.script(React.answer("?"))
+    assert accuracy_by(scorer) == accuracy
 
-    def run():
-        scorer = given if callable(given) else lambda run, row: given
-        return run_experiment(questions=[{"question": "?"}], variants={"a": {}}, scorer=scorer)
 
-    if accuracy is None:
-        with pytest.raises(UsageError, match="True, False or a number"):
-            run()
-    else:
-        assert run()["variants"][0]["accuracy"] == accuracy
+@pytest.mark.parametrize("given", [{"pass": False}, (False, "why"), 2])
+def test_any_other_score_is_refused(world, given):
+    world.script(React.answer("?"))
+    with pytest.raises(UsageError, match="True, False or a number"):
+        accuracy_by(lambda run, row: given)
+
+
+def test_both_orders_count_towards_the_limit_on_runs(cli, write, monkeypatch):
+    monkeypatch.setattr("react_agent.lab.spec.MAX_RUNS", 1)
+    write("q.jsonl", '{"question": "?", "expect": "!"}')
+    write("spec.toml", 'questions = "q.jsonl"\nboth_orders = true\n[[variant]]\nname = "a"')
+    assert "The limits are" in cli("experiment", "run", "spec.toml", "--out", "out").err
 
 
 def test_a_new_tool_is_named_and_another_model_is_refused(audit, cli):

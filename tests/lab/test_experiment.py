@@ -24,14 +24,22 @@ def test_a_description_s_effect_is_measured(experiment, variants):
     full, bare = variants()
     assert status == 0
     assert "bare is worse than full" in out
+    assert full["vs_baseline"] is None
+    assert bare["vs_baseline"]["diff"] == -1
+    assert bare["vs_baseline"]["p"] == 2 / 2**8
+
+
+def test_a_variant_that_does_all_right_has_full_marks(experiment, variants):
+    experiment()
+    full, _ = variants()
     assert full["n"] == 8
     assert full["accuracy"] == 1
-    assert full["vs_baseline"] is None
     assert full["grounded"] == 1
     assert full["book_tool_used"] == 1
     assert full["first_input_valid"] == 1
-    assert bare["vs_baseline"]["diff"] == -1
-    assert bare["vs_baseline"]["p"] == 2 / 2**8
+
+
+def test_a_worse_variant_fails_the_gate(experiment):
     assert experiment("--fail-if-worse").status == 1
 
 

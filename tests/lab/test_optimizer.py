@@ -18,12 +18,17 @@ def rewrites(world):
     ]
 
 
-def test_the_optimiser_s_gain_is_tested_on_questions_that_it_never_saw(lab, world):
+def test_the_optimiser_finds_a_better_description_within_its_budget(lab, world):
     status, out, _ = lab("optimize", "--budget", 80, spec=SPEC)
     assert status == 0
     assert "-A tool.\n+Counts stock." in out
     assert "best is better than start" in out
     assert load("out/best.toml").content["tools"]["alpha"]["description"] == "Counts stock."
+    assert len(world.seen["model"]) <= 80
+
+
+def test_the_optimiser_s_gain_is_tested_on_questions_that_it_never_saw(lab, world):
+    lab("optimize", "--budget", 80, spec=SPEC)
     tested = [
         json.loads(line)["question"]
         for line in Path("out/test-questions.jsonl").read_text().splitlines()
@@ -32,7 +37,6 @@ def test_the_optimiser_s_gain_is_tested_on_questions_that_it_never_saw(lab, worl
     assert len(tested) == 12
     assert rewrites(world)
     assert not any(question in searched for question in tested)
-    assert len(world.seen["model"]) <= 80
 
 
 def test_only_a_weak_tool_is_rewritten_from_its_misses_and_its_rival(lab, world):

@@ -19,6 +19,12 @@ def test_the_first_call_is_scored_and_nothing_runs(lab, world):
     assert vague["accuracy"] == 0
     assert clear["accuracy"] == 21 / 24
     assert clear["right_tool"] == 1
+    assert "it ran" not in Path("out/runs.jsonl").read_text("utf-8")
+
+
+def test_the_summary_has_the_tools_taken_and_what_was_run(lab):
+    lab("run")
+    vague, clear = summary()["variants"]
     assert vague["tools_taken"] == {"alpha": {"beta": 21}, "beta": {"beta": 3}}
     assert clear["wrong_arguments"] == {"beta": {"city": 3}}
     assert [summary()[key] for key in ("model", "prompt_set", "questions")] == [
@@ -26,7 +32,6 @@ def test_the_first_call_is_scored_and_nothing_runs(lab, world):
         "tools@4",
         24,
     ]
-    assert "it ran" not in Path("out/runs.jsonl").read_text("utf-8")
 
 
 def test_what_needs_a_whole_run_is_not_reported_of_a_first_call(lab):
@@ -48,10 +53,15 @@ def test_order_and_an_argument_s_sentences_are_variants(lab):
     assert "24 questions can show is 29 points" in out
 
 
-def test_gates_and_junit(lab):
+def test_a_score_below_the_least_fails_the_gate(lab):
     good = SPEC + 'descriptions.alpha = "Counts stock."'
     assert lab("run", "--min-accuracy", 0.875, spec=good, out="saved").status == 0
     assert lab("run", "--min-accuracy", 0.9, spec=good, out="saved").status == 1
+
+
+def test_a_fall_from_the_saved_runs_fails_the_gate_and_is_in_the_junit_file(lab):
+    good = SPEC + 'descriptions.alpha = "Counts stock."'
+    lab("run", spec=good, out="saved")
     gated = "--baseline", "saved", "--fail-if-worse", "--junit", "junit.xml"
     assert lab("run", *gated, spec=good).status == 0
     status, _, err = lab("run", *gated, spec=SPEC)

@@ -1,6 +1,7 @@
 """No advice, mark, link or offered text contradicts a figure."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,8 +53,7 @@ def random_scores(chance, tools, wordings):
     return scores
 
 
-@pytest.mark.parametrize("seed", range(200))
-def test_no_advice_contradicts_a_figure(seed):
+def random_study(seed):
     chance = random.Random(seed)
     tools = chance.choices(["a", "b", "none"], [10, 10, 2], k=chance.choice([6, 36, 80]))
     wordings = ["old", "new", "third"][: chance.choice([1, 2, 2, 3, 3])]
@@ -63,35 +63,107 @@ def test_no_advice_contradicts_a_figure(seed):
     gate = chance.choice([Gate(), Gate(), Gate(), Gate(min_accuracy=0.5), Gate(max_drop=0.4)])
     results = results_of(tools, by_model, audit=len(wordings) == 1)
     summary = summarise(results, gate)
-    found, data = summary.advice, page_data(results, summary, gate)
-    offered, beside = (data["versions"][data["opening"][end]] for end in ("to", "from"))
-    failed = [result for result in summary.gates if result.failure]
+    page = page_data(results, summary, gate)
+    return SimpleNamespace(
+        tools=tools,
+        by_model=by_model,
+        gate=gate,
+        results=results,
+        summary=summary,
+        advice=summary.advice,
+        rows=page["rows"],
+        offered=page["versions"][page["opening"]["to"]],
+        beside=page["versions"][page["opening"]["from"]],
+    )
 
-    assert bool(failed) == found.finding.startswith("The gate failed")
-    assert ("The gate passed" in found.finding) == bool(summary.gates and not summary.failures)
-    assert bool(summary.failures) == bool(failed or found.next.startswith("Run it again"))
-    assert not failed or offered["name"] == failed[0].variant
-    assert found.next.startswith("Use ") == bool(found.winner)
-    assert offered["model"] == beside["model"]
-    for model in summary.models:
-        alone = summarise(results_of(tools, {model.model: by_model[model.model]}), gate)
-        assert alone.models[0].variants == model.variants
-        scores = sorted((variant.accuracy or 0 for variant in model.variants), reverse=True)
-        assert not model.highest or model.variant(model.highest).accuracy == scores[0] > scores[1]
-        if found.winner:
-            winner = model.variant(found.winner)
-            assert (offered["name"], winner.accuracy) == (found.winner, scores[0])
-            assert not (summary.failures or winner.fell)
+
+@pytest.fixture(scope="module")
+def studies():
+    return [random_study(seed) for seed in range(200)]
+
+
+def those(studies, condition):
+    """Return the studies that meet a condition. Some must, or the test could not fail."""
+    found = [study for study in studies if condition(study)]
+    assert found
+    return found
+
+
+def test_the_advice_says_how_the_gate_ended(studies):
+    for study in studies:
+        summary = study.summary
+        advice = study.advice
+        has_failed = any(result.failure for result in summary.gates)
+        assert has_failed == advice.finding.startswith("The gate failed")
+        assert ("The gate passed" in advice.finding) == bool(summary.gates and not summary.failures)
+        assert bool(summary.failures) == (has_failed or advice.next.startswith("Run it again"))
+
+
+def test_the_page_opens_on_the_variant_that_failed_the_gate(studies):
+    for study in those(studies, lambda study: study.advice.finding.startswith("The gate failed")):
+        first = next(result for result in study.summary.gates if result.failure)
+        assert study.offered["name"] == first.variant
+
+
+def test_the_page_compares_variants_of_one_model(studies):
+    assert all(study.offered["model"] == study.beside["model"] for study in studies)
+
+
+def test_only_a_winner_is_advised(studies):
+    for study in studies:
+        assert study.advice.next.startswith("Use ") == bool(study.advice.winner)
+
+
+def test_a_winner_is_best_on_every_model_and_fails_nothing(studies):
+    for study in those(studies, lambda study: study.advice.winner):
+        assert study.offered["name"] == study.advice.winner
+        assert not study.summary.failures
+        for model in study.summary.models:
+            winner = model.variant(study.advice.winner)
+            assert winner.accuracy == max(variant.accuracy or 0 for variant in model.variants)
+            assert not winner.fell
             assert (winner.vs_baseline or model.best.vs_runner_up).verdict == "better"
-    for column, variant in enumerate(summary.variants):
-        own, baseline = (by_model[variant.model][name] for name in (variant.wording, "old"))
-        pairs = [pair for pair in zip(own, baseline, strict=False) if None not in pair]
-        marks = [row["cells"][column]["points"] for row in data["rows"]]
-        assert [mark for mark in marks if mark] == [100 * (a - b) for a, b in pairs if a != b]
-    if "disagree" in found.next or "See where" in overview(results, summary, gate, None):
-        assert any(row["disagree"] for row in data["rows"])
-    if found.finding.startswith("No tool scores below"):
-        assert all(tool.score >= 0.85 for tool in summary.models[0].by_tool.rows)
+
+
+def test_a_model_s_figures_do_not_depend_on_another_model(studies):
+    for study in those(studies, lambda study: len(study.by_model) > 1):
+        for model in study.summary.models:
+            own = results_of(study.tools, {model.model: study.by_model[model.model]})
+            assert summarise(own, study.gate).models[0].variants == model.variants
+
+
+def test_the_highest_variant_is_above_all_others(studies):
+    models = [model for study in studies for model in study.summary.models]
+    for model in those(models, lambda model: model.highest):
+        scores = sorted((variant.accuracy or 0 for variant in model.variants), reverse=True)
+        assert model.variant(model.highest).accuracy == scores[0] > scores[1]
+
+
+def test_the_marks_in_the_grid_are_the_changes_from_the_baseline(studies):
+    for study in studies:
+        for column, variant in enumerate(study.summary.variants):
+            scores = study.by_model[variant.model]
+            pairs = zip(scores[variant.wording], scores["old"], strict=False)
+            scored = [pair for pair in pairs if None not in pair]
+            marks = [row["cells"][column]["points"] for row in study.rows]
+            assert [mark for mark in marks if mark] == [100 * (a - b) for a, b in scored if a != b]
+
+
+def test_the_reader_is_sent_only_to_disagreements_that_exist(studies):
+    def points_to_them(study):
+        shown = overview(study.results, study.summary, study.gate, None)
+        return "disagree" in study.advice.next or "See where" in shown
+
+    for study in those(studies, points_to_them):
+        assert any(row["disagree"] for row in study.rows)
+
+
+def test_no_tool_is_weak_where_the_advice_says_so(studies):
+    def says_so(study):
+        return study.advice.finding.startswith("No tool scores below")
+
+    for study in those(studies, says_so):
+        assert all(tool.score >= 0.85 for tool in study.summary.models[0].by_tool.rows)
 
 
 def test_six_mended_of_36_among_three_variants_get_one_verdict():

@@ -20,4 +20,8 @@ def test_only_its_owner_gets_in(start):
         owner.post(f"{root}/api/ask", json=naming_a_model, headers={"Origin": root}).status_code
         == 400
     )
+
+
+def test_each_start_has_a_new_token(start):
+    _, address = start()
     assert start()[1].partition("token=")[2] not in address

@@ -176,44 +176,66 @@ def test_a_server_that_cannot_start(cli, configure, world, server, status, cause
     assert cause in outcome.err
 
 
-def test_the_official_client_calls_our_own_server(world):
+@pytest.fixture
+def our_server(world):
+    """Give a function that uses our own server through the official client."""
     environment = {
         name: value
         for name, value in os.environ.items()
         if "MODEL" not in name and "OPENAI" not in name
     }
-    ours = StdioServerParameters(
-        command=str(Path(sys.executable).with_name("react-agent")), args=["mcp"], env=environment
-    )
+    command = str(Path(sys.executable).with_name("react-agent"))
+    ours = StdioServerParameters(command=command, args=["mcp"], env=environment)
 
-    async def use():
+    async def connected(use):
         async with Client(ours) as client:
-            calls = [
-                ("book", {"isbn": NEKO["isbn"]}),
-                ("search", {"query": "ペスト"}),
-                ("book", {"isbn": "1"}),
-                ("find", {"title": "ペスト"}),
-                ("search", {}),
-                ("book", {"isbn": f"{PESTE['isbn']} 9784990000011"}),
-            ]
-            with pytest.raises(MCPError, match="Unknown tool"):
-                await client.call_tool("absent", {})
-            return (await client.list_tools()).tools, [
-                await client.call_tool(*call) for call in calls
-            ]
+            return await use(client)
 
-    tools, (record, hits, refusal, listed, empty, partly) = asyncio.run(use())
-    assert "NDL Search" in partly.content[1].text
-    assert partly.structured_content["missing"] == [{"isbn": "9784990000011", "error": "not_found"}]
-    assert json.loads(partly.content[0].text)[1] == partly.structured_content["missing"][0]
+    return lambda use: asyncio.run(connected(use))
+
+
+def results_of(*calls):
+    async def use(client):
+        return [await client.call_tool(*call) for call in calls]
+
+    return use
+
+
+def test_our_own_server_lists_the_book_tools_with_their_descriptions(our_server):
+    tools = our_server(lambda client: client.list_tools()).tools
     described = load("books").content["tools"]
     assert {tool.name: tool.description for tool in tools} == {
         key: described[key]["description"] for key in ("search", "book", "find")
     }
-    assert [book["source"] for book in listed.structured_content["books"]] == ["ndl"]
+
+
+def test_our_own_server_gives_records_as_text_and_as_data(our_server):
+    record, hits, listed = our_server(
+        results_of(
+            ("book", {"isbn": NEKO["isbn"]}),
+            ("search", {"query": "ペスト"}),
+            ("find", {"title": "ペスト"}),
+        )
+    )
+    assert not record.is_error
     assert record.structured_content["books"][0]["title"] == NEKO["title"]
-    assert empty.is_error
     assert json.loads(record.content[0].text)["authors"] == ["夏目漱石"]
     assert PESTE["isbn"] in hits.content[0].text
-    assert not record.is_error
-    assert refusal.is_error
+    assert [book["source"] for book in listed.structured_content["books"]] == ["ndl"]
+
+
+def test_our_own_server_credits_its_source_and_says_what_is_missing(our_server):
+    (partly,) = our_server(results_of(("book", {"isbn": f"{PESTE['isbn']} 9784990000011"})))
+    missing = {"isbn": "9784990000011", "error": "not_found"}
+    assert "NDL Search" in partly.content[1].text
+    assert partly.structured_content["missing"] == [missing]
+    assert json.loads(partly.content[0].text)[1] == missing
+
+
+def test_our_own_server_refuses_bad_input_and_an_unknown_tool(our_server):
+    async def use(client):
+        with pytest.raises(MCPError, match="Unknown tool"):
+            await client.call_tool("absent", {})
+        return await results_of(("book", {"isbn": "1"}), ("search", {}))(client)
+
+    assert [result.is_error for result in our_server(use)] == [True, True]

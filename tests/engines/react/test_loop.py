@@ -47,26 +47,33 @@ def test_the_2023_prompt_byte_for_byte(cli, shared):
     assert dumped.encode() == (shared / "article/first_prompt.txt").read_bytes()
 
 
-@pytest.mark.parametrize("model", ["openai:stand-in", "completion:stand-in"])
-def test_the_2023_run(world, shared, monkeypatch, model):
-    article = json.loads((shared / "article/run.json").read_bytes())
+@pytest.fixture
+def article(shared):
+    return json.loads((shared / "article/run.json").read_bytes())
+
+
+@pytest.fixture(params=["openai:stand-in", "completion:stand-in"])
+def agent_of_2023(request, world, shared, article, monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", "key")
     monkeypatch.setenv("GOOGLE_CSE_ID", "id")
     world.pages = lambda query: [("検索結果", article["search_observation"])]
     world.always["openbd"] = Raw(body=[{"summary": article["openbd_summary"]}])
-    agent = Agent(model, prompt=shared / "article/prompt_set.toml", search="google")
+    return Agent(request.param, prompt=shared / "article/prompt_set.toml", search="google")
 
+
+def test_the_2023_run(world, article, agent_of_2023):
     world.script(*article["completions"])
-    run = agent.ask(article["question"])
+    run = agent_of_2023.ask(article["question"])
     assert run.answer == article["completions"][2].partition("Final Answer: ")[2]
     assert run.grounded
     assert run.books[0].authors == ("済東鉄腸",)
     assert run.books[0].source == "openbd"
     assert world.seen["google"][0].query["q"] == "千葉ルー ISBN"
 
-    world.script(
-        *article["completions"][:2], React.answer("出版社は岩崎書店、発売日は2008/3/1です。")
-    )
-    run = agent.ask(article["question"])
+
+def test_an_answer_from_the_other_hits_of_2023_is_not_grounded(world, article, agent_of_2023):
+    from_a_hit = React.answer("出版社は岩崎書店、発売日は2008/3/1です。")
+    world.script(*article["completions"][:2], from_a_hit)
+    run = agent_of_2023.ask(article["question"])
     assert not run.grounded
     assert set(run.unsupported) == {"岩崎書店", "2008/3/1"}
