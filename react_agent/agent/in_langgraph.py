@@ -21,6 +21,7 @@ from react_agent.support.text import to_json
 
 
 def is_in_a_node() -> bool:
+    """Tell whether a LangGraph of the caller's is running this code."""
     if "langgraph.graph" not in sys.modules:
         return False
     from langchain_core.runnables import ensure_config
@@ -30,6 +31,7 @@ def is_in_a_node() -> bool:
 
 
 def ask(agent: LoadedAgent, question: str, history: History, caller: Caller) -> Run:
+    """Ask in stretches that each end at an approval, and put each to `approve` in between."""
     approve = agent.setup.approve
     assert callable(approve)
     caller = replace(caller, approves_later=True)

@@ -193,6 +193,7 @@ class LoadedAgent:
         check_tool_keys(self.setup.prompts, self.setup.listings, known)
 
     def check_model(self) -> None:
+        """Raise UsageError if the model cannot do what the engine or the measure needs."""
         if self.options.measure and not self.capabilities.probabilities:
             raise UsageError(
                 f'measure = "probability" needs token probabilities, which {self.model_name} '

@@ -266,6 +266,7 @@ def as_list(given: Any) -> list[Any]:
 
 
 def checked_question(question: str) -> str:
+    """Return the question without the space around it, or refuse one that is empty or too long."""
     if not isinstance(question, str) or not question.strip():
         raise UsageError("The question is empty. Give one, such as: Who wrote ISBN 9784865283501?")
     if len(question) > MAX_QUESTION:

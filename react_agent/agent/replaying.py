@@ -21,6 +21,7 @@ from react_agent.toolsets.registry import from_recording
 
 
 def replay(agent: LoadedAgent, saved: Run, caller: Caller, question: str | None = None) -> Run:
+    """Run the loop on the recording's replies and results. The Run keeps its id and its cost."""
     question = checked_question(question or saved.question)
     session = Replay(agent.setup, saved, question, caller.on_step)
     run = run_session(agent, session, caller)
@@ -36,7 +37,10 @@ def replay(agent: LoadedAgent, saved: Run, caller: Caller, question: str | None 
 
 
 def continue_from(agent: LoadedAgent, saved: Run, step: int, caller: Caller) -> Run:
-    """Keep the steps before `step`, which counts from 1, and go on with the model."""
+    """Keep the steps before `step`, which counts from 1, and go on with the model.
+
+    If the model repeats a write that the recording made later, it gets the recorded result.
+    """
     _check_step(agent, saved, step)
     model = ready_model(agent, agent.setup, caller.cancellation)
     session = Session(
@@ -69,6 +73,7 @@ def closing_prompts_of(agent: LoadedAgent, saved: Run) -> list[str]:
 
 
 def keep_steps_before(step: int, saved: Run, transcript: Transcript, agent: LoadedAgent) -> None:
+    """Begin the transcript with the recording's earlier steps, in a form that this model takes."""
     transcript.keep(saved, step - 1)
     if saved.model == agent.model_name:
         return
@@ -87,6 +92,7 @@ def first_unfinished_step(run: Run) -> int:
 
 
 def _check_step(agent: LoadedAgent, saved: Run, step: int) -> None:
+    """Raise UsageError unless the recording can go on from this step."""
     last = first_unfinished_step(saved)
     if not 1 <= step <= last:
         raise UsageError(f"--from-step must be from 1 to {last} for this recording.")

@@ -93,6 +93,7 @@ def _tool_messages(run: Run, prompts: PromptSet) -> Iterator[BaseMessage]:
 
 
 def _last_message(run: Run) -> AIMessage:
+    """Return the answer as a message, with the run's status and tokens."""
     usage = UsageMetadata(
         input_tokens=run.usage.input_tokens,
         output_tokens=run.usage.output_tokens,

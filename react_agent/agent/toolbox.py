@@ -44,7 +44,10 @@ class Toolbox:
         self.left_out = {tool.key for tool in loaded} - offered_keys
 
     def describe(self, options: Options, schemas: object = None) -> tuple[PromptSet, list[Listing]]:
-        """Return the prompt set, and the tools in order. A question may bring its own `schemas`."""
+        """Return the prompt set, and the tools in order.
+
+        A question of an experiment may bring tool `schemas`, which then replace the loaded tools.
+        """
         tools = self.tools
         if schemas is not None:
             document = Document(Path("tools"), schemas)
@@ -106,6 +109,7 @@ def _in_order(tools: Sequence[ReadyTool], order: Sequence[str] | None) -> Sequen
 
 
 def _check_listings(listings: Sequence[Listing], prompts: PromptSet) -> None:
+    """Refuse two tools of one name, and a function that has no description."""
     names = set()
     for listing in listings:
         tool = listing.tool

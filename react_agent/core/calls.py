@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from react_agent.core.tool import Arguments, ReadyTool, Result, ToolCall
 from react_agent.schemas.references import MAX_NESTING
 from react_agent.schemas.validation import coerce
-from react_agent.schemas.walking import fields_of, types_of
+from react_agent.schemas.walking import fields_by_name, types_of
 from react_agent.support.text import as_text, nesting, to_json
 
 MAX_INPUT = 100_000
@@ -56,25 +56,34 @@ def from_text(tool: ReadyTool, text: str) -> ToolCall:
     return _from_text_for_fields(tool, text, given)
 
 
-def _from_text_for_fields(tool: ReadyTool, text: str, given: Arguments | None) -> ToolCall:
-    """Read the input of a tool that takes anything but one text. `given` is the text as JSON."""
-    fields = {name: field for name, field, _ in fields_of(tool.parameters)}
+def _from_text_for_fields(tool: ReadyTool, text: str, parsed: Arguments | None) -> ToolCall:
+    """Read the input of a tool that has several arguments, or one that is not text.
+
+    `parsed` is the JSON object in the text, if there is one.
+    """
+    fields = fields_by_name(tool.parameters)
     required = tool.parameters.get("required", [])
     main = tool.main_argument or _only_needed_argument(list(fields), required)
-    if given is not None:
-        main_takes_an_object = main and "object" in types_of(fields.get(main))
-        names_an_argument = given.keys() & fields
-        is_the_value_of_main = given and main_takes_an_object and not names_an_argument
-        if not is_the_value_of_main:
-            return ToolCall(tool, given, text)
+    if parsed is not None:
+        if main and _is_the_value_of(main, parsed, fields):
+            return ToolCall(tool, {main: parsed}, text)
+        return ToolCall(tool, parsed, text)
+
     means_no_input = not required and _NO_INPUT.fullmatch(text)
     if not fields or means_no_input:
         return ToolCall(tool, {}, text)
     if main:
-        value = given or coerce(text, fields.get(main))
+        value = coerce(text, fields.get(main))
         return ToolCall(tool, {main: value}, text)
     fault = Result.wrong_arguments(", ".join(fields), cause="object_needed")
     return ToolCall(tool, {}, text, fault)
+
+
+def _is_the_value_of(name: str, parsed: Arguments, fields: dict[str, Any]) -> bool:
+    """Tell whether the model sent one argument's object without that argument's name around it."""
+    takes_an_object = "object" in types_of(fields.get(name))
+    names_an_argument = any(key in fields for key in parsed)
+    return bool(parsed) and takes_an_object and not names_an_argument
 
 
 def _only_needed_argument(names: list[str], required: list[str]) -> str | None:

@@ -35,6 +35,7 @@ class MessageReader:
         self._steps: list[Step] = []
 
     def read(self, message: Any) -> None:
+        """Add one message to the instructions, or to the turn that is being gathered."""
         fields = _fields_of(message)
         role = ROLES[fields["role"]]
         text = self._mask(_text_of(fields.get("content")))
@@ -66,6 +67,7 @@ class MessageReader:
         self._steps = []
 
     def _step_of(self, call: Any) -> Step:
+        """Make a step of a tool call, in OpenAI's form or LangChain's."""
         if not isinstance(call, Mapping):
             raise UsageError(HISTORY_FORMS)
         function = call.get("function") or call
@@ -86,6 +88,7 @@ class MessageReader:
         )
 
     def _add_result(self, fields: Mapping[str, Any], text: str) -> None:
+        """Give a tool message to the step whose call it answers."""
         waiting = [step for step in self._steps if step.observation is None]
         call_id = fields.get("tool_call_id")
         step = next((each for each in waiting if each.call_id == call_id), None)

@@ -4,7 +4,7 @@ from react_agent.core.run import Run, Step
 from react_agent.language.values import read_values
 from react_agent.support.text import clip, fold, mentions, one_line
 
-_UNDONE = {
+_UNSUCCESSFUL = {
     "failed": "failed",
     "unknown": "may or may not have worked",
     "not_started": "was not started",
@@ -34,9 +34,9 @@ def doubts(run: Run) -> dict[str, list[str]]:
         found = {"not found in any result": absent, "in a result, but not verified": misplaced}
     found["left out of the answer"] = run.omitted
     if run.answer:
-        undone = undone_writes(run)
-        for result, words in _UNDONE.items():
-            calls = [_call_in(step) for step in undone if step.write_result == result]
+        unsuccessful = unsuccessful_writes(run)
+        for result, words in _UNSUCCESSFUL.items():
+            calls = [_call_in(step) for step in unsuccessful if step.write_result == result]
             found[f"a write {words}"] = calls
     if run.answer and not run.grounded:
         guesses = [_call_in(step) for step in run.steps if step.made_up]
@@ -70,19 +70,19 @@ def write_lines(run: Run) -> list[str]:
     return lines
 
 
-def undone_writes(run: Run) -> list[Step]:
+def unsuccessful_writes(run: Run) -> list[Step]:
     """Return the writes that were tried, and that neither worked nor were made good later."""
     worked = [step for step in run.steps if step.write_result in ("done", "reused")]
-    undone = (step for step in run.steps if step.write_result in _UNDONE)
-    return [step for step in undone if not any(_makes_good(later, step) for later in worked)]
+    tried = (step for step in run.steps if step.write_result in _UNSUCCESSFUL)
+    return [step for step in tried if not any(_makes_good(later, step) for later in worked)]
 
 
-def _makes_good(later: Step, undone: Step) -> bool:
+def _makes_good(later: Step, earlier: Step) -> bool:
     """Tell whether a write that worked was a retry of one that did not."""
-    tried = undone.refused or undone
-    if later.tool_key != tried.tool_key or later.call <= undone.call:
+    tried = earlier.refused or earlier
+    if later.tool_key != tried.tool_key or later.call <= earlier.call:
         return False
-    return undone.outcome == "invalid" or _subject(later) == _subject(undone)
+    return earlier.outcome == "invalid" or _subject(later) == _subject(earlier)
 
 
 def _call_in(step: Step) -> str:

@@ -91,7 +91,7 @@ class Step:
     tool_key: str | None = None  # This is the name in --tools.
     outcome: Outcome | None = None
     isbns: list[str] = field(default_factory=list)  # These are of the records that it returned.
-    call: int = 0  # the model call it came from; one reply of the graph engine can make several
+    call: int = 0  # The number of its model call. One reply of the graph can make several steps.
     call_id: str | None = None
     kept: bool = False  # taken over by --from-step, so its prompt may be an older one
     arguments: dict[str, Any] | None = None  # `input` as data; None if no tool was called
@@ -118,6 +118,9 @@ class Step:
         step = deepcopy(self)
         vars(step)["_is_frozen"] = True
         return step
+
+    def is_from_the_same_reply_as(self, other: "Step") -> bool:
+        return self.call == other.call
 
     @property
     def may_have_worked(self) -> bool:

@@ -33,6 +33,6 @@ def next_request(transcript: Transcript) -> Request:
             return react_prompt.next_request(transcript)
         if transcript.setup.engine == "graph":
             return graph_prompt.next_request(transcript)
-        return probability.next_request(transcript)
-    except ModelFailure as error:
+        return probability.next_request(transcript)  # The lab scores a choice of tool with it.
+    except ModelFailure as error:  # The prompt does not fit the context window.
         raise UsageError(str(error)) from None

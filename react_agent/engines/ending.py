@@ -106,6 +106,7 @@ def _has_a_new_step(transcript: Transcript) -> bool:
 
 
 def _ending_with_answer(transcript: Transcript, reply: LastReply) -> Ending:
+    """Return the ending of an answer. After a held call, that is a question to the user."""
     if held_calls := transcript.held_calls:
         names: list[str] = []
         for call in held_calls:

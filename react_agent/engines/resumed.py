@@ -23,7 +23,7 @@ class Resumed(Session):
     Its Run is the one that an `approve` function with the same verdict would have led to.
     """
 
-    _waiting: Step | None = None  # The stored step, until the verdict has been applied to it.
+    _is_waiting = False  # True from `take_over` until the verdict has been applied.
 
     def take_over(self, saved: Run, verdict: Verdict) -> None:
         """Continue the saved run at the step that waits, with this verdict on its call."""
@@ -36,14 +36,14 @@ class Resumed(Session):
         self.started_at = str(saved.started_at)
         self.usage = saved.usage
         self.adjustments = set(saved.settings.get("adjustments", ()))
-        self._call = self._call_that_was_shown(saved, waiting)
-        self._stored = waiting
-        self._waiting = waiting
-        self._verdict = verdict
+        self._shown_call = self._call_that_was_shown(saved, waiting)
+        self._stored_step = waiting
+        self._hosts_verdict = verdict
+        self._is_waiting = True
 
     @property
     def ending(self) -> Ending | None:
-        if self._waiting:
+        if self._is_waiting:
             return None
         return super().ending
 
@@ -51,27 +51,29 @@ class Resumed(Session):
         self, method: Callable[[Request], Reply], request: Request, callbacks: Any
     ) -> Reply:
         """Return the stored reply while its call waits. After that, ask the model."""
-        waiting = self._waiting
-        if not waiting:
+        if not self._is_waiting:
             return super().ask_model(method, request, callbacks)
-        self.current_call = waiting.call
+        stored = self._stored_step
+        self.current_call = stored.call
         self.reply_usage = Usage(
-            input_tokens=waiting.input_tokens,
-            output_tokens=waiting.output_tokens,
-            seconds=waiting.seconds,
+            input_tokens=stored.input_tokens,
+            output_tokens=stored.output_tokens,
+            seconds=stored.seconds,
         )
         if self.setup.engine == "graph":
-            return Reply.from_record(waiting.completion)
-        return Reply(waiting.completion)
+            return Reply.from_record(stored.completion)
+        return Reply(stored.completion)
 
     def judge(self, step: Step, reading: Reading) -> ToolCall | None:
-        if step.call == self._stored.call:
-            step.prompt = self._stored.prompt
-        if not self._waiting:
+        """Give the first step the call that the host was shown, and judge later ones as usual."""
+        # The stored reply may hold several calls, and each step keeps the prompt that led to it.
+        if step.is_from_the_same_reply_as(self._stored_step):
+            step.prompt = self._stored_step.prompt
+        if not self._is_waiting:
             return super().judge(step, reading)
-        self._waiting = None
-        verdict = policy.after_approval(self._call, self, self._verdict)
-        return self.settle(step, self._call, verdict)
+        self._is_waiting = False
+        verdict = policy.after_approval(self._shown_call, self, self._hosts_verdict)
+        return self.settle(step, self._shown_call, verdict)
 
     def _call_that_was_shown(self, saved: Run, waiting: Step) -> ToolCall:
         """Rebuild the call that waits, and make sure that it is the one the host was shown."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from react_agent.core.outcome import undone_writes
+from react_agent.core.outcome import unsuccessful_writes
 from react_agent.core.run import ClosingRequest, PromptSetId, Run, Status, Step
 from react_agent.core.usage import Usage
 from react_agent.engines.ending import Ending
@@ -46,15 +46,17 @@ def unchecked_run(
 
 
 def checked_run(run: Run, transcript: Transcript) -> Run:
-    """Return the run with what the check of its answer finds."""
-    if not run.answer or run.status == Status.NEEDS_INPUT:
+    """Return the run with what the check of its answer finds. Unchecked, it is not grounded."""
+    if not run.answer or run.status == Status.NEEDS_INPUT:  # Nothing is claimed.
         return run
-    if len(run.answer) > MAX_ANSWER:
+    if len(run.answer) > MAX_ANSWER:  # It would take too long to check.
         return run
     found = transcript.setup.answer_checks.check_grounding(run, transcript.sources)
+    # A model may say "done" after a write that failed, and no value in its answer would show that.
+    every_write_worked = not unsuccessful_writes(run)
     return replace(
         run,
-        grounded=found.grounded and not undone_writes(run),
+        grounded=found.grounded and every_write_worked,
         unsupported=found.unsupported,
         omitted=found.omitted,
     )

@@ -50,7 +50,7 @@ def read_row(layout: Layout, index: int, cells: Row) -> BookRow:
 
 
 def new_status(task: Task, result: Lookup, verdict: Verdict | None, gap: str) -> tuple[str, str]:
-    """Return the status and the message of a row that had no result.
+    """Return the status and the message of a row that is looked up anew.
 
     `verdict` is that of the search by title, if there was one. `gap` names the fields that an
     outage has left empty, if any.

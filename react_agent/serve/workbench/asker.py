@@ -30,8 +30,8 @@ class Asker:
         self._live: dict[str, dict[str, Any]] = {}
         self._headings: dict[str, dict[str, Any]] = {}
         self._usual_seconds: float | None = None
-        self._last_request: object = None
-        self._last_run_id = ""
+        # The last request and its run's id. They are one value, since two threads may set them.
+        self._latest: tuple[object, str] = None, ""
         self.state()  # This reads the stored runs before the page asks for them.
 
     def state(self) -> dict[str, Any]:
@@ -78,11 +78,12 @@ class Asker:
         first_prompt(agent, question)  # A bad question is refused at once.
         make_run = partial(ask, agent, question, history)
         request = question, dict(descriptions), follows
-        came_twice = request == self._last_request and self._last_run_id in self._live
+        last_request, run_id = self._latest
+        came_twice = request == last_request and run_id in self._live
         if not came_twice:
-            self._last_run_id = self._begin(agent, question, [], make_run, follows)
-            self._last_request = request
-        return self._last_run_id
+            run_id = self._begin(agent, question, [], make_run, follows)
+            self._latest = request, run_id
+        return run_id
 
     def continue_from(self, run: str, step: int, descriptions: _Texts) -> str:
         agent = self._agent_with(descriptions)

@@ -39,15 +39,16 @@ def moves(results: Results, group: list[StoredVariant], variant: StoredVariant, 
             found.append(_move([by_row[row] for row in compared]))
         return found
 
+    own_moves = moves_in(own)
     rows = [
-        (f"This tool's questions ({len(own)} scored)", moves_in(own)),
+        (f"This tool's questions ({len(own)} scored)", own_moves),
         (f"The other questions ({len(scored - own)} scored)", moves_in(scored - own)),
     ]
     for tool, expecting in groups.items():
         found = moves_in(set(expecting) - own)
         if any(move.broke or (move.change or 0) <= -NOTABLE_CHANGE for move in found):
             rows.append((f"Of those, {tool}", found))
-    has_gained = variant.tuned and any((move.change or 0) > 0 for move in moves_in(own))
+    has_gained = variant.tuned and any((move.change or 0) > 0 for move in own_moves)
     note = "This gain is on questions that you were looking at." if has_gained else ""
     return Table("Points against", list(bases), rows, note)
 

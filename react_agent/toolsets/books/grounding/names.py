@@ -79,6 +79,7 @@ def _may_be_a_title(text: AnswerText, quotation: re.Match[str], start: int, end:
 
 
 def _is_short_title(said: str, book: Book) -> bool:
+    """Tell whether a quotation is the book's title, be it shortened or cut with dots."""
     pieces = [fold(piece) for piece in said.split("...")]
     if len(pieces) > 1:
         title = fold(book.title)
@@ -111,6 +112,7 @@ def find(text: AnswerText, books: Sequence[Book], known_names: Sequence[Claim]) 
 
 
 def _name_just_before(text: AnswerText, start: int, known_names: Sequence[Claim]) -> Claim | None:
+    """Return the known name that ends where this one starts, or one space before."""
     for known in known_names:
         if known.kind == "isbn" or known.end > start:
             continue
@@ -187,16 +189,17 @@ def _short_for(name: str, books: Sequence[Book]) -> Holders:
 
 
 def _is_short_for(name: str, full_name: str, book: Book) -> bool:
-    parts = _name_parts(full_name)
-    if not parts:  # A record may have a dash for its author.
+    """Tell whether a name is short for a person's, as J. Tolkien is, or 夏目 for 夏目漱石."""
+    full_parts = _name_parts(full_name)
+    if not full_parts:  # A record may have a dash for its author.
         return False
-    if not full_name.isascii() and len(parts) == 1:
-        families = [person.family for person in book.people if person.name == full_name]
-        return name in families
-    words = _name_parts(name)
-    if not all(_fits_a_part(word, parts) for word in words):
-        return False
-    return parts[-1] in words
+    is_unspaced_japanese = len(full_parts) == 1 and not full_name.isascii()
+    if is_unspaced_japanese:  # Only the record knows where its family name ends.
+        family_names = [person.family for person in book.people if person.name == full_name]
+        return name in family_names
+    short_parts = _name_parts(name)
+    surname = full_parts[-1]
+    return surname in short_parts and all(_fits_a_part(part, full_parts) for part in short_parts)
 
 
 def _name_parts(name: str) -> list[str]:
