@@ -86,6 +86,7 @@ def run_text_tool(given: Any, tool: ReadyTool, setup: EngineSetup) -> Observatio
     """Run the call that our planner has checked, or read the input that anyone else has sent."""
     if isinstance(given, CheckedInput):
         return given.session.run_and_record(given.step, given.call)
+    # `text_tool` declares one argument, `input`, for a tool with no text argument of its own.
     if isinstance(given, dict) and list(given) == ["input"]:
         given = given["input"]
     if isinstance(given, dict):
@@ -150,7 +151,7 @@ def config_on_callers_loop(config: Any) -> Any:
 
 
 def on_callers_loop(callbacks: Any) -> Any:
-    """Copy a list of handlers or their manager. LangChain's own tracers work on any loop."""
+    """Copy a list of handlers, or their manager, so that async ones run on the caller's loop."""
     if isinstance(callbacks, list):
         return [_wrapped_if_async(handler) for handler in callbacks]
     if callbacks is None:
@@ -169,7 +170,7 @@ def _wrapped_if_async(handler: object) -> Any:
     """Wrap a user's handler that has an async method, and return any other as it is."""
     event_names = [name for name in dir(handler) if name.startswith("on_")]
     module = type(handler).__module__
-    if module.startswith(("langchain_core.tracers", "langgraph")):
+    if module.startswith(("langchain_core.tracers", "langgraph")):  # These work on any loop.
         return handler
     for name in event_names:
         if inspect.iscoroutinefunction(getattr(handler, name)):

@@ -15,13 +15,16 @@ from react_agent.support.threads import OutOfTime
 
 
 def proposal(call: ToolCall, transcript: Transcript, reply: Sequence[Reading] = ()) -> Call:
-    """Return the next step's call as the host is shown it. `reply` has its fellow calls."""
+    """Return the next step's call as the host is shown it.
+
+    `reply` is all that was read in the same reply, which numbers the call, as in write 2 of 3.
+    """
     tool = call.tool
     writes = _writes_in(reply) or [call]
     number = next(place for place, write in enumerate(writes, 1) if write is call)
     masked = map_strings(call.arguments, transcript.mask)
-    meant = as_meant(masked, tool.parameters)
-    arguments = with_defaults(meant, tool.parameters)
+    coerced = as_meant(masked, tool.parameters)
+    arguments = with_defaults(coerced, tool.parameters)
     return Call(
         tool=transcript.setup.names[tool.key],
         arguments=deepcopy(arguments),
@@ -54,4 +57,4 @@ def verdict_of(approve: Approve, call: Call, mask: Callable[[str], str]) -> Verd
         return False
     if isinstance(verdict, str | Refusal):
         return verdict
-    return verdict is True
+    return verdict is True  # A value that is merely truthy approves nothing.

@@ -20,7 +20,7 @@ class Ending:
     error: str | None = None
     model_failed: bool = False
     missing: list[str] = field(default_factory=list)
-    chances: dict[str, float] | None = None
+    chances: dict[str, float] | None = None  # The probability engine's score of each tool.
     output: Any = None
     pending: Call | None = None
 
@@ -33,7 +33,7 @@ class LastReply:
     finish_reason: str | None = None  # What the service said, if it cut the reply off.
     answer: str | None = None
     pending: Call | None = None  # The call in it that waits for `resume`.
-    chances: dict[str, float] | None = None
+    chances: dict[str, float] | None = None  # Only the probability engine sets this.
 
 
 def ending_of(transcript: Transcript, reply: LastReply) -> Ending | None:
@@ -44,8 +44,10 @@ def ending_of(transcript: Transcript, reply: LastReply) -> Ending | None:
         return Ending(Status.ANSWERED, answer=transcript.direct_answer)
     if not _has_a_new_step(transcript):
         return None
-    if reply.chances is not None:
+    was_scored_by_probability = reply.chances is not None
+    if was_scored_by_probability:
         return Ending(Status.CALLED, chances=reply.chances)
+    # With `first_call`, only the choice of tool is wanted, so the run ends before the tool runs.
     if transcript.setup.first_call and any(step.tool for step in transcript.steps):
         return Ending(Status.CALLED)
     return _ending_by_unusable_replies(transcript, reply)
@@ -63,7 +65,7 @@ def ending_by_last_step(transcript: Transcript, reply: LastReply) -> Ending | No
     last = transcript.steps[-1]
     if last.error == NO_ANSWER:
         return Ending(Status.STEP_LIMIT, error=reply.reason_for_final_call)
-    if last.error == Reason.UNASKED:
+    if last.error == Reason.UNASKED:  # The observation asks the user to confirm a write.
         return Ending(Status.NEEDS_INPUT, answer=last.observation)
     return None
 
@@ -76,6 +78,7 @@ def ending_after(error: OutOfTime | ModelFailure | UsageError, transcript: Trans
         cause = f"No answer within {transcript.setup.timeout:g} seconds. Raise --timeout."
         return Ending(Status.TIMEOUT, error=cause)
     if isinstance(error, ModelFailure):
+        # If only the last request for an answer failed, the limit is what ended the run.
         status = Status.STEP_LIMIT if transcript.limit_reached else Status.MODEL_ERROR
         cause = clip(transcript.mask(str(error)), 600)
         return Ending(status, error=cause, model_failed=True)
@@ -106,7 +109,10 @@ def _has_a_new_step(transcript: Transcript) -> bool:
 
 
 def _ending_with_answer(transcript: Transcript, reply: LastReply) -> Ending:
-    """Return the ending of an answer. After a held call, that is a question to the user."""
+    """Return the ending of a reply that is an answer.
+
+    If a call is still held back for a missing value, the answer is taken to ask the user for it.
+    """
     if held_calls := transcript.held_calls:
         names: list[str] = []
         for call in held_calls:
@@ -125,7 +131,7 @@ def _ending_by_unusable_replies(transcript: Transcript, reply: LastReply) -> End
         error = "The stock parser could not read the completion, as in 2023."
         return Ending(Status.FORMAT_ERROR, error=error)
 
-    allowed = 1 if transcript.setup.first_call else MAX_FAULTS
+    allowed = 1 if transcript.setup.first_call else MAX_FAULTS  # `first_call` has no retry.
     unusable = transcript.streak(lambda step: step.is_format_error)
     if unusable < allowed:
         return None

@@ -11,11 +11,14 @@ from react_agent.support.text import one_line, to_json
 
 
 def next_grammar(transcript: Transcript, names: Iterable[str]) -> Grammar | None:
-    """Build the grammar of the next reply. `names` are the tools' names in this engine."""
+    """Build the grammar of the next reply, or return None if replies are unconstrained.
+
+    `names` are the tools' names in this engine.
+    """
     if not transcript.setup.guide:
         return None
     if transcript.limit_reached:
-        return Grammar(tools=[])
+        return Grammar(tools=[])  # Only an answer is allowed.
     confirmed = confirmed_call(transcript)
     rules = []
     for name, tool in zip(names, transcript.setup.tools.values(), strict=True):
@@ -26,11 +29,12 @@ def next_grammar(transcript: Transcript, names: Iterable[str]) -> Grammar | None
             inputs=_inputs_left(tool, transcript),
         )
         if confirmed and confirmed.tool_key == tool.key:  # The user said yes to exactly this call.
-            bare_text = confirmed.arguments.get(tool.text_argument or "")
-            only_input = bare_text or to_json(confirmed.arguments)
+            text_value = confirmed.arguments.get(tool.text_argument or "")
+            only_input = text_value or to_json(confirmed.arguments)
             only_rule = rule._replace(inputs=[only_input])
             return Grammar([only_rule], may_answer=False)
-        if rule.inputs is None or rule.inputs:  # With no input left, the tool is not offered.
+        takes_any_input = rule.inputs is None
+        if takes_any_input or rule.inputs:  # An empty list means that every input has been sent.
             rules.append(rule)
     return Grammar(rules)
 
@@ -43,7 +47,8 @@ def _inputs_left(tool: ReadyTool, transcript: Transcript) -> list[str] | None:
     sent = []
     for step in settled_calls(tool, transcript).values():
         arguments = step.arguments or {}
-        bare_text = arguments.get(tool.text_argument or "")
-        sent += [step.input, bare_text]
+        text_value = arguments.get(tool.text_argument or "")
+        # The model may have written `Paris` or `{"city": "Paris"}`.
+        sent += [step.input, text_value]
     lines = [one_line(text) for text in allowed]
     return [line for line in lines if line not in sent]

@@ -24,6 +24,7 @@ def next_request(transcript: Transcript, window: int | None = None) -> Request:
     )
     asked, _, prefill = prompt.rpartition("\n")
     request = Request(prompt, [Message("user", asked)], prefill=prefill)
+    # There are no steps to shorten, so this only checks the length and masks secrets.
     return transcript.fit(lambda steps: request, window)
 
 
@@ -34,10 +35,10 @@ def run(session: Session, config: Any) -> None:
     request = replace(request, deadline=session.deadline)
     key_by_name = {name: key for key, name in session.setup.names.items()}
     options = [*key_by_name, NO_TOOL]
-    shares, tokens = session.deadline.run(lambda: model.chances(request, options))
+    probabilities, tokens = session.deadline.run(lambda: model.chances(request, options))
     session.usage = Usage(model_calls=1, input_tokens=tokens)
 
-    rounded = [round(share, 10) for share in shares]
+    rounded = [round(probability, 10) for probability in probabilities]
     chances = dict(zip(options, rounded, strict=True))
     likeliest = max(options, key=lambda option: chances[option])
     step = Step(request.prompt, completion="", call=1, input_tokens=tokens)

@@ -26,6 +26,7 @@ class Replay(Session):
     def __init__(
         self, setup: EngineSetup, saved: Run, question: str, on_step: OnStep | None
     ) -> None:
+        # Turn off all that would need a live model, or would ask the host again.
         setup = replace(
             setup,
             guide=False,
@@ -39,16 +40,16 @@ class Replay(Session):
         super().__init__(setup, _RecordedModel(saved), question, saved.history, on_step)
         self._saved = saved
         self.closing = list(saved.closing)
-        # With another parser, the point is to see how that one reads the same completions.
+        # With another parser, steps are judged afresh, to see how it reads the same completions.
         recorded_parser = saved.settings.get("parser", setup.parser)
-        self._is_read_again = recorded_parser != setup.parser
+        self._has_other_parser = recorded_parser != setup.parser
         kept_steps = [step for step in saved.steps if step.kept]
         self.keep(saved, len(kept_steps))
         self.recorded_writes = list(saved.earlier_writes)
 
     @property
     def ending(self) -> Ending | None:
-        if self._is_read_again and super().ending:
+        if self._has_other_parser and super().ending:
             return super().ending
         if self._is_recording_over:
             return recorded_ending(self._saved)
@@ -64,7 +65,7 @@ class Replay(Session):
 
     def judge(self, step: Step, reading: Reading) -> ToolCall | None:
         """Fill in the step from the recording. Return its call, if that ran at the time."""
-        if self._is_read_again:
+        if self._has_other_parser:
             return super().judge(step, reading)
         saved = self._saved.steps[len(self.steps)]
         step.thought = saved.thought
@@ -86,6 +87,7 @@ class Replay(Session):
         step.held = saved.held
         step.refused = saved.refused
         step.answer = saved.answer
+        # Word the correction with today's prompt set, so that a change to it shows as a mismatch.
         if isinstance(reading, Fault) and reading.kind == saved.error:
             correction = self.setup.correction(reading.kind, reading.detail)
             step.observation = self.mask(correction)
@@ -108,6 +110,7 @@ class Replay(Session):
         return Observation.of(result.text, result, error=saved.error, cut_at=saved.cut_at)
 
     def to_run(self, ending: Ending) -> Run:
+        """Return the run. If the replay was stopped or timed out, use the recorded ending."""
         if ending.status in (Status.INTERRUPTED, Status.TIMEOUT):
             ending = recorded_ending(self._saved)
         return super().to_run(ending)
@@ -146,6 +149,7 @@ class _RecordedModel(Model):
         return replace(reply, truncated=step.error == TRUNCATED)
 
     def chances(self, request: Request, options: Sequence[str]) -> tuple[list[float], int]:
+        """Return the recorded probability of each option, and a token count of 0."""
         self._next_reply(request)
         recorded = self._run.chances or {}
         return [recorded.get(option, 0) for option in options], 0

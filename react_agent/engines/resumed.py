@@ -30,6 +30,7 @@ class Resumed(Session):
         _check_can_resume(saved, self.setup.engine)
         *earlier, waiting = saved.steps
         self.keep(saved, len(earlier))
+        # `keep` marks steps as taken from a recording, but these are this run's own.
         for step, stored in zip(self.steps, earlier, strict=True):
             step.kept = stored.kept
         self.run_id = str(saved.id)

@@ -38,7 +38,7 @@ def unchecked_run(
         steps=steps,
         earlier_writes=[replace(step, prompt="") for step in transcript.recorded_writes],
         history=transcript.history,
-        model="",
+        model="",  # `record_of` fills in this and the other settings.
         prompt_set=PromptSetId(setup.prompts.ref, setup.prompts.sha256),
         settings={"tools": [tool.to_record() for tool in setup.tools.values()]},
         usage=replace(usage, tool_calls=len(tool_calls)),
@@ -66,4 +66,4 @@ def _called_its_tool(step: Step) -> bool:
     """Tell whether the step's tool was really called in this run."""
     if step.kept or step.write_result == "reused":
         return False
-    return bool(step.outcome) or step.may_write
+    return bool(step.outcome) or step.may_write  # A write that was cut short has no outcome.

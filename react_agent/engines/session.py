@@ -57,6 +57,7 @@ class Session(Transcript):
         self.adjustments: set[str] = set()
         self.deadline = Deadline(setup.timeout, cancellation)
         self.closing: list[ClosingRequest] = []
+        # Called before and after each write, so that the caller can save the run so far.
         self.note_writes: Callable[[], None] = lambda: None
         self.reply_readings: Sequence[Reading] = ()  # An engine sets this if a reply has several.
         self._on_step = on_step or (lambda step: None)
@@ -113,13 +114,15 @@ class Session(Transcript):
         self.reply_usage = Usage()
         call = self.judge(step, reading)
         self.record(step)
-        return None if self.setup.first_call else call
+        if self.setup.first_call:  # The choice of tool is recorded, and nothing runs.
+            return None
+        return call
 
     def judge(self, step: Step, reading: Reading) -> ToolCall | None:
         """Fill in the step from what the model wrote. Return its call, if that is to run."""
         if isinstance(reading, FinalAnswer):
             self.last_reply.answer = self.mask(reading.text)
-        elif self.last_reply.reason_for_final_call:
+        elif self.last_reply.reason_for_final_call:  # At a limit, only an answer will do.
             correction = self.setup.correction(NO_ANSWER)
             self._send_back(step, Objection(NO_ANSWER, correction))
         elif isinstance(reading, Fault):
@@ -147,13 +150,14 @@ class Session(Transcript):
     def run_tool(self, step: Step, call: ToolCall) -> Observation:
         """Run a call within the deadline. A write that was made already is not made again."""
         self.deadline.check()
+        # With --from-step, the recording that this run continues may have made the write.
         if recorded := self.recorded_write(call):
             self.recorded_writes.remove(recorded)
             step.may_write = True
             return self._reuse_write(step, recorded)
         if call.tool.may_write:
-            if standing := standing_write(step, call, self):
-                return self._reuse_write(step, standing)
+            if same_write := standing_write(step, call, self):
+                return self._reuse_write(step, same_write)
             self._begin_write(step)
 
         call_id = self.call_id(self.place_of(step), call)
@@ -176,7 +180,10 @@ class Session(Transcript):
         return Observation.of(result.text, result, error=earlier.error, cut_at=earlier.cut_at)
 
     def _begin_write(self, step: Step) -> None:
-        """Have the write noted first, so that not even a kill makes us forget it."""
+        """Save that a write is starting, so that it is known even if the process is killed.
+
+        If saving fails, the tool is not called, and the step says so.
+        """
         step.may_write = True
         step.write_result = "unknown"
         try:
@@ -196,7 +203,7 @@ class Session(Transcript):
         self.add_observation(step, observation)
         tool = self.setup.tools[str(step.tool_key)]
         facts = call_hook(tool, "values", self.evidence) or {}
-        if not step.facts:
+        if not step.facts:  # A replay has filled them in from the recording.
             step.facts = [self.mask(str(fact)) for fact in facts.values() if fact]
         if step.may_write:
             self.note_writes()
@@ -210,19 +217,19 @@ class Session(Transcript):
         return checked_run(self.with_subject(run), self)
 
     def with_subject(self, run: Run) -> Run:
-        """Return the run with the records that its question is about."""
+        """Return the run with the books that its question is about, if the tools give any."""
         return self.setup.answer_checks.with_subject(run)
 
     def _judge_call(self, step: Step, call: ToolCall) -> ToolCall | None:
         """Put a call through the checks, and then to `approve` if it needs that."""
-        chances = self._chances_aside if self.setup.capabilities.probabilities else None
-        verdict = policy.check_call(call, self, chances)
+        score_replies = self._score_replies if self.setup.capabilities.probabilities else None
+        verdict = policy.check_call(call, self, score_replies)
         if not isinstance(verdict, NeedsApproval):
             return self.settle(step, call, verdict)
 
         assert self.setup.approve
         proposed = proposal(call, self, self.reply_readings)
-        if self.setup.approve == LATER:
+        if self.setup.approve == LATER:  # The run stops here, and `resume` brings the verdict.
             self.accept(step, call)
             self.last_reply.pending = proposed
             return None
@@ -233,9 +240,14 @@ class Session(Transcript):
         return self.settle(step, call, verdict)
 
     def settle(self, step: Step, call: ToolCall, verdict: ToolCall | Objection) -> ToolCall | None:
-        """Fill in a call's step from the verdict on it. Return the call if it is to run."""
+        """Fill in a call's step from the verdict on it. Return the call if it is to run.
+
+        The verdict is the call to run, or an objection. A call that waits for the user's value or
+        confirmation is stored as `step.held`, and one that was denied as `step.refused`.
+        """
         if isinstance(verdict, ToolCall):
-            step.made_up = not self.setup.first_call and arguments.rests_on_a_guess(call, self)
+            will_run = not self.setup.first_call
+            step.made_up = will_run and arguments.rests_on_a_guess(call, self)
             self.accept(step, verdict)
             return verdict
 
@@ -269,6 +281,7 @@ class Session(Transcript):
         with self.deadline.paused():  # A stream waits here for its reader.
             self._on_step(step)
 
-    def _chances_aside(self, request: Request, options: Sequence[str]) -> list[float]:
+    def _score_replies(self, request: Request, options: Sequence[str]) -> list[float]:
+        """Return the probability of each option as the model's reply to a check's question."""
         request = replace(request, deadline=self.deadline)
         return self.deadline.run(lambda: self.model.chances_aside(request, options))

@@ -1,4 +1,4 @@
-"""Which of a transcript's calls are settled, so that the same call is not run again."""
+"""Which calls are settled: their result still holds, so the same call is not run again."""
 
 from react_agent.core.calls import canonical, is_same_call
 from react_agent.core.history import unfinished
@@ -30,9 +30,10 @@ def settled_calls(tool: ReadyTool, transcript: Transcript) -> dict[str, Step]:
 
 
 def standing_write(step: Step, call: ToolCall, transcript: Transcript) -> Step | None:
-    """Return the same write, if it stands when this step's turn comes.
+    """Return an earlier step that made the same write, if no other write has worked since.
 
-    A call that was to undo it, earlier in the same reply, may have failed.
+    The check for repeats is not enough. A reply may hold `lock`, `unlock`, `lock`, which are all
+    accepted before any runs. If `unlock` then fails, the second `lock` is a repeat after all.
     """
     for write in _standing_writes(transcript, before=step):
         if write.may_have_worked and is_same_call(call, write.tool_key, write.arguments):
@@ -47,7 +48,11 @@ def _repeats_its_result(same_calls: list[Step]) -> bool:
 
 
 def _standing_writes(transcript: Transcript, before: Step | None = None) -> list[Step]:
-    """Return the last write that worked, and each later one that is unknown or invalid."""
+    """Return the last write that worked, and each later one that is unknown or invalid.
+
+    These must not be sent again: one of unknown result may have worked, and an invalid one would
+    be rejected again. An earlier write may be, since the last one may have undone it.
+    """
     steps: list[Step] = []
     for turn in unfinished(transcript.history):
         steps += turn.steps
@@ -62,7 +67,7 @@ def _standing_writes(transcript: Transcript, before: Step | None = None) -> list
 
     standing: list[Step] = []
     for step in steps:
-        if not step.write_result:
+        if not step.write_result:  # It is not a write.
             continue
         if step.write_result in ("done", "reused") or id(step) in about_to_run:
             standing = [step]

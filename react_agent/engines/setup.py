@@ -22,6 +22,7 @@ MAX_OBSERVATION = 4000
 
 
 def run_directly(call: ToolCall, evidence: Evidence) -> Result:
+    """Run the tool itself. This is the default `run_tool`, which needs no evidence."""
     return call.tool.run(call.arguments)
 
 
@@ -35,10 +36,10 @@ class EngineSetup:
     engine: Literal["react", "graph", "probability"] = "react"
     max_steps: int = 8
     timeout: float | None = None
-    guide: bool = False
+    guide: bool = False  # Constrain the model's replies with a grammar.
     parser: str = "tolerant"
     temperature: float | None = None
-    first_call: bool = False
+    first_call: bool = False  # Stop after the first reply, and record its calls but run none.
     context_window: int | None = None
     run_tool: Callable[[ToolCall, Evidence], Result] = run_directly
     instructions: str = ""
@@ -70,7 +71,10 @@ class EngineSetup:
         return next(listing for listing in self.listings if listing.tool is tool)
 
     def correction(self, fault: str, detail: str = "") -> str:
-        """Word what the model is told about a reply that was not used."""
+        """Word what the model is told about a reply that was not used.
+
+        `fault` is the key of a message in the prompt set, such as `unknown_tool`.
+        """
         tool_names = ", ".join(self.names.values())
         return self.prompts.message(fault, detail=detail, tool_names=tool_names)
 
@@ -96,7 +100,7 @@ class EngineSetup:
 
     def _result_of(self, call: ToolCall, evidence: Evidence) -> Result:
         """Run the tool, and turn what it raises into a result."""
-        if call.fault:
+        if call.fault:  # The arguments are unusable, and this result tells the model why.
             return call.fault
         try:
             return self.run_tool(call, evidence)

@@ -40,11 +40,12 @@ class Transcript:
 
     @property
     def model_calls(self) -> int:
+        """The number of the model call that wrote the latest step."""
         return self.steps[-1].call if self.steps else 0
 
     @property
     def steps_used(self) -> int:
-        """The model calls that count against the limit. One that was only held does not."""
+        """The model calls that count against the limit. One whose calls were all held does not."""
         return len({step.call for step in self.steps if not step.held})
 
     @property
@@ -64,6 +65,7 @@ class Transcript:
 
     @property
     def sources(self) -> TrustedTexts:
+        """The texts that can be a value's source. A user's edits to the prompt count too."""
         stated = f"{self.setup.instructions}\n{self.setup.prompts.users_words}"
         return TrustedTexts.of(self.question, self.history, self.steps, stated)
 
@@ -81,7 +83,7 @@ class Transcript:
 
     @property
     def held_calls(self) -> list[HeldCall]:
-        """The calls that were held, and have not run since with their missing values."""
+        """The calls that wait for a value or for the user's yes, and have not run since."""
         still_held = []
         for step in self.steps:
             if not step.held:
@@ -99,8 +101,9 @@ class Transcript:
         for turn in self.history:
             with_results = prompts.renderer.show_earlier_results and turn is latest
             steps = self._shown_steps(turn, with_results=with_results)
-            only_asks = not turn.steps
-            if turn.answer or only_asks or prompts.renderer.show_earlier_writes:
+            # A turn with steps and no answer is in the history only for the sake of its writes.
+            is_only_for_writes = bool(turn.steps) and not turn.answer
+            if not is_only_for_writes or prompts.renderer.show_earlier_writes:
                 answer = turn.answer or prompts.message("no_reply")
                 yield Turn(turn.question, answer, steps)
 
@@ -118,7 +121,7 @@ class Transcript:
 
     @property
     def language(self) -> str | None:
-        """The language to answer in. A reply such as a bare number leaves it as it was."""
+        """The language to answer in. A message such as "42" keeps that of the turn before."""
         for text in (self.question, self.setup.instructions):
             if requested := language_requested(text):
                 return requested
@@ -135,7 +138,11 @@ class Transcript:
         return f"call_{call_hash[:24]}"
 
     def keep(self, run: Run, count: int) -> None:
-        """Begin with a recording's first steps, under today's names for its tools."""
+        """Begin with a recording's first steps, under today's names for its tools.
+
+        The recording's other writes have happened too. They are remembered, so that the same call
+        gets the recorded result and is not made twice.
+        """
         kept_steps = []
         for step in run.steps[:count]:
             name = self.setup.names.get(step.tool_key or "", step.tool)
@@ -172,7 +179,7 @@ class Transcript:
         return step.observation or ""
 
     def streak(self, is_bad: Callable[[Step], bool]) -> int:
-        """Count the latest model calls that gave nothing but bad steps."""
+        """Count the model calls in a row, back from the latest, that gave only bad steps."""
         good_calls = [step.call for step in self.steps if not is_bad(step)]
         return self.model_calls - max(good_calls, default=0)
 
@@ -180,7 +187,11 @@ class Transcript:
         return self.setup.mask(text, self.question)
 
     def fit(self, render: Callable[[Sequence[Step]], Request], window: int | None) -> Request:
-        """Render the request, with observations shortened as far as the context window demands."""
+        """Render the request, with observations shortened as far as the context window demands.
+
+        `window` is the model's own, in tokens, and the setup's overrides it. With neither, nothing
+        is shortened. Secrets are masked in either case.
+        """
         request = render(self.steps)
         window = self.setup.context_window or window
         lengths = iter(_SHORTER_OBSERVATIONS)

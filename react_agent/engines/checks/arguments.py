@@ -21,13 +21,16 @@ _EXAMPLE = re.compile(r"(?i)(?:e\.g\.|\b(?:such as|examples?|for instance|like|a
 _DAYS_FROM_TODAY = {"yesterday|昨日": -1, "today|tonight|now|今日|本日|今夜": 0, "tomorrow|明日": 1}
 _CALCULATION = re.compile(r"(?=.*(?:[+*]| [-/] ))[-+*/%().,\d ]+")
 _COUNT_OR_RATE = re.compile(r"\d\d?|10+|365|\d\.\d+")
-_KEY_NAME = re.compile(r"(?i)(?:^|_)(?:id|no|number|code)$|(?-i:[a-z]I[dD])$")
-_KEY_SHAPE = re.compile(r"(?a)#?[\w-]*[A-Za-z]-?\d{3}[\w-]*|\d{5,}(?<!000)")
+_ID_NAME = re.compile(r"(?i)(?:^|_)(?:id|no|number|code)$|(?-i:[a-z]I[dD])$")
+_ID_SHAPE = re.compile(r"(?a)#?[\w-]*[A-Za-z]-?\d{3}[\w-]*|\d{5,}(?<!000)")
 _START_AND_END_OF_DAY = ((0, 0), (23, 59))
 
 
 def not_given(call: ToolCall, transcript: Transcript) -> list[str]:
-    """Return the required arguments whose values have no source."""
+    """Return the names of the required arguments whose values have no source.
+
+    A source is what the user said, an earlier result, or the tool's own schema or description.
+    """
     listing = transcript.setup.listing_of(call.tool)
     check = _ArgumentCheck(call, transcript)
     required = dict(_required_fields(listing.parameters))
@@ -42,13 +45,14 @@ def not_given(call: ToolCall, transcript: Transcript) -> list[str]:
 
 
 def rests_on_a_guess(call: ToolCall, transcript: Transcript) -> bool:
-    """Tell whether a call looks up a key, or calculates with a figure, that nobody gave.
+    """Tell whether a call looks up an id, or calculates with a figure, that nobody gave.
 
-    A tool gives a result for an invented member too. Other values may be worked out rightly.
+    A lookup of an invented id can still succeed, so its result is no evidence. Only required
+    arguments with ids or calculations are checked, since other values may be inferred.
     """
     to_check = {}
     for name, argument in call.arguments.items():
-        if any(_is_key_or_calculation(key, value) for key, value in leaves(argument, name)):
+        if any(_is_id_or_calculation(key, value) for key, value in leaves(argument, name)):
             to_check[name] = argument
     if not to_check:
         return False
@@ -56,12 +60,13 @@ def rests_on_a_guess(call: ToolCall, transcript: Transcript) -> bool:
     return bool(missing)
 
 
-def _is_key_or_calculation(name: str, value: object) -> bool:
-    if _KEY_NAME.search(name) and re.fullmatch(r"\S*\d\S*", str(value)):
+def _is_id_or_calculation(name: str, value: object) -> bool:
+    """Tell whether a value looks like an id (`order_id=7`, "M-204") or arithmetic ("3 * 40")."""
+    if _ID_NAME.search(name) and re.fullmatch(r"\S*\d\S*", str(value)):
         return True
     if not isinstance(value, str):
         return False
-    return bool(_KEY_SHAPE.fullmatch(value) or _CALCULATION.fullmatch(value))
+    return bool(_ID_SHAPE.fullmatch(value) or _CALCULATION.fullmatch(value))
 
 
 def _required_fields(schema: Any) -> list[tuple[str, Any]]:
@@ -75,16 +80,16 @@ class _ArgumentCheck:
     def __init__(self, call: ToolCall, transcript: Transcript) -> None:
         sources = transcript.sources
         setup = transcript.setup
-        offered = call_hook(call.tool, "inputs", transcript.evidence) or ()
+        allowed_inputs = call_hook(call.tool, "inputs", transcript.evidence) or ()
         conversation = "\n".join(sources.said[1:])  # The first text is the instructions.
         days = _days_meant(conversation, setup.instructions)
-        self._given = StatedValues(*sources.said, *sources.results, *offered, *days)
+        self._given = StatedValues(*sources.said, *sources.results, *allowed_inputs, *days)
         self._description = setup.listing_of(call.tool).description
-        self._unused = list(self._given.values)
+        self._unused = list(self._given.values)  # Those that no numeric argument has taken yet.
 
     def is_given(self, value: Any, schema: Any) -> bool:
         """Tell whether a value has a source. Of a list or an object, each part needs one."""
-        if isinstance(value, bool | None):
+        if isinstance(value, bool | None):  # Nobody spells these out, so none is looked for.
             return True
         if any(_schema_gives(part, value) for part in nested_schemas(schema)):
             return True
@@ -107,7 +112,7 @@ class _ArgumentCheck:
         """Find a source for a number and use it up, since "2 adults" gives no number of nights."""
         for source in self._unused:
             if gives(source, number):
-                if source.number is not None:
+                if source.number is not None:  # A date may give its month and then its day.
                     self._unused.remove(source)
                 return True
         return False
@@ -116,6 +121,7 @@ class _ArgumentCheck:
         takes_text = types_of(schema) & {"string", "array", "any"}
         if isinstance(value, str) and not takes_text:
             return True  # It is of the wrong type, which the model hears from the schema's check.
+        # A placeholder, such as "<name>" or "unknown", passes only if a source has it verbatim.
         if _PLACEHOLDER.fullmatch(value):
             return bool(value.strip()) and value in self._given.text
         if self._is_described_option(value, schema):
@@ -139,9 +145,11 @@ class _ArgumentCheck:
 
         values = [value for value in read_values(text) if not value.is_spelt_out]
         if _CALCULATION.fullmatch(text):
+            # Everyday constants, such as 12, 100, 365 and 1.08, need no source.
             figures = [value for value in values if not _COUNT_OR_RATE.fullmatch(value.text)]
             return self._are_all_given(figures)
         if values and _is_only_a_date(values[0]):
+            # In "2024-03-05 14:30", the value after the date is its time.
             times = [value for value in values[1:2] if _is_a_chosen_time(value)]
             return self._are_all_given([values[0], *times])
         is_one_token = " " not in text and text.isascii()
@@ -161,7 +169,7 @@ class _ArgumentCheck:
 
 
 def _is_only_a_date(value: Value) -> bool:
-    """Tell whether a value is a date, and cannot be read as a number, as a bare year can."""
+    """Tell whether a value is a date, and cannot be read as a number, as 2023 can."""
     return bool(value.dates) and value.number is None
 
 
@@ -185,5 +193,8 @@ def _days_meant(said: str, instructions: str) -> list[str]:
 
 
 def _schema_gives(schema: Any, value: Any) -> bool:
-    """Tell whether the schema has the value, or lists the only ones that it will let through."""
+    """Tell whether the value is the schema's constant or default, or the schema has an enum.
+
+    Any value passes an enum here, because validation rejects one that is not listed.
+    """
     return "enum" in schema or value in (schema.get("const"), schema.get("default"))

@@ -26,7 +26,7 @@ _YES = re.compile(
 
 
 def confirmed_call(transcript: Transcript) -> HeldCall | None:
-    """Return the call that we asked about last turn, if the user said yes and it has yet to run."""
+    """Return the call that the user was asked to confirm, if they said yes and it has not run."""
     if not transcript.history or not _is_yes(transcript.question):
         return None
     has_run = any(step.tool for step in transcript.steps)
@@ -51,7 +51,10 @@ def is_confirmed(call: ToolCall, transcript: Transcript) -> bool:
 
 
 def is_in_doubt(call: ToolCall, transcript: Transcript, chances: Chances) -> bool:
-    """Tell whether the call may change something that the user may not have asked for."""
+    """Tell whether the call may change something that the user may not have asked for.
+
+    `chances` asks the model a closed question, and gives the probability of each answer.
+    """
     if not call.tool.may_write:
         return False
     setup = transcript.setup
@@ -59,29 +62,35 @@ def is_in_doubt(call: ToolCall, transcript: Transcript, chances: Chances) -> boo
     description = clip(one_line(listing.description), _LONGEST_DESCRIPTION)
     tool = f"{listing.name}: {description}"
 
-    def chance(key: str, **values: str) -> float:
-        """Ask a closed question, and return the probability of its first example's answer."""
-        prompt = transcript.mask(setup.prompts.message(key, **values))
+    def probability_that(message_key: str, **values: str) -> float:
+        """Ask the prompt set's closed question, and return the probability that it holds.
+
+        The options are its examples' answers. The first, such as "Yes" or "Reads", affirms it.
+        """
+        prompt = transcript.mask(setup.prompts.message(message_key, **values))
         request = _as_chat(prompt)
         answers = [turn.content for turn in request.messages if turn.role == "assistant"]
         options = list(dict.fromkeys(answers))
         return chances(request, options)[0]
 
     is_effect_unknown = not call.tool.effect
-    if is_effect_unknown and chance("only_reads", tool=tool) > 0.5:
+    if is_effect_unknown and probability_that("only_reads", tool=tool) > 0.5:
         return False
-    return chance("is_requested", tool=tool, request=_users_request(transcript)) <= 0.5
+    return probability_that("is_requested", tool=tool, request=_users_request(transcript)) <= 0.5
 
 
 def _users_request(transcript: Transcript) -> str:
-    """Return what the user wants. An answer to a question about a value continues a request."""
+    """Return the user's message, after the earlier ones that belong to the same request.
+
+    "Tomorrow" alone asks for nothing, but after "Book a room" and "For which day?" it does.
+    """
     said = [transcript.question]
     for turn in reversed(transcript.history):
-        was_asked = any(step.error == Reason.UNASKED for step in turn.steps)
+        asked_to_confirm = any(step.error == Reason.UNASKED for step in turn.steps)
         ran_a_call = any(step.tool for step in turn.steps)
         held_a_call = any(step.held for step in turn.steps)
         is_done = ran_a_call and not held_a_call
-        if was_asked or is_done or len(said) == _MAX_TURNS_OF_A_REQUEST:
+        if asked_to_confirm or is_done or len(said) == _MAX_TURNS_OF_A_REQUEST:
             break
         said.insert(0, turn.question)
     return one_line(" ".join(said))

@@ -23,8 +23,8 @@ class Objection(NamedTuple):
 
     kind: str  # The step's error, and the key of the message.
     message: str | None
-    missing: tuple[str, ...] = ()
-    suppliers: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # The arguments whose values nobody gave.
+    suppliers: tuple[str, ...] = ()  # The keys of the tools that may give those values.
 
 
 class NeedsApproval:
@@ -34,9 +34,15 @@ class NeedsApproval:
 def check_call(
     call: ToolCall, transcript: Transcript, chances: intent.Chances | None
 ) -> ToolCall | Objection | NeedsApproval:
-    """Return the call to run, or what stands in its way."""
+    """Return the call to run, or what stands in its way.
+
+    `chances` has the model judge whether the user asked for a write. It is None if the model
+    gives no token probabilities, and that check is then skipped.
+    """
     if repeat := _repeat(call, transcript):
         return repeat
+    # No tool runs if only the choice of tool is wanted, if the arguments are unusable, or if a
+    # recording has this write's result. There is then nothing to guard against.
     if transcript.setup.first_call or call.fault or transcript.recorded_write(call):
         return call
     is_trusted = call.tool.built_in or intent.is_confirmed(call, transcript)
@@ -54,7 +60,7 @@ def _before_approval(
     call: ToolCall, transcript: Transcript
 ) -> ToolCall | Objection | NeedsApproval:
     """Ask for approval, unless the call cannot run or has been refused already."""
-    if not call.tool.loose_input:
+    if not call.tool.loose_input:  # Such a tool takes any text, so no schema applies.
         faults = faults_in(call.arguments, call.tool.parameters)
         if faults:
             return call._replace(fault=Result.wrong_arguments(*faults))
@@ -68,7 +74,7 @@ def _before_approval(
 def after_approval(
     call: ToolCall, transcript: Transcript, verdict: Verdict
 ) -> ToolCall | Objection:
-    """Return the call if the verdict is True. A text is the reason for a refusal."""
+    """Return the call if the host's verdict is True, or else an objection with any reason given."""
     if verdict is True:
         return call
     setup = transcript.setup
@@ -100,17 +106,18 @@ def _missing_value(call: ToolCall, transcript: Transcript) -> Objection | None:
     if not setup.prompts.has_message(Reason.MISSING_VALUE):
         return None
     missing = arguments.not_given(call, transcript)
-    names_suppliers = setup.prompts.uses(Reason.MISSING_VALUE, "suppliers")
-    if names_suppliers:
+    message_lists_suppliers = setup.prompts.uses(Reason.MISSING_VALUE, "suppliers")
+    if message_lists_suppliers:
         missing += names_sent_as_keys(call, transcript)
         missing = list(dict.fromkeys(missing))
     if not missing:
         return None
     # A model that was told, and sends the value again, may know it: Apple is AAPL.
+    # One under a grammar (`guide`), as the small embedded model is, gets no such trust.
     if not setup.guide and _was_held_before(call, missing, transcript):
         return None
 
-    suppliers = _untried_suppliers(call, missing, transcript) if names_suppliers else {}
+    suppliers = _untried_suppliers(call, missing, transcript) if message_lists_suppliers else {}
     message = setup.prompts.message(
         Reason.MISSING_VALUE,
         language=transcript.language,
@@ -156,13 +163,13 @@ def _untried_suppliers(
 
 
 def _unasked(
-    call: ToolCall, transcript: Transcript, chances: intent.Chances | None
+    call: ToolCall, transcript: Transcript, score_replies: intent.Chances | None
 ) -> Objection | None:
     """Object to a write that the user may not have asked for, with a question for the user."""
     setup = transcript.setup
-    if not chances or not setup.prompts.has_message(Reason.UNASKED):
+    if not score_replies or not setup.prompts.has_message(Reason.UNASKED):
         return None
-    if not intent.is_in_doubt(call, transcript, chances):
+    if not intent.is_in_doubt(call, transcript, score_replies):
         return None
     message = setup.prompts.message(
         Reason.UNASKED,

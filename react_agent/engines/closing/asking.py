@@ -27,7 +27,8 @@ def ask_closing(
 ) -> ClosingRequest:
     """Send the request and record it. A failure is only noted there, since the answer stands.
 
-    `reply_form` has the fields of a Request that hold the reply to a form.
+    `turns` alternate between our messages and the model's replies. `reply_form` has the fields of
+    a Request that constrain the reply, such as `json_schema` or `choices`.
     """
     prompt = ""
     completion = ""
@@ -35,7 +36,8 @@ def ask_closing(
     try:
         request = closing_request(session, answer, turns, session.model.context_window)
         prompt = request.prompt
-        if session.setup.guide or not session.setup.capabilities.grammar:
+        is_grammar_turned_off = session.setup.capabilities.grammar and not session.setup.guide
+        if not is_grammar_turned_off:
             request = replace(request, **reply_form)
         reply = session.ask_model(session.model.complete, request, callbacks)
         text = without_thinking(reply.text) or ""

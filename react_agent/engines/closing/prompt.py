@@ -16,7 +16,7 @@ from react_agent.support.text import to_json
 def closing_request(
     transcript: Transcript, answer: str, turns: Sequence[str], window: int | None = None
 ) -> Request:
-    """Render the finished conversation, and then these turns, of which the host has the first.
+    """Render the finished conversation, and then `turns`: ours, the model's, and so on.
 
     On either engine the conversation is written as the text loop writes it. A model that has just
     run that loop then has all but the new turns in its KV cache.
@@ -25,6 +25,7 @@ def closing_request(
     before_answer.steps = [step for step in transcript.steps if step.observation is not None]
     loop_request = next_request(before_answer, window)
 
+    # The step that gave the answer has no observation.
     unobserved = [step for step in transcript.steps if step.observation is None]
     thought = unobserved[-1].thought if unobserved else ""
     thought_text = f" {escape_keywords(thought)}".rstrip()

@@ -126,7 +126,7 @@ def _run_side_by_side(group: _Accepted, session: Session, config: RunnableConfig
         if observation is not None:
             session.record_observation(step, observation)
     if any(observation is None for observation in observations):
-        session.deadline.cancellation.check()
+        session.deadline.cancellation.check()  # Raises Cancelled, if that was the cause.
         raise OutOfTime
 
 

@@ -74,13 +74,14 @@ def _earlier_messages(transcript: Transcript, name_by_key: dict[str, str]) -> It
 def _messages_of(steps: list[Step], name_by_key: dict[str, str]) -> Iterator[Message]:
     """Yield one reply of the model, and what it was told in return."""
     first = steps[0]
-    if first.answer:
+    if first.answer:  # Only a stored run has this: an answer that was sent back.
         yield Message("assistant", first.answer)
-    if not first.call_id:
+    if not first.call_id:  # With no call for a tool message to answer, the user corrects it.
         yield Message("user", first.observation or "")
         return
     reply = Reply.from_record(first.completion)
     calls = []
+    # A reply may have more calls than steps, and the API wants a result for each call shown.
     for step, call in zip(steps, reply.calls, strict=False):
         name = _function_name(step, call.name, name_by_key)
         arguments = call.arguments if isinstance(call.arguments, dict) else {}

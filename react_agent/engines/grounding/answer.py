@@ -27,6 +27,7 @@ MAX_ANSWER = 10_000
 _MAX_DOUBTS = 20
 _MAX_PAIRED = 12  # Among more figures, the sum of some two would fit almost any number.
 _TITLE = re.compile("『([^』\n]{1,300})』")
+# List numbers, a table's row numbers and URLs have digits that state nothing.
 _NO_CLAIM = re.compile(r"^\W*\d{1,2}(?:[.)] (?=\S)| ?\|)|https?://\S+|[①-⑳]", re.MULTILINE)
 _LIST_SEPARATORS = ("\n", "; ", ", ", "、", " and ")
 _ALL_RESULTS = -1  # In place of one result's index.
@@ -44,6 +45,7 @@ def check_values(run: Run, sources: TrustedTexts) -> Grounding:
     )
     doubts = list(islice(all_doubts, _MAX_DOUBTS))
     has_own_result = any(step in sources.steps for step in run.steps)
+    # A follow-up question may be answered from an earlier turn's result, with no new call.
     has_result = has_own_result or repeats_a_result(answer, sources)
     return Grounding(
         grounded=has_result and not doubts,
@@ -105,17 +107,18 @@ class DerivableValues:
         results = sources.results
         inputs = [step.input or "" for step in sources.steps]
         self._given = StatedValues(*sources.said, *results, *inputs)
-        lengths = [_length_of(step) for step in sources.steps]
+        lengths = [_most_items_in(step) for step in sources.steps]
         self._longest_list = max([1, len(results), *lengths])
         values_by_result = StatedValues(*results).by_text
-        self._derived = [*_totals(values_by_result), *_spans(self._given.values)]
-        self._shown = list(read_values(sources.said[-1]))  # The answer's own figures join these.
+        self._derived = [*_totals(values_by_result), *_date_arithmetic(self._given.values)]
+        # Arithmetic starts from the question's figures, and the answer's supported ones so far.
+        self._operands = list(read_values(sources.said[-1]))
 
     def has(self, claim: Value) -> bool:
         """Tell whether a claim is supported. One that is may go into working out a later one."""
         is_supported = self._given.has(claim) or self._is_derivable(claim)
         if is_supported:
-            self._shown.append(claim)
+            self._operands.append(claim)
         return is_supported
 
     def _is_derivable(self, claim: Value) -> bool:
@@ -128,23 +131,27 @@ class DerivableValues:
         return False
 
     def _worked_out(self, unit: str) -> Iterator[Decimal]:
-        """Yield the counts, and the results of one operation on a figure that has been shown."""
+        """Yield the possible counts of listed items, and what one operation on an operand gives."""
+        # If a source has figures in this unit, "3 days" must come from them, and is not a count.
         is_given_unit = unit and any(unit == unit_of(value) for value in self._given.values)
         highest_count = 1 if is_given_unit else self._longest_list
         for count in range(highest_count + 1):
             yield Decimal(count)
 
-        shown = _figures(self._shown)[-_MAX_PAIRED:]
-        in_this_unit = [number for number, its_unit in shown if its_unit == unit]
+        operands = _figures(self._operands)[-_MAX_PAIRED:]
+        in_this_unit = [number for number, its_unit in operands if its_unit == unit]
         yield from totals_of(in_this_unit)
 
         given = _figures(self._given.values)[-2 * _MAX_PAIRED :]
-        for figure, other in product(shown, shown + given):
+        for figure, other in product(operands, operands + given):
             yield from _one_operation(figure, other, unit)
 
 
 def _one_operation(figure: _Figure, other: _Figure, wanted_unit: str) -> Iterator[Decimal]:
-    """Yield what one operation on two different figures can give."""
+    """Yield what one operation on two different figures can give.
+
+    The operations are limited, since each further result could match a wrong figure by chance.
+    """
     number, unit = figure
     other_number, other_unit = other
     small, large = sorted((number, other_number))
@@ -167,6 +174,7 @@ def _one_operation(figure: _Figure, other: _Figure, wanted_unit: str) -> Iterato
 
 
 def _figures(values: Sequence[Value]) -> list[_Figure]:
+    """Return the number and the unit of each value. Zero is left out, since it cannot divide."""
     return [(value.number, unit_of(value)) for value in values if value.number]
 
 
@@ -195,6 +203,7 @@ def _totals(results: Sequence[Sequence[Value]]) -> Iterator[Value]:
         columns.append(numbers)
         for total in totals_of(numbers):
             yield group[0]._replace(number=total, dates=())
+    # Two groups of equal length may be quantities and unit prices, which make a total cost.
     for counts, prices in combinations(columns[: 2 * _MAX_PAIRED], 2):
         if len(counts) > 1 and len(counts) == len(prices):
             costs = [count * price for count, price in zip(counts, prices, strict=True)]
@@ -217,7 +226,7 @@ def _groups_of(results: Sequence[Sequence[Value]]) -> list[list[Value]]:
     return list(groups.values())
 
 
-def _spans(values: Sequence[Value]) -> Iterator[Value]:
+def _date_arithmetic(values: Sequence[Value]) -> Iterator[Value]:
     """Yield the time between two dates or times, and a date that is moved by given days."""
     all_days = chain.from_iterable(value.days for value in values)
     days = list(dict.fromkeys(all_days))[:_MAX_PAIRED]
@@ -239,13 +248,14 @@ def _spans(values: Sequence[Value]) -> Iterator[Value]:
                 yield Value(text="", start=0, dates=(moved_date,))
 
 
-def _length_of(step: Step) -> int:
+def _most_items_in(step: Step) -> int:
     """Return how many things a result lists at most, since an answer may count them."""
-    if step.cut_at or not step.observation:
+    if step.cut_at or not step.observation:  # A list that was cut has no known length.
         return 1
     text = step.observation
     data = json_or_text(text)
-    if data is text:
+    is_plain_text = data is text
+    if is_plain_text:
         return max(len(text.split(separator)) for separator in _LIST_SEPARATORS)
     parts = [data]
     if isinstance(data, dict):

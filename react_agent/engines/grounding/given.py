@@ -47,7 +47,8 @@ class TrustedTexts(NamedTuple):
         all_steps: list[Step] = []
         for turn in history:
             said.append(turn.question)
-            # An answer is no better than its results, and our own question may hold an example.
+            # After a call, the results are the source, and not the answer made from them. After a
+            # held call, the answer is a question to the user, which may hold a made-up example.
             has_calls = any(step.tool or step.held for step in turn.steps)
             if not has_calls:
                 said.append(turn.answer)
@@ -73,7 +74,7 @@ def gives(source: Value, wanted: Value) -> bool:
     if wanted.times:
         return _gives_time(source, wanted)
     if wanted.number is None or source.number is None:
-        return wanted.number in _parts(source)
+        return wanted.number in _parts(source)  # The date 2024-03-05 gives the number 5.
     if abs(source.number - wanted.number) <= _half_of_last_place(wanted.number):
         return True
     converted = conversions(source.number, unit_of(source), unit_of(wanted))
@@ -83,7 +84,7 @@ def gives(source: Value, wanted: Value) -> bool:
 def _gives_identifier(source: Value, wanted: Value) -> bool:
     if source.text == wanted.text:
         return True
-    # People leave out the letters of M-204.
+    # People say 204 for M-204. A number below 100 would match too often by chance.
     is_long = source.number is not None and source.number >= 100
     return is_long and _parts(wanted) == {source.number}
 
@@ -104,7 +105,10 @@ def _gives_time(source: Value, wanted: Value) -> bool:
 
 
 def is_roughly(number: Decimal | None, value: Value) -> bool:
-    """Tell whether a value is this number, rounded a little. Five days are no week."""
+    """Tell whether a value is this number, rounded by at most 2%.
+
+    "1200" passes for 1190. "1 week" does not for 5 days, though 0.71 rounds to 1.
+    """
     if number is None or value.number is None:
         return False
     ends_in_zero = value.text.endswith("0") and "." not in value.text
@@ -161,7 +165,7 @@ def _parts(value: Value) -> set[Decimal | int]:
         if len(digits) != 1:
             return set()
         return {Decimal(digits[0])}
-    is_decade = len(value.dates) > 2
+    is_decade = len(value.dates) > 2  # 3/5 has two readings, and the 1990s one for each year.
     if is_decade:
         return set()
     parts = chain(*value.dates, *value.times)

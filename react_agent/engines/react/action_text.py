@@ -64,7 +64,10 @@ def tool_named(name: str, tools: Sequence[str]) -> str | None:
 
 
 def split_call(text: str, tools: Sequence[str]) -> tuple[str, str] | None:
-    """Split `search("x")`, `search[x]` or `book {"isbn": "x"}` into the tool and the input."""
+    """Split `search("x")`, `search[x]` or `book {"isbn": "x"}` into the tool and the input.
+
+    Return None if it is not a call to one known tool. The input is empty if it has none.
+    """
     opening = re.search(r"(?<=.)[(\[{]", text[:200])
     if not opening:
         return None
@@ -81,16 +84,16 @@ def split_call(text: str, tools: Sequence[str]) -> tuple[str, str] | None:
     if bracket == "{":
         return tool, rest
     end = _end_of_brackets(rest)
-    if end is None:
+    if end is None:  # The bracket never closes, so the input counts as missing.
         return tool, ""
     inside = rest[1 : end - 1].strip()
     goes_on = re.match(r"(?i)\W*(or|and|then)\b", rest[end:] or inside)
     if goes_on and _names_another_tool(rest, tool, tools):
-        return None
+        return None  # `search(x) or book(y)` does not say which to call.
     if name.endswith(" ") and not inside.startswith(("{", *_QUOTES)):
         return tool, ""  # "search (to find the ISBN)" is a remark, not an input.
     if keyword_argument := _KEYWORD_ARGUMENT.fullmatch(inside):
-        return tool, keyword_argument[1]
+        return tool, keyword_argument[1]  # The value in `search(query="x")`.
     return tool, inside
 
 
@@ -110,7 +113,10 @@ def _names_another_tool(text: str, tool: str, tools: Sequence[str]) -> bool:
 
 
 def read_input(value: str, *, all_paragraphs: bool = False) -> str | None:
-    """Return the input without its wrapping or the chatter after it, or None if it breaks off."""
+    """Return the input without its wrapping or the chatter after it, or None if it breaks off.
+
+    With `all_paragraphs`, as for the body of an email, later lines are input and not chatter.
+    """
     text = _without_stop_fragment(value).strip()
     # A fence inside a long text belongs to it. One that wraps the input or the step does not.
     if not all_paragraphs or text.startswith("```") or _has_open_fence(text):
@@ -188,7 +194,10 @@ def _has_open_fence(text: str) -> bool:
 
 
 def _without_stop_fragment(text: str, shortest: int = 1) -> str:
-    """Remove the first letters of `Observation:`, which some servers send as they stop."""
+    """Remove the first letters of `Observation:`, which some servers send as they stop.
+
+    `shortest` is the fewest letters that count, since an answer's last line may really be "O".
+    """
     body, _, last_line = text.rstrip().rpartition("\n")
     letters = narrow(last_line).strip(" \t*_-#")
     is_long_enough = len(letters) >= shortest or last_line.strip() == "**"

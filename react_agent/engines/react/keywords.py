@@ -18,7 +18,8 @@ _SPELLINGS = {
     r"|observación|observação|beobachtung",
     "thought": r"thought|思考|考え|想法|생각|pensamiento|pensamento|pensée|gedanke",
     "question": r"question|質問|问题|질문",
-    # These are ordinary words too, so the parser trusts them only in the right place.
+    # A "bare" keyword is a short form, such as `Input:` for `Action Input:`. These are ordinary
+    # words too, so the parser trusts them only in the right place.
     "bare_input": r"input|arguments|入力|输入",
     "bare_action": r"tool|ツール|工具",
     "bare_final": r"answer|回答|答え|答案",
@@ -65,10 +66,10 @@ def scan(text: str) -> Iterator[Keyword]:
     for match in _LINE.finditer(text):
         lead = match["lead"]
         is_heading = match["close"] or "#" in lead
-        if not match["colon"] and not is_heading:
+        if not match["colon"] and not is_heading:  # `## Action` and `**Action**` need no colon.
             continue
         start, end = match.span()
-        emphasis = lead.removeprefix(lead.rstrip("*_`"))
+        emphasis = lead.removeprefix(lead.rstrip("*_`"))  # The `**` of `- **Action:**`.
         # In **Action:** the emphasis closes after the colon, and is no part of the value.
         if emphasis and not match["close"] and text.startswith(emphasis, end):
             end += len(emphasis)
@@ -78,7 +79,10 @@ def scan(text: str) -> Iterator[Keyword]:
 
 
 def split_inline_input(line: str) -> tuple[str, int | None]:
-    """Split `Search Action Input: x` into the name and the place where the input begins."""
+    """Split `Search Action Input: x` into the name and the place where the input begins.
+
+    The place is None if the line has no input keyword.
+    """
     match = _INLINE_INPUT.search(line)
     if not match:
         return line, None
@@ -96,7 +100,7 @@ def break_before_keywords(text: str, is_tool: Callable[[str], object]) -> str:
             return "\n"
         return gap[0]
 
-    def break_if_it_is_meant(gap: re.Match[str]) -> str:
+    def break_unless_only_mentioned(gap: re.Match[str]) -> str:
         before = _text_before(gap)
         if _BEFORE_A_NOUN.search(before) or _MERE_MENTION.search(before):
             return gap[0]
@@ -104,7 +108,7 @@ def break_before_keywords(text: str, is_tool: Callable[[str], object]) -> str:
 
     text = _AFTER_SENTENCE.sub("\n", text)
     text = _ACTION_IN_LINE.sub(break_if_it_names_a_tool, text)
-    return _ANSWER_IN_LINE.sub(break_if_it_is_meant, text)
+    return _ANSWER_IN_LINE.sub(break_unless_only_mentioned, text)
 
 
 def _text_before(gap: re.Match[str]) -> str:
@@ -136,7 +140,10 @@ def plain_line_breaks(text: str) -> str:
 
 
 def escape_keywords(text: str) -> str:
-    """Escape outside text, so that no line of it can pass for a keyword or end a turn."""
+    """Escape outside text, so that no line of it can pass for a keyword or end a turn.
+
+    A line `Action: x` becomes `| Action: x`, and the token `<|im_end|>` becomes `< |im_end|>`.
+    """
     text = plain_line_breaks(text).replace("<|", "< |")
     lines = []
     for line in text.split("\n"):

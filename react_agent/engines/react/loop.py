@@ -35,7 +35,10 @@ Steps = list[tuple[AgentAction, Any]]  # The executor's `intermediate_steps`.
 def build_executor(
     setup: EngineSetup, model: Model, variables: list[str], **keywords: Any
 ) -> AgentExecutor:
-    """Build an executor for any number of questions, with AgentExecutor's own limits."""
+    """Build an executor for any number of questions, with AgentExecutor's own limits.
+
+    `variables` names a PromptTemplate's further inputs, and `keywords` go to AgentExecutor.
+    """
     read_turns = _history_reader(keywords.get("memory"), variables)
 
     def session_for(question: str, steps: Steps) -> Session:
@@ -43,7 +46,7 @@ def build_executor(
 
     planner = Planner(session_for=session_for, variables=variables)
     handler = keywords.pop("handle_parsing_errors", True)
-    if handler is not True:
+    if handler is not True:  # With True, the executor sends back our own message unchanged.
         handler = partial(_handle_format_error, handler)
     return AgentExecutor(
         agent=planner,
@@ -144,7 +147,7 @@ class Planner(BaseSingleActionAgent):
         """Make the text loop's one decision: stop, call a tool, or have the model try again."""
         session = self.session_for(str(inputs["input"]), steps)
         session.variables = {name: inputs[name] for name in self.variables if name in inputs}
-        if is_last:
+        if is_last:  # With the limit reached, the prompt asks for an answer, and no call is run.
             session.setup = replace(session.setup, max_steps=session.steps_used)
         if session.ending:  # The last tool's result was the answer, or a replay is over.
             return _finish(session.ending, completion="")
@@ -179,6 +182,7 @@ def session_after(
     session = Session(setup, model, question, history)
     for action, observation in steps:
         session.begin_call()
+        # The executor keeps no such flag, so only what the model was told shows a cut-off reply.
         was_cut_off = observation == setup.correction(TRUNCATED)
         reply = Reply(action.log, truncated=was_cut_off)
         thought, reading = read_reply(reply, setup)
@@ -205,7 +209,7 @@ def _restore_call(
         text = str(observation)
         observation = Observation.of(text, Result(text))
     if tool.may_write:
-        step.write_result = "unknown"
+        step.write_result = "unknown"  # `add_observation` replaces this with how it ended.
     session.add_observation(step, observation)
 
 
@@ -218,6 +222,8 @@ def _restore_sent_back(session: Session, step: Step, reading: Reading, observati
     refuse = (lambda call: False) if setup.approve else None
     trial.setup = replace(setup, capabilities=Capabilities(), approve=refuse)
     trial.judge(step, reading)
+    # The trial may accept a call that was sent back at the time. It did not run, so it must
+    # name no tool and have some error.
     step.tool = None
     step.tool_key = None
     step.observation = str(observation)

@@ -45,20 +45,21 @@ def parse(
 ) -> Parsed:
     """Read one step. The tools in `take_long_text` get all the text up to the next keyword."""
     text = without_thinking(completion, _has_begun)
-    if text is None:
+    if text is None:  # The model's thinking never ended.
         return Fault(thought="", kind=TRUNCATED)
     if len(text) > MAX_LENGTH:
         truncated = True
     text = keywords.plain_line_breaks(text[:MAX_LENGTH]).rstrip()
     if end_token := _end_of_turn(text):
         text = text[: end_token.start()]
-        truncated = False
+        truncated = False  # The reply was complete, and only what followed it was cut off.
     if not text.strip():
         kind = TRUNCATED if truncated else "empty"
         return Fault(thought="", kind=kind)
 
     parsed = _Reader(text, tools, take_long_text, truncated=truncated).read()
     if isinstance(parsed, Fault) and parsed.kind == "unreadable":
+        # Try again, in case a keyword stands in the middle of a line.
         is_tool = partial(action_text.tool_named, tools=tools)
         text = keywords.break_before_keywords(text, is_tool)
         parsed = _Reader(text, tools, take_long_text, truncated=truncated).read()
@@ -103,7 +104,7 @@ class _Reader:
             if kind == "final":
                 return self._read_answer(index)
             if kind == "observation":
-                # Only `Action: None` may be followed by one, and that must say nothing either.
+                # The model wrote this itself. Only `Action: None`, `Observation: None` is harmless.
                 if index == first or not action_text.is_nothing(sections.value(index)):
                     break  # What follows may rest on a result that no tool gave.
             elif parsed := self._read_action(index):
@@ -122,12 +123,13 @@ class _Reader:
         name, input_start = keywords.split_inline_input(first_line)
         if action_text.is_nothing(name) and name.strip() not in self._tools:
             return None
-        if self._means_answer(name):
+        if self._means_answer(name):  # `Action: Final Answer`, with the answer on a later line.
             if sections.kind(index + 1) == "final":
                 return None
             if sections.is_input(index + 1):
                 return self._read_answer(index + 1)
-        if self._means_answer("finish"):
+        has_no_finish_tool = self._means_answer("finish")
+        if has_no_finish_tool:  # `Finish[x]` is then the answer x.
             answer = action_text.finish_with(value)
             if answer is not None:
                 return self._fault(TRUNCATED) if self._is_cut_off(index) else self._answer(answer)
@@ -143,7 +145,7 @@ class _Reader:
         given = sections.value(last) if has_input_line else inline_input
 
         tool = action_text.tool_named(name, self._tools)
-        if not tool:
+        if not tool:  # It may be written as a call: `search("x")`.
             written_call = name if given else sections.value(index).strip()
             call = action_text.split_call(written_call, self._tools)
             if not call:
@@ -184,13 +186,17 @@ class _Reader:
         return self._answer(action_text.with_tables_of(self._thought, answer))
 
     def _resumes_loop(self, index: int) -> bool:
-        """Tell whether a keyword ends the answer. There, `Action: 12` may be part of a list."""
+        """Tell whether a keyword after the answer's start begins another step, and so ends it.
+
+        It may instead be the answer's own text, as `Action: 12` is in a list of film genres.
+        """
         sections = self._sections
         following = sections.kind(index + 1)
         match sections.kind(index):
             case "thought" | "final":
                 return True
             case "question":
+                # `Question:` and then `Answer:` is a quiz or an FAQ within the answer.
                 return following != "bare_final"
             case "action":
                 name = sections.value(index).strip()
@@ -260,7 +266,7 @@ def _input_in(step: dict[str, Any]) -> str:
 def _end_of_turn(text: str) -> re.Match[str] | None:
     """Find a model's own end token. A `</s>` that closes an `<s>` is HTML, and is text."""
     open_tags = 0
-    for token in _END_OF_TURN.finditer(text, 1):
+    for token in _END_OF_TURN.finditer(text, 1):  # A token at index 0 opens the turn.
         if token[0] == "<s>":
             open_tags += 1
         elif token[0] == "</s>" and open_tags:

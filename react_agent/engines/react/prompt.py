@@ -36,19 +36,19 @@ def next_request(transcript: Transcript, window: int | None = None) -> Request:
         "question": _question(transcript),
         "language": _language(transcript),
     }
-    last_call = prompts.message("last_call") if transcript.limit_reached else ""
+    demand_for_answer = prompts.message("last_call") if transcript.limit_reached else ""
 
     def render(steps: Sequence[Step]) -> Request:
-        scratchpad = _scratchpad(setup, steps) + last_call
+        scratchpad = _scratchpad(setup, steps) + demand_for_answer
         prompt = prompts.prompt(**values, scratchpad=scratchpad)
-        if prompts.format_messages:
+        if prompts.format_messages:  # The user's ChatPromptTemplate makes its own turns.
             turns = prompts.format_messages(**values, scratchpad=scratchpad)
             messages = [Message(role, content) for role, content in turns]
             return Request(prompt, messages, stop=STOP, as_turns=True)
         messages, prefill = _chat_turns(setup, values, steps)
         if not messages:
             return Request.from_text(prompt, stop=STOP)
-        request = Request(prompt, messages, prefill=prefill + last_call, stop=STOP)
+        request = Request(prompt, messages, prefill=prefill + demand_for_answer, stop=STOP)
         if prompts.is_on("has_examples"):
             return replace(request, as_turns=True, max_tokens=_LONGEST_REPLY)
         return request
@@ -125,10 +125,12 @@ def _chat_turns(
     There are no turns if the template does not end with a label and then the scratchpad.
     """
     prompts = setup.prompts
+    # Hide the values' line breaks, so that only the template's own lines can start a turn.
     one_line_values = {name: str(text).replace("\n", _LINE_BREAK) for name, text in values.items()}
     outline = prompts.prompt(**one_line_values, scratchpad=_SLOT)
     before_steps, _, after_steps = outline.partition(_SLOT)
     opening, _, label = before_steps.rpartition("\n")  # The label is usually `Thought:`.
+    # A hidden line break in the label means that the last line is a value, and not a label.
     if after_steps.strip() or not opening or _LINE_BREAK in label:
         return [], ""
 

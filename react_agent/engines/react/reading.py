@@ -36,6 +36,7 @@ def read_reply(reply: Reply, setup: EngineSetup) -> tuple[str, Reading]:
 
 def _parse_tolerantly(reply: Reply, tools: Mapping[str, ReadyTool]) -> Parsed:
     """Use our parser, and let a tool that requires no argument be called with no input."""
+    # A `loose_input` tool finds what it needs in one line. Any other may take several paragraphs.
     exact_tools = [name for name, tool in tools.items() if not tool.loose_input]
     parsed = parse(reply.text, list(tools), truncated=reply.truncated, take_long_text=exact_tools)
     if not isinstance(parsed, Fault) or parsed.kind != "missing_input":

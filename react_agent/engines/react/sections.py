@@ -27,14 +27,14 @@ class Sections:
     def step_kinds(self) -> dict[int, str]:
         """Return the kind of each action, answer and observation, by its index.
 
-        A bare `Tool:` or `Answer:` counts only in a text with no proper action or answer.
+        The short forms `Tool:` and `Answer:` count only with no `Action:` or `Final Answer:`.
         """
-        has_proper = any(keyword.kind in ("action", "final") for keyword in self.keywords)
+        has_full_keyword = any(keyword.kind in ("action", "final") for keyword in self.keywords)
         kinds = {}
         for index, keyword in enumerate(self.keywords):
             if keyword.kind in ("action", "final", "observation"):
                 kinds[index] = keyword.kind
-            elif keyword.kind in ("bare_action", "bare_final") and not has_proper:
+            elif keyword.kind in ("bare_action", "bare_final") and not has_full_keyword:
                 kinds[index] = keyword.kind.removeprefix("bare_")
         return kinds
 
