@@ -47,7 +47,7 @@ class Agent(Options):
 
     def __setattr__(self, name: str, value: object) -> None:
         """Make a change to an option take effect from the next question."""
-        is_built = "_loaded" in vars(self)
+        is_built = "_loaded" in vars(self)  # It is False while `__init__` sets the fields.
         is_known = name.startswith("_") or hasattr(Agent, name)
         is_subclass = type(self) is not Agent  # It may have attributes of its own.
         if is_built and name in DECLARED:
@@ -85,7 +85,7 @@ class Agent(Options):
             config=config,
             timeout=timeout,
             output_type=output_type,
-            on_step=_calling(on_step),
+            on_step=_as_callback(on_step),
         )
         return self._ask(question, history, caller)
 
@@ -107,7 +107,7 @@ class Agent(Options):
             config=config,
             timeout=timeout,
             output_type=output_type,
-            on_step=_calling(on_step),
+            on_step=_as_callback(on_step),
             cancellation=stop,
         )
         return await in_thread(partial(self._ask, question, history, caller), stop)
@@ -132,7 +132,7 @@ class Agent(Options):
             config=config,
             timeout=timeout,
             output_type=output_type,
-            on_step=_calling(on_step),
+            on_step=_as_callback(on_step),
         )
         return asking.resume(self._loaded, run, verdict, caller)
 
@@ -154,7 +154,7 @@ class Agent(Options):
             config=config,
             timeout=timeout,
             output_type=output_type,
-            on_step=_calling(on_step),
+            on_step=_as_callback(on_step),
             cancellation=stop,
         )
         go_on = partial(asking.resume, self._loaded, run, verdict, caller)
@@ -263,10 +263,12 @@ class Agent(Options):
         return asking.ask(self._loaded, question, history, caller)
 
     def _build(self, options: Options) -> None:
+        """Load these options, and keep the tools of the earlier ones if they are the same."""
         agent = LoadedAgent(options, like=vars(self).get("_loaded"))
         agent.check_option_keys()
         self._loaded = agent
 
 
-def _calling(on_step: Callable[[Step], object] | None) -> OnStep | None:
+def _as_callback(on_step: Callable[[Step], object] | None) -> OnStep | None:
+    """Wrap the user's handler, which may be async, so that the synchronous loop can call it."""
     return partial(call_back, on_step) if on_step else None

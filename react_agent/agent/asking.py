@@ -99,7 +99,10 @@ def setup_for(agent: LoadedAgent, caller: Caller, instructions: Sequence[str] = 
 
 
 def refusal(agent: LoadedAgent, question: str) -> Run | None:
-    """Return a failed run for a bad question, so that it does not stop the others."""
+    """Return a failed Run if the question is empty, too long or holds a key, and otherwise None.
+
+    Among many questions, a bad one then does not stop the others.
+    """
     try:
         agent.env_vars.check_no_key_in(checked_question(question))
     except UsageError as error:
@@ -128,10 +131,12 @@ def ready_model(
 ) -> Model:
     """Return the loaded model, with the fixed start of this setup's prompts in its KV cache."""
     model = agent.prepare()
-    if not agent.capabilities.prefix_cache or setup.prompts.format_template:
+    is_langchain_template = bool(setup.prompts.format_template)
+    if not agent.capabilities.prefix_cache or is_langchain_template:
         return model
     deadline = Deadline(None, cancellation)
-    requests = [replace(request, deadline=deadline) for request in _unlike_requests(agent, setup)]
+    samples = _sample_requests(agent, setup)
+    requests = [replace(request, deadline=deadline) for request in samples]
     try:
         model.load_prefix_cache(requests)
     except ModelFailure as error:
@@ -140,8 +145,11 @@ def ready_model(
     return model
 
 
-def _unlike_requests(agent: LoadedAgent, setup: EngineSetup) -> list[Request]:
-    """Return two first requests that share only what every question's prompt begins with."""
+def _sample_requests(agent: LoadedAgent, setup: EngineSetup) -> list[Request]:
+    """Return two first requests that share only what every question's prompt begins with.
+
+    The model caches their common prefix, so the two questions differ even in their language.
+    """
     first_tool = setup.listings[0].tool
     has_the_agents_tools = any(first_tool is tool for tool in agent.toolbox.tools)
     # Where each question brings its own tools, only what comes before them is fixed.
@@ -160,7 +168,7 @@ def run_session(agent: LoadedAgent, session: Session, caller: Caller) -> Run:
         stopped = interrupted(_STOPPED)
         session.note_writes = lambda: on_write(record_of(agent, session, stopped))
     config = config_on_callers_loop(caller.config)
-    ending = interrupted("Interrupted.")
+    ending = interrupted("Interrupted.")  # It stands if Ctrl-C comes before the engine ends.
     try:
         with passing_on_configurable(config):
             ending = _run_engine(session, config)

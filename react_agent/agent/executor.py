@@ -32,19 +32,21 @@ def create_executor(
     `prompt` is a prompt set or a PromptTemplate. Keywords of AgentExecutor, such as
     `max_iterations`, go to it. Any other is an option of `Agent`, such as `offline`.
     """
-    kind = keywords.pop("agent", None)
-    if kind not in (None, _ZERO_SHOT):
-        raise UsageError(f'The only `agent` is "{_ZERO_SHOT}", and not {kind!r}.')
+    agent_type = keywords.pop("agent", None)  # As in LangChain's `initialize_agent`.
+    if agent_type not in (None, _ZERO_SHOT):
+        raise UsageError(f'The only `agent` is "{_ZERO_SHOT}", and not {agent_type!r}.')
     if not prompt:
-        prompt = "legacy@1" if kind else None
+        prompt = "legacy@1" if agent_type else None
     ours = _pop_our_options(keywords)
     agent = LoadedAgent(Options(model, tools=tools, prompt=prompt, **ours))
     agent.check_option_keys()
     if agent.options.approve == LATER:
         raise UsageError('approve="later" needs a Run to resume. Use Agent, or give a function.')
-    # With no deadline, the model and the tools run on the caller's thread.
+    # The executor's own limits apply. With no deadline, the model and the tools also run on the
+    # caller's thread.
     setup = replace(agent.setup, timeout=None, max_steps=_NO_STEP_LIMIT, raises_tool_errors=True)
-    if not agent.setup.prompts.format_template:
+    is_langchain_template = bool(agent.setup.prompts.format_template)
+    if not is_langchain_template:
         listings = [_with_single_braces(listing) for listing in setup.listings]
         setup = replace(setup, listings=listings)
     loaded_model = ready_model(agent, setup)

@@ -36,20 +36,20 @@ def ask(agent: LoadedAgent, question: str, history: History, caller: Caller) -> 
     assert callable(approve)
     caller = replace(caller, approves_later=True)
     begin = partial(asking.ask, agent, question, history, caller)
-    run = _once(begin, agent, caller)
+    run = _run_once(begin, agent, caller)
     while run.pending:
         verdict = verdict_of(approve, run.pending, agent.setup.mask)
         go_on = partial(asking.resume, agent, run, verdict, caller)
-        run = _once(go_on, agent, caller)
+        run = _run_once(go_on, agent, caller)
     return run
 
 
-def _once(stretch: Callable[[], Run], agent: LoadedAgent, caller: Caller) -> Run:
+def _run_once(stretch: Callable[[], Run], agent: LoadedAgent, caller: Caller) -> Run:
     """Run a stretch, or return its Run from the checkpoint if the node has been here before."""
     from langgraph.func import task
 
     variables = copy_context()
-    live: list[Run] = []
+    live: list[Run] = []  # It stays empty if the task's result comes from the checkpoint.
 
     @task
     def react_agent_steps() -> dict[str, Any]:
@@ -61,7 +61,7 @@ def _once(stretch: Callable[[], Run], agent: LoadedAgent, caller: Caller) -> Run
         return live[0]
     run = Run.from_dict(stored)
     output_type = asking.setup_for(agent, caller).output_type
-    if output_type and run.output is not None:
+    if output_type and run.output is not None:  # The checkpoint has it as plain JSON.
         typed = output_type.validate(to_json(run.output))
         return replace(run, output=typed)
     return run

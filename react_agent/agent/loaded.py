@@ -76,7 +76,10 @@ class LoadedAgent:
         return LoadedAgent(replace(self.options, **options), like=self)
 
     def keeping_prompt(self, stored_ref: str) -> "LoadedAgent":
-        """Return the agent for work that began with this set, which may be an earlier default."""
+        """Return an agent with the prompt set that stored work, such as a batch, began with.
+
+        The default may have moved on to a newer set. A version that the user named still wins.
+        """
         if stored_ref != self.setup.prompts.ref and means_this_set(self.options.prompt, stored_ref):
             return self.changed(prompt=stored_ref)
         return self
@@ -104,7 +107,10 @@ class LoadedAgent:
         return replace(setup, instructions=setup.mask(text))
 
     def setup_for(self, schemas: object = None, *, reverse: bool = False) -> EngineSetup:
-        """Return the setup of a question that brings its own tools, or sees them reversed."""
+        """Return the setup for one question of an experiment.
+
+        `schemas` are its own tools, or None for the agent's. `reverse` lists them backwards.
+        """
         setup = self.setup
         if schemas is not None:
             setup = self._setup_with_tools(schemas)
@@ -114,6 +120,7 @@ class LoadedAgent:
 
     @property
     def descriptions(self) -> dict[str, str]:
+        """The description of each tool and argument, keyed as in the option `descriptions`."""
         descriptions: dict[str, str] = {}
         for listing in self.setup.listings:
             descriptions |= listing.descriptions
@@ -123,6 +130,7 @@ class LoadedAgent:
     def fingerprint(self) -> str:
         """A hash that is equal for agents whose stored runs can stand in for each other's."""
         recorded = self.recorded_settings(self.setup)
+        # "context" is the model's window, which may be unknown until the model is loaded.
         left_out = {*options_that(Trait.NOT_HASHED), "context"}
         alike = {name: value for name, value in recorded.items() if name not in left_out}
         revisions = [listing.tool.revision for listing in self.setup.listings]
@@ -136,7 +144,7 @@ class LoadedAgent:
 
     @property
     def adapter(self) -> str | None:
-        """The SHA-256 of the adapter under which the steps are written, if there is one."""
+        """The SHA-256 of the embedded model's fine-tuned adapter. Only the text loop uses it."""
         is_used = self.capabilities.has_adapter and self.setup.engine == "react"
         return adapter_hash() if is_used else None
 
@@ -167,6 +175,7 @@ class LoadedAgent:
             settings["output_schema"] = setup.output_type.schema
         if self.options.measure:
             settings["first_call"] = True
+            # `Run.chances` goes by the names that the model saw. This leads back to the keys.
             settings["listed_as"] = {key: name for key, name in setup.names.items() if key != name}
         return settings
 
@@ -178,7 +187,7 @@ class LoadedAgent:
         shows_fields = setup.engine == "graph" or setup.prompts.renderer.show_every_description
         for key in self.options.descriptions or ():
             path = key.removeprefix(tool_of(key, setup.names))
-            is_nested = path.count("/") > 1
+            is_nested = path.count("/") > 1  # /ARGUMENT/FIELD
             if is_nested and not shows_fields:
                 raise UsageError(
                     f"{self.setup.prompts.ref} does not show the model a nested field such as "
@@ -210,7 +219,7 @@ class LoadedAgent:
     def check(self) -> None:
         """Find a missing key, extra or permission, without loading the model."""
         self.check_model()
-        if not self.setup.first_call:
+        if not self.setup.first_call:  # With it, no tool runs, and a question may bring its own.
             self.check_prompt_keys()
             may_write = bool(self.options.allow_writes or self.options.approve)
             self.toolbox.prepare(may_write=may_write)
@@ -221,7 +230,8 @@ class LoadedAgent:
             if not self._model:
                 self.check()
                 importing = None
-                if self.capabilities.prefix_cache:
+                is_embedded = self.capabilities.prefix_cache
+                if is_embedded:
                     # LangChain is imported while a child process loads the weights.
                     importing = start(load_engine, self.setup)
                 model = self.load_model()
@@ -237,6 +247,7 @@ class LoadedAgent:
         return load_model(source, self.env_vars, self.options.timeout)
 
     def concurrency(self, wanted: int) -> int:
+        """Return how many questions to run at once: `wanted`, or 1 if the model takes only one."""
         if not 1 <= wanted <= MAX_CONCURRENCY:
             raise UsageError(f"concurrency must be from 1 to {MAX_CONCURRENCY}.")
         # With a model that takes one question at a time, the others' clocks would run meanwhile.

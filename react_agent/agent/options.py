@@ -48,7 +48,7 @@ RUN = "The run"
 
 
 class Declared(NamedTuple):
-    """An option's type in a file or a flag, its traits and, if it is a flag, its help."""
+    """An option's type in a file or a flag, and its traits. With `help`, it becomes a flag."""
 
     kind: Any
     traits: Trait = Trait.NONE
@@ -99,6 +99,7 @@ class Options:
         metavar="LIST",
         help=_TOOL_KINDS,
     )
+    # New descriptions for the model to read, keyed TOOL, TOOL/ARGUMENT or TOOL/ARGUMENT/FIELD.
     descriptions: Mapping[str, str] | None = _option(kind=dict[str, str], traits=Trait.NOT_HASHED)
     search: str | None = _option(
         kind=str,
@@ -169,9 +170,11 @@ class Options:
         group=TOOLS,
         help="Offer tools that write, and run them unasked.",
     )
+    # The tools to list first in the prompt, or "reversed".
     tool_order: Sequence[str] | Literal["reversed"] | None = _option(
         kind=list[str] | Literal["reversed"]
     )
+    # Stop at the model's first reply, and run no tool. The lab scores the call in that reply.
     first_call: bool | None = _option(kind=bool, traits=Trait.REPLAYED | Trait.NEEDS_SESSION)
     read_only: bool | None = _option(
         kind=bool,
@@ -193,6 +196,8 @@ class Options:
         metavar="LIST",
         help="Leave these out: names or globs.",
     )
+    # "probability": the model writes nothing, and the lab reads how likely it is to call each tool
+    # first. It implies `first_call`, and takes the place of `engine`.
     measure: Measure | None = _option(kind=Measure, traits=Trait.REPLAYED | Trait.NEEDS_SESSION)
     # This offers all of an OpenAPI document, and allows no write. An audit sets it.
     every_operation: bool | None = _option(kind=bool, traits=_SELECTS_TOOLS)
@@ -210,13 +215,16 @@ class Options:
         metavar="FILE",
         help="A JSON Schema. The answer also comes in that form.",
     )
+    # As `output_schema`, but a Python type, such as a pydantic model.
     output_type: Any = _option(
         kind=None, traits=Trait.NOT_RECORDED | Trait.OBJECT | Trait.NEEDS_SESSION
     )
+    # A function that allows or refuses each call that may write. "later" waits for `resume`.
     approve: ApproveOption | None = _option(kind=None, traits=Trait.NOT_RECORDED | Trait.OBJECT)
 
     @property
     def offers_every_operation(self) -> bool:
+        """Whether an OpenAPI document's operations that write become tools too."""
         return bool(self.allow_writes or self.approve or self.every_operation)
 
     def __post_init__(self) -> None:

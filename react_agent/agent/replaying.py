@@ -51,6 +51,7 @@ def continue_from(agent: LoadedAgent, saved: Run, step: int, caller: Caller) -> 
 
 
 def prompt_at(agent: LoadedAgent, saved: Run, step: int) -> str:
+    """Return the prompt that this agent would send at a step of the recording, counted from 1."""
     _check_step(agent, saved, step)
     agent.check_prompt_keys()
     transcript = Transcript(agent.setup, saved.question, saved.history)
@@ -59,7 +60,7 @@ def prompt_at(agent: LoadedAgent, saved: Run, step: int) -> str:
 
 
 def closing_prompts_of(agent: LoadedAgent, saved: Run) -> list[str]:
-    """Return what would follow the recording's answer, as the model that gave it would be asked."""
+    """Return the prompts of the closing requests after a recording's answer, for its own model."""
     setup = replace(agent.setup, capabilities=capabilities_of(saved.model))
     transcript = Transcript(setup, saved.question, saved.history)
     transcript.keep(saved, len(saved.steps))
@@ -84,7 +85,10 @@ def keep_steps_before(step: int, saved: Run, transcript: Transcript, agent: Load
 
 
 def first_unfinished_step(run: Run) -> int:
-    """Return the number of the last step from which the run can go on."""
+    """Return the number, from 1, of the first step with no observation, or else of the next step.
+
+    The run can go on from no later step than that.
+    """
     for number, step in enumerate(run.steps, 1):
         if step.observation is None:
             return number
@@ -111,11 +115,13 @@ def recorded_options(given: Mapping[str, Any], saved: Run) -> Options:
     recorded["prompt"] = saved.prompt_set.ref
     if "tools" in settings:
         recorded["tools"] = from_recording(saved)
+    # The recorded descriptions were written for the recorded prompt set and tools.
     if "prompt" not in given and "tools" not in given:
         recorded["descriptions"] = settings.get("descriptions")
     if "output_type" in given:
         recorded.pop("output_schema", None)
     restored = {name: value for name, value in recorded.items() if name not in given}
+    # A set's name with no version, such as "tools", means the recorded version and not the newest.
     if means_this_set(options.prompt, saved.prompt_set.ref):
         restored["prompt"] = saved.prompt_set.ref
     return replace(options, **restored)

@@ -71,6 +71,7 @@ def _is_state(given: Any) -> bool:
 
 
 def _result(given: Any, run: Run, prompts: PromptSet) -> Run | dict[str, list[BaseMessage]]:
+    """Return the Run or, if a graph's state was given, the new messages as an update to it."""
     if not _is_state(given):
         return run
     return {"messages": [*_tool_messages(run, prompts), _last_message(run)]}
@@ -79,7 +80,8 @@ def _result(given: Any, run: Run, prompts: PromptSet) -> Run | dict[str, list[Ba
 def _tool_messages(run: Run, prompts: PromptSet) -> Iterator[BaseMessage]:
     """Yield each call and its result, so that the graph's next turn knows what was done."""
     for place, step in enumerate(run.steps):
-        if not (step.outcome or step.may_write):
+        was_started = step.outcome or step.may_write  # A write may have begun and given no result.
+        if not was_started:
             continue
         call_id = digest([run.id, place])[:9]  # Mistral takes only nine letters and digits.
         call = {"name": step.tool, "args": step.arguments or {}, "id": call_id}

@@ -13,13 +13,19 @@ from react_agent.support.threads import Cancellation, next_in, start
 def stream(
     ask: Callable[[Caller], Run], caller: Caller, stop: Cancellation
 ) -> Generator[Step | Run, None, None]:
-    """Yield each step, and then the Run. The run waits for its reader, and stops if that leaves."""
+    """Yield each step, and then the Run.
+
+    `ask` runs on another thread. It waits after each step until the next item is asked for, and
+    is stopped if the generator is closed.
+    """
+    # Each step comes with a future that is set once it has been read. None ends the queue.
     queue: SimpleQueue[tuple[Step, Future[None]] | None] = SimpleQueue()
     written: list[Step] = []
     sent = 0
 
     def on_step(step: Step) -> None:
         nonlocal sent
+        # A step comes here twice: when the model has written it, and when its tool has run.
         if not any(step is other for other in written):
             written.append(step)
         while sent < len(written) and _is_finished(written[sent]):

@@ -25,7 +25,7 @@ class Toolbox:
     def __init__(self, options: Options, env_vars: EnvVars, capabilities: Capabilities) -> None:
         self._capabilities = capabilities
         self._chosen_prompts = _load_prompts(options.prompt)
-        prompts = self._chosen_prompts or self._default_prompts(None)
+        prompts = self._chosen_prompts or self._default_prompts(tools=None)
         self.environment = ToolEnvironment(
             env_vars,
             prompts,
@@ -44,7 +44,7 @@ class Toolbox:
         self.left_out = {tool.key for tool in loaded} - offered_keys
 
     def describe(self, options: Options, schemas: object = None) -> tuple[PromptSet, list[Listing]]:
-        """Return the prompt set, and the tools in order.
+        """Return the prompt set, and each tool as the model is shown it, in the prompt's order.
 
         A question of an experiment may bring tool `schemas`, which then replace the loaded tools.
         """
@@ -60,7 +60,7 @@ class Toolbox:
         return prompts, listings
 
     def prepare(self, *, may_write: bool = False) -> None:
-        """Raise UsageError unless every tool can run, and may."""
+        """Raise UsageError if a tool cannot run, or if one writes and `may_write` is off."""
         for tool in self.tools:
             tool.prepare()
         # Asking for a built-in tool that writes, as --memory does, is consent enough.
@@ -73,7 +73,11 @@ class Toolbox:
             )
 
     def _default_prompts(self, tools: Sequence[ReadyTool] | None) -> PromptSet:
-        """Return the default set. Those of one model load tools alike, so any serves for that."""
+        """Return the default prompt set for this model and these tools.
+
+        `tools` is None before they are loaded, which itself needs a set. Any of the model's
+        default sets will do for that, since they all load tools in the same way.
+        """
         ref = loading.default_ref(
             has_book_tools=tools is None or registry.has_book_tools(tools),
             has_users_tools=not all(tool.built_in for tool in tools or ()),
@@ -101,6 +105,7 @@ def _load_prompts(prompt: object) -> PromptSet | None:
 
 
 def _in_order(tools: Sequence[ReadyTool], order: Sequence[str] | None) -> Sequence[ReadyTool]:
+    """Apply `tool_order`: the tools that it names come first, and the rest keep their order."""
     if order == "reversed":
         return tools[::-1]
     places = {key: place for place, key in enumerate(order or ())}

@@ -50,6 +50,7 @@ class AskTheUser:
         consent = self.ask(call)
         if isinstance(consent, Refusal):
             return consent
-        if consent == "always" and not call.effect:
+        is_effect_unknown = not call.effect  # A tool known to write is asked about every time.
+        if consent == "always" and is_effect_unknown:
             self._always_allowed.add(call.tool)
         return consent != "no"

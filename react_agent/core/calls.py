@@ -104,6 +104,7 @@ def from_object(tool: ReadyTool, given: Arguments) -> ToolCall:
     takes_any_name = tool.loose_input or "input" in given or "input" in fields
     if has_one_value and tool.text_argument and takes_any_name:
         return ToolCall(tool, {tool.text_argument: text}, text)
+    # `from_text` joins the values for a tool with loose input, and refuses an input too large.
     if given and (tool.loose_input or _is_too_large(text)):
         return from_text(tool, to_json(given))._replace(input=text)
     return ToolCall(tool, _with_declared_names(tool, given), text)
@@ -132,7 +133,10 @@ def _is_too_large(text: str) -> bool:
 
 
 def _lone_text(tool: ReadyTool, name: str, text: str, given: Arguments | None) -> Arguments:
-    """Read the input of a tool whose one argument, `name`, is text."""
+    """Read the input of a tool whose one argument, `name`, is text.
+
+    `given` is the JSON object in the text: None if there is none, and empty if the text has `{}`.
+    """
     if tool.loose_input and given:
         return {name: " ".join(map(as_text, given.values()))}
     if tool.loose_input:
@@ -151,7 +155,7 @@ def _lone_text(tool: ReadyTool, name: str, text: str, given: Arguments | None) -
 
 
 def _takes_json_text(tool: ReadyTool, name: str, given: Arguments) -> bool:
-    """Tell whether the tool asks for JSON as its text, as the tools of 2023 do."""
+    """Tell whether the tool parses JSON out of its one string, as early LangChain tools do."""
     if name in given:
         return False
     argument = tool.parameters["properties"][name]
@@ -165,7 +169,7 @@ def _parse_object(text: str) -> Arguments | None:
     start = text.find("{")
     if start < 0 or text.startswith("["):
         return None
-    decoder = json.JSONDecoder(object_pairs_hook=_without_loss)
+    decoder = json.JSONDecoder(object_pairs_hook=_dict_without_conflicts)
     try:
         value, _ = decoder.raw_decode(text, start)
     except ValueError:
@@ -177,9 +181,11 @@ def _parse_object(text: str) -> Arguments | None:
     return value if isinstance(value, dict) else None
 
 
-def _without_loss(pairs: list[tuple[str, Any]]) -> Arguments:
+def _dict_without_conflicts(pairs: list[tuple[str, Any]]) -> Arguments:
+    """Make a dict of a JSON object's pairs. Raise _KeyTwice if a key has two different values."""
     found = dict(pairs)
     for key, value in pairs:
+        # `is not` comes first because NaN is unequal to itself.
         if found[key] is not value and found[key] != value:
             raise _KeyTwice(key)
     return found

@@ -42,7 +42,7 @@ class MessageReader:
         if role == "system":
             self.instructions.append(text)
         elif role == "user":
-            if self._steps:
+            if self._steps:  # Otherwise, user messages in a row make one question.
                 self.end_turn()
             self._asked.append(text)
         elif role == "tool":
@@ -53,7 +53,10 @@ class MessageReader:
             self._finish(text)
 
     def end_turn(self, next_question: str = "") -> None:
-        """Keep a turn that has no answer, unless it only asks the question that comes next."""
+        """End the turn that is being gathered, if there is one, with no answer.
+
+        A last message that only asks `next_question` is dropped, or the model would see it twice.
+        """
         is_repeated = self._asked and self._asked[-1].strip() == self._mask(next_question)
         if is_repeated and not self._steps:
             self._asked.pop()

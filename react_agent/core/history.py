@@ -24,9 +24,9 @@ class Conversation(NamedTuple):
 
 
 def read_history(history: History, mask: Callable[[str], str], question: str = "") -> Conversation:
-    """Return the latest turns, and what the system turns say.
+    """Return the latest turns, and what the system turns say. `mask` hides secrets in a text.
 
-    A last user turn that is the `question` itself is no earlier turn.
+    If the history ends with the user asking `question` itself, that message is left out.
     """
     if not isinstance(history, list | tuple):
         raise UsageError(HISTORY_FORMS)
@@ -44,6 +44,7 @@ def read_history(history: History, mask: Callable[[str], str], question: str = "
         else:
             messages.read(item)
     messages.end_turn(question)
+    # Unfinished turns are kept beyond the limit, since the next one continues them.
     kept = max(MAX_TURNS, len(unfinished(turns)))
     return Conversation(turns[-kept:], messages.instructions)
 
@@ -57,6 +58,7 @@ def unfinished(turns: Sequence[Turn]) -> list[Turn]:
 
 
 def _is_pair(item: Any) -> TypeGuard[Sequence[str]]:
+    """Tell a (question, answer) pair from LangChain's (role, text) message."""
     match item:
         case (str(first), str()):
             return first not in ROLES

@@ -21,9 +21,12 @@ _ENDINGS = {
 
 
 def doubts(run: Run) -> dict[str, list[str]]:
-    """Return what the check found in an answer, under each reason that a reader is given."""
+    """Return the reasons to doubt an answer, each with the claims or calls that it applies to.
+
+    For example: {"not found in any record": ["1999"]}.
+    """
     results = "\n".join(step.observation or "" for step in run.steps if step.outcome == "ok")
-    misplaced = [claim for claim in run.unsupported if _holds(results, claim)]
+    misplaced = [claim for claim in run.unsupported if _appears_in(results, claim)]
     absent = [claim for claim in run.unsupported if claim not in misplaced]
     if run.books:
         found = {
@@ -44,8 +47,8 @@ def doubts(run: Run) -> dict[str, list[str]]:
     return {reason: claims for reason, claims in found.items() if claims}
 
 
-def _holds(results: str, claim: str) -> bool:
-    """Tell whether the results have this claim, be it a date in another spelling."""
+def _appears_in(results: str, claim: str) -> bool:
+    """Tell whether the results mention this claim. A date counts in any spelling."""
     claimed_days = _days_in(claim)
     if claimed_days and claimed_days & _days_in(results):
         return True
@@ -82,16 +85,18 @@ def _makes_good(later: Step, earlier: Step) -> bool:
     tried = earlier.refused or earlier
     if later.tool_key != tried.tool_key or later.call <= earlier.call:
         return False
-    return earlier.outcome == "invalid" or _subject(later) == _subject(earlier)
+    # Invalid arguments may not show the target, so any later call of the tool counts as the retry.
+    return earlier.outcome == "invalid" or _target(later) == _target(earlier)
 
 
 def _call_in(step: Step) -> str:
+    """Return a step's call as one short line, whether it was run or refused."""
     call = step.refused or step
     name = step.tool or call.tool_key
     return clip(one_line(f"{name} {call.input}"), 200)
 
 
-def _subject(step: Step) -> str:
+def _target(step: Step) -> str:
     """Return what a call acts on, taken to be its first text. A retry may change the rest."""
     call = step.refused or step
     arguments = call.arguments or {}

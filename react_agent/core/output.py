@@ -85,6 +85,7 @@ def from_json_schema(given: str | Path | Mapping[str, Any]) -> OutputType:
     else:
         raise UsageError(f"The output schema {given} must be a .json or .yaml file.")
     with prefixed(f"{name}: "):
+        # Any object is a valid schema, so one with no known keyword is taken for a mistake.
         if not isinstance(content, Mapping) or not content.keys() & Draft202012Validator.VALIDATORS:
             example = '{"type": "object", "properties": {"title": {"type": "string"}}}'
             raise UsageError(f"it is no JSON Schema. Write one such as {example}.")
@@ -116,10 +117,12 @@ def _sentence_for(fault: Mapping[str, Any]) -> str:
 
 
 def _refuse_constant(name: str) -> None:
+    """Refuse NaN and Infinity, which Python's reader accepts though JSON has neither."""
     raise ValueError(f"{name} is no number")
 
 
 def _written_out(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the schema with each `$ref` expanded, or refuse one too long for a prompt."""
     plain = references.written_out(schema)
     if len(to_json(plain)) > MAX_SCHEMA:
         raise UsageError(f"its schema is longer than the limit of {MAX_SCHEMA:,} characters.")

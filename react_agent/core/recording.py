@@ -18,7 +18,7 @@ from react_agent.files.writing import write_json
 from react_agent.support.errors import UsageError, warn
 from react_agent.support.text import digest, to_json
 
-# One Run, where a batch has a Run on each line.
+# Matches a file of exactly one Run, which --record may replace. A batch has a Run on each line.
 RECORDING_MARK = rb'\A\W*"format": ?\d+,\s+"question"(?!(?s:.*)\n\{"format")'
 
 FOLDER = "shared"
@@ -41,7 +41,7 @@ class Change(NamedTuple):
 
 def save_run(run: Run, output: Output) -> None:
     """Save a recording. A run that failed goes beside a good one, and does not replace it."""
-    with suppress(UsageError):
+    with suppress(UsageError):  # `load_run` raises it if there is no earlier recording.
         has_failed = not run.ok and run.status != Status.NEEDS_INPUT
         if has_failed and load_run(output.path).ok:
             good = output.path
@@ -76,11 +76,14 @@ def _json_values(text: str) -> list[Any]:
 
 
 def packed(run: dict[str, Any], journal: Path) -> dict[str, Any]:
-    """Return a run as a line of the journal, with what it shares moved into a file."""
+    """Return a run as a line of `journal`, an experiment's runs.jsonl.
+
+    Its tools, and the prompt lines that it shares with other runs, are moved into `shared/`.
+    """
     settings = dict(run["settings"])
     tools = settings.pop("tools", [])
     is_small = len(to_json(tools)) < _WORTH_SHARING
-    has_its_own_tools = "tools" in run["meta"]
+    has_its_own_tools = "tools" in run["meta"]  # Its question brought them, so none are shared.
     if is_small or has_its_own_tools or not run["steps"]:
         return run
     shapes_the_prompt = [tools, run["prompt_set"], settings.get("engine"), settings.get("measure")]
@@ -129,6 +132,7 @@ def as_change(old: str, new: str) -> Change:
 
 
 def _shared_count(first: list[str], second: list[str]) -> int:
+    """Count the lines at the start that are the same in both."""
     return len(os.path.commonprefix([first, second]))  # noqa: RUF071
 
 
@@ -140,4 +144,5 @@ def _read(file: Path) -> Any:
 
 @lru_cache(maxsize=16)
 def _parse(file: Path, _modified_at: int) -> Any:
+    """Read a JSON file. The time is only part of the cache key, so a changed file is read anew."""
     return json.loads(read_bytes(file))

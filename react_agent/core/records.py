@@ -17,7 +17,7 @@ class Records:
         self._by_isbn.update({book.isbn: book for book in books})
 
     def add_from(self, step: Step, books: Sequence[Book]) -> None:
-        """Add the records that a step returned, and list them in it."""
+        """Add the records that a step returned, and set its `isbns` unless it has them already."""
         self.add(books)
         step.isbns = step.isbns or [book.isbn for book in books]
 

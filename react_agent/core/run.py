@@ -66,7 +66,11 @@ class HeldCall:
     suppliers: list[str] = field(default_factory=list)  # The tools that may give those values.
 
     def is_completed_by(self, step: "Step") -> bool:
-        """Tell whether the step ran this call, or put a supplier's values to use."""
+        """Tell whether a later step did what this call was meant to do.
+
+        Either it called the same tool, with no change to the values that were given, or this call
+        has `suppliers` and the step passed every missing argument to a tool that is not one.
+        """
         sent = step.arguments or {}
         takes_the_values = sent.keys() >= set(self.missing) and step.tool_key not in self.suppliers
         if self.suppliers and takes_the_values:
@@ -128,6 +132,7 @@ class Step:
 
     @property
     def is_format_error(self) -> bool:
+        """Whether the reply was unusable. A check's objection to it is no format error."""
         return not self.tool and self.error not in (None, *Reason)
 
 
@@ -177,7 +182,7 @@ class Run:
     status: Status
     answer: str | None
     grounded: bool
-    outage: bool
+    outage: bool  # The model failed, or a tool's service was down.
     books: list[Book]  # The records that the question is about or, if `ambiguous`, may be about.
     book: Book | None = None  # The one of them, if `match` is `found`.
     wrong_hits: list[Book] = field(default_factory=list)  # The other records that were read.
@@ -198,7 +203,8 @@ class Run:
     settings: dict[str, Any] = field(default_factory=dict)
     meta: dict[str, Any] = field(default_factory=dict)  # a batch row's other columns
     key: str | None = None  # its place in a batch or an experiment
-    chances: dict[str, float] | None = None  # With measure="probability", by the tool's name.
+    # With measure="probability", how likely the model is to call each tool first, by its name.
+    chances: dict[str, float] | None = None
     pending: Call | None = None  # With `needs_approval`, the call that waits.
     id: str | None = None  # A run of 0.4.0 or earlier has neither of these.
     started_at: str | None = None  # ISO 8601, in UTC.

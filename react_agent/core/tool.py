@@ -39,7 +39,7 @@ class Result:
 
     @property
     def write_result(self) -> WriteResult:
-        """How the call ended, taken as a write."""
+        """How the call ended, if it was a write. After an outage, it may have worked or not."""
         if self.outcome == "invalid" or not self.was_sent:
             return "not_started"
         if self.outcome == "unavailable":
@@ -129,6 +129,7 @@ class ReadyTool:
 
     @property
     def may_write(self) -> bool:
+        """Whether it writes, or its effect is unknown."""
         return self.effect != "reads"
 
     @property
@@ -162,6 +163,7 @@ class ReadyTool:
 
 
 def built_in_tool(key: str, run: RunTool, parameters: Schema, **fields: Any) -> ReadyTool:
+    """Make one of the package's own tools. `fields` are ReadyTool's, and override the usual."""
     usual: dict[str, Any] = {"effect": "reads", "built_in": True, "loose_input": True}
     return ReadyTool(key, run, parameters, **usual | fields)
 

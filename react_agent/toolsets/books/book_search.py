@@ -22,6 +22,7 @@ _MAX_BY_AUTHOR = 5
 def search_records(query: str, environment: ToolEnvironment) -> tuple[Book, ...]:
     """Search, look up the ISBNs in the hits, and return the records that fit the query."""
     hits = ranked(environment.search(query), query)[:MAX_HITS]
+    # A catalogue's hit comes with its record. A web page has only ISBNs, which are looked up.
     pages = [f"{hit.title} {hit.snippet}" for hit in hits if not hit.book]
     page_text = "\n".join(pages)
     seen = isbns.find(f"{query}\n{page_text}")[:_MAX_CANDIDATES]
@@ -54,7 +55,10 @@ def _books_that_fit(query: str, candidates: Sequence[Book], hits: Sequence[Hit])
 
 
 def _nicknamed(query: str, candidates: Sequence[Book], hits: Sequence[Hit]) -> list[Book]:
-    """Return the first book whose title heads a page that uses the words of the query."""
+    """Return the book that the query is a nickname of, as a list of one, or [] if there is none.
+
+    It is the first whose title heads a web page that has the query in its snippet.
+    """
     pages = [hit for hit in hits if not hit.book]
     pages = [page for page in pages if mentions(page.snippet, query)]
     for book in candidates:

@@ -17,6 +17,7 @@ class BookCells:
     def __init__(
         self, fields: Sequence[str], book_sources: BookSources, *, has_match: bool
     ) -> None:
+        """`has_match` adds the columns `match` and `message`, which say how the search ended."""
         self._fields = fields
         self._book_sources = book_sources
         names = [*fields, "source"] if fields else []
@@ -33,7 +34,7 @@ class BookCells:
             subjects.append((run.match, books))
             if run.match in ("found", "several"):
                 chosen.update(books)
-        records = self._completed(chosen)
+        records = self._cells_by_book(chosen)
 
         rows = []
         for match, books in subjects:
@@ -49,7 +50,7 @@ class BookCells:
     def of_isbns(self, isbns: Sequence[str]) -> list[BookOfRow]:
         """Look up each ISBN, and return its record's cells or why it has none."""
         results = list(self._book_sources.lookup(isbns))
-        records = self._completed({result.book for result in results if result.book})
+        records = self._cells_by_book({result.book for result in results if result.book})
         rows = []
         for result in results:
             if result.book:
@@ -61,12 +62,19 @@ class BookCells:
         return rows
 
     def typed_isbn(self, ours: Mapping[str, str], ref: Ref | None) -> str | None:
+        """Return the ISBN that a person has typed into the row's `isbn` cell, if there is one.
+
+        `ours` is what the row now holds in the columns that the batch writes.
+        """
         if "isbn" not in self._fields:
             return None
         return isbn_cell.typed_isbn(ours, ref)
 
     def spoilt(self, ours: Mapping[str, str]) -> list[str]:
-        """Return the names of the cells that hold a rounded ISBN, or that tell of an outage."""
+        """Return the columns to write again in a finished row.
+
+        They hold an ISBN that a spreadsheet rounded (9.784E+12), or say that a source was down.
+        """
         names = []
         if "isbn" in self._fields and isbn_cell.is_rounded(ours["isbn"]):
             names.append("isbn")
@@ -74,8 +82,11 @@ class BookCells:
             names += ["source", "message"]
         return names
 
-    def _completed(self, books: Collection[Book]) -> dict[Book, BookOfRow]:
-        """Return each record's cells. One of ours that lacks a field is looked up for it again."""
+    def _cells_by_book(self, books: Collection[Book]) -> dict[Book, BookOfRow]:
+        """Return each record's cells. A catalogue's record that lacks a field is looked up again.
+
+        A field that is still blank because a source was down is marked as pending.
+        """
         rows = {book: BookOfRow(_cells_of(book), book.isbn) for book in books}
         incomplete = []
         for book, row in rows.items():

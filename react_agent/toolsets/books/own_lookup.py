@@ -20,7 +20,10 @@ def mentions_book(annotation: Any) -> bool:
 
 
 def records_result(value: object) -> Result | None:
-    """Return what such a function gave as records, or None if it gave something else."""
+    """Turn a function's return value into a Result with records. No books is an empty Result.
+
+    Return None if the value holds anything but `Book`s, so that it is treated as any other.
+    """
     if value is None or value == [] or value == ():
         return Result(outcome="empty", message="search_empty", value=value)
     items = value if isinstance(value, list | tuple) else [value]
@@ -33,9 +36,9 @@ def records_result(value: object) -> Result | None:
 
 
 def _checked(book: Book) -> Book:
-    """Return the record in the form of ours. A field of the wrong type raises, and is named."""
+    """Validate a user's Book, and normalise its ISBN. An error names a field of the wrong type."""
     book = Book.from_dict(msgspec.to_builtins(book))
     isbn = isbns.checked(book.isbn)
-    if isinstance(isbn, str):
+    if isinstance(isbn, str):  # Otherwise it is an InvalidIsbn, and the user's value stays.
         return replace(book, isbn=isbn)
     return book

@@ -7,7 +7,8 @@ from react_agent.support.text import clip
 
 BUDGET = 3000  # characters, for all the records of one call
 _HIDDEN_FIELDS = ("also_from", "cover", "source", "people", "title_reading")
-_OPTIONAL_FIELDS = ("ndc", "subjects", "description")
+# A record over its budget loses these, in this order, until it fits.
+_DROPPED_TO_FIT = ("description", "subjects", "ndc")
 _LONGEST_DESCRIPTION = 300
 _MAX_NAMES = 5
 
@@ -19,14 +20,14 @@ def one_for_each_isbn(books: Iterable[Book]) -> list[Book]:
 
 
 def full_record(book: Book, among: int) -> dict[str, object]:
-    """Return the fields to show of a record that is one of `among` to share the budget."""
+    """Return the fields to show the model. `among` is how many records share the budget."""
     all_fields = book.to_dict()
     all_fields["description"] = clip(book.description or "", _LONGEST_DESCRIPTION)
     fields = {}
     for name, value in all_fields.items():
         if value and name not in _HIDDEN_FIELDS:
             fields[name] = value
-    for name in reversed(_OPTIONAL_FIELDS):
+    for name in _DROPPED_TO_FIT:
         if len(str(fields)) > BUDGET / among:
             fields.pop(name, None)
     return fields

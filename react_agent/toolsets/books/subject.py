@@ -24,10 +24,10 @@ def which_records_question(transcript: Transcript) -> RecordsQuestion | None:
     if not setup.asks_which_records:
         return None
     read = records_read(transcript.evidence.books, transcript.history)
-    if not read or _gives_just_these(transcript.question, read):
+    if not read or _asks_for_exactly(transcript.question, read):
         return None
     shown = _isbns_shown(transcript)
-    earlier = {}
+    earlier = {}  # The message lists the titles of records that are no longer in the prompt.
     for book in read:
         if book.isbn not in shown:
             title = clip(one_line(book.full_title), _LONGEST_TITLE)
@@ -47,14 +47,17 @@ def _isbns_shown(transcript: Transcript) -> set[str]:
 
 
 def add_subject(run: Run) -> Run:
-    """Return the run with its `match`, and with its records parted into `books` and the others."""
+    """Return the run with its `match`, and its records split into `books` and `wrong_hits`.
+
+    The subject is the book or books that the question is about.
+    """
     read = records_read(run.books, run.history)
     if not read:
         return replace(run, match="not_found")
     chosen: list[Book] | None = read
-    if not _gives_just_these(run.question, read):
+    if not _asks_for_exactly(run.question, read):
         chosen = chosen_by_model(run, read)
-    if not chosen:
+    if not chosen:  # The model said "none", or gave no usable reply.
         return replace(run, match="ambiguous", books=run.books or read)
     others = [book for book in run.books if book not in chosen]
     if len(chosen) > 1:
@@ -71,9 +74,11 @@ def records_read(books: Iterable[Book], history: Sequence[Turn]) -> list[Book]:
 
 
 def chosen_by_model(run: Run, read: Sequence[Book]) -> list[Book] | None:
-    """Return the records that the reply gives: none for `none`, and None if it cannot be read.
+    """Return the records that the model chose when it was asked which the question is about.
 
-    A reply with any other word is unreadable, since that word may be "not".
+    [] means that it replied "none": all that it read are other books. None means that its choice
+    is unknown: it was not asked, the request failed, or the reply is unreadable. A reply with any
+    word but a label or the ISBN of a record is unreadable, since that word may be "not".
     """
     requests = [request for request in run.closing if request.kind == "records"]
     if not requests or requests[0].error:
@@ -94,7 +99,12 @@ def chosen_by_model(run: Run, read: Sequence[Book]) -> list[Book] | None:
     return one_for_each_isbn(chosen)
 
 
-def _gives_just_these(question: str, read: Sequence[Book]) -> bool:
+def model_rejected_every_record(run: Run) -> bool:
+    """Tell whether the model said that none of the records is the book that was asked about."""
+    return chosen_by_model(run, run.books) == []
+
+
+def _asks_for_exactly(question: str, read: Sequence[Book]) -> bool:
     """Tell whether the question has the ISBN of every record that was read, and no other."""
     asked = set(isbns.find(question))
     return asked == {book.isbn for book in read}

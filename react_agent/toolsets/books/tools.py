@@ -47,7 +47,11 @@ def search_tool(environment: ToolEnvironment) -> ReadyTool:
 
 
 def _run_search(environment: ToolEnvironment, arguments: Arguments) -> Result:
-    """Search, and return a line for each hit, or for each record if records are short."""
+    """Search, and return a line for each hit.
+
+    With `short_records`, a prompt set's switch for small models, the hits are looked up here, and
+    each line is the record of a book that fits the query.
+    """
     query = one_line(arguments.get("query", ""))[:MAX_QUERY]
     if not query:
         return Result.wrong_arguments(cause="query_needed")
@@ -157,6 +161,7 @@ def _run_book(environment: ToolEnvironment, arguments: Arguments) -> Result:
     text = _lookups_as_json(lookups)
     if environment.short_records:
         text = "\n".join(records.short_record(book) for book in books)
+    # The MCP server lists these beside the records.
     misses = [_miss(lookup) for lookup in lookups if not lookup.book]
     if outages:
         return Result(text, outcome="unavailable", books=books, value=misses)
@@ -212,7 +217,7 @@ def _run_find(environment: ToolEnvironment, arguments: Arguments) -> Result:
     lookups = find_in(
         environment.book_sources, title, author or None, DEFAULT_LIMIT, environment.fields
     )
-    first = lookups[0]
+    first = lookups[0]  # A search with no record gives one Lookup, which says why.
     if first.status == "unavailable":
         return Result(str(first.message), outcome="unavailable", message="search_failed")
     books = tuple(lookup.book for lookup in lookups if lookup.book)

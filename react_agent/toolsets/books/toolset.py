@@ -29,19 +29,24 @@ class BookChecks(AnswerChecks):
 
 
 def check_grounding(run: Run, sources: TrustedTexts) -> Grounding:
-    """Check by the records if a book tool was called. That it was on offer changes nothing."""
+    """Check the answer against book records, if the conversation has used a book tool.
+
+    A book tool that was offered and never called leaves the answer to the general check.
+    """
     tools = run.settings.get("tools", ())
     book_tools = _built_in_book_tools(run)
     book_tools |= {tool["key"] for tool in tools if tool.get("gives_books")}
     turns: list[Run | Turn] = [*run.history, run]
     has_records = any(turn.books for turn in turns)
     was_called = any(_calls_any(turn, book_tools) for turn in turns)
-    if not run.match or not (has_records or was_called):
+    offers_books = bool(run.match)  # `match` is None if no tool gives books.
+    if not offers_books or not (has_records or was_called):
         return check_values(run, sources)
 
-    # Search results are hearsay, and a book tool speaks through its records.
+    # A book tool's text is no source: web snippets may be wrong, and records are checked by field.
     other_steps = [step for step in sources.steps if step.tool_key not in book_tools]
     others = sources._replace(steps=other_steps)
+    # A Run records a description only for the user's own tools.
     users_tools = {tool["key"] for tool in tools if "description" in tool}
     is_all_books = not _calls_any(run, users_tools - book_tools)
     if not (is_all_books or has_records):
@@ -56,13 +61,21 @@ def _calls_any(turn: Run | Turn, tool_keys: set[str]) -> bool:
 
 
 def measures(run: Run) -> dict[str, bool | None]:
-    """Return the lab's figures on the book tool, with None where one does not apply."""
-    if "book" not in _built_in_book_tools(run) or run.chances:
+    """Tell the lab whether the run called `book`, and whether its first input was well formed.
+
+    A value is None where this run cannot show it.
+    """
+    is_scored_by_probability = bool(run.chances)  # The model then writes no call.
+    if "book" not in _built_in_book_tools(run) or is_scored_by_probability:
         return {}
     calls = [step for step in run.steps if step.tool_key == "book"]
-    was_used = None if run.settings.get("first_call") else bool(calls)
+    # A run that stops at its first call might have gone on to call `book`.
+    stops_at_first_call = run.settings.get("first_call")
+    was_used = None if stops_at_first_call else bool(calls)
     was_valid = None
     if calls:
+        # Two kinds of run may rightly have a bare ISBN in place of {"isbn": …}. The graph records a
+        # lone argument as its value, and a grammar asks for it as a plain line of text.
         is_graph = run.settings.get("engine") == "graph"
         is_guided = bool(run.settings.get("guide"))
         first_input = calls[0].input or ""
@@ -71,7 +84,10 @@ def measures(run: Run) -> dict[str, bool | None]:
 
 
 def _built_in_book_tools(run: Run) -> set[str]:
-    """Return which of ours the run had. A user's tool of the same name has a description."""
+    """Return the keys of the built-in book tools that the run was offered.
+
+    A user's tool may have the same key, but only a user's tool is recorded with a description.
+    """
     if "tools" not in run.settings:
         return set(BOOK_TOOLS)
     recorded = run.settings["tools"]
@@ -80,7 +96,10 @@ def _built_in_book_tools(run: Run) -> set[str]:
 
 
 def _is_strictly_valid(sent: str, *, may_be_bare: bool) -> bool:
-    """Tell whether a book tool with no tolerance would have taken this input."""
+    """Tell whether the input is {"isbn": …} with a valid ISBN, and no other text in its value.
+
+    With `may_be_bare`, the ISBN alone will do too. The tool itself accepts far more.
+    """
     try:
         if may_be_bare and not sent.startswith("{"):
             isbn = sent

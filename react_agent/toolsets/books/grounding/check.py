@@ -18,13 +18,15 @@ from react_agent.toolsets.books.grounding.claims import (
     known_values,
 )
 from react_agent.toolsets.books.grounding.statements import books_named, read_statements
-from react_agent.toolsets.books.subject import chosen_by_model, records_read
+from react_agent.toolsets.books.subject import model_rejected_every_record, records_read
 
 
 def check_against_records(run: Run, others: TrustedTexts, *, is_all_books: bool) -> Grounding:
-    """Check an answer by the records, and by `others`, which are the sources apart from them.
+    """Check an answer against the records, and against `others`, the sources apart from them.
 
-    Once a user's own tool has a part in it, a name may be about anything.
+    `is_all_books` means that the run called no tool of the user's other than book tools. Every
+    claim is then checked, and the answer must state a fact. Otherwise a name may be about
+    anything, so it is checked only if it is evidently about a book.
     """
     answer = run.answer or ""
     questions = [turn.question for turn in run.history]
@@ -39,13 +41,14 @@ def check_against_records(run: Run, others: TrustedTexts, *, is_all_books: bool)
     failed = [claim.text for claim in claims if not check.holds(claim)]
     unsupported = list(dict.fromkeys(failed))
 
-    is_after_a_miss = _last_call_found_nothing(run)
-    has_fact = check.has_new_fact(is_after_a_miss=is_after_a_miss)
+    last_call_was_empty = _last_call_found_nothing(run)
+    has_fact = check.has_new_fact(last_call_was_empty=last_call_was_empty)
     if not has_fact:
         has_fact = repeats_a_result(answer, others)
-    gives_up = is_all_books and is_after_a_miss and not has_fact
+    # An answer that only reports an empty last call leaves out any book that was found earlier.
+    gives_up = is_all_books and last_call_was_empty and not has_fact
     omitted = [book.full_title for book in chosen] if gives_up else []
-    if _has_no_record_of_its_book(run):
+    if model_rejected_every_record(run):  # A fact about another book does not answer the question.
         has_fact = repeats_a_result(answer, others)
 
     says_enough = has_fact or not is_all_books
@@ -60,10 +63,6 @@ def _chosen(run: Run) -> list[Book]:
     return []
 
 
-def _has_no_record_of_its_book(run: Run) -> bool:
-    return chosen_by_model(run, run.books) == []
-
-
 def _last_call_found_nothing(run: Run) -> bool:
     calls = [step for step in run.steps if step.tool]
     return bool(calls) and calls[-1].outcome == "empty"
@@ -73,7 +72,8 @@ def _records_spoken_of(run: Run, others: TrustedTexts) -> list[Book]:
     """Return the records that the question is about, and any other that the answer names."""
     read = records_read([*run.books, *run.wrong_hits], run.history)
     chosen = _chosen(run)
-    if not (chosen or _has_no_record_of_its_book(run)):  # Nobody has said which it is about.
+    is_subject_unknown = not chosen and not model_rejected_every_record(run)
+    if is_subject_unknown:
         return read
     answer = AnswerText(run.answer or "")
     named = books_named(_claims_in(answer, read))
@@ -114,6 +114,7 @@ class _AnswerCheck:
         self.statements = read_statements(text, self.claims, chosen)
 
     def is_about_a_book(self, claim: Claim) -> bool:
+        """Tell whether a claim is a figure, a title or an ISBN, is in a record, or has a role."""
         role = self.statements[claim].role
         return bool(claim.value or claim.kind or claim.holders or role)
 
@@ -138,16 +139,18 @@ class _AnswerCheck:
         statement = self.statements[claim]
         if _is_in(self._results, claim):
             return True
-        if claim.holders:
-            return statement.denied  # It is rightly said not to be so.
+        if claim.holders:  # A record has it, but for another book or field, so only "not" is right.
+            return statement.denied
         if _is_in(self._question.text, claim):
+            # The answer may repeat the user's word, but not adopt it as an author or a title.
             is_asserted = statement.role or claim.kind == "lookalike"
             return statement.denied or not is_asserted
         if statement.role or claim.kind:
             return False
+        # A name with no role, such as a character or a place, may come from a description.
         return mentions(self._blurbs, claim.text)
 
-    def has_new_fact(self, *, is_after_a_miss: bool) -> bool:
+    def has_new_fact(self, *, last_call_was_empty: bool) -> bool:
         """Tell whether the answer has a fact, beyond saying which book it is about.
 
         After a search that found nothing, the question's own words are no fact either.
@@ -157,7 +160,8 @@ class _AnswerCheck:
                 continue
             if not _is_in(self._question.text, claim):
                 return True
-            if claim.kind not in IDENTIFYING and not is_after_a_miss:
+            # To confirm a value from the question is a fact too: "Yes, Herbert wrote it."
+            if claim.kind not in IDENTIFYING and not last_call_was_empty:
                 return True
         return False
 

@@ -13,8 +13,8 @@ from react_agent.language.values import Value
 from react_agent.support.text import fold
 
 TAKEN = "\ue000"  # Stands for each character of a claim that has been found.
-IDENTIFYING = ("title", "isbn")
-PRINTING = ("volume", "edition", "isbn")
+IDENTIFYING = ("title", "isbn")  # The kinds of claim that say which book is meant.
+PRINTING = ("volume", "edition", "isbn")  # Those that say which volume or edition of it.
 _COMPANY = re.compile(
     r"(?i)^株式会社|株式会社$|,? (?:books|press|media|publish\w+|group|inc|ltd|co|llc)\b.*"
 )
@@ -29,6 +29,7 @@ _NO_CLAIM = re.compile(
     re.MULTILINE,
 )
 
+# The records that have a value, each with the field that has it: ((dune, "author"),).
 Holders = tuple[tuple[Book, str], ...]
 
 
@@ -39,7 +40,9 @@ class Claim:
     text: str
     start: int
     end: int
-    kind: str | None  # the field that its own shape shows, as 円 shows a price
+    # The field that its own shape shows, as 円 shows a price, or None if it shows none.
+    # "lookalike" is for a name that resembles a record's, and is not the same.
+    kind: str | None
     holders: Holders = ()  # the books and fields that have this value
     value: Value | None = None  # A name has none.
 
@@ -88,7 +91,8 @@ def known_values(text: AnswerText, books: Sequence[Book]) -> list[Claim]:
         is_title = any(field == "title" for _, field in holders)
         kind = "title" if is_title else None
         for match in re.finditer(_spelling(letters), text.rest, re.IGNORECASE):
-            if _is_common_word(match[0]) and not first_book.title.islower():
+            # The word "it" is not the novel It, unless the record too has it in lower case.
+            if _is_lower_case_word(match[0]) and not first_book.title.islower():
                 continue
             claims.append(text.take(match.start(), match.end(), kind, holders))
     return claims
@@ -112,7 +116,7 @@ def _holders_by_value(books: Sequence[Book]) -> dict[str, list[tuple[Book, str]]
     return holders
 
 
-def _is_common_word(text: str) -> bool:
+def _is_lower_case_word(text: str) -> bool:
     return text.isascii() and text.islower() and " " not in text
 
 

@@ -97,7 +97,10 @@ _COMPARED_AFTER = re.compile("年?(?:より|以[前後降上下内]|未満|を�
 
 
 def role(text: str, start: int, end: int, window: int = _WINDOW) -> str | None:
-    """Return the role that a table's heading, or the words after or before it, give a value."""
+    """Return the role that a table's heading, or the words after or before it, give a value.
+
+    A role is a record's field: "published by X" gives X the role "publisher".
+    """
     if heading := column(text, start):
         return heading
     for cued_role, cue in _AFTER:
@@ -152,10 +155,12 @@ def _role_named(heading: str) -> str | None:
 
 
 def is_denied(before: str, after: str) -> bool:
+    """Tell whether the text before and after a value denies it, as "is not by X" does."""
     nearby = before[-_WINDOW:]
     return bool(_DENIED_BEFORE.search(nearby) or _DENIED_AFTER.match(after))
 
 
 def is_compared(before: str, after: str) -> bool:
+    """Tell whether the text makes a value a mere bound, as "more than 300 pages" does."""
     nearby = before[-_WINDOW:]
     return bool(_COMPARED_BEFORE.search(nearby) or _COMPARED_AFTER.match(after))

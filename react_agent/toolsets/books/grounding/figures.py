@@ -1,4 +1,7 @@
-"""The values of an answer, each with the field that its unit or its label names."""
+"""The numbers and dates in an answer, each with the field that its unit or its label names.
+
+That field becomes the claim's `kind`: "pages" for "256 pages", and None for a bare "256".
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +16,8 @@ from react_agent.language.values import Value, read_values
 from react_agent.toolsets.books.grounding.claims import AnswerText, Claim, Holders
 
 _IS = r"(?:[^\W\d]{0,3}\"?[:|はが]? ?| (?:is|was|of) )[^\w\n.]{0,3}"
-# Each field has the words that follow its figure, and those that come before it.
+# Each field has the units that follow its figure, and the labels that come before it.
+# (?!) matches nothing.
 _FIELDS = {
     "price": (
         "円|ドル|yen|JPY|USD|dollars?|euros?",
@@ -29,6 +33,7 @@ _FIELDS = {
 _PRINTING = re.compile(
     "(?P<volume>[上中下])巻|(?P<edition>(?:新装|愛蔵|完全|改訂|増補|決定|特装)+版)"
 )
+# In this pattern, # marks the figure, as in the `context` of `_prices`.
 _WITH_TAX = r"(?i)税込\D{0,5}#|#\W*(?:税込|(?:with|incl\w*\.?) tax|tax incl)(?![^\d.。]{0,4}\d)"
 _CURRENCIES = {"JPY": "円|yen|jpy|¥", "USD": r"\$|ドル|usd|dollar", "EUR": "€|euro", "GBP": "£"}
 
@@ -54,31 +59,34 @@ def _take_value(text: AnswerText, value: Value, books: Sequence[Book]) -> Claim 
     unit = ""
     if value.number is not None:
         kind, unit = _field_of(before, after)
-    if value.is_spelt_out and not kind and not after.startswith("部"):
+    counts_parts_or_copies = after.startswith("部")  # 三部作 is a trilogy.
+    if value.is_spelt_out and not kind and not counts_parts_or_copies:
         return None
 
     just_before = before[-9:]
     just_after = after.removeprefix(unit)[:20]
-    around = f"{just_before}#{unit}#{just_after}"
-    holders = _holders(books, kind, value.number, around)
+    context = f"{just_before}#{unit}#{just_after}"  # See `_prices`.
+    holders = _holders(books, kind, value.number, context)
     if value.dates and not kind:
         dated = _date_holders(books, value)
         is_a_year = after.startswith("年") or re.search(r"\b(in|since) $", before)
         if dated or is_a_year or value.number is None:
             kind = "date"
             holders = dated
-    if kind == "books":
+    if kind == "books":  # A count of books is no field of a record, and may come from any source.
         kind = None
     return text.take(value.start, value.end + len(unit), kind, holders, value)
 
 
-def _holders(books: Sequence[Book], kind: str | None, figure: object, around: str = "") -> Holders:
-    """Return the books and fields that have this figure. With no kind, any field may have it."""
+def _holders(
+    books: Sequence[Book], stated_field: str | None, figure: object, context: str = ""
+) -> Holders:
+    """Return the books and fields that have this figure. With no stated field, any may have it."""
     holders = []
     for book in books:
-        by_field = _figures(book, books_in_hand=len(books), around=around)
+        by_field = _figures(book, book_count=len(books), context=context)
         for field, figures in by_field.items():
-            if figure in figures and kind in (None, field):
+            if figure in figures and stated_field in (None, field):
                 holders.append((book, field))
     return tuple(holders)
 
@@ -96,12 +104,12 @@ def _date_holders(books: Sequence[Book], value: Value) -> Holders:
 
 def is_worked_out(claim: Claim, books: Sequence[Book]) -> bool:
     """Tell whether a number is a total or a difference of one field of the books."""
-    field = claim.kind or "year"
+    field = claim.kind or "year"  # A figure with no known unit may be "12 years apart".
     if field not in ("price", "pages", "year") or not claim.value:
         return False
     numbers = []
     for book in books:
-        by_field = _figures(book, books_in_hand=0, around="")
+        by_field = _figures(book, book_count=0, context="")
         by_field["year"] = {book.year}
         numbers += [Decimal(str(figure)) for figure in by_field[field] if figure]
     return any(claim.value.number == total for total in totals_of(numbers))
@@ -118,32 +126,36 @@ def _field_of(before: str, after: str) -> tuple[str | None, str]:
     return None, ""
 
 
-def _figures(book: Book, books_in_hand: int, around: str) -> dict[str, set[object]]:
-    """Return the figures that may be stated of each field.
+def _figures(book: Book, book_count: int, context: str) -> dict[str, set[object]]:
+    """Return the figures that may be stated of each field. "" stands in for a missing one.
 
-    `around` is the text beside a figure, with # for the figure and for the end of its unit.
+    An answer may count up to `book_count` books. Only the price depends on `context`.
     """
     return {
-        "price": _prices(book, around),
+        "price": _prices(book, context),
         "pages": {book.pages or ""},
         "ndc": {number_value(book.ndc or "")},
         "volume": {number_value(stated_volume(book) or "")},
         "edition": {number_value(edition_of(book) or "")},
         "people": {len(book.authors), len(book.translators) or ""},
-        "books": set(range(1, books_in_hand + 1)),
+        "books": set(range(1, book_count + 1)),
     }
 
 
-def _prices(book: Book, around: str) -> set[object]:
-    """Return the price, with tax if the text says so. In another currency there is none."""
+def _prices(book: Book, context: str) -> set[object]:
+    """Return the price, with tax if the text says so. In another currency there is none.
+
+    `context` is the text around the figure, with one # in its place and another after its unit:
+    "is 1980 yen with tax" gives "is # yen# with tax".
+    """
     price = book.price
     if not price:
         return set()
     for code, sign in _CURRENCIES.items():
-        is_named = re.search(f"(?i)(?:{sign}) ?#|# ?(?:{sign})", around)
+        is_named = re.search(f"(?i)(?:{sign}) ?#|# ?(?:{sign})", context)
         if is_named and code != price.currency:
             return set()
     amount = price.amount
-    if re.search(_WITH_TAX, around) and price.with_tax:
+    if re.search(_WITH_TAX, context) and price.with_tax:
         amount = price.with_tax
     return {Decimal(str(amount))}

@@ -48,7 +48,7 @@ def is_everyday(word: str) -> bool:
 
 
 def quoted(text: AnswerText, books: Sequence[Book]) -> Iterator[Claim]:
-    """Yield the quotations that are no known value: a title cut short, or another title."""
+    """Take the remaining quotations out of the text: each a title cut short, or another title."""
     for match in QUOTED.finditer(text.rest):
         start, end = match.span(match.lastindex or 0)
         said = text.plain[start:end]
@@ -67,7 +67,7 @@ def quoted(text: AnswerText, books: Sequence[Book]) -> Iterator[Claim]:
 
 
 def _may_be_a_title(text: AnswerText, quotation: re.Match[str], start: int, end: int) -> bool:
-    """Tell whether the words between the quotes are more than a known value, a figure or a key."""
+    """Tell whether a quotation is more than a record's value, a figure or a JSON key."""
     unread = text.rest[start:end].replace(TAKEN, "")
     if not fold(unread):
         return False
@@ -134,6 +134,7 @@ def _latin_names(text: AnswerText) -> Iterator[tuple[int, int]]:
             yield start, end
             continue
         # Any word has a capital there, so it is a name only where the sentence treats it as one.
+        # It stands alone unless prose goes on from it, as in "Sadly, it…" or "Sure! It…".
         is_alone = not re.match(r",? [a-z]|[:,!]| [-—–]|[.] +\S", text.rest[end:])
         is_label = text.rest.startswith(":", match.end())
         is_full_name = len(named) > 1 and not is_label

@@ -21,15 +21,18 @@ class Statement(NamedTuple):
 
     books: list[Book]  # It may be said of these books, or of any if there are none.
     of_all: bool  # It is said of every one of them.
-    role: str | None
-    denied: bool
-    compared: bool
+    role: str | None  # The field that the words around it give it, as "written by" does.
+    denied: bool  # "It is not by X."
+    compared: bool  # "It came out before 2000."
 
 
 def read_statements(
     text: AnswerText, claims: Sequence[Claim], asked: list[Book]
 ) -> dict[Claim, Statement]:
-    """Return what is said of each claim. The subject is `asked` until the text names a book."""
+    """Return what is said of each claim.
+
+    `asked` are the books that the question is about. They are the subject until the text names one.
+    """
     statements: dict[Claim, Statement] = {}
     subject = asked
     for start, end in _spans(_SENTENCE_END, text.rest, 0, len(text.rest)):
@@ -66,6 +69,8 @@ def _read_sentence(
         compared_books = [*named, *asked] if _sets_figures_side_by_side(clause) else []
         for claim in clause:
             together = _narrowed(together, claim)
+            # An ISBN names a book itself, so it is held against the titles beside it. A title is
+            # held against nothing. Any other claim takes the most specific books that are known.
             if claim.kind == "isbn":
                 books = titled or asked
             elif claim.kind == "title":
@@ -135,7 +140,10 @@ def _sets_figures_side_by_side(clause: Sequence[Claim]) -> bool:
 
 
 def books_named(claims: Sequence[Claim], among: Sequence[Book] = ()) -> list[Book]:
-    """Return the books that the claims name. A volume or an edition narrows them down."""
+    """Return the books that the claims name. A volume or an edition narrows them down.
+
+    If they name none, a volume or an edition picks from `among`, as in "volume 2 has 300 pages".
+    """
     named = _books_holding(claims, kinds=IDENTIFYING)
     works = {_work(book) for book in named or among}
     any_printings = _books_holding(claims, kinds=PRINTING)
