@@ -84,6 +84,10 @@ def sent(world):
             ["day"],
         ),
         ("Today at 3pm", on_day, {"day": f"{date.today()}T15:00:00+09:00"}, []),
+        ("The day after tomorrow", on_day, {"day": str(date.today() + timedelta(2))}, []),
+        ("The day after tomorrow", on_day, {"day": str(date.today() + timedelta(1))}, ["day"]),
+        ("一昨日は？", on_day, {"day": str(date.today() - timedelta(2))}, []),
+        ("一昨日は？", on_day, {"day": str(date.today() - timedelta(1))}, ["day"]),
         ("Today, some time", on_day, {"day": f"{date.today()}T15:00:00"}, ["day"]),
         ("Statistics for March 2026", quote, {"adults": 3, "nights": 2026}, []),
         ("$4.50 for 2", quote, {"adults": 450, "nights": 2}, []),
@@ -284,3 +288,24 @@ def test_effects_decide_what_is_offered_and_what_needs_a_flag():
     assert Agent(tools=tools, allow_writes=True).ask("?").answer
     with pytest.raises(UsageError, match="reads"):
         Tool(quote, effect="read")
+
+
+@pytest.mark.parametrize(("day", "grounded"), [("2031-03-02", True), ("2031-03-01", False)])
+def test_a_day_before_a_result_s_date_can_be_worked_out(world, day, grounded):
+    def due(title: str):
+        """Gives the day on which a loan ends."""
+        return "2031-03-05"
+
+    world.script(React.call("due", "Dune"), React.answer(f"On {day}."))
+    assert Agent(tools=[due]).ask("Which day is 3 days before Dune is due?").grounded == grounded
+
+
+def test_a_tool_with_no_usable_name_gets_a_number_that_is_free():
+    def tool_2(place: str):
+        """Describes a place."""
+
+    def 天気(place: str):
+        """Gives the weather."""
+
+    sent = json.loads(Agent(tools=[tool_2, 天気], engine="graph").first_prompt("?"))
+    assert [tool["function"]["name"] for tool in sent["tools"]] == ["tool_2", "tool_3"]

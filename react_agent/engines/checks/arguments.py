@@ -18,7 +18,14 @@ _PLACEHOLDER = re.compile(
 )
 # A description's example is what a model takes when it has no value.
 _EXAMPLE = re.compile(r"(?i)(?:e\.g\.|\b(?:such as|examples?|for instance|like|as in)\b|例).*")
-_DAYS_FROM_TODAY = {"yesterday|昨日": -1, "today|tonight|now|今日|本日|今夜": 0, "tomorrow|明日": 1}
+# A phrase comes before any shorter one that it holds, as 一昨日 holds 昨日.
+_DAYS_FROM_TODAY = {
+    "day before yesterday|一昨日": -2,
+    "day after tomorrow|明後日": 2,
+    "yesterday|昨日": -1,
+    "tomorrow|明日": 1,
+    "today|tonight|now|今日|本日|今夜": 0,
+}
 _CALCULATION = re.compile(r"(?=.*(?:[+*]| [-/] ))[-+*/%().,\d ]+")
 _COUNT_OR_RATE = re.compile(r"\d\d?|10+|365|\d\.\d+")
 _ID_NAME = re.compile(r"(?i)(?:^|_)(?:id|no|number|code)$|(?-i:[a-z]I[dD])$")
@@ -185,7 +192,8 @@ def _days_meant(said: str, instructions: str) -> list[str]:
         stated_days += value.days
     meant = []
     for words, offset in _DAYS_FROM_TODAY.items():
-        if not re.search(f"(?i)(?<![a-z])(?:{words})(?![a-z])", said):
+        said, times_said = re.subn(f"(?i)(?<![a-z])(?:{words})(?![a-z])", " ", said)
+        if not times_said:
             continue
         for today in stated_days or [date.today()]:
             meant.append(str(today + timedelta(days=offset)))

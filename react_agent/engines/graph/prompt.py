@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from itertools import chain, count, groupby
 from typing import Any
 
 from react_agent.core.run import Step
@@ -18,7 +18,9 @@ def by_function_name(listings: Sequence[Listing]) -> dict[str, Listing]:
     """Key the tools by names that the API accepts."""
     named: dict[str, Listing] = {}
     for number, listing in enumerate(listings, 1):
-        spellings = (_valid_name(listing.name), _valid_name(listing.tool.key), f"tool_{number}")
+        own = (_valid_name(listing.name), _valid_name(listing.tool.key))
+        numbered = (f"tool_{later}" for later in count(number))
+        spellings = chain(own, numbered)
         unused = (name for name in spellings if name and name not in named)
         named[next(unused)] = listing
     return named

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import chain, combinations, islice, pairwise, product
 
@@ -242,10 +242,16 @@ def _date_arithmetic(values: Sequence[Value]) -> Iterator[Value]:
     measures = [value for value in values if value.number and is_measure(value.unit)]
     for day, measure in product(days, measures):
         for length in conversions(measure.number or Decimal(), measure.unit, "day"):
-            with suppress(OverflowError):
-                moved = day + timedelta(days=int(length))
-                moved_date = (moved.year, moved.month, moved.day)
-                yield Value(text="", start=0, dates=(moved_date,))
+            yield from _days_around(day, int(length))
+
+
+def _days_around(day: date, distance: int) -> Iterator[Value]:
+    """Yield the dates that are this many days after a day, and before it."""
+    for offset in (distance, -distance):
+        with suppress(OverflowError):
+            moved = day + timedelta(days=offset)
+            moved_date = (moved.year, moved.month, moved.day)
+            yield Value(text="", start=0, dates=(moved_date,))
 
 
 def _most_items_in(step: Step) -> int:
