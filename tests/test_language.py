@@ -2,7 +2,7 @@
 
 import pytest
 
-from react_agent.language.detection import language_asked
+from react_agent.language.detection import language_requested_or_used
 
 
 @pytest.mark.parametrize(
@@ -25,4 +25,4 @@ from react_agent.language.detection import language_asked
     ],
 )
 def test_the_language_of_a_question(question, language):
-    assert language_asked(question) == language
+    assert language_requested_or_used(question) == language

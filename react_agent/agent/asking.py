@@ -131,6 +131,7 @@ def ready_model(
 ) -> Model:
     """Return the loaded model, with the fixed start of this setup's prompts in its KV cache."""
     model = agent.prepare()
+    # A LangChain template may need variables that only a question brings, so it has no sample.
     is_langchain_template = bool(setup.prompts.format_template)
     if not agent.capabilities.prefix_cache or is_langchain_template:
         return model

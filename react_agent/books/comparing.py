@@ -9,7 +9,7 @@ from react_agent.books import titles
 from react_agent.books.book import Book
 from react_agent.books.query import keywords
 from react_agent.books.titles import key
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 DERIVATIVE = re.compile(
     r"(?i)graphic (novel|history|adapt)|retell|retold|adapt(ed|ation)|abridged|study guide|summary"
@@ -54,7 +54,7 @@ def is_cut_short(typed: str, title_key: str) -> bool:
     """Tell whether what was typed is the start of a title, with the rest left off."""
     # People cut a long title short, but the start of a short one is another book's title.
     is_long = len(title_key.encode()) >= 45
-    ending = narrow(typed).rstrip(" )")[-2:]
+    ending = normalise_width(typed).rstrip(" )")[-2:]
     ends_in_dots = not ending.strip(".")
     if not (is_long or ends_in_dots):
         return False
@@ -74,7 +74,7 @@ def holds_all(word_keys: list[str], book: Book) -> bool:
     """Tell whether every word is in the book's fields. A short Latin one must be a whole word."""
     fields = (book.title, book.volume, book.title_reading, book.series, book.publisher)
     text = " ".join(field for field in (*fields, *_people(book)) if field)
-    whole_words = [key(word) for word in re.findall(r"[\w+#']+", narrow(text))]
+    whole_words = [key(word) for word in re.findall(r"[\w+#']+", normalise_width(text))]
 
     def holds(word: str) -> bool:
         if word.isascii() and len(word) < 5:

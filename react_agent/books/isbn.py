@@ -7,7 +7,7 @@ from typing import NamedTuple
 from stdnum import ean
 from stdnum import isbn as standard
 
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–—―−⁃﹘﹣ーｰ─━\u00ad", "-"))
 _SAME_LENGTH_ASCII = _DASHES | str.maketrans("０１２３４５６７８９－Ｘｘ", "0123456789-Xx")
@@ -117,7 +117,7 @@ def is_japanese(isbn: str) -> bool:
 
 def _without_labels(text: str) -> str:
     """Normalise the start of a text, and remove the word ISBN and a Japanese C-code."""
-    text = narrow(text[:500]).translate(_DASHES)
+    text = normalise_width(text[:500]).translate(_DASHES)
     text = _LABEL.sub(" ", text)
     return _C_CODE.sub("", text).strip()
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from react_agent.books import tidy
 from react_agent.books.book import Book, Person
 from react_agent.books.titles import key
-from react_agent.support.text import KANJI, has_japanese, narrow
+from react_agent.support.text import KANJI, has_japanese, normalise_width
 
 # A catalogue adds life dates, a century or an era, to tell namesakes apart.
 _QUALIFIER = re.compile(
@@ -58,7 +58,7 @@ class NameParts(NamedTuple):
 
 def read_people(cell: str) -> list[Person]:
     """Read a cell such as `Austen, Jane; Lee et al.` or `森川灯 編著、山田一郎 訳`."""
-    text = _AND_OTHERS.sub(" ", narrow(cell[:2000]))
+    text = _AND_OTHERS.sub(" ", normalise_width(cell[:2000]))
     people = []
     for credit in _BETWEEN_PEOPLE.split(text):
         names, label = split_role(credit.strip(" ,"))

@@ -3,7 +3,7 @@
 import re
 
 from react_agent.books.titles import key
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 MAX_WORDS = 20
 
@@ -39,7 +39,7 @@ _WORD = re.compile(r'[^\s"“”「」『』《》、,?:=]+')
 
 def keywords(query: str) -> list[str]:
     """Return a query's words without the stop words, unless it has no others."""
-    text = _ATTACHED_STOP_WORD.sub("", narrow(query))
+    text = _ATTACHED_STOP_WORD.sub("", normalise_width(query))
     words = [word for word in _WORD.findall(text) if key(word)]
     meaningful = [word for word in words if not _STOP_WORD.fullmatch(word.strip("."))]
     return meaningful or words

@@ -15,7 +15,7 @@ from react_agent.books.catalogue import nickname
 from react_agent.books.people import is_credited
 from react_agent.books.query import ONLY_STOP_WORDS, keywords
 from react_agent.books.titles import EDITION, VOLUME, key
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 
 class Fit(IntEnum):
@@ -96,7 +96,7 @@ def best_fit(matches: list[Match]) -> Fit:
 
 def volume_in(book: Book) -> str | None:
     """Return the book's volume, but not a bare number that may be part of its title."""
-    has_numeral = titles.with_arabic_volume(book.title) != narrow(book.title)
+    has_numeral = titles.with_arabic_volume(book.title) != normalise_width(book.title)
     if has_numeral and not book.title.isascii():  # A Roman or a kanji numeral is a volume here.
         return stated_volume(book)
     return titles.value(VOLUME, book.volume or titles.volume_of(book.title))
@@ -114,7 +114,7 @@ def edition_of(book: Book) -> str | None:
 def _ranked(matches: list[Match], words: str) -> list[Match]:
     """Sort the matches, best first."""
     printings = Counter((match.fit, _first_author(match.book)) for match in matches)
-    query = narrow(words).casefold()
+    query = normalise_width(words).casefold()
 
     def rank(match: Match) -> tuple[object, ...]:
         book = match.book
@@ -126,7 +126,7 @@ def _ranked(matches: list[Match], words: str) -> list[Match]:
             -match.fit,
             not match.is_plain,
             comparing.is_derivative(book),
-            narrow(parts.main).casefold() not in query,
+            normalise_width(parts.main).casefold() not in query,
             by_length,
             -printings[match.fit, _first_author(book)],  # a retelling is seldom reprinted
             bool(parts.others),

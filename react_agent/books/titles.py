@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from react_agent.language.numbers import KANJI_NUMBER, ORDINALS, kanji_value
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 # Catalogues spell a reading as it is said.
@@ -107,7 +107,7 @@ def with_arabic_volume(title: str) -> str:
             return numeral
         return str(_ROMAN.index(numeral) + 1)
 
-    text = _ROMAN_VOLUME.sub(from_roman, narrow(title))
+    text = _ROMAN_VOLUME.sub(from_roman, normalise_width(title))
     return _KANJI_VOLUME.sub(lambda match: str(kanji_value(match[0])), text)
 
 
@@ -120,7 +120,7 @@ def without_notes(title: str) -> str:
             return f" {tag[1:-1]} "
         return " "
 
-    text = _TAG.sub(keep_only_an_edition, narrow(title))
+    text = _TAG.sub(keep_only_an_edition, normalise_width(title))
     while note := _NOTE.search(text, pos=1):
         if _PRINTING_NOTE.fullmatch(note[0]):
             break
@@ -150,7 +150,7 @@ def with_parts(title: str, volume: str, edition: str) -> str:
 def volume_of(title: str) -> str | None:
     """Return the volume if it is marked as one, or stands apart after a Japanese title."""
     parts = split(title)
-    is_apart = not parts.main.isascii() and f" {parts.volume}" in narrow(title)
+    is_apart = not parts.main.isascii() and f" {parts.volume}" in normalise_width(title)
     if parts.volume_is_marked or is_apart:
         return parts.volume
     return None
@@ -158,7 +158,7 @@ def volume_of(title: str) -> str | None:
 
 def key(text: str) -> str:
     """Normalise width, case, spacing, punctuation, accents and kana. C++ stays apart from C."""
-    letters = narrow(text).casefold().replace("&", "and")
+    letters = normalise_width(text).casefold().replace("&", "and")
     if not letters.isascii():
         letters = letters.translate(_TO_HIRAGANA | _OLD_KANJI)
         decomposed = unicodedata.normalize("NFD", letters)

@@ -16,7 +16,7 @@ from react_agent.core.approval import AskTheUser, Call, Consent, Refusal
 from react_agent.core.run import Run
 from react_agent.support.errors import UsageError
 from react_agent.support.progress import say
-from react_agent.support.text import clip, narrow, to_json
+from react_agent.support.text import clip, normalise_width, to_json
 
 _LONGEST_REASON = 1000
 
@@ -78,7 +78,7 @@ def _ask_for_consent(call: Call) -> Consent:
     choices = "y/N" if call.effect else "y/N/always"
     say(f"Allow it? [{choices}]")
     typed = sys.stdin.readline().strip()
-    reply = narrow(typed).lower()
+    reply = normalise_width(typed).lower()
     if reply in ("a", "always", "常に"):
         return "always"
     if reply in ("y", "yes", "はい"):

@@ -12,7 +12,7 @@ from react_agent.core.run import HeldCall, Reason, Run, Step, Turn
 from react_agent.core.tool import Evidence, Observation, ToolCall
 from react_agent.engines.grounding.given import TrustedTexts
 from react_agent.engines.setup import EngineSetup
-from react_agent.language.detection import language_asked, language_requested
+from react_agent.language.detection import language_requested, language_requested_or_used
 from react_agent.models.protocol import Request, estimate_tokens
 from react_agent.support.errors import ModelFailure
 from react_agent.support.text import digest, encodable
@@ -121,14 +121,18 @@ class Transcript:
 
     @property
     def language(self) -> str | None:
-        """The language to answer in. A message such as "42" keeps that of the turn before."""
+        """The language to answer in.
+
+        One that the question or the instructions request wins. Otherwise the latest question that
+        requests or uses a language decides, so a message such as "42" changes nothing.
+        """
         for text in (self.question, self.setup.instructions):
             if requested := language_requested(text):
                 return requested
         earlier_questions = [turn.question for turn in reversed(self.history)]
         for question in (self.question, *earlier_questions):
-            if asked := language_asked(question):
-                return asked
+            if language := language_requested_or_used(question):
+                return language
         return None
 
     def call_id(self, place: int, call: ToolCall) -> str:

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from react_agent.support.text import KANA, KANJI, narrow
+from react_agent.support.text import KANA, KANJI, normalise_width
 
 _JAPANESE = f"[{KANA}{KANJI}]"
 _RUN = re.compile(rf"{_JAPANESE}+|(?:(?!{_JAPANESE})[^\W_])+")
@@ -45,7 +45,7 @@ class Index:
 def terms(text: str) -> list[str]:
     """Return English stems and, of Japanese, each pair of characters and each kanji."""
     found = []
-    for run in _RUN.findall(narrow(text).casefold()):
+    for run in _RUN.findall(normalise_width(text).casefold()):
         if re.match(_JAPANESE, run):
             for start in range(len(run) - 1):
                 found.append(run[start : start + 2])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from react_agent.language.numbers import KANJI_NUMBER, kanji_value
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_BEFORE_ERA = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
@@ -86,7 +86,7 @@ class Mention(NamedTuple):
 
 def with_western_numbers(text: str) -> str:
     """Rewrite Japanese eras and numerals as Western years and digits."""
-    with_digits = _KANJI_NUMBER.sub(_in_digits, narrow(text))
+    with_digits = _KANJI_NUMBER.sub(_in_digits, normalise_width(text))
     return _ERA.sub(_western_year, with_digits)
 
 

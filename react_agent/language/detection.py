@@ -2,7 +2,7 @@
 
 import re
 
-from react_agent.support.text import KANA, KANJI, QUOTED, narrow
+from react_agent.support.text import KANA, KANJI, QUOTED, normalise_width
 
 ENGLISH_WORDS = (
     "who|whose|what|when|where|which|why|how|is|are|was|were|do|does|did|has|have|can|could|it|its"
@@ -26,7 +26,7 @@ _ASKS_FOR_A_FACT = re.compile(
 
 def language_of(text: str) -> str | None:
     """Return the language of a sentence's own grammar, or None if it shows none."""
-    unquoted = narrow(QUOTED.sub(" ", text)).strip()
+    unquoted = normalise_width(QUOTED.sub(" ", text)).strip()
     english_signs = len(_ENGLISH.findall(unquoted))
     japanese_signs = len(_JAPANESE.findall(unquoted))
     leans_japanese = japanese_signs > 0 and japanese_signs >= english_signs
@@ -45,7 +45,7 @@ def language_named(text: str) -> str | None:
 
 def language_requested(text: str) -> str | None:
     """Return the language that a text asks for. "Is Dune available in Japanese?" asks for none."""
-    for clause in re.findall(r"[^.。!?\n]+\??", narrow(text)):
+    for clause in re.findall(r"[^.。!?\n]+\??", normalise_width(text)):
         clause = clause.strip()
         if _ASKS_FOR_A_FACT.search(clause):
             continue
@@ -54,7 +54,7 @@ def language_requested(text: str) -> str | None:
     return None
 
 
-def language_asked(question: str) -> str | None:
+def language_requested_or_used(question: str) -> str | None:
     """Return the language in which to answer, or None if the question does not show it."""
     if requested := language_requested(question):
         return requested

@@ -8,7 +8,7 @@ from react_agent.books import isbn as isbns
 from react_agent.books.query import keywords
 from react_agent.books.titles import key
 from react_agent.search.hits import Hit
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 _MAX_CHARACTERS = 2000  # Of a hit. Some services send a whole page.
 _AFTER_TITLE = re.compile(r"[|/(:]| [-–—] | by ")
@@ -54,5 +54,5 @@ def _title_in(words: str, hits: list[Hit]) -> str:
 
 def _title_of(hit: Hit) -> str:
     """Return a page's title without the subtitle, the author or the site that follows it."""
-    page_title = narrow(hit.title[:_MAX_CHARACTERS])
+    page_title = normalise_width(hit.title[:_MAX_CHARACTERS])
     return _AFTER_TITLE.split(page_title)[0]

@@ -7,7 +7,7 @@ from itertools import islice
 
 from react_agent.sheets.ref import REF, Column, Kind, Ref, code_of, name_of, read_columns
 from react_agent.sheets.tables import HEADER_ROWS, Row, cell
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 _NUMBERED = re.compile(r"(?P<name>.*?)(?: \((?P<number>\d+)\))?", re.DOTALL)
 
@@ -103,7 +103,7 @@ class Block:
     def values(self, row: Row) -> dict[str, str]:
         values = {name: cell(row, place) for name, place in self.places.items()}
         if status := values.get("status"):
-            values["status"] = narrow(status).lower()
+            values["status"] = normalise_width(status).lower()
         return values
 
     def blanked(self, row: Row) -> Row:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from react_agent.files.reading import MAX_BYTES
 from react_agent.support.errors import UsageError
-from react_agent.support.text import encodable, narrow, printable, to_json
+from react_agent.support.text import encodable, normalise_width, printable, to_json
 
 Row = list[str]
 
@@ -133,7 +133,7 @@ def csv_line(values: Iterable[object]) -> str:
 def inert(value: object) -> str:
     """Return a value for a CSV file, where one that begins like a formula must stay text."""
     text = "" if value is None else printable(str(value))
-    is_formula = narrow(text[:20]).lstrip().startswith(tuple("=+-@"))
+    is_formula = normalise_width(text[:20]).lstrip().startswith(tuple("=+-@"))
     if is_formula and not _SIGNED_NUMBER.fullmatch(text):
         return f"'{text}"
     return text

@@ -22,13 +22,14 @@ _FUNCTION_WORDS = frozenset(
 QUOTED = re.compile(r'『([^』\n]{1,300})』|「([^」\n]{1,300})」|["“]([^"“”\n]{1,300})["”]')
 
 
-def narrow(text: str) -> str:
+def normalise_width(text: str) -> str:
+    """Apply Unicode's NFKC, so that ＡＢ１ is AB1 and ｶﾅ is カナ."""
     return unicodedata.normalize("NFKC", text)
 
 
 def fold(text: str) -> str:
     """Keep only the letters and digits, in one width and case."""
-    return _NOT_A_LETTER.sub("", narrow(text).casefold())
+    return _NOT_A_LETTER.sub("", normalise_width(text).casefold())
 
 
 def mentions(text: str, phrase: str) -> bool:
@@ -39,7 +40,7 @@ def mentions(text: str, phrase: str) -> bool:
     pattern = r"[\W_]*".join(map(re.escape, letters))
     before = _same_word_as(letters[0])
     after = _same_word_as(letters[-1])
-    return bool(re.search(f"(?<!{before}){pattern}(?!{after})", narrow(text).casefold()))
+    return bool(re.search(f"(?<!{before}){pattern}(?!{after})", normalise_width(text).casefold()))
 
 
 def _same_word_as(letter: str) -> str:
@@ -59,7 +60,7 @@ def quotations(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     """Return the stems of the words that carry meaning. Of Japanese, return pairs of characters."""
-    text = narrow(text).lower()
+    text = normalise_width(text).lower()
     words = (word for word in re.findall("[a-z]{3,}", text) if word not in _FUNCTION_WORDS)
     pairs = re.findall(f"(?=([ァ-ヺー{KANJI}]{{2}}))", text)
     stems = [re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", word) for word in words]

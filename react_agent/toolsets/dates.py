@@ -9,7 +9,7 @@ from typing import Any
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.language.dates import find_dates, with_western_numbers
 from react_agent.schemas.walking import object_schema
-from react_agent.support.text import narrow, to_json
+from react_agent.support.text import normalise_width, to_json
 from react_agent.toolsets.environment import ToolEnvironment
 
 _LONGEST = 1000
@@ -84,7 +84,7 @@ def _words_of(fields: Arguments) -> str:
             later.append(str(value))
         else:
             earlier.append(str(value))
-    return narrow(" ; ".join(earlier + later))
+    return normalise_width(" ; ".join(earlier + later))
 
 
 def _dates(text: str) -> tuple[list[date], str]:
@@ -134,5 +134,5 @@ def _shift_in_words(text: str) -> dict[str, int]:
 
 
 def _whole_number(count: object) -> int:
-    digits = narrow(str(count))
+    digits = normalise_width(str(count))
     return int(digits.removesuffix(".0"))

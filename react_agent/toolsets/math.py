@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from react_agent.core.tool import Arguments, ReadyTool, Result, built_in_tool
 from react_agent.schemas.walking import object_schema
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 from react_agent.toolsets.environment import ToolEnvironment
 
 MAX_LENGTH = 500
@@ -72,7 +72,7 @@ def _run(arguments: Arguments) -> Result:
 
 def _as_python(expression: str) -> str:
     """Rewrite the signs and numbers as Python spells them, and strip what surrounds them."""
-    expression = narrow(expression).translate(_SIGNS)
+    expression = normalise_width(expression).translate(_SIGNS)
     expression = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), expression)
     return expression.strip(" \n=`")
 

@@ -55,9 +55,15 @@ def test_the_shortest_japanese_file_is_read_right(batch, saved, question, encodi
     assert saved("question") == [question]
 
 
-@pytest.mark.parametrize("question", ["猫", "ﾀｲﾄﾙは?", "髙橋①の著者は？"])
-def test_the_shortest_file_from_japanese_windows_is_read_right(batch, saved, question):
-    batch(question.encode("cp932"))
+def test_a_short_file_from_japanese_windows_is_read_right(batch, saved):
+    batch("髙橋①の著者は？".encode("cp932"))
+    assert saved("question") == ["髙橋①の著者は？"]
+
+
+@pytest.mark.parametrize("question", ["猫", "ﾀｲﾄﾙは?"])
+def test_a_file_too_short_to_show_its_encoding_is_read_once_that_is_named(batch, saved, question):
+    assert "--encoding" in batch(question.encode("cp932")).err
+    batch(question.encode("cp932"), "--encoding", "cp932")
     assert saved("question") == [question]
 
 

@@ -22,9 +22,14 @@ def cells_in(text):
     return [[row[name] for name in FIELDS.split(",")] for row in rows]
 
 
-@pytest.mark.parametrize("command", [("lookup", NEKO["isbn"]), ("find", NEKO["title"])])
-def test_lookup_and_find_take_the_fields(cli, command):
-    done = cli(*command, "--fields", FIELDS, "--format", "csv")
+def test_lookup_takes_the_fields(cli):
+    done = cli("lookup", NEKO["isbn"], "--fields", FIELDS, "--format", "csv")
+    assert cells_in(done.out) == [CELLS]
+
+
+def test_find_takes_the_same_fields(cli):
+    cli("lookup", NEKO["isbn"])  # No stand-in searches by title, so it must be in the catalogue.
+    done = cli("find", NEKO["title"], "--fields", FIELDS, "--format", "csv")
     assert cells_in(done.out) == [CELLS]
 
 

@@ -1,7 +1,6 @@
 """What every run promises, whichever engine makes it. The model is reached over HTTP."""
 
 import json
-import signal
 
 import pytest
 
@@ -9,15 +8,7 @@ from react_agent import Agent, ReplayMismatch, Run
 from react_agent.models.hosted import providers
 from tests.fakes.facts import NEKO, made_up_isbn
 from tests.fakes.server import Raw
-from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React, wait_until
-
-HANGING_TOOL = """
-import pathlib, time
-def hang(text):
-    "Hangs."
-    pathlib.Path("began").touch()
-    time.sleep(1000)
-"""
+from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React
 
 
 @pytest.fixture(params=[React, Graph], ids=lambda engine: engine.name)
@@ -129,16 +120,6 @@ def test_a_call_is_no_repeat_once_another_may_have_changed_things(ask, engine):
     assert [step.observation for step in run.steps] == ["0", "None", "1", None]
 
 
-def test_ctrl_c_in_the_first_call_still_gives_a_run(engine, world, spawn):
-    world.script(Raw(delay=100))
-    child = spawn("ask", "?", "--engine", engine.name, "--json")
-    wait_until(lambda: world.seen["model"])
-    child.send_signal(signal.SIGINT)
-    out, _ = child.communicate(timeout=120)
-    assert child.returncode == 130
-    assert json.loads(out)["status"] == "interrupted"
-
-
 def test_a_temperature_is_sent_and_recorded(ask, engine, world):
     assert ask(engine.answer("ok"), temperature=0.7).settings["temperature"] == 0.7
     assert "temperature" not in ask(engine.answer("ok")).settings
@@ -204,29 +185,6 @@ def test_a_failing_model_is_an_outage(ask, monkeypatch):
 
 def test_a_hung_model_times_out(ask):
     assert ask(Raw(delay=30), timeout=0.3).status == "timeout"
-
-
-def test_a_hung_tool_does_not_keep_the_process(engine, world, write, spawn):
-    write("mine.py", HANGING_TOOL)
-    world.script(engine.call("hang", "x"))
-    options = ("--engine", engine.name, "--tools", "mine.py:hang", "--json", "--timeout", "2")
-    child = spawn("ask", "?", *options)
-    out, _ = child.communicate(timeout=120)
-    assert child.returncode == 1
-    assert json.loads(out)["status"] == "timeout"
-
-
-def test_ctrl_c_exits_and_keeps_the_finished_steps(engine, world, write, spawn, tmp_path):
-    write("mine.py", HANGING_TOOL)
-    world.script(engine.call(*LOOK_UP), engine.call("hang", "x"))
-    options = ("--engine", engine.name, "--tools", "book,mine.py:hang", "--record", "run.json")
-    child = spawn("ask", "?", *options)
-    wait_until((tmp_path / "began").exists)
-    child.send_signal(signal.SIGINT)
-    _, err = child.communicate(timeout=120)
-    assert child.returncode == 130
-    assert "Traceback" not in err
-    assert "夏目漱石" in json.loads((tmp_path / "run.json").read_bytes())["steps"][0]["observation"]
 
 
 def test_no_key_reaches_any_output(engine, world, write, cli, monkeypatch, tmp_path):

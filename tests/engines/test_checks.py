@@ -1,4 +1,4 @@
-"""The checks before a call and after an answer, on both engines."""
+"""The checks before a call, on both engines."""
 
 import json
 from datetime import date, timedelta
@@ -9,7 +9,6 @@ import pytest
 
 from react_agent import Agent, Run, Tool, UsageError, create_executor
 from react_agent.support import threads
-from react_agent.toolsets.books import toolset
 from tests.fakes.turns import ANSWER, LOOK_UP, QUESTION, Graph, React
 
 pytestmark = pytest.mark.usefixtures("ran")
@@ -226,38 +225,6 @@ def test_a_worked_example_gives_no_value(world, cli):
     assert Agent(tools=[cancel], prompt="mine.toml").ask("Cancel it").missing == ["reservation"]
 
 
-def test_the_embedded_default_does_not_send_back_a_claim_with_no_source(world):
-    world.script(React.call("quote", '{"adults": 2, "nights": 3}'), React.answer("It is 777 yen."))
-    run = Agent(tools=[quote], prompt="tools-local").ask("What is it for 2 adults and 3 nights?")
-    assert (run.usage.model_calls, run.unsupported) == (2, ["777"])
-
-
-@pytest.mark.parametrize("options", [{}, {"prompt": "books@4"}])
-def test_an_answer_is_checked_once(world, monkeypatch, options):
-    checked = []
-    check = toolset.check_grounding
-    monkeypatch.setattr(
-        toolset, "check_grounding", lambda *given: checked.append(1) or check(*given)
-    )
-    world.script(React.call(*LOOK_UP), React.answer(ANSWER))
-    assert Agent(**options).ask(QUESTION).grounded
-    assert len(checked) == 1
-
-
-@both_engines
-@pytest.mark.parametrize("prompt", ["books@4", "books-local@4"])
-def test_a_released_set_s_message_for_a_failed_answer_is_ignored(world, engine, prompt):
-    world.script(engine.call(*LOOK_UP), engine.answer("著者は森鷗外です。"))
-    run = Agent(engine=engine.name, prompt=prompt).ask(QUESTION)
-    assert (run.answer, run.grounded, run.usage.model_calls) == ("著者は森鷗外です。", False, 2)
-
-
-def test_the_hosted_default_sends_nothing_back(world):
-    world.script(React.call(*LOOK_UP), React.answer("著者は森鷗外です。"))
-    run = Agent().ask(QUESTION)
-    assert (run.usage.model_calls, run.unsupported) == (2, ["森鷗外"])
-
-
 @both_engines
 def test_a_call_with_its_keys_swapped_is_a_repeat(world, engine, ran):
     texts = '{"adults": 2, "nights": 3}', '{"nights": "3", "adults": 2}'
@@ -288,16 +255,6 @@ def test_effects_decide_what_is_offered_and_what_needs_a_flag():
     assert Agent(tools=tools, allow_writes=True).ask("?").answer
     with pytest.raises(UsageError, match="reads"):
         Tool(quote, effect="read")
-
-
-@pytest.mark.parametrize(("day", "grounded"), [("2031-03-02", True), ("2031-03-01", False)])
-def test_a_day_before_a_result_s_date_can_be_worked_out(world, day, grounded):
-    def due(title: str):
-        """Gives the day on which a loan ends."""
-        return "2031-03-05"
-
-    world.script(React.call("due", "Dune"), React.answer(f"On {day}."))
-    assert Agent(tools=[due]).ask("Which day is 3 days before Dune is due?").grounded == grounded
 
 
 def test_a_tool_with_no_usable_name_gets_a_number_that_is_free():

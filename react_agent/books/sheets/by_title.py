@@ -16,7 +16,7 @@ from react_agent.books.resolver import (
     volume_in,
 )
 from react_agent.books.sheets.row import BookRow, listed
-from react_agent.support.text import narrow
+from react_agent.support.text import normalise_width
 
 _COMPARED_EDITIONS = 20
 
@@ -57,7 +57,7 @@ def _volumes_of_a_set(
     book_sources: BookSources, row: BookRow, words: str, resolution: Resolution
 ) -> list[Book]:
     """Return a work's books if the words name several of its volumes, as 全3巻 does."""
-    work, mentions = SEVERAL_VOLUMES.subn("", narrow(words))
+    work, mentions = SEVERAL_VOLUMES.subn("", normalise_width(words))
     if not mentions:
         return []
     if resolution.certain and is_title_of(words, resolution.matches[0].book):

@@ -12,7 +12,7 @@ from react_agent.books.people import is_credited
 from react_agent.books.resolver import is_title_of
 from react_agent.language.dates import find_dates
 from react_agent.sheets.ref import digest_of_inputs
-from react_agent.support.text import has_japanese, narrow
+from react_agent.support.text import has_japanese, normalise_width
 
 _COMPANY_WORDS = re.compile(
     r"(?i)株式会社|\(株\)|出版|書[店房院]|文庫|新書|社$"
@@ -80,7 +80,9 @@ class BookRow:
     def is_no_book(self, cells: list[str]) -> bool:
         """Tell whether the row is a total or an article, which is passed over."""
         first = next(text for text in cells if text)
-        is_total = _TOTAL.fullmatch(narrow(self.title)) or _TOTAL.fullmatch(narrow(first))
+        is_total = _TOTAL.fullmatch(normalise_width(self.title)) or _TOTAL.fullmatch(
+            normalise_width(first)
+        )
         if is_total and not self.author and not isbns.find(self.isbn):
             return True
         return self.kind.lower() not in ("", "book")
@@ -121,7 +123,7 @@ class BookRow:
     def disagreement(self, book: Book) -> str | None:
         """Say why the book of the row's ISBN is not the row's book, if it is not."""
         title = self.full_title
-        spellings = {title, _NUMBER_IN_A_SERIES.sub("", narrow(title))}
+        spellings = {title, _NUMBER_IN_A_SERIES.sub("", normalise_width(title))}
         if self.title and not any(is_title_of(spelling, book) for spelling in spellings):
             return "its title is another"
         if self.author and is_credited(self.author, book) is False:
@@ -161,7 +163,7 @@ def _stable_year(text: str) -> str:
 def _company_words(name: str) -> list[str]:
     """Return the keys of a publisher's distinctive words. A Japanese one keeps two characters."""
     keys = []
-    for word in re.split(r"[\s,/;&.]+", narrow(name)):
+    for word in re.split(r"[\s,/;&.]+", normalise_width(name)):
         key = titles.key(_COMPANY_WORDS.sub("", word))
         if len(key) < 2:
             continue

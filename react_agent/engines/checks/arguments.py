@@ -11,7 +11,14 @@ from react_agent.language.proper_nouns import has_proper_noun
 from react_agent.language.values import Value, read_values
 from react_agent.schemas.validation import coerce
 from react_agent.schemas.walking import fields_of, nested_schemas, types_of
-from react_agent.support.text import content_words, fold, has_japanese, leaves, mentions, narrow
+from react_agent.support.text import (
+    content_words,
+    fold,
+    has_japanese,
+    leaves,
+    mentions,
+    normalise_width,
+)
 
 _PLACEHOLDER = re.compile(
     r"(?i)\s*|\.{2,}|…|\?+|<[^<>]*>|[YMDHS]{2,4}(?:[-/: T][YMDHS]{2})+|unknown"
@@ -133,7 +140,7 @@ class _ArgumentCheck:
             return bool(value.strip()) and value in self._given.text
         if self._is_described_option(value, schema):
             return True
-        return self._is_text_given(narrow(value).strip())
+        return self._is_text_given(normalise_width(value).strip())
 
     def _is_described_option(self, value: str, schema: Any) -> bool:
         """Tell whether a description quotes the value, other than as an example."""

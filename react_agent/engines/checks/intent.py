@@ -9,7 +9,7 @@ from react_agent.core.tool import ToolCall
 from react_agent.engines.transcript import Transcript
 from react_agent.models.messages import in_turns
 from react_agent.models.protocol import Request
-from react_agent.support.text import clip, fold, narrow, one_line
+from react_agent.support.text import clip, fold, normalise_width, one_line
 
 # Takes a request and its possible replies, and returns the probability of each.
 Chances = Callable[[Request, Sequence[str]], list[float]]
@@ -39,7 +39,7 @@ def confirmed_call(transcript: Transcript) -> HeldCall | None:
 
 
 def _is_yes(reply: str) -> bool:
-    if "?" in narrow(reply):
+    if "?" in normalise_width(reply):
         return False
     return bool(_YES.fullmatch(fold(reply)[:60]))
 

@@ -26,6 +26,7 @@ from react_agent.support.text import content_words, fold, json_or_text, mentions
 MAX_ANSWER = 10_000
 _MAX_DOUBTS = 20
 _MAX_PAIRED = 12  # Among more figures, the sum of some two would fit almost any number.
+_MAX_FROM_SOURCES = 24  # For the same reason, only the latest of them go into an operation.
 _TITLE = re.compile("『([^』\n]{1,300})』")
 # List numbers, a table's row numbers and URLs have digits that state nothing.
 _NO_CLAIM = re.compile(r"^\W*\d{1,2}(?:[.)] (?=\S)| ?\|)|https?://\S+|[①-⑳]", re.MULTILINE)
@@ -112,13 +113,13 @@ class DerivableValues:
         values_by_result = StatedValues(*results).by_text
         self._derived = [*_totals(values_by_result), *_date_arithmetic(self._given.values)]
         # Arithmetic starts from the question's figures, and the answer's supported ones so far.
-        self._operands = list(read_values(sources.said[-1]))
+        self._shown_to_the_reader = list(read_values(sources.said[-1]))
 
     def has(self, claim: Value) -> bool:
         """Tell whether a claim is supported. One that is may go into working out a later one."""
         is_supported = self._given.has(claim) or self._is_derivable(claim)
         if is_supported:
-            self._operands.append(claim)
+            self._shown_to_the_reader.append(claim)
         return is_supported
 
     def _is_derivable(self, claim: Value) -> bool:
@@ -131,20 +132,26 @@ class DerivableValues:
         return False
 
     def _worked_out(self, unit: str) -> Iterator[Decimal]:
-        """Yield the possible counts of listed items, and what one operation on an operand gives."""
+        """Yield the numbers in this unit that one step of counting or arithmetic can give.
+
+        A step must use a figure that the reader has seen, and may use one from a source.
+        """
+        yield from self._possible_counts(unit)
+
+        shown = _figures(self._shown_to_the_reader)[-_MAX_PAIRED:]
+        in_this_unit = [number for number, its_unit in shown if its_unit == unit]
+        yield from totals_of(in_this_unit)
+
+        from_sources = _figures(self._given.values)[-_MAX_FROM_SOURCES:]
+        for figure, other in product(shown, shown + from_sources):
+            yield from _one_operation(figure, other, unit)
+
+    def _possible_counts(self, unit: str) -> list[Decimal]:
+        """Return what counting a result's items may give. "None" and "one" need no list."""
         # If a source has figures in this unit, "3 days" must come from them, and is not a count.
         is_given_unit = unit and any(unit == unit_of(value) for value in self._given.values)
         highest_count = 1 if is_given_unit else self._longest_list
-        for count in range(highest_count + 1):
-            yield Decimal(count)
-
-        operands = _figures(self._operands)[-_MAX_PAIRED:]
-        in_this_unit = [number for number, its_unit in operands if its_unit == unit]
-        yield from totals_of(in_this_unit)
-
-        given = _figures(self._given.values)[-2 * _MAX_PAIRED :]
-        for figure, other in product(operands, operands + given):
-            yield from _one_operation(figure, other, unit)
+        return [Decimal(count) for count in range(highest_count + 1)]
 
 
 def _one_operation(figure: _Figure, other: _Figure, wanted_unit: str) -> Iterator[Decimal]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from react_agent.support.text import fold, narrow
+from react_agent.support.text import fold, normalise_width
 
 _NOTHING = re.compile(
     r"(none|na|null|nil|nothing|no(further|more)?(action|tool)s?|notapplicable|なし|無し|不要|无)"
@@ -199,7 +199,7 @@ def _without_stop_fragment(text: str, shortest: int = 1) -> str:
     `shortest` is the fewest letters that count, since an answer's last line may really be "O".
     """
     body, _, last_line = text.rstrip().rpartition("\n")
-    letters = narrow(last_line).strip(" \t*_-#")
+    letters = normalise_width(last_line).strip(" \t*_-#")
     is_long_enough = len(letters) >= shortest or last_line.strip() == "**"
     is_fragment = is_long_enough and "Observation:".startswith(letters)
     if is_fragment and body.strip():

@@ -9,7 +9,7 @@ from react_agent.language.dates import find_dates, with_western_numbers
 from react_agent.language.numbers import DIGITS, ORDINALS
 from react_agent.language.proper_nouns import numeral_places
 from react_agent.language.values import Value, read_values
-from react_agent.support.text import fold, narrow
+from react_agent.support.text import fold, normalise_width
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 # A hyphen after a digit or a letter is no minus sign.
@@ -125,7 +125,7 @@ def _comparable(value: object) -> object:
 
 def _plain(text: str) -> str:
     """Remove differences of width, case and punctuation that leave the value as it is."""
-    text = narrow(as_bare_digits(text)).casefold()
+    text = normalise_width(as_bare_digits(text)).casefold()
     text = text.translate(str.maketrans("’−", "'-"))
     return re.sub(r"(?<=\d),(?=\d{3})", "", text)
 

@@ -15,7 +15,7 @@ from react_agent.lab.question_files import DELETED, change_row, rows_in, write_q
 from react_agent.lab.spec import Spec, build_spec
 from react_agent.lab.variants import Variant
 from react_agent.support.errors import UsageError, check_known
-from react_agent.support.text import json_or_text, narrow, one_line
+from react_agent.support.text import json_or_text, normalise_width, one_line
 
 _EDITED = "edited in the workbench"
 _EDIT = re.compile(r"edit (\d+)")
@@ -208,5 +208,5 @@ def _is_twin(one: Question, other: Question) -> bool:
 def _loose_id(question: Question) -> str:
     """Return an id that ignores spacing, width and letter case."""
     text, meta = question
-    plain = one_line(narrow(text)).lower()
+    plain = one_line(normalise_width(text)).lower()
     return row_id(plain, meta)

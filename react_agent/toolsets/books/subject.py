@@ -10,11 +10,11 @@ from react_agent.core.run import Run, Turn
 from react_agent.engines.grounding.answer_checks import RecordsQuestion
 from react_agent.engines.react.keywords import escape_keywords
 from react_agent.engines.transcript import Transcript
-from react_agent.support.text import clip, narrow, one_line
+from react_agent.support.text import clip, normalise_width, one_line
 from react_agent.toolsets.books.records import one_for_each_isbn
 
 _LONGEST_TITLE = 100
-_LABEL = re.compile(r"(?i)isbn(?:-1[03]\b)?s?|(?:final )?answer|\band\b")
+_FILLER_WORDS = re.compile(r"(?i)isbn(?:-1[03]\b)?s?|(?:final )?answer|\band\b")
 _WORD = re.compile(r"\w[\w-]*")
 
 
@@ -83,8 +83,8 @@ def chosen_by_model(run: Run, read: Sequence[Book]) -> list[Book] | None:
     requests = [request for request in run.closing if request.kind == "records"]
     if not requests or requests[0].error:
         return None
-    reply = narrow(requests[0].completion)
-    words = _WORD.findall(_LABEL.sub(" ", reply))
+    reply = normalise_width(requests[0].completion)
+    words = _WORD.findall(_FILLER_WORDS.sub(" ", reply))
     if not words:
         return None
     if len(words) == 1 and words[0].lower() == "none":

@@ -16,7 +16,7 @@ from react_agent.files.databases import open_database
 from react_agent.language.bm25 import Index
 from react_agent.support.env_vars import EnvVars
 from react_agent.support.errors import UsageError
-from react_agent.support.text import digest, narrow, one_line
+from react_agent.support.text import digest, normalise_width, one_line
 
 _ALL = 1_000_000_000
 _SCHEMA = "CREATE TABLE IF NOT EXISTS note_vectors (key TEXT PRIMARY KEY, vector TEXT NOT NULL)"
@@ -64,7 +64,7 @@ class Notes:
 
 def _comparable(text: str) -> str:
     """Drop the differences of width, spacing, case and a final full stop."""
-    return one_line(narrow(text)).casefold().rstrip(".。")
+    return one_line(normalise_width(text)).casefold().rstrip(".。")
 
 
 class _SearchingStore(SqliteStore):

@@ -144,16 +144,17 @@ def books_named(claims: Sequence[Claim], among: Sequence[Book] = ()) -> list[Boo
 
     If they name none, a volume or an edition picks from `among`, as in "volume 2 has 300 pages".
     """
-    named = _books_holding(claims, kinds=IDENTIFYING)
+    named = _books_matching(claims, kinds=IDENTIFYING)
     works = {_work(book) for book in named or among}
-    any_printings = _books_holding(claims, kinds=PRINTING)
-    printings = [book for book in any_printings if _work(book) in works]
-    narrowed_works = {_work(book) for book in printings}
+    with_that_volume = _books_matching(claims, kinds=PRINTING)
+    narrowed = [book for book in with_that_volume if _work(book) in works]
+    # A work of which no volume or edition is named keeps all its books.
+    narrowed_works = {_work(book) for book in narrowed}
     others = [book for book in named if _work(book) not in narrowed_works]
-    return list(dict.fromkeys([*printings, *others]))
+    return list(dict.fromkeys([*narrowed, *others]))
 
 
-def _books_holding(claims: Sequence[Claim], kinds: Sequence[str]) -> list[Book]:
+def _books_matching(claims: Sequence[Claim], kinds: Sequence[str]) -> list[Book]:
     """Return the books that have the value of a claim of one of these kinds."""
     books = []
     for claim in claims:
