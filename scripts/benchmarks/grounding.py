@@ -46,7 +46,7 @@ def _is_named(book, question):
 
 
 if __name__ == "__main__":
-    cases = namesakes.labelled(sys.argv[1] if sys.argv[1:] else "answers-held-out")
+    cases = namesakes.labelled(sys.argv[1] if sys.argv[1:] else "answers-everyday")
     with stand_ins() as world:
         namesakes.populate(world)
         listed = list(namesakes.catalogue())

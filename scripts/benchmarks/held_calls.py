@@ -1,8 +1,8 @@
 """How many invented values are held, and how many right calls, with a scripted model.
 
-python -m scripts.benchmarks.held_calls FILE tuning|held-out
+python -m scripts.benchmarks.held_calls FILE
 
-FILE has a call a line, with `question`, `tool`, `arguments` and `given`. Even rows are for tuning.
+FILE has a call a line, with `question`, `tool`, `arguments` and `given`.
 """
 
 import json
@@ -27,14 +27,14 @@ def is_held(row):
 
 
 if __name__ == "__main__":
-    is_tuning = sys.argv[2] == "tuning"
-    lines = Path(sys.argv[1]).read_text("utf-8").splitlines()[not is_tuning :: 2]
+    lines = Path(sys.argv[1]).read_text("utf-8").splitlines()
     held, total = Counter(), Counter()
     with stand_ins():
         for row in map(json.loads, lines):
             total[row["given"]] += 1
-            held[row["given"]] += (was_held := is_held(row))
-            if is_tuning and was_held == row["given"]:
+            was_held = is_held(row)
+            held[row["given"]] += was_held
+            if was_held == row["given"]:
                 print(row["given"], row.get("missing"), row["question"], row["arguments"])
     for given, kind in ((False, "Invented values"), (True, "Right calls")):
         print(f"{kind} held: {held[given]} of {total[given]}")

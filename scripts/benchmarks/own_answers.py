@@ -1,12 +1,9 @@
 """What the hosted defaults make of right calls and answers on users' own tools, and of wrong ones.
 
-python -m scripts.benchmarks.own_answers tuning|held-out
-
 A scripted model makes each case's calls, and then gives its answer.
 """
 
 import json
-import sys
 
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import StructuredTool
@@ -33,7 +30,7 @@ def run_case(case):
 
 if __name__ == "__main__":
     with stand_ins():
-        runs = [(case, run_case(case)) for case in namesakes.labelled(f"own-{sys.argv[1]}")]
+        runs = [(case, run_case(case)) for case in namesakes.labelled("own-answers")]
     right = [run for case, run in runs if case["right"]]
     wrong = [run for case, run in runs if not case["right"]]
     for case, run in runs:

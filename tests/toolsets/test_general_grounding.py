@@ -55,7 +55,7 @@ def test_what_the_answer_says_must_come_from_a_sound_result(
     assert run.grounded == (not unsupported)
 
 
-@pytest.mark.parametrize("case", namesakes.labelled("own-tuning")[:43], ids=lambda case: None)
+@pytest.mark.parametrize("case", namesakes.labelled("own-answers")[:43], ids=lambda case: None)
 def test_a_right_answer_is_left_alone_and_a_near_miss_is_named(case):
     run = own_answers.run_case(case)
     assert (run.status, run.answer) == ("answered", case["answer"])
