@@ -90,4 +90,5 @@ def test_ollama_takes_the_examples_and_a_model_that_never_stops_is_cut_off(
             child.terminate()
     assert not run.outage, run.error
     assert run.usage.input_tokens > 1000
-    assert 0 < run.usage.output_tokens <= 4096  # It is given one more try, with a higher limit.
+    # It is given one more try, with a higher limit, and both tries are counted.
+    assert 0 < run.usage.output_tokens <= 300 + 4096
