@@ -28,6 +28,7 @@ class Job(NamedTuple):
     reverse: bool = False  # Whether to list the tools in reverse.
     history: History = ()
     asks_which_records: bool = True
+    stays_offline: bool = False
 
 
 class Keys:
@@ -148,6 +149,7 @@ def run_jobs(
             agent.setup_for(job.tools, reverse=job.reverse),
             instructions=agent.with_instructions(instructions).instructions,
             asks_which_records=job.asks_which_records,
+            stays_offline=job.stays_offline,
         )
         model = ready_model(agent, setup, cancellation)
         session = Session(setup, model, question, turns, cancellation=cancellation)

@@ -8,6 +8,7 @@ from react_agent.core.run import ClosingRequest, PromptSetId, Run, Status, Step
 from react_agent.core.usage import Usage
 from react_agent.engines.ending import Ending
 from react_agent.engines.grounding.answer import MAX_ANSWER
+from react_agent.engines.setup import EngineSetup
 from react_agent.engines.transcript import Transcript
 
 
@@ -17,8 +18,6 @@ def unchecked_run(
     """Return the Run as it stands before its answer has been checked."""
     setup = transcript.setup
     steps = list(transcript.steps)
-    last_outcomes = {step.tool_key: step.outcome for step in steps if step.outcome}
-    is_a_tool_down = "unavailable" in last_outcomes.values()
     tool_calls = [step for step in steps if _called_its_tool(step)]
     return Run(
         id=transcript.run_id,
@@ -33,7 +32,7 @@ def unchecked_run(
         pending=ending.pending,
         closing=list(closing),
         grounded=False,
-        outage=ending.model_failed or is_a_tool_down,
+        outage=ending.model_failed or _is_a_tool_down(steps, setup),
         books=list(transcript.evidence.books),
         steps=steps,
         earlier_writes=[replace(step, prompt="") for step in transcript.recorded_writes],
@@ -43,6 +42,16 @@ def unchecked_run(
         settings={"tools": [tool.to_record() for tool in setup.tools.values()]},
         usage=replace(usage, tool_calls=len(tool_calls)),
     )
+
+
+def _is_a_tool_down(steps: Sequence[Step], setup: EngineSetup) -> bool:
+    """Tell whether a tool's last call found its service unavailable, so that a retry may help."""
+    last_outcomes = {step.tool_key: step.outcome for step in steps if step.outcome}
+    if setup.stays_offline:  # What the catalogue lacks now, it will lack on a retry.
+        for key, tool in setup.tools.items():
+            if tool.built_in:
+                last_outcomes.pop(key, None)
+    return "unavailable" in last_outcomes.values()
 
 
 def checked_run(run: Run, transcript: Transcript) -> Run:

@@ -48,6 +48,7 @@ class EngineSetup:
     capabilities: Capabilities = field(default_factory=Capabilities)
     output_type: OutputType | None = None
     asks_which_records: bool = True  # An experiment need not, unless its scores use the book.
+    stays_offline: bool = False  # An offline experiment does. A batch may go online later.
     answer_checks: AnswerChecks = field(default_factory=AnswerChecks)
 
     @cached_property

@@ -190,6 +190,7 @@ def _jobs_of(variant: Variant, keys: Keys, spec: Spec) -> list[Job]:
             reverse=reverse,
             history=history_of(meta),
             asks_which_records=needs_its_book,
+            stays_offline=agent.options.offline,
         )
         jobs.append(job)
     return jobs

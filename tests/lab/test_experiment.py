@@ -100,6 +100,17 @@ def test_an_outage_is_not_a_wrong_answer(experiment, world, variants):
     assert variants()[0]["n"] == 8
 
 
+@pytest.mark.parametrize("tool", ["book", "find"])
+def test_offline_a_book_that_the_catalogue_lacks_is_scored(experiment, world, variants, tool):
+    def guesser(request):
+        has_tried = "9784792111601" in prompt_of(request)
+        return React.answer("太宰治") if has_tried else React.call(tool, "9784792111601")
+
+    world.model = guesser
+    assert experiment(spec=ONE_VARIANT + f'offline = true\ntools = ["{tool}"]').status == 0
+    assert [variants()[0][name] for name in ("n", "accuracy", "outages")] == [8, 0, 0]
+
+
 def test_a_tool_s_source_is_part_of_the_key(experiment, world, write):
     spec = ONE_VARIANT + 'tools = ["mine.py:f"]'
     for result, calls in (("1", 8), ("1", 0), ("2", 8)):
