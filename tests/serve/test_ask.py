@@ -132,7 +132,8 @@ def test_history_gives_times_and_answers_and_a_phone_shows_the_new_run(start, br
     assert all(re.search(r"\d:\d\d:\d\d", line) for line in browser.texts("#history li"))
     browser.click(".go-on")
     wait_until(lambda: len(browser.texts(".answer")) == 2)
-    assert browser.is_in_view(".run:last-child h2")
+    # A refresh can draw the answer a moment before the page scrolls to it.
+    wait_until(lambda: browser.is_in_view(".run:last-child h2"))
 
 
 def test_a_double_click_on_go_on_starts_one_run(start, browser, world):
