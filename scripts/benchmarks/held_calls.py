@@ -6,6 +6,7 @@ FILE has a call a line, with `question`, `tool`, `arguments` and `given`.
 """
 
 import json
+import logging
 import sys
 from collections import Counter
 from pathlib import Path
@@ -27,6 +28,8 @@ def is_held(row):
 
 
 if __name__ == "__main__":
+    # Each call that is let through fails, since its tool is a bare schema.
+    logging.getLogger("react_agent").setLevel(logging.CRITICAL)
     lines = Path(sys.argv[1]).read_text("utf-8").splitlines()
     held, total = Counter(), Counter()
     with stand_ins():
