@@ -4,7 +4,7 @@ import os
 import shutil
 
 from selenium import webdriver
-from selenium.common import StaleElementReferenceException
+from selenium.common import ElementNotInteractableException, StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.remote.webelement import WebElement
@@ -31,7 +31,9 @@ class Element:
         def attempt(browser):
             return [command(browser.find_element(By.CSS_SELECTOR, self._selector))]
 
-        waiting = WebDriverWait(self._browser, 30, 0.05, [StaleElementReferenceException])
+        # The driver gives either error for a replaced element, by how far the command had come.
+        replaced = [StaleElementReferenceException, ElementNotInteractableException]
+        waiting = WebDriverWait(self._browser, 30, 0.05, replaced)
         return waiting.until(attempt, f"The page has no {self._selector}.")[0]
 
 
